@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.24)
+project(certree LANGUAGES CXX)
+
+set(CERTREE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+add_library(core_options INTERFACE)
+target_include_directories(core_options INTERFACE cpp)
+target_compile_options(core_options INTERFACE -Wall -Wextra -Wpedantic)
+if(CERTREE_SANITIZE)
+  target_compile_options(core_options INTERFACE
+    -fsanitize=${CERTREE_SANITIZE} -fno-sanitize-recover=all -g -D_GLIBCXX_ASSERTIONS)
+  target_link_options(core_options INTERFACE -fsanitize=${CERTREE_SANITIZE})
+endif()
+
+nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+  cpp/bindings.cpp
+  cpp/data/dataset.cpp
+  cpp/data/subset.cpp
+  cpp/objectives/misclassification.cpp
+  cpp/objectives/stump_scanner.cpp
+  cpp/search/depth_two.cpp
+  cpp/search/frontier.cpp
+  cpp/search/greedy.cpp
+  cpp/search/solver.cpp
+  cpp/search/tidy.cpp)
+target_link_libraries(_core PRIVATE core_options)
+
+# Only the kernel is built for wider vectors, so the rest runs on any processor.
+function(add_kernel name)
+  add_library(kernel_${name} OBJECT cpp/objectives/stump_kernel.cpp)
+  target_compile_definitions(kernel_${name} PRIVATE CERTREE_KERNEL=${name})
+  target_compile_options(kernel_${name} PRIVATE ${ARGN})
+  target_link_libraries(kernel_${name} PRIVATE core_options)
+  target_link_libraries(_core PRIVATE kernel_${name})
+endfunction()
+
+add_kernel(portable)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" CERTREE_IS_X86)
+if(CERTREE_IS_X86)
+  add_kernel(avx2 -mavx2)
+  add_kernel(avx512 -mavx512bw -mavx512vl)
+  target_compile_definitions(_core PRIVATE CERTREE_X86_KERNELS)
+endif()
+
+install(TARGETS _core LIBRARY DESTINATION certree)

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+CORE := CMakeLists.txt $(shell find cpp -type f)
+
+.PHONY: demo test lint strict sanitize benchmark clean
+
+demo: .venv/.installed
+	$(BIN)/python examples/demo.py
+
+test: .venv/.installed .venv/.group-test
+	$(BIN)/python -m pytest
+
+lint: .venv/.installed .venv/.group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/clang-format --dry-run --Werror $(filter cpp/%,$(CORE))
+
+# Compiles the core with warnings as errors.
+strict: .venv/.created
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir build/strict . \
+		-C cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON
+
+sanitize: .venv/.installed .venv/.group-test
+	tests/sanitize.sh address,undefined asan
+	tests/sanitize.sh thread tsan
+
+benchmark: .venv/.installed .venv/.group-benchmark
+	$(BIN)/python benchmarks/versus_pycontree.py $(DATA)
+
+clean:
+	rm -rf .venv build dist
+
+.venv/.created:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	touch $@
+
+.venv/.installed: .venv/.created pyproject.toml $(CORE)
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.group-%: .venv/.created pyproject.toml
+	$(BIN)/pip install --quiet --group $*
+	touch $@

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "data/dataset.hpp"
+#include "objectives/cost.hpp"
+
+namespace certree {
+
+struct Node;
+using Tree = std::shared_ptr<Node>;
+
+// Never changed once made, so trees share subtrees freely, across threads too.
+struct Node {
+  Cost cost;  // of the subtree, on the rows that it was made for
+  Feature feature = -1;
+  Rank rank = 0;  // rows up to this rank go left
+  Tree left = nullptr, right = nullptr;
+
+  bool is_leaf() const { return !left; }
+};
+
+inline Tree make_leaf(Cost cost) { return std::make_shared<Node>(Node{cost}); }
+
+inline Tree make_split(Feature feature, Rank rank, Tree left, Tree right, Cost split_cost) {
+  const Cost cost = split_cost + left->cost + right->cost;
+  return std::make_shared<Node>(Node{cost, feature, rank, std::move(left), std::move(right)});
+}
+
+inline Tree cheaper(const Tree& held, const Tree& challenger) {
+  return challenger->cost < held->cost ? challenger : held;
+}
+
+// Lower bounds on the trees of one depth over one subset.
+struct Bounds {
+  Cost overall = 0;
+  // On trees that split on this feature first. That includes splits with an empty side, which is
+  // what keeps the bound true when rows are added.
+  std::vector<Cost> by_root;
+};
+
+// True however the solve ended. If it ran to its end, either the tree is optimal and
+// `bounds.overall` is its cost, or `bounds.overall` is at least the cutoff.
+struct Solution {
+  Bounds bounds;
+  Tree tree;
+};
+
+// What a search over a subset's root cuts has found. Cuts with an empty side are not covered.
+struct RootSearch {
+  Tree tree;
+  std::vector<Cost> by_root;
+  Cost dearest_sides = 0;  // the highest bound seen on the two subtrees of one cut together
+};
+
+}  // namespace certree

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+
+namespace certree {
+
+// Tells every thread of a search to return what it has. The caller keeps the clock; the work limit
+// stops a search at a repeatable point instead.
+class StopSignal {
+ public:
+  explicit StopSignal(std::optional<std::int64_t> work_limit = std::nullopt)
+      : limited_(work_limit.has_value()), work_left_(work_limit.value_or(0)) {}
+
+  void stop() { stopped_.store(true, std::memory_order_relaxed); }
+  bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
+
+  // Asks leave to pass once over one column.
+  bool allows_scan() {
+    if (limited_ && work_left_.fetch_sub(1, std::memory_order_relaxed) <= 0) stop();
+    return !stopped();
+  }
+
+ private:
+  const bool limited_;
+  std::atomic<std::int64_t> work_left_;
+  std::atomic<bool> stopped_ = false;
+};
+
+}  // namespace certree

@@ -1,0 +1,1 @@
+"""The `certree` command, built on the public interface."""

@@ -1,0 +1,5 @@
+"""The package's own exceptions."""
+
+
+class ModelFileError(ValueError):
+    """A file is damaged, is not a certree model, or comes from a newer release."""

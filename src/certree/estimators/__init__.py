@@ -1,0 +1,1 @@
+"""scikit-learn estimators: validation and fitted attributes, with no search logic."""

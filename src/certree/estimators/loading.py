@@ -1,0 +1,32 @@
+"""From a model file to a fitted estimator."""
+
+import os
+
+from certree.errors import ModelFileError
+from certree.estimators import parameters
+from certree.estimators.optimal_classifier import OptimalTreeClassifier
+from certree.model_file import read_model
+
+_ESTIMATORS = {estimator._saved_as: estimator for estimator in [OptimalTreeClassifier]}
+
+
+def load(path: str | os.PathLike[str]) -> OptimalTreeClassifier:
+    """Reads a model that `save` wrote. Nothing in the file is run.
+
+    Raises `ModelFileError` if the file is damaged, is not a model, or is from a newer release.
+    """
+    saved = read_model(path)
+    if saved.estimator not in _ESTIMATORS:
+        raise ModelFileError(
+            f"{os.fspath(path)} holds the estimator {saved.estimator!r}, which this release "
+            "lacks; it is damaged or from a newer release"
+        )
+    estimator = _ESTIMATORS[saved.estimator]()
+    try:
+        for name in sorted(saved.parameters.keys() ^ estimator.get_params().keys()):
+            fault = "unknown" if name in saved.parameters else "missing"
+            raise ValueError(f"the parameter {name!r} is {fault}")
+        estimator.set_params(**parameters.checked(saved.parameters))
+    except ValueError as error:
+        raise ModelFileError(f"{os.fspath(path)} is damaged: {error}") from None
+    return estimator._set_fitted(saved.columns, saved.classes, saved.tree, saved.result)

@@ -1,0 +1,31 @@
+"""The best tree and the best lower bound of one search."""
+
+from certree import _core
+
+
+class Incumbent:
+    """The tree must be no worse than a single leaf, which frontiers' bounds do not cover."""
+
+    def __init__(self, tree: _core.Node, lower_bound: float) -> None:
+        self.tree = tree
+        self.lower_bound = lower_bound
+
+    @property
+    def cutoff(self) -> float:
+        """Trees that cost this much or more need not be found."""
+        return self.tree.cost
+
+    @property
+    def is_settled(self) -> bool:
+        return self.lower_bound >= self.cutoff
+
+    def update(self, tree: _core.Node, bound_on_splits: float = 0.0) -> bool:
+        """Takes a tree, and a bound on all trees that have a split. True if either helped."""
+        is_better = tree.cost < self.tree.cost
+        if is_better:
+            self.tree = tree
+        bound = min(bound_on_splits, self.tree.cost)
+        is_tighter = bound > self.lower_bound
+        if is_tighter:
+            self.lower_bound = bound
+        return is_better or is_tighter

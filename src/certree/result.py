@@ -1,0 +1,51 @@
+"""What a search found and proved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Status = Literal["optimal", "gap_reached", "time_limit", "iteration_limit", "interrupted"]
+
+
+class Progress(NamedTuple):
+    seconds: float
+    objective: float
+    lower_bound: float
+
+
+def relative_gap(objective: float, lower_bound: float) -> float:
+    return (objective - lower_bound) / objective if objective > 0 else 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchResult:
+    """The outcome of a search for an optimal tree.
+
+    Attributes
+    ----------
+    objective : float
+        The returned tree's training error rate plus `complexity_cost` times its splits.
+    lower_bound : float
+        No tree within the depth limit has a lower objective, however the search ended.
+    gap : float
+        `(objective - lower_bound) / objective`, or 0 when the objective is 0.
+    status : str
+        "optimal" if the gap is closed, else why the search stopped.
+    statistics : mapping
+        The search's counters.
+    seconds : float
+        Wall time of the fit.
+    history : tuple of (seconds, objective, lower_bound)
+        An entry for each improvement of either figure.
+    """
+
+    objective: float
+    lower_bound: float
+    gap: float = field(init=False)
+    status: Status
+    statistics: Mapping[str, int]
+    seconds: float
+    history: tuple[Progress, ...] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gap", relative_gap(self.objective, self.lower_bound))
