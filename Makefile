@@ -14,7 +14,7 @@ lint: .venv/.installed .venv/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/clang-format --dry-run --Werror $(filter cpp/%,$(CORE))
 
 # Compiles the core with warnings as errors.

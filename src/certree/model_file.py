@@ -203,7 +203,8 @@ def read_model(path: str | os.PathLike[str]) -> SavedModel:
 
     leaf = _Split.model_construct(column=LEAF, threshold=0.0, left=LEAF, right=LEAF)
     splits = [node.split or leaf for node in document.nodes]
-    result = dict(document.result, history=tuple(map(Progress._make, document.result.history)))
+    result = dict(document.result)
+    result["history"] = tuple(map(Progress._make, document.result.history))
     return SavedModel(
         estimator=document.estimator,
         parameters=document.parameters,

@@ -4,6 +4,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, column_or_1d
@@ -40,18 +41,19 @@ def encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], ND
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
     if nw.dependencies.is_into_series(y):
-        series = nw.from_native(y, series_only=True)
-        _refuse_missing_labels(series.is_null().to_numpy())
         # scikit-learn would turn nullable booleans and integers into floats.
-        y = series.to_numpy()
+        y = nw.from_native(y, series_only=True).to_numpy()
     labels = column_or_1d(y, warn=True)
     check_consistent_length(values, labels)
-    if labels.dtype.kind == "f":
-        _refuse_missing_labels(~np.isfinite(labels))
-    elif labels.dtype == object:
-        _refuse_missing_labels(np.array([label is None or label != label for label in labels]))
-        if len({isinstance(label, str) for label in labels}) > 1:
-            raise ValueError("y mixes text with other labels; give them all one type")
+    # NumPy turns a list that mixes text and NaN into text alone.
+    given = np.array(y, dtype=object).ravel() if isinstance(y, list | tuple) else labels
+    _refuse_missing_labels(~np.isfinite(labels) if labels.dtype.kind == "f" else pd.isna(given))
+    if given.dtype == object:
+        kind = pd.api.types.infer_dtype(given)
+        if kind in {"mixed", "mixed-integer"}:
+            raise ValueError("y mixes text or other types of label; give them all one type")
+        if kind in {"boolean", "integer"}:
+            labels = np.array(labels.tolist())
     check_classification_targets(labels)
     return np.unique(labels, return_inverse=True)
 
@@ -69,6 +71,8 @@ def _frame_labels(X: Any) -> list[str] | None:
     if not nw.dependencies.is_into_dataframe(X):
         return None
     schema = nw.from_native(X, eager_only=True).schema
+    if not schema:
+        raise ValueError("X has no columns")
     for name, dtype in schema.items():
         if dtype.is_temporal() or isinstance(dtype, nw.String | nw.Categorical | nw.Enum):
             raise ValueError(

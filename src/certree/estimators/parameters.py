@@ -1,6 +1,7 @@
 """Checks of estimator parameters, with errors that say what is allowed."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -15,7 +16,9 @@ def _is_integer(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
-def _is_number(value: object) -> bool:
+def _is_number(value: Any) -> bool:
+    if _is_integer(value):
+        return bool(abs(value) <= sys.float_info.max)
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
@@ -49,7 +52,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 def checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters as plain Python values, with None for an infinite limit."""
-    plain = {}
+    plain: dict[str, Any] = {}
     for name, value in parameters.items():
         allowed, accepts = _RULES[name]
         if not accepts(value):

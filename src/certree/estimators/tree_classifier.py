@@ -80,8 +80,8 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = classes
         self.result_ = result
         self.n_features_in_ = columns.count
-        if columns.names is None:
-            vars(self).pop("feature_names_in_", None)
-        else:
+        if columns.names is not None:
             self.feature_names_in_ = np.array(columns.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self

@@ -124,10 +124,15 @@ class Coordinator:
         cost, objective = self._problem.cost_of(tree), self._problem.objective_of(tree)
         if bound > cost:
             raise RuntimeError(f"certree has a bug: its bound {bound} exceeds a tree's cost {cost}")
-        lower_bound = objective if bound == cost else self._problem.per_row(bound)
-        # Earlier entries rest on the rounded cost of a split, and may differ in the last digits.
+        # The search's figures rest on the rounded cost of a split; the tree's own does not.
+        rounded = self._problem.per_row(cost)
+
+        def exact(figure: float) -> float:
+            return objective if figure == rounded else figure
+
+        lower_bound = exact(self._problem.per_row(bound))
         history = [
-            Progress(seconds, max(best, objective), min(least, lower_bound))
+            Progress(seconds, max(best, objective), exact(least))
             for seconds, best, least in self._history
         ]
         seconds = self._elapsed()

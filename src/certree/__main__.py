@@ -1,0 +1,3 @@
+from certree.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,145 @@
+"""Arguments and exit codes. Each command imports its work late, so that help is quick."""
+
+import io
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import certree
+
+_BAD_INPUT = 2
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _separator(text: str) -> str:
+    separator = "\t" if text in {"tab", r"\t"} else text
+    if len(separator) != 1 or separator in '"\r\n':
+        raise typer.BadParameter("give one character, or 'tab'")
+    return separator
+
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A CSV or TSV file, gzipped or not.")]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file written by fit --out.")]
+Separator = Annotated[
+    str | None,
+    Option(parser=_separator, metavar="CHAR", help="Between cells, if it is not found by itself."),
+]
+Decimal = Annotated[
+    Literal[".", ","] | None, Option(help="The decimal mark, if the numbers leave it open.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"certree {certree.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _certree(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Decision trees that are provably optimal."""
+
+
+@app.command()
+def fit(
+    data: Data,
+    target: Annotated[list[str], Option(metavar="COLUMN", help="The column of class labels.")],
+    depth: Annotated[
+        int, Option("--depth", "--max-depth", metavar="N", help="The most splits on a path.")
+    ] = 3,
+    complexity_cost: Annotated[
+        float, Option(metavar="SHARE", help="The share of rows that a split must put right.")
+    ] = 0.0,
+    time_limit: Annotated[
+        float, Option(metavar="SECONDS", help="When to stop with the best tree; inf for never.")
+    ] = 60.0,
+    max_gap: Annotated[
+        float, Option(metavar="SHARE", help="Stop once proven this near the optimum.")
+    ] = 0.0,
+    n_jobs: Annotated[int, Option(metavar="N", help="Threads; -1 for all.")] = 1,
+    drop: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column to leave out; may be repeated.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Where to save the model.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    verbose: Annotated[
+        bool | None, Option(help="Show progress. On by default on a terminal.")
+    ] = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+) -> None:
+    """Find the tree with the fewest errors, and prove it."""
+    from certree.cli.fit import fit_and_report, read_training_set
+    from certree.cli.output import check_destination
+
+    if len(target) > 1:
+        raise ValueError("a classification tree has one target; give --target once")
+    check_destination(out, data)
+    parameters = {
+        "max_depth": depth,
+        "complexity_cost": complexity_cost,
+        "time_limit": time_limit,
+        "max_gap": max_gap,
+        "n_jobs": n_jobs,
+        "verbose": sys.stderr.isatty() if verbose is None else verbose,
+    }
+    features, labels = read_training_set(data, target[0], drop or [], separator, decimal)
+    fit_and_report(features, labels, parameters, out, as_json)
+
+
+@app.command()
+def predict(
+    model: Model,
+    data: Data,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to write them, if not to the screen.")
+    ] = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+) -> None:
+    """Write a prediction for each row, as CSV."""
+    from certree.cli.output import check_destination
+    from certree.cli.predict import predict_file
+
+    check_destination(out, model, data)
+    predict_file(certree.load(model), data, out, separator, decimal)
+
+
+@app.command()
+def show(model: Model) -> None:
+    """Print a saved tree and its result."""
+    from certree.cli.output import describe
+
+    print(describe(certree.load(model)))
+
+
+def _fail(message: str) -> int:
+    from certree.cli.output import note
+
+    note(f"error: {message}")
+    return _BAD_INPUT
+
+
+def main() -> int:
+    """Returns the exit code; Typer makes it 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.formatwarning = lambda message, *_, **__: f"certree: warning: {message}\n"
+            return app(sys.argv[1:] or ["--help"], "certree", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        return _fail(error.format_message())
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except ValueError as error:
+        return _fail(str(error))

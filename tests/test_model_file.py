@@ -1,0 +1,147 @@
+"""Saving and loading, and files that are old, new or damaged."""
+
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from problems import noise
+
+import certree
+from certree import ModelFileError, OptimalTreeClassifier, model_file
+
+VERSION_1 = Path(__file__).parent / "fixtures" / "model-v1.json"
+LOANS = pd.DataFrame({"age": [20, 20, 60, 60], "debt": [1, 9, 1, 9]})
+
+
+def test_a_model_comes_back_whole(tmp_path):
+    X, y = noise(200, 3, n_classes=3)
+    X = pd.DataFrame(X, columns=["a", "größe", "c d"])
+    model = OptimalTreeClassifier(np.int64(3), complexity_cost=0.001, time_limit=None, n_jobs=2)
+    model.fit(X, y).save(tmp_path / "model.json")
+    loaded = certree.load(str(tmp_path / "model.json"))
+    assert loaded.get_params() == model.get_params()
+    assert loaded.result_ == model.result_
+    assert loaded.to_text() == model.to_text()
+    assert vars(loaded).keys() == vars(model).keys()
+    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+
+
+def test_version_1_opens():
+    model = certree.load(VERSION_1)
+    assert model.predict(LOANS).tolist() == ["ok", "bad", "ok", "ok"]
+    assert model.predict_proba(LOANS)[3].tolist() == [1 / 3, 2 / 3]
+    assert (model.max_depth, model.complexity_cost, model.time_limit) == (2, 0.01, 60)
+    assert (model.result_.status, model.result_.objective) == ("optimal", 0.1 + 0.02)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_file_that_an_editor_saved_again_opens(encoding, tmp_path):
+    text = json.dumps(json.loads(VERSION_1.read_text()), indent=2, sort_keys=True)
+    (tmp_path / "model.json").write_text(text, encoding=encoding, newline="\r\n")
+    assert certree.load(tmp_path / "model.json").to_text() == certree.load(VERSION_1).to_text()
+
+
+def load_changed(tmp_path, place, value):
+    document = part = json.loads(VERSION_1.read_text())
+    for key in place[:-1]:
+        part = part[key]
+    if value is ...:
+        del part[place[-1]]
+    else:
+        part[place[-1]] = value
+    (tmp_path / "changed.json").write_text(json.dumps(document))
+    return certree.load(tmp_path / "changed.json")
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "cause"),
+    [
+        (["version"], 2, "format version 2, which is newer"),
+        (["format"], "other", "not a certree model"),
+        (["estimator"], "os.system", "'os.system', which this release lacks"),
+        (["parameters", "max_depth"], -1, "max_depth must be"),
+        (["parameters", "max_depth"], ..., "'max_depth' is missing"),
+        (["parameters", "colour"], 1, "'colour' is unknown"),
+        (["columns", "count"], 3, "count and names disagree"),
+        (["classes", "type"], "int8", "not of type int8"),
+        (["classes", "values"], ["ok", "ok"], "label is repeated"),
+        (["classes", "values"], ["ok"], "count rows for each class"),
+        (["nodes"], [], "nodes"),
+        (["nodes", 0, "split"], None, "no earlier node leads to node 1"),
+        (["nodes", 0, "split", "left"], 0, "cannot have node 0 as a child"),
+        (["nodes", 0, "split", "right"], 99, "cannot have node 99 as a child"),
+        (["nodes", 0, "split", "column"], 2, "unknown column"),
+        (["nodes", 0, "split", "threshold"], np.nan, "finite number"),
+        (["nodes", 0, "class_rows"], [1, 1], "do not add up"),
+        (["result", "lower_bound"], 0.01, "says optimal, but a gap is open"),
+        (["result", "lower_bound"], 0.9, "exceeds the objective"),
+    ],
+)
+def test_a_damaged_or_newer_file_names_the_cause(place, value, cause, tmp_path):
+    with pytest.raises(ModelFileError, match=rf"changed\.json .*{cause}"):
+        load_changed(tmp_path, place, value)
+
+
+def test_any_one_change_gives_a_model_file_error_or_a_working_model(tmp_path):
+    def places(part, place):
+        keys = part if isinstance(part, dict) else range(len(part))
+        for key in keys:
+            yield [*place, key]
+            if isinstance(part[key], dict | list):
+                yield from places(part[key], [*place, key])
+
+    refused = 0
+    for place in places(json.loads(VERSION_1.read_text()), []):
+        for value in (..., None, -1, 0, 10**400, 1.5, "text", [], {}, True):
+            try:
+                model = load_changed(tmp_path, place, value)
+            except ModelFileError:
+                refused += 1
+                continue
+            names = getattr(model, "feature_names_in_", None)
+            assert len(model.predict(pd.DataFrame(LOANS.to_numpy(), columns=names))) == 4
+            assert model.to_text().startswith("all")
+    assert refused > 500
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"[]", b"\x80\x04\x95 a pickle", b"[" * 100_000, VERSION_1.read_bytes()[:300]],
+    ids=["empty", "list", "binary", "nested", "cut short"],
+)
+def test_a_file_that_is_no_model_is_refused(content, tmp_path):
+    (tmp_path / "model.json").write_bytes(content)
+    with pytest.raises(ModelFileError, match="damaged or is not a certree model"):
+        certree.load(tmp_path / "model.json")
+
+
+def test_an_oversized_file_is_refused(monkeypatch):
+    monkeypatch.setattr(model_file, "MAX_FILE_BYTES", 100)
+    with pytest.raises(ModelFileError, match="over the limit"):
+        certree.load(VERSION_1)
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def full_disk(descriptor):
+        raise OSError(28, "No space left on device")
+
+    path = tmp_path / "model.json"
+    path.write_text("before")
+    monkeypatch.setattr(os, "fsync", full_disk)
+    with pytest.raises(OSError, match=r"No space left.*model\.json"):
+        certree.load(VERSION_1).save(path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "before"
+
+
+def test_saving_keeps_links_and_permissions(tmp_path):
+    real, link = tmp_path / "real.json", tmp_path / "link.json"
+    real.touch(0o600)
+    link.symlink_to(real)
+    certree.load(VERSION_1).save(link)
+    assert link.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o600
+    assert certree.load(real).get_n_leaves() == 3

@@ -1,0 +1,92 @@
+"""Time limits, Ctrl-C and failures. How quickly they act is measured in benchmarks/stopping.py."""
+
+import signal
+import threading
+
+import pytest
+from problems import noise, objective_of
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.tree import DecisionTreeClassifier
+
+from certree import OptimalTreeClassifier, _core
+from certree.exact import frontiers
+from certree.exact.coordinator import Coordinator, Limits
+from certree.exact.problem import Problem
+
+
+def cart_objective(X, y, depth):
+    return objective_of(DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X, y), X, y)
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "depth", "seconds", "n_jobs"),
+    [(200_000, 4, 2, 1), (20_000, 3, 0.3, 2), (20_000, 12, 0.3, 2), (20_000, 2, 1e-9, 1)],
+)
+def test_time_limit(n_rows, depth, seconds, n_jobs):
+    X, y = noise(n_rows, 20)
+    model = OptimalTreeClassifier(depth, time_limit=seconds, n_jobs=n_jobs)
+    with pytest.warns(ConvergenceWarning, match=r"gap of [\d.]+%"):
+        result = model.fit(X, y).result_
+    assert result.status == "time_limit"
+    assert 0 <= result.lower_bound < result.objective == objective_of(model, X, y)
+    assert result.objective <= cart_objective(X, y, depth)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(n_jobs, monkeypatch):
+    """The search would never end by itself, so this also shows that it releases the GIL."""
+    X, y = noise(3000, 10)
+    main_thread, first_job = threading.get_ident(), threading.Lock()
+    run = frontiers._CutFrontier.run
+
+    def run_and_interrupt(*arguments):
+        if first_job.acquire(blocking=False):
+            threading.Timer(0.05, signal.pthread_kill, [main_thread, signal.SIGINT]).start()
+        return run(*arguments)
+
+    monkeypatch.setattr(frontiers._CutFrontier, "run", run_and_interrupt)
+    model = OptimalTreeClassifier(7, time_limit=None, n_jobs=n_jobs)
+    # A test run in the background starts with the signal ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(X, y)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert model.result_.status == "interrupted"
+    assert model.result_.objective == objective_of(model, X, y) <= cart_objective(X, y, 7)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("certree")]
+
+
+def test_a_failing_job_ends_every_thread(monkeypatch):
+    run, first_job = frontiers._CutFrontier.run, threading.Lock()
+
+    def fail_once(*arguments):
+        if first_job.acquire(blocking=False):
+            raise MemoryError
+        return run(*arguments)
+
+    monkeypatch.setattr(frontiers._CutFrontier, "run", fail_once)
+    with pytest.raises(MemoryError):
+        Coordinator(Problem(*noise(3000, 10), 0.0), 6, Limits(), n_threads=3).run()
+
+
+def test_a_failing_listener_ends_the_search():
+    def listener(progress):
+        raise BrokenPipeError
+
+    with pytest.raises(BrokenPipeError):
+        Coordinator(Problem(*noise(3000, 10), 0.0), 6, Limits(), listener=listener).run()
+
+
+def test_a_job_in_flight_holds_the_bound_down():
+    problem = Problem(*noise(200, 2), 0.0)
+    rows, cutoff = problem.all_rows, 50
+    frontier = _core.Frontier(rows, 0, cutoff, [0, 0])
+    solver = _core.Solver(problem.objective, _core.StopSignal())
+    held = frontier.take(cutoff)
+    while job := frontier.take(cutoff):
+        frontier.report(job, solver.run(rows, 3, job))
+    assert frontier.lower_bound() == 0
+    frontier.report(held, solver.run(rows, 3, held))
+    assert frontier.lower_bound() > 0
