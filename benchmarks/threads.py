@@ -35,10 +35,10 @@ def main() -> None:
         if seconds_to_fit(table, 1) <= 0.5:
             continue
         # Taking turns spreads the machine's noise over both.
-        pairs = [(seconds_to_fit(table, 1), seconds_to_fit(table, 2)) for _ in range(7)]
+        pairs = [(seconds_to_fit(table, 1), seconds_to_fit(table, 2)) for _ in range(9)]
         one, two = map(median, zip(*pairs, strict=True))
-        ratios.append(one / two)
-        print_row([name, f"{one:.3g}", f"{two:.3g}", f"{one / two:.2f}"])
+        ratios.append(median(single / double for single, double in pairs))
+        print_row([name, f"{one:.3g}", f"{two:.3g}", f"{ratios[-1]:.2f}"])
     if ratios:
         print_row(["Geometric mean", "", "", f"{geometric_mean(ratios):.2f}"])
 

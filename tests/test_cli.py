@@ -104,6 +104,7 @@ SEMICOLONS = CLEAN.replace(",", ";")
         pytest.param(CLEAN.replace(",", "\t").encode("utf-16"), id="UTF-16 and tabs"),
         pytest.param(CLEAN.replace("\n", "\r\n"), id="CRLF"),
         pytest.param(CLEAN.replace("\n", "\r"), id="CR"),
+        pytest.param(CLEAN.replace("label", "LABEL"), id="capitals"),
         pytest.param(SEMICOLONS, id="semicolons"),
         pytest.param(SEMICOLONS.replace(".", ","), id="decimal commas"),
         pytest.param(SEMICOLONS.replace(".", ",").replace("1000", "1.000"), id="grouped by points"),
@@ -171,6 +172,14 @@ def test_labels_are_written_as_given_but_never_as_formulas(run, given, written):
     assert predictions(run("predict", "model.json", "data.csv")[1]) == written * 9
 
 
+def test_predict_finds_columns_in_any_case_and_loses_no_row_to_an_open_quote(run):
+    run(*FIT, "--out", "model.json")
+    write('INCOME,ÂGE,note\n5,70,"two\nlines"\n5,20,\n')
+    assert predictions(run("predict", "model.json", "data.csv")[1]) == ["ok", "refusé"]
+    write('income,âge,note\n5,70,"open\n5,20,\n')
+    assert_refused(run("predict", "model.json", "data.csv"), "never closed")
+
+
 def test_a_model_without_names_takes_columns_in_order(run):
     certree.OptimalTreeClassifier().fit([[0, 1], [0, 2]], [5, 6]).save("model.json")
     write("a,b\n0,2\n0,1\n")
@@ -186,7 +195,8 @@ def test_a_model_without_names_takes_columns_in_order(run):
         ("", "is empty"),
         ("x,label\n", "no rows below its header"),
         ("label\na\n", "no column to predict 'label' from"),
-        ("x,Label\n1,a\n", "no column named 'label'; did you mean 'Label'?"),
+        ("x,Labels\n1,a\n", "no column named 'label'; did you mean 'Labels'?"),
+        ("x,Label,LABEL\n1,a,b\n", "2 columns named 'label'"),
         ("x,x,label\n1,2,a\n", "2 columns named 'x'"),
         ("x,label\n1,a\n\ninf,b\n", "row 4, column 'x': 'inf' is infinity"),
         ("x,label\n1,a\n1e999,b\n", "'1e999' is infinity"),
@@ -199,7 +209,7 @@ def test_a_model_without_names_takes_columns_in_order(run):
         ("x,label\n1,0.5\n2,0.7\n", "the target must hold classes"),
         ("x,label\n1,a\n2,5,b\n", "row 3 has 3 cells"),
         ("x,label\n1,a\n2\n", "row 3 has 1 cell,"),
-        ('x,label\n1,"a\n2,b\n3,c\n', "quote"),
+        ('x,label\n1,"a\n2,b\n3,c\n', "row 2: a quote is opened and never closed"),
         (b"PK\x03\x04\x00\x00\x81\x8d\xff", "not a text file"),
     ],
 )

@@ -21,7 +21,9 @@ struct Grower {
   StopSignal& stop;
   std::int64_t tie_allowance;
 
-  Tree grow(const Subset& subset, int depth) {
+  // `disposable` is the subset itself, if it may be freed once split. Otherwise a lopsided tree
+  // would hold a copy of the table per level.
+  Tree grow(const Subset& subset, int depth, Subset* disposable = nullptr) {
     const Summary summary = objective.summarize(subset);
     const Cost floor = objective.floor(summary, depth);
     Tree best = make_leaf(summary.leaf_cost);
@@ -35,9 +37,10 @@ struct Grower {
     Subset left, right;
     for (const Cut cut : purest_cuts(subset, summary)) {
       splitter.split(subset, cut.feature, cut.rank, left, right);
-      Tree left_tree = grow(left, depth - 1);
+      if (disposable && tie_allowance < work) *disposable = {};
+      Tree left_tree = grow(left, depth - 1, &left);
       best = cheaper(best, make_split(cut.feature, cut.rank, std::move(left_tree),
-                                      grow(right, depth - 1), objective.split_cost));
+                                      grow(right, depth - 1, &right), objective.split_cost));
       if (best->cost <= floor || tie_allowance < work || stop.stopped()) break;
       tie_allowance -= work;
     }

@@ -64,7 +64,6 @@ def read_labels(sheet: Sheet, name: str) -> NDArray[Any]:
             raise ValueError(f"{sheet.locate(name, row)}: {sheet.column(name)[row]!r} {complaint}")
 
     refuse([text.lower() in _MISSING for text in texts], "is a missing label; every row needs one")
-    refuse(["\n" in text for text in texts], "is a label that spans lines; is a quote left open?")
     wholes = [whole[0] for text in texts if (whole := _PLAIN_WHOLE.match(text))]
     if len(wholes) == len(texts):
         return np.array([int(whole) for whole in wholes])[spelling_of_row]

@@ -132,7 +132,7 @@ def _fail(message: str) -> int:
 def main() -> int:
     """Returns the exit code; Typer makes it 130 after Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.formatwarning = lambda message, *_, **__: f"certree: warning: {message}\n"

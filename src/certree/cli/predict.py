@@ -1,6 +1,5 @@
 """`certree predict`."""
 
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -20,9 +19,9 @@ def predict_file(
     decimal: str | None,
 ) -> None:
     if hasattr(model, "feature_names_in_"):
-        names = [name.strip() for name in model.feature_names_in_]
+        names = model.feature_names_in_.tolist()
         values = read_features(read_sheet(data, names, separator), names, decimal)
-        labels = model.predict(pd.DataFrame(values, columns=model.feature_names_in_, copy=False))
+        labels = model.predict(pd.DataFrame(values, columns=names, copy=False))
     else:
         sheet = read_sheet(data, [], separator)
         names = [name for name in sheet.names if name]
@@ -35,6 +34,6 @@ def predict_file(
 
     text = predictions_csv(labels.tolist())
     if out is None:
-        sys.stdout.buffer.write(text.encode("utf-8"))
+        print(text, end="")
     else:
         write_atomically(out, text)

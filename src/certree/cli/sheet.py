@@ -4,6 +4,7 @@ import csv
 import difflib
 import gzip
 import io
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -30,13 +31,11 @@ _Row = tuple[int, list[str]]
 class Sheet:
     path: Path
     separator: str
-    names: list[str]  # "" for a column without one
+    names: list[str]  # spelt as they were asked for, if they were; "" for a column without one
     cells: Cells  # by row and column, without the spaces around them
     row_numbers: NDArray[np.int64]  # as a spreadsheet shows them
 
     def column(self, name: str) -> Cells:
-        if name not in self.names:
-            raise _no_such_column(self.path, name, self.names)
         return self.cells[:, self.names.index(name)]
 
     def locate(self, name: str, index: int) -> str:
@@ -45,7 +44,7 @@ class Sheet:
 
 def read_sheet(path: Path, header_names: Collection[str], separator: str | None) -> Sheet:
     """The header is the first row that holds all of `header_names`. Blank rows are skipped."""
-    text = io.StringIO(_read_text(path), newline=None)
+    text = io.StringIO(_read_text(path) + "\n\n\n", newline=None)
     if separator is None:
         sample = "".join(islice(text, _HEADER_WITHIN_ROWS))
         dialect = clevercsv.Sniffer().sniff(sample, delimiters=_SEPARATORS)
@@ -82,7 +81,8 @@ def _read_text(path: Path) -> str:
 
 
 def _rows(path: Path, text: io.StringIO, separator: str) -> Iterator[_Row]:
-    number = 0
+    """The text must end in a blank line, which only an open quote can swallow."""
+    number, cells = 0, [""]
     try:
         for cells in csv.reader(text, delimiter=separator, skipinitialspace=True):
             number += 1
@@ -90,6 +90,8 @@ def _rows(path: Path, text: io.StringIO, separator: str) -> Iterator[_Row]:
                 yield number, cells
     except csv.Error as error:
         raise ValueError(f"{path}, row {number + 1}: {error}; is a quote left open?") from None
+    if cells:
+        raise ValueError(f"{path}, row {number}: a quote is opened and never closed")
 
 
 def _find_header(path: Path, rows: Iterator[_Row], wanted: Collection[str]) -> list[str]:
@@ -98,6 +100,9 @@ def _find_header(path: Path, rows: Iterator[_Row], wanted: Collection[str]) -> l
         names = [cell.strip() for cell in cells]
         while not names[-1]:
             names.pop()
+        # A name that is not there as typed may be there in another case.
+        absent = {_folded(name): name for name in wanted if name not in names}
+        names = [name if name in wanted else absent.get(_folded(name), name) for name in names]
         if set(wanted) <= set(names):
             return names
         candidates.append(names)
@@ -105,6 +110,10 @@ def _find_header(path: Path, rows: Iterator[_Row], wanted: Collection[str]) -> l
         raise ValueError(f"{path} is empty")
     likeliest = max(candidates, key=lambda names: (len(set(wanted) & set(names)), len(names)))
     raise _no_such_column(path, next(name for name in wanted if name not in likeliest), likeliest)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def _fit_to_header(path: Path, row: _Row, width: int) -> list[str]:
@@ -121,9 +130,9 @@ def _fit_to_header(path: Path, row: _Row, width: int) -> list[str]:
 
 
 def _no_such_column(path: Path, name: str, names: list[str]) -> ValueError:
-    by_lower_case = {other.lower(): other for other in names}
-    if close := difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.75):
-        hint = f"did you mean {by_lower_case[close[0]]!r}?"
+    by_folded = {_folded(other): other for other in names}
+    if close := difflib.get_close_matches(_folded(name), by_folded, n=1, cutoff=0.75):
+        hint = f"did you mean {by_folded[close[0]]!r}?"
     else:
         shown = ", ".join(repr(other[:40]) for other in names[:12])
         hint = f"its header reads {shown}{', ...' * (len(names) > 12)}"

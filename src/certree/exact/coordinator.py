@@ -1,9 +1,10 @@
 """The one owner of a fit's best tree, lower bound, clock and status."""
 
 import math
+import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,13 +61,18 @@ class Coordinator:
         self._executor = ThreadExecutor(problem.objective, n_threads, self._stop)
         self._timed_out = False
         self._interrupted_at = math.inf
+        # A bare lock to wait on: Ctrl-C inside a future's own waiting can leave the future locked.
+        self._running = threading.Lock()
+        self._finished = False
 
     def run(self) -> Outcome:
         self._check_clock()
+        self._running.acquire()
         with ThreadPoolExecutor(1, "certree") as pool:
             try:
                 search = pool.submit(self._search)
-                self._watch(search)
+                search.add_done_callback(self._finish)
+                self._watch()
             finally:
                 self._stop.stop()
                 self._stop_first_tree.stop()
@@ -99,14 +105,18 @@ class Coordinator:
         if best.is_settled:
             self._stop.stop()  # jobs in flight can no longer matter
 
-    def _watch(self, search: Future[tuple[Tree, float]]) -> None:
-        while not search.done():
+    def _finish(self, _: object) -> None:
+        self._finished = True
+        self._running.release()
+
+    def _watch(self) -> None:
+        while not self._finished:
             try:
                 self._check_clock()
                 if self._listener and self._history:
                     self._listener(self._history[-1]._replace(seconds=self._elapsed()))
                 remaining = math.inf if self._timed_out else self._limits.seconds - self._elapsed()
-                wait([search], min(_TICK_SECONDS, remaining))
+                self._running.acquire(timeout=max(0, min(_TICK_SECONDS, remaining)))
             except KeyboardInterrupt:
                 self._stop.stop()
                 self._interrupted_at = min(self._interrupted_at, self._elapsed())

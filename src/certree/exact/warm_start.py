@@ -39,9 +39,11 @@ def _solve_bottom(
         node = _greedy(executor, subset, depth)
         if node.is_leaf:
             return node
-    left, right = executor.objective.split(subset, node)
+    # Each subset is let go once split, or a lopsided tree would hold a copy of the table per level.
+    sides = list(executor.objective.split(subset, node))
+    del subset
     return executor.objective.with_subtrees(
         node,
-        _solve_bottom(executor, left, node.left, depth - 1, height),
-        _solve_bottom(executor, right, node.right, depth - 1, height),
+        _solve_bottom(executor, sides.pop(0), node.left, depth - 1, height),
+        _solve_bottom(executor, sides.pop(0), node.right, depth - 1, height),
     )
