@@ -29,9 +29,9 @@ struct Tidier {
 
     const auto ranks = data.ranks(shape.feature);
     const auto rank_of = [&](Row row) { return ranks[row]; };
-    const std::span<Row> right_rows(
-        std::ranges::partition(rows, [&](Row row) { return ranks[row] <= shape.rank; }));
-    const std::span<Row> left_rows = rows.first(rows.size() - right_rows.size());
+    const auto middle =
+        std::partition(rows.begin(), rows.end(), [&](Row row) { return ranks[row] <= shape.rank; });
+    const std::span<Row> left_rows(rows.begin(), middle), right_rows(middle, rows.end());
     if (right_rows.empty()) return tidy(*shape.left, rows);
     if (left_rows.empty()) return tidy(*shape.right, rows);
 
