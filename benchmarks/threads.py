@@ -1,6 +1,10 @@
-"""Times two threads beside one at depth 3, on the *-train sets that take over half a second."""
+"""Times two threads beside one at depth 3, on the *-train sets that take over half a second.
+
+Two separate fits at once share no work, so their speed-up shows what the machine allows.
+"""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from statistics import geometric_mean, median
 
 from common import (
@@ -15,11 +19,15 @@ from common import (
 
 from certree import OptimalTreeClassifier
 
+ROUNDS = 21
 
-def seconds_to_fit(table: Table, n_jobs: int) -> float:
+
+def seconds_per_fit(table: Table, n_jobs: int = 1, fits_at_once: int = 1) -> float:
+    models = [OptimalTreeClassifier(time_limit=None, n_jobs=n_jobs) for _ in range(fits_at_once)]
     started = time.perf_counter()
-    OptimalTreeClassifier(time_limit=None, n_jobs=n_jobs).fit(*table)
-    return time.perf_counter() - started
+    with ThreadPoolExecutor(fits_at_once) as pool:
+        list(pool.map(lambda model: model.fit(*table), models))
+    return (time.perf_counter() - started) / fits_at_once
 
 
 def main() -> None:
@@ -28,19 +36,23 @@ def main() -> None:
     arguments = parser.parse_args()
 
     print_machine()
-    print_header("Set", "One thread, s", "Two threads, s", "Ratio")
-    ratios = []
+    print_header("Set", "One thread, s", "Speed-up, two threads", "Speed-up, two separate fits")
+    speed_ups = []
     for name in train_sets(arguments.data) + arguments.sets:
         table = read_set(arguments.data, name)
-        if seconds_to_fit(table, 1) <= 0.5:
+        if median(seconds_per_fit(table) for _ in range(3)) <= 0.5:
             continue
-        # Taking turns spreads the machine's noise over both.
-        pairs = [(seconds_to_fit(table, 1), seconds_to_fit(table, 2)) for _ in range(9)]
-        one, two = map(median, zip(*pairs, strict=True))
-        ratios.append(median(single / double for single, double in pairs))
-        print_row([name, f"{one:.3g}", f"{two:.3g}", f"{ratios[-1]:.2f}"])
-    if ratios:
-        print_row(["Geometric mean", "", "", f"{geometric_mean(ratios):.2f}"])
+        # Taking turns spreads the machine's noise over all three.
+        rounds = [
+            [seconds_per_fit(table, *setting) for setting in ((1, 1), (2, 1), (1, 2))]
+            for _ in range(ROUNDS)
+        ]
+        speed_ups.append([median(times[0] / times[way] for times in rounds) for way in (1, 2)])
+        single = median(times[0] for times in rounds)
+        print_row([name, f"{single:.3g}", *(f"{ratio:.2f}" for ratio in speed_ups[-1])])
+    if speed_ups:
+        means = [f"{geometric_mean(column):.2f}" for column in zip(*speed_ups, strict=True)]
+        print_row(["Geometric mean", "", *means])
 
 
 if __name__ == "__main__":

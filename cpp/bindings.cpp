@@ -51,6 +51,14 @@ struct Objective : Misclassification {
   Array<std::uint8_t, 1> outvoted;
 };
 
+// As a NumPy array that keeps the tree alive, since a list of a large tree's nodes is slow to make.
+template <typename T>
+auto view_of(std::vector<T> FlatTree::* member) {
+  return [member](const FlatTree& tree) {
+    return nb::ndarray<nb::numpy, const T>((tree.*member).data(), {(tree.*member).size()});
+  };
+}
+
 void bind_data(nb::module_& module) {
   nb::class_<Subset>(module, "Subset").def_prop_ro("features", &Subset::features);
 
@@ -61,12 +69,12 @@ void bind_data(nb::module_& module) {
       .def_prop_ro("is_leaf", &Node::is_leaf);
 
   nb::class_<FlatTree>(module, "FlatTree")
-      .def_ro("feature", &FlatTree::feature)
-      .def_ro("left", &FlatTree::left)
-      .def_ro("right", &FlatTree::right)
-      .def_ro("row_below", &FlatTree::row_below)
-      .def_ro("row_above", &FlatTree::row_above)
-      .def_ro("class_rows", &FlatTree::class_rows);
+      .def_prop_ro("feature", view_of(&FlatTree::feature))
+      .def_prop_ro("left", view_of(&FlatTree::left))
+      .def_prop_ro("right", view_of(&FlatTree::right))
+      .def_prop_ro("row_below", view_of(&FlatTree::row_below))
+      .def_prop_ro("row_above", view_of(&FlatTree::row_above))
+      .def_prop_ro("class_rows", view_of(&FlatTree::class_rows));
 }
 
 void bind_objective(nb::module_& module) {

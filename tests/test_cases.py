@@ -11,7 +11,7 @@ import pytest
 
 import certree
 from certree import OptimalTreeClassifier
-from certree.table import threshold_between
+from certree.table import thresholds_between
 
 
 def column(values):
@@ -50,24 +50,38 @@ def test_precision(values, depth, tmp_path):
     assert reloaded(model, tmp_path).predict(column(values)).tolist() == [0, 0, 1, 1]
 
 
-def test_the_two_zeros_are_one_value():
-    assert OptimalTreeClassifier().fit(column([-0.0, 0.0]), [0, 1]).result_.objective == 0.5
+@pytest.mark.parametrize("repeats", [1, 50])
+def test_the_two_zeros_are_one_value(repeats):
+    X, y = column([-0.0, 0.0, 1, 2] * repeats), [0, 1, 1, 1] * repeats
+    assert OptimalTreeClassifier().fit(X, y).result_.objective == 0.25
 
 
 def test_thresholds_lie_between_any_two_doubles():
-    doubles = np.frombuffer(np.random.default_rng(0).bytes(8 * 1500))
-    doubles = np.unique(doubles[np.isfinite(doubles)]).tolist()
-    for below, far in zip(doubles, reversed(doubles), strict=True):
-        for above in (float(np.nextafter(below, np.inf)), far):
-            if below < above:
-                assert below <= threshold_between(below, above) < above
+    doubles = np.frombuffer(np.random.default_rng(0).bytes(8 * 100_000))
+    doubles = np.unique(doubles[np.isfinite(doubles)])
+    for others in (np.nextafter(doubles, np.inf), np.roll(doubles, -1), doubles[::-1]):
+        below, above = doubles[doubles < others], others[doubles < others]
+        thresholds = thresholds_between(below, above)
+        assert ((below <= thresholds) & (thresholds < above)).all()
 
 
 @pytest.mark.parametrize(
-    ("below", "above", "threshold"), [(0.1, 0.7, 0.4), (7, 8, 7.5), (0.123456, 0.234567, 0.18)]
+    ("below", "above", "text"),
+    [(0.1, 0.7, "0.4"), (7, 8, "7.5"), (0.123456, 0.234567, "0.18"), (-1.01, 1, "0")],
 )
-def test_thresholds_are_short_and_near_the_midpoint(below, above, threshold):
-    assert threshold_between(below, above) == threshold
+def test_thresholds_are_short_and_near_the_midpoint(below, above, text):
+    model = OptimalTreeClassifier().fit(column([below, above]), [0, 1])
+    assert f"x0 <= {text} " in model.to_text()
+
+
+def test_no_shorter_threshold_is_near_the_midpoint():
+    rng = np.random.default_rng(0)
+    below = rng.normal(size=2000) * 10.0 ** rng.integers(-9, 12, size=2000)
+    above = below + abs(below) * 10 ** rng.uniform(-9, 0, size=2000)
+    for low, high, threshold in zip(below, above, thresholds_between(below, above), strict=True):
+        middle = (low + high) / 2
+        by_length = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
+        assert threshold == next(x for x in by_length if abs(x - middle) <= (high - low) / 20)
 
 
 @pytest.mark.parametrize("values", [(0.1, 0.7), (1 / 3, np.nextafter(1 / 3, 1)), (-3e-9, -1e-9)])

@@ -10,7 +10,7 @@ struct FlatTree {
   std::vector<std::int32_t> feature, left, right;
   // The node's two rows that lie nearest to its cut, one on each side.
   std::vector<std::int32_t> row_below, row_above;
-  std::vector<std::vector<Row>> class_rows;
+  std::vector<Row> class_rows;  // by node, then class
 };
 
 // Runs the whole table through a tree, and drops each split that can be replaced by a leaf or by

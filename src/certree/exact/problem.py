@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
-from certree.table import group_identical_rows, rank_columns, threshold_between
+from certree.table import group_identical_rows, rank_columns, thresholds_between
 from certree.tree import LEAF, Tree
 
 # Of a double's 53 bits, these are left for costs up to the number of rows; the rest let such costs
@@ -65,18 +65,18 @@ class Problem:
 
     def to_tree(self, root: _core.Node) -> Tree:
         flat = self.objective.tidy(root)
-        feature = np.array(flat.feature, dtype=np.int32)
+        feature = flat.feature.copy()
         splits = feature != LEAF
-        below = self._values[np.array(flat.row_below)[splits], feature[splits]].tolist()
-        above = self._values[np.array(flat.row_above)[splits], feature[splits]].tolist()
+        below = self._values[flat.row_below[splits], feature[splits]]
+        above = self._values[flat.row_above[splits], feature[splits]]
         threshold = np.zeros(len(feature))
-        threshold[splits] = list(map(threshold_between, below, above))
+        threshold[splits] = thresholds_between(below, above)
         return Tree(
             feature=feature,
             threshold=threshold,
-            left=np.array(flat.left, dtype=np.int32),
-            right=np.array(flat.right, dtype=np.int32),
-            class_rows=np.array(flat.class_rows, dtype=np.int64),
+            left=flat.left.copy(),
+            right=flat.right.copy(),
+            class_rows=flat.class_rows.reshape(len(feature), -1).astype(np.int64),
         )
 
 
