@@ -102,6 +102,23 @@ def test_bounds_by_root_feature_hold_under_any_cutoff_and_stop(name):
                 assert solution.lower_bound >= min(cutoff, solution.tree.cost)
 
 
+@pytest.mark.parametrize("penalty", [0, 0.002])
+def test_the_bound_for_a_constant_root_allows_for_added_rows(penalty):
+    """It has no cut here, but a neighbour with one more row could split on it.
+
+    The bound is at its tightest where one stump explains the labels.
+    """
+    for seed in range(1000):
+        rng = np.random.default_rng(seed)
+        X = np.column_stack([np.zeros(200), rng.random((200, 4))])
+        y = ((X[:, 1] > 0.9) ^ (rng.random(200) < 0.1)).astype(int)
+        problem = Problem(X, y, penalty)
+        solver = _core.Solver(problem.objective, _core.StopSignal())
+        solution = solver.solve(problem.all_rows, 2, math.inf, [0] * 5)
+        one_sided = penalty + BruteForce(X, y, penalty).optimum(1)
+        assert solution.bounds_by_root[0] / len(X) <= one_sided + ROUNDING
+
+
 @pytest.mark.parametrize("kernel", _core.kernels())
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("n_rows", [127, 128, 254, 255, 32_767, 32_768, 70_000])

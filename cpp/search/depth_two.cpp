@@ -150,6 +150,7 @@ bool DepthTwoSearch::solve_cuts(Level& level, bool is_first_pass) {
                           slot};
       const Cost cost = objective_.split_cost + cut.left + cut.right;
       settle(cost);
+      // Later passes skip some children, so their costs do not bound all stumps.
       if (is_first_pass) dearest_sides_ = std::max(dearest_sides_, cut.left + cut.right);
       if (cost < cutoff_) {
         cutoff_ = cost;
