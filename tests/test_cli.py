@@ -72,6 +72,22 @@ def test_fit_show_and_predict(run):
     assert Path("out.csv").read_text(encoding="utf-8") == out
 
 
+def test_an_accent_stored_in_two_ways_is_one_label(run):
+    write(CLEAN.replace("refusé", "refuse\N{COMBINING ACUTE ACCENT}", 1))
+    code, report, err = run(*FIT)
+    assert (code, err) == (0, "")
+    assert report.startswith(TREE)
+
+
+@pytest.mark.parametrize("slip", ["OK", "ok.", "o k", "\uff4f\uff4b"])
+def test_labels_that_look_alike_stay_apart_with_a_note(run, slip):
+    write(CLEAN.replace("2800,ok", f"2800,{slip}"))
+    code, _, err = run(*FIT, "--out", "model.json")
+    assert code == 0
+    assert f"the labels 'ok' and {slip!r} look alike" in err
+    assert set(certree.load("model.json").classes_) == {"refusé", "ok", slip}
+
+
 def test_json_and_flags(run):
     flags = "--max-depth 1 --complexity-cost 0.05 --max-gap 0.01 --time-limit inf --n-jobs 2"
     code, out, _ = run(*FIT, *flags.split(), "--drop", "âge", "--json", "--out", "model.json")

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,7 +73,11 @@ def read_labels(sheet: Sheet, name: str) -> NDArray[Any]:
             [_FRACTION.fullmatch(text) is not None for text in texts],
             "looks like a measurement, but the target must hold classes",
         )
-    return np.array(texts, dtype=object)[spelling_of_row]
+    # An accent may be one character with its letter or two. A file that has both means one label.
+    known = set(texts)
+    composed = [unicodedata.normalize("NFC", text) for text in texts]
+    labels = [one if one in known else text for one, text in zip(composed, texts, strict=True)]
+    return np.array(labels, dtype=object)[spelling_of_row]
 
 
 def _has_comma(cells: Cells) -> bool:

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from certree import OptimalTreeClassifier
 from certree.cli.cells import read_features, read_labels
 from certree.cli.output import describe, note
-from certree.cli.sheet import read_sheet
+from certree.cli.sheet import folded, read_sheet
 
 
 def read_training_set(
@@ -28,7 +28,17 @@ def read_training_set(
     for index, name in enumerate(sheet.names):
         if not name and (sheet.cells[:, index] != "").any():
             note(f"column {index + 1} has no name, so it is left out")
+    _note_lookalike_labels(labels)
     return features, labels
+
+
+def _note_lookalike_labels(labels: Any) -> None:
+    """They may be typing slips, or classes of their own as in letter recognition."""
+    first_spelling: dict[str, str] = {}
+    for label in map(str, pd.unique(labels)):
+        first = first_spelling.setdefault("".join(folded(label).split()).rstrip("."), label)
+        if first != label:
+            note(f"the labels {first!r} and {label!r} look alike, but count as two classes")
 
 
 def fit_and_report(

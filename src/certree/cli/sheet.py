@@ -101,8 +101,8 @@ def _find_header(path: Path, rows: Iterator[_Row], wanted: Collection[str]) -> l
         while not names[-1]:
             names.pop()
         # A name that is not there as typed may be there in another case.
-        absent = {_folded(name): name for name in wanted if name not in names}
-        names = [name if name in wanted else absent.get(_folded(name), name) for name in names]
+        absent = {folded(name): name for name in wanted if name not in names}
+        names = [name if name in wanted else absent.get(folded(name), name) for name in names]
         if set(wanted) <= set(names):
             return names
         candidates.append(names)
@@ -112,7 +112,8 @@ def _find_header(path: Path, rows: Iterator[_Row], wanted: Collection[str]) -> l
     raise _no_such_column(path, next(name for name in wanted if name not in likeliest), likeliest)
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """Without the differences of case and character width."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
@@ -130,8 +131,8 @@ def _fit_to_header(path: Path, row: _Row, width: int) -> list[str]:
 
 
 def _no_such_column(path: Path, name: str, names: list[str]) -> ValueError:
-    by_folded = {_folded(other): other for other in names}
-    if close := difflib.get_close_matches(_folded(name), by_folded, n=1, cutoff=0.75):
+    by_folded = {folded(other): other for other in names}
+    if close := difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.75):
         hint = f"did you mean {by_folded[close[0]]!r}?"
     else:
         shown = ", ".join(repr(other[:40]) for other in names[:12])
