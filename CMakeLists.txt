@@ -28,9 +28,11 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   cpp/data/subset.cpp
   cpp/objectives/misclassification.cpp
   cpp/objectives/stump_scanner.cpp
+  cpp/search/cuts.cpp
   cpp/search/depth_two.cpp
   cpp/search/frontier.cpp
   cpp/search/greedy.cpp
+  cpp/search/pass.cpp
   cpp/search/solver.cpp
   cpp/search/tidy.cpp)
 target_link_libraries(_core PRIVATE core_options)

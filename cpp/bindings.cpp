@@ -34,47 +34,53 @@ void raise_pending_signal() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+auto view(const auto& array) { return std::span(array.data(), array.size()); }
+
 // The objective, holding on to the arrays that it views.
 struct Objective : Misclassification {
-  Objective(Array<Rank, 2> rank_array, Array<Label, 1> label_array,
-            Array<std::uint8_t, 1> outvoted_array, Cost cost_of_split, const std::string& kernel)
-      : Misclassification(Dataset({rank_array.data(), rank_array.size()},
-                                  {label_array.data(), label_array.size()},
-                                  {outvoted_array.data(), outvoted_array.size()}),
-                          cost_of_split, find_kernel(kernel)),
-        ranks(rank_array),
-        labels(label_array),
-        outvoted(outvoted_array) {}
+  Objective(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
+            Array<Cost, 1> weights, Array<Cost, 1> unavoidable, Array<Cost, 2> gain_table,
+            Array<std::uint32_t, 1> kinds, bool proportional, Cost cost_of_split, Row fewest_rows,
+            const std::string& kernel)
+      : Misclassification(
+            Dataset(view(ranks), view(by_level), view(labels), Label(gain_table.shape(1))),
+            {view(weights), view(unavoidable), view(gain_table), view(kinds), proportional},
+            cost_of_split, fewest_rows, find_kernel(kernel)),
+        arrays{Held(ranks),       Held(by_level),   Held(labels), Held(weights),
+               Held(unavoidable), Held(gain_table), Held(kinds)} {}
 
-  Array<Rank, 2> ranks;
-  Array<Label, 1> labels;
-  Array<std::uint8_t, 1> outvoted;
+  using Held = nb::ndarray<nb::ro>;
+  std::vector<Held> arrays;
 };
-
-// As a NumPy array that keeps the tree alive, since a list of a large tree's nodes is slow to make.
-template <typename T>
-auto view_of(std::vector<T> FlatTree::* member) {
-  return [member](const FlatTree& tree) {
-    return nb::ndarray<nb::numpy, const T>((tree.*member).data(), {(tree.*member).size()});
-  };
-}
 
 void bind_data(nb::module_& module) {
   nb::class_<Subset>(module, "Subset").def_prop_ro("features", &Subset::features);
 
+  nb::class_<Shape>(module, "Shape")
+      .def(nb::init<int, int>(), "depth"_a, "leaves"_a = Shape::kAnyLeaves)
+      .def_prop_ro("depth", &Shape::depth)
+      .def_prop_ro("leaves", &Shape::leaves)
+      .def_prop_ro("limits_leaves", &Shape::limits_leaves);
+
   nb::class_<Node>(module, "Node")
       .def_ro("cost", &Node::cost)
+      .def_ro("leaves", &Node::leaves)
       .def_ro("left", &Node::left)
       .def_ro("right", &Node::right)
       .def_prop_ro("is_leaf", &Node::is_leaf);
 
+  // As NumPy arrays that keep the tree alive, since a list of a large tree's nodes is slow to make.
   nb::class_<FlatTree>(module, "FlatTree")
-      .def_prop_ro("feature", view_of(&FlatTree::feature))
-      .def_prop_ro("left", view_of(&FlatTree::left))
-      .def_prop_ro("right", view_of(&FlatTree::right))
-      .def_prop_ro("row_below", view_of(&FlatTree::row_below))
-      .def_prop_ro("row_above", view_of(&FlatTree::row_above))
-      .def_prop_ro("class_rows", view_of(&FlatTree::class_rows));
+      .def_ro("cost", &FlatTree::cost)
+      .def_prop_ro("nodes",
+                   [](const FlatTree& tree) {
+                     return nb::ndarray<nb::numpy, const std::int32_t>(
+                         &tree.nodes[0].feature,
+                         {tree.nodes.size(), sizeof(FlatTree::Node) / sizeof(std::int32_t)});
+                   })
+      .def_prop_ro("rows", [](const FlatTree& tree) {
+        return nb::ndarray<nb::numpy, const Row>(tree.rows.data(), {tree.rows.size()});
+      });
 }
 
 void bind_objective(nb::module_& module) {
@@ -85,9 +91,11 @@ void bind_objective(nb::module_& module) {
   });
 
   nb::class_<Objective>(module, "Objective")
-      .def(nb::init<Array<Rank, 2>, Array<Label, 1>, Array<std::uint8_t, 1>, Cost,
+      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
+                    Array<Cost, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool, Cost, Row,
                     const std::string&>(),
-           "ranks"_a, "labels"_a, "outvoted"_a, "split_cost"_a, "kernel"_a)
+           "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "gain_table"_a,
+           "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a)
       .def_prop_ro("split_cost", [](const Objective& self) { return self.split_cost; })
       .def(
           "all_rows", [](const Objective& self) { return Subset(self.data, raise_pending_signal); },
@@ -102,8 +110,8 @@ void bind_objective(nb::module_& module) {
           WithoutGil())
       .def(
           "floor",
-          [](const Objective& self, const Subset& subset, int depth) {
-            return self.floor(self.summarize(subset), depth);
+          [](const Objective& self, const Subset& subset, Shape shape) {
+            return self.floor(self.summarize(subset.column(0)), shape);
           },
           WithoutGil())
       // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
@@ -114,10 +122,10 @@ void bind_objective(nb::module_& module) {
            })
       .def(
           "grow_greedy",
-          [](const Objective& self, const Subset& subset, int depth, StopSignal& stop,
+          [](const Objective& self, const Subset& subset, Shape shape, StopSignal& stop,
              std::int64_t tie_allowance) {
             Splitter splitter(self.data);
-            return grow_greedy(self, splitter, subset, depth, stop, tie_allowance);
+            return grow_greedy(self, splitter, subset, shape, stop, tie_allowance);
           },
           WithoutGil())
       .def(
@@ -140,7 +148,6 @@ void bind_search(nb::module_& module) {
       .def_prop_ro("bounds_by_root", [](const Solution& self) { return self.bounds.by_root; });
 
   nb::class_<Frontier>(module, "Frontier")
-      .def(nb::init<const Subset&, Cost, Cost, const std::vector<Cost>&>(), nb::keep_alive<1, 2>())
       .def("take", &Frontier::take)
       .def("report", &Frontier::report)
       .def("lower_bound", &Frontier::lower_bound);
@@ -150,11 +157,12 @@ void bind_search(nb::module_& module) {
            nb::keep_alive<1, 3>())
       .def(
           "solve",
-          [](Solver& self, const Subset& subset, int depth, Cost cutoff,
+          [](Solver& self, const Subset& subset, Shape shape, Cost cutoff,
              std::vector<Cost> known_by_root) {
-            return self.solve(subset, depth, cutoff, {0, std::move(known_by_root)});
+            return self.solve(subset, shape, cutoff, {0, std::move(known_by_root)});
           },
           WithoutGil())
+      .def("open_frontier", &Solver::open_frontier, nb::keep_alive<0, 2>(), WithoutGil())
       .def("run", &Solver::run, WithoutGil())
       .def_prop_ro("cuts_solved", &Solver::cuts_solved)
       .def_prop_ro("scans", &Solver::scans);

@@ -1,54 +1,88 @@
 """Brute force over every tree. It uses no bound and nothing from certree."""
 
+import itertools
+
 import numpy as np
 
 
 class BruteForce:
-    """Objectives as certree reports them: error rate plus `penalty` for each split."""
+    """Objectives as certree reports them: mean cost plus `penalty` for each split.
 
-    def __init__(self, X, y, penalty=0.0):
+    NaN in `X` is a missing value. `subsets` and `one_level` list the features that are split into
+    any two sets of levels, and into one level and the rest. `y` holds places in `costs`, if given.
+    """
+
+    def __init__(
+        self, X, y, penalty=0.0, *, weights=None, costs=None, min_leaf=1, subsets=(), one_level=()
+    ):
         self.X = np.asarray(X, dtype=float)
-        self.is_class = np.asarray(y)[:, None] == np.unique(y)
-        self.penalty = penalty
-        self.all_rows = np.arange(len(self.X))
+        weights = np.ones(len(self.X)) if weights is None else weights
+        costs = np.asarray(y)[:, None] != np.unique(y) if costs is None else costs[y]
+        # By row: its share of the loss for each predicted class, and last a 1 to count it by.
+        self.terms = np.column_stack([costs * weights[:, None] / weights.sum(), weights > 0])
+        self.penalty, self.min_leaf = penalty, min_leaf
+        self.subsets, self.one_level = subsets, one_level
+        self.all_rows = np.flatnonzero(weights)
         self.known = {}
 
-    def optimum(self, depth, rows=None):
-        rows = self.all_rows if rows is None else rows
-        key = depth, rows.tobytes()
+    def optimum(self, depth, rows=None, leaves=None):
+        if rows is None:
+            # A table that is smaller than the leaf minimum still gets its one leaf.
+            leaf = self.terms[:, :-1].sum(axis=0).min()
+            return min(leaf, self.optimum(depth, self.all_rows, leaves))
+        key = depth, leaves, rows.tobytes()
         if key not in self.known:
-            best = self.leaf_cost(self.is_class[rows].sum(axis=0))
-            if depth > 0 and best > 0:
+            best = self.leaf_cost(self.terms[rows].sum(axis=0))
+            if depth > 0 and leaves != 1 and 0 < best < np.inf:
                 features = range(self.X.shape[1])
-                best = min(best, *(self.with_root(feature, depth, rows) for feature in features))
+                best = min(best, *(self.with_root(root, depth, rows, leaves) for root in features))
             self.known[key] = best
         return self.known[key]
 
-    def with_root(self, feature, depth, rows):
-        """The best tree that starts with a split on `feature`, which may leave a side empty."""
-        lefts = self.splits(feature, rows)
-        sides = self.optima(depth - 1, rows, lefts) + self.optima(depth - 1, rows, ~lefts)
-        return self.penalty + sides.min()
+    def with_root(self, feature, depth, rows, leaves=None):
+        """The best tree that starts with a split on `feature`.
 
-    def optima(self, depth, rows, members):
+        Without a leaf minimum, that split may leave a side empty.
+        """
+        lefts = self.splits(feature, rows)
+        shares = [(None, None)] if leaves is None else [(n, leaves - n) for n in range(1, leaves)]
+        sides = [
+            self.optima(depth - 1, rows, lefts, left) + self.optima(depth - 1, rows, ~lefts, right)
+            for left, right in shares
+        ]
+        return self.penalty + np.min(sides, initial=np.inf)
+
+    def optima(self, depth, rows, members, leaves):
         """The optimum for each subset of `rows` that a line of `members` marks."""
-        if depth > 1:
-            return np.array([self.optimum(depth, rows[member]) for member in members])
-        is_class = self.is_class[rows].astype(np.float32)
-        counts = members @ is_class
-        best = self.leaf_cost(counts.T)
-        if depth == 1:
+        if depth > 1 and leaves not in (1, 2):
+            leaves = None if leaves is None or leaves >= 2**depth else leaves
+            return np.array([self.optimum(depth, rows[member], leaves) for member in members])
+        terms = self.terms[rows]
+        best = self.leaf_cost((members @ terms).T)
+        if depth > 0 and leaves != 1:
             lefts = np.vstack([self.splits(feature, rows) for feature in range(self.X.shape[1])])
-            # By class, subset and split: the rows of the class in the subset that go left.
-            left = np.array([(members * column) @ lefts.T for column in is_class.T])
-            stumps = self.leaf_cost(left) + self.leaf_cost(counts.T[:, :, None] - left)
+            # By term, subset and split.
+            in_subsets = members * terms.T[:, None, :]
+            left = in_subsets @ lefts.T.astype(float)
+            right = in_subsets.sum(axis=2, keepdims=True) - left
+            stumps = self.leaf_cost(left) + self.leaf_cost(right)
             best = np.minimum(best, self.penalty + stumps.min(axis=1))
         return best
 
     def splits(self, feature, rows):
+        """A line for each split, which marks the rows that go left. One of them marks all."""
         values = self.X[rows, feature]
-        return values <= np.unique(values)[:, None]
+        is_missing = np.isnan(values)
+        distinct = np.unique(values[~is_missing])[:, None]
+        if feature in self.subsets:
+            is_level = np.vstack([values == distinct, is_missing])
+            choices = list(itertools.product([False, True], repeat=len(distinct)))
+            return np.column_stack([choices, np.ones(len(choices))]) @ is_level > 0
+        if feature in self.one_level:
+            return np.vstack([values == distinct, is_missing, np.ones(len(rows), dtype=bool)])
+        lefts = values <= distinct
+        return np.vstack([lefts, lefts | is_missing, is_missing]) if is_missing.any() else lefts
 
-    def leaf_cost(self, rows_by_class):
-        errors = rows_by_class.sum(axis=0) - rows_by_class.max(axis=0)
-        return errors.astype(float) / len(self.X)
+    def leaf_cost(self, terms):
+        cost = terms[:-1].min(axis=0)
+        return cost if self.min_leaf == 1 else np.where(terms[-1] >= self.min_leaf, cost, np.inf)

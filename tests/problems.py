@@ -1,10 +1,15 @@
 """Seeded problems, small enough for brute force."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 import numpy as np
 from oracle import BruteForce
+
+from certree import OptimalTreeClassifier
+from certree.estimators.parameters import checked
+from certree.estimators.targets import training_set
+from certree.exact.problem import Problem
 
 # kind: (rows, features, distinct values of a feature, depths, how many problems)
 KINDS = {
@@ -15,7 +20,10 @@ KINDS = {
     "distinct": ((130, 500), (2, 4), (10**9, 10**9), (2,), 70),
     "distinct_deep": ((105, 135), (2, 2), (10**9, 10**9), (3,), 24),
 }
-NAMES = [f"{kind}-{seed}" for kind, shape in KINDS.items() for seed in range(shape[-1])]
+PLAIN = [f"{kind}-{seed}" for kind, shape in KINDS.items() for seed in range(shape[-1])]
+# The same sizes again, with weights, costs, leaf limits, categories and missing values.
+MIXED = [f"{name}-mixed" for name in PLAIN]
+NAMES = PLAIN + MIXED
 
 
 @dataclass
@@ -23,26 +31,73 @@ class Case:
     X: np.ndarray
     y: np.ndarray
     depth: int
-    penalty: float
+    penalty: float = 0.0
+    sample_weight: np.ndarray | None = None
+    options: dict = field(default_factory=dict)
 
     @cached_property
-    def optima_by_root(self):
-        oracle, features = BruteForce(self.X, self.y, self.penalty), range(self.X.shape[1])
-        return np.array([oracle.with_root(root, self.depth, oracle.all_rows) for root in features])
+    def labels(self):
+        return np.unique(self.y, return_inverse=True)[1]
+
+    @cached_property
+    def weights(self):
+        weights = np.ones(len(self.y)) if self.sample_weight is None else self.sample_weight
+        class_weight = self.options.get("class_weight")
+        if class_weight == "balanced":
+            totals = np.array([weights[self.y == label].sum() for label in self.y])
+            return weights / np.where(totals > 0, totals, 1)
+        return weights * [(class_weight or {}).get(label, 1) for label in self.y]
+
+    @property
+    def costs(self):
+        return self.options.get("cost_matrix", 1 - np.eye(self.labels.max() + 1))
+
+    @property
+    def max_leaves(self):
+        return self.options.get("max_leaf_nodes")
+
+    @property
+    def min_leaf(self):
+        return self.options.get("min_samples_leaf", 1)
+
+    def oracle(self, X, **categories):
+        options = {"weights": self.weights, "costs": self.costs, "min_leaf": self.min_leaf}
+        return BruteForce(X, self.labels, self.penalty, **options, **categories)
 
     @cached_property
     def optimum(self):
-        return min(BruteForce(self.X, self.y).optimum(0), *self.optima_by_root)
+        categories = self.options.get("categorical_features", [])
+        few = [
+            column for column in categories if len(np.unique(self.X[self.weights > 0, column])) <= 5
+        ]
+        oracle = self.oracle(self.X, subsets=few, one_level=set(categories) - set(few))
+        return oracle.optimum(self.depth, leaves=self.max_leaves)
 
-    @property
-    def labels(self):
-        return np.unique(self.y, return_inverse=True)[1]
+    def objective_of(self, predicted_labels, n_leaves):
+        loss = np.average(self.costs[self.labels, predicted_labels], weights=self.weights)
+        return loss + self.penalty * (n_leaves - 1)
+
+    def estimator(self, **more):
+        return OptimalTreeClassifier(
+            self.depth, complexity_cost=self.penalty, **self.options, **more
+        )
+
+    @cached_property
+    def data(self):
+        estimator = self.estimator()
+        settings = checked(estimator.get_params())
+        return training_set(estimator, self.X, self.y, self.sample_weight, settings)
+
+    def problem(self):
+        """For tests below the estimator, which caps threads and has no work limit."""
+        problem = Problem(self.data.without_weightless_rows(), self.penalty, self.min_leaf)
+        return problem, problem.shape(self.depth, self.max_leaves)
 
 
 @cache
 def make_case(name):
-    kind, seed = name.split("-")
-    rng = np.random.default_rng([list(KINDS).index(kind), int(seed)])
+    kind, seed, *mixed = name.split("-")
+    rng = np.random.default_rng([list(KINDS).index(kind), int(seed)] + [1] * len(mixed))
     rows, features, values, depths, _ = KINDS[kind]
     n_rows, n_features = (rng.integers(*limits, endpoint=True) for limits in (rows, features))
     n_values = rng.integers(*values, size=n_features, endpoint=True)
@@ -60,7 +115,55 @@ def make_case(name):
 
     # In rows per split. Whole and half rows make trees of different sizes tie.
     price = rng.choice([0.01, 0.5, 1, 2, 4 * rng.random()]) if int(seed) % 2 else 0
-    return Case(X, y, int(rng.choice(depths)), float(price / n_rows))
+    case = Case(X, y, int(rng.choice(depths)), float(price / n_rows))
+    if mixed:
+        draw_columns(case, rng)
+        draw_options(case, rng)
+    return case
+
+
+def draw_columns(case, rng):
+    n_rows, n_features = case.X.shape
+    case.options["categorical_features"] = categories = []
+    for feature, column in enumerate(case.X.T):
+        # With one feature left as it is, problems with many thresholds keep them.
+        if (feature > 0 or n_features == 1) and rng.random() < 0.4:
+            n_levels = rng.choice([2, 3, 4, 5, 6, 9, 40])
+            column[:] = rng.permutation(n_levels)[
+                (column ** rng.choice([1, 3]) * n_levels).astype(int)
+            ]
+            categories.append(feature)
+        # Brute force is slow where missing values double many thresholds at depth.
+        if rng.random() < 0.3 and (case.depth < 3 or len(np.unique(column)) < 30):
+            chance = rng.choice([0.1, 0.4]) * np.where(case.y == case.y[0], rng.choice([1, 2]), 1)
+            column[rng.random(n_rows) < chance] = np.nan
+
+
+def draw_options(case, rng):
+    n_rows, classes = len(case.y), np.unique(case.y).tolist()
+    # Each of these needs lanes of another width.
+    weights = [
+        rng.integers(2, size=n_rows),
+        rng.integers(6, size=n_rows),
+        rng.integers(250, size=n_rows) + 5,
+        rng.integers(100_000, size=n_rows),
+        rng.integers(1, 9, size=n_rows) / 10,
+        rng.lognormal(sigma=2, size=n_rows),
+    ]
+    if rng.random() < 0.6:
+        case.sample_weight = weights[rng.integers(len(weights))].astype(float)
+        case.sample_weight[0] += 1
+    if rng.random() < 0.3:
+        by_class = {label: int(rng.integers(1, 6)) for label in classes}
+        case.options["class_weight"] = "balanced" if rng.random() < 0.5 else by_class
+    if rng.random() < 0.4:
+        size = (len(classes),) * 2
+        costs = rng.integers(6, size=size) if rng.random() < 0.6 else rng.random(size)
+        case.options["cost_matrix"] = costs * (1 - np.eye(len(classes)) * (rng.random() < 0.7))
+    if rng.random() < 0.5:
+        case.options["min_samples_leaf"] = int(rng.integers(2, 4 + n_rows // rng.choice([4, 16])))
+    if rng.random() < 0.35:
+        case.options["max_leaf_nodes"] = int(rng.integers(2, min(2**case.depth, 9), endpoint=True))
 
 
 def noise(n_rows, n_features, n_classes=2):

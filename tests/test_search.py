@@ -1,28 +1,58 @@
 """The search against brute force: finished, stopped early, and bound by bound."""
 
+import functools
+import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from oracle import BruteForce
-from problems import NAMES, make_case, noise, objective_of
+from problems import MIXED, NAMES, PLAIN, Case, make_case, noise
 from sklearn.tree import DecisionTreeClassifier
 
 from certree import OptimalTreeClassifier, _core
 from certree.exact.coordinator import Coordinator, Limits
-from certree.exact.problem import Problem
+from certree.table.ranks import rank_table
 
 ROUNDING = 1e-12
 
 
 def search(case, n_threads=1, **limits):
-    """Below the estimator, which caps threads at the processors and has no work limit."""
-    problem = Problem(case.X, case.labels, case.penalty)
-    tree, result, _ = Coordinator(problem, case.depth, Limits(**limits), n_threads=n_threads).run()
-    error_rate = np.mean(tree.node_class[tree.apply(case.X)] != case.labels)
-    assert result.objective == pytest.approx(error_rate + case.penalty * (tree.n_leaves - 1))
+    tree, result, _ = Coordinator(*case.problem(), Limits(**limits), n_threads=n_threads).run()
+    leaves = tree.apply(case.data.values)
+    recounted = case.objective_of(tree.node_class[leaves], tree.n_leaves)
+    assert result.objective == pytest.approx(recounted, abs=ROUNDING)
     assert tree.depth <= case.depth
+    assert tree.n_leaves <= (case.max_leaves or math.inf)
+    leaf_sizes = np.unique(leaves[case.weights > 0], return_counts=True)[1]
+    assert len(leaf_sizes) == tree.n_leaves
+    assert tree.n_leaves == 1 or leaf_sizes.min() >= case.min_leaf
     return tree, result
+
+
+def solve(case, cutoff=math.inf, work_limit=None):
+    problem, shape = case.problem()
+    solver = _core.Solver(problem.objective, _core.StopSignal(work_limit))
+    return solver.solve(problem.all_rows, shape, cutoff, [0] * problem.all_rows.features)
+
+
+def cart_objective(case):
+    """Infinite where scikit-learn's tree has other splits, or no costs, to choose by."""
+    if case.options.get("categorical_features") or "cost_matrix" in case.options:
+        return math.inf
+    # Ranks, because scikit-learn would merge values that are close.
+    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in case.X.T])
+    ranks = np.where(np.isnan(case.X), np.nan, ranks)
+    cart = DecisionTreeClassifier(
+        max_depth=case.depth,
+        max_leaf_nodes=case.max_leaves,
+        min_samples_leaf=case.min_leaf,
+        random_state=0,
+    )
+    present = case.weights > 0
+    cart.fit(ranks[present], case.labels[present], case.weights[present])
+    return case.objective_of(cart.predict(ranks), cart.get_n_leaves())
 
 
 def assert_true_throughout(result, optimum):
@@ -54,16 +84,13 @@ def test_every_kernel_and_thread_count_finds_the_optimum(name, monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_stopped_search_has_a_true_bound_and_matches_cart(name):
     case = make_case(name)
-    # Ranks, because scikit-learn would merge values that are close.
-    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in case.X.T])
-    cart = DecisionTreeClassifier(max_depth=case.depth, random_state=0).fit(ranks, case.y)
-    cart_objective = objective_of(cart, ranks, case.y, case.penalty)
+    carts = cart_objective(case)
     all_scans = search(case)[1].statistics["scans"]
     for step, share in enumerate([0, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1]):
         _, result = search(case, n_threads=1 + step % 2, scans=int(share * all_scans))
         assert result.status in {"optimal", "iteration_limit"}
         assert_true_throughout(result, case.optimum)
-        assert result.objective <= cart_objective + ROUNDING
+        assert result.objective <= carts + ROUNDING
 
 
 def test_the_work_limit_stops_searches_part_way():
@@ -88,16 +115,23 @@ def test_max_gap_is_met_with_a_true_bound(name, max_gap):
 def test_bounds_by_root_feature_hold_under_any_cutoff_and_stop(name):
     """These are the bounds that subtrees hand on to their neighbours."""
     case = make_case(name)
-    n_rows, n_features = case.X.shape
-    problem = Problem(case.X, case.labels, case.penalty)
-    best = round(case.optimum * n_rows)
-    for cutoff in (best // 2, best - 1, best + 1, math.inf):
+    problem, _ = case.problem()
+    present = case.weights > 0
+    ranked = rank_table(case.data.values[present], case.data.columns)
+    ranks = np.zeros((len(present), len(ranked.ranks)))
+    ranks[present] = ranked.ranks.T
+    oracle = case.oracle(ranks, one_level=np.flatnonzero(ranked.by_level))
+    optima_by_root = [
+        oracle.with_root(root, case.depth, oracle.all_rows, case.max_leaves)
+        for root in range(ranks.shape[1])
+    ]
+    best = solve(case).tree.cost
+    for cutoff in (best // 2, best * 19 // 20, best - 1, best + 1, math.inf):
         for work_limit in (1, 7, 40, None):
-            solver = _core.Solver(problem.objective, _core.StopSignal(work_limit))
-            solution = solver.solve(problem.all_rows, case.depth, cutoff, [0] * n_features)
-            by_root = np.array(solution.bounds_by_root) / n_rows
-            assert (by_root <= case.optima_by_root + ROUNDING).all()
-            assert solution.lower_bound / n_rows <= case.optimum + ROUNDING
+            solution = solve(case, cutoff, work_limit)
+            for bound, optimum in zip(solution.bounds_by_root, optima_by_root, strict=True):
+                assert problem.objective_at(bound) <= optimum + ROUNDING
+            assert problem.objective_at(solution.lower_bound) <= case.optimum + ROUNDING
             if work_limit is None:
                 assert solution.lower_bound >= min(cutoff, solution.tree.cost)
 
@@ -112,9 +146,7 @@ def test_the_bound_for_a_constant_root_allows_for_added_rows(penalty):
         rng = np.random.default_rng(seed)
         X = np.column_stack([np.zeros(200), rng.random((200, 4))])
         y = ((X[:, 1] > 0.9) ^ (rng.random(200) < 0.1)).astype(int)
-        problem = Problem(X, y, penalty)
-        solver = _core.Solver(problem.objective, _core.StopSignal())
-        solution = solver.solve(problem.all_rows, 2, math.inf, [0] * 5)
+        solution = solve(Case(X, y, 2, penalty))
         one_sided = penalty + BruteForce(X, y, penalty).optimum(1)
         assert solution.bounds_by_root[0] / len(X) <= one_sided + ROUNDING
 
@@ -130,11 +162,37 @@ def test_counts_do_not_overflow_their_lanes(kernel, n_classes, n_rows, monkeypat
     y = np.where((X[:, 0] > 17) & (X[:, 1] > 14), 1, 0)
     y[rng.choice(n_rows, 9, replace=False)] = np.arange(9) % n_classes
     for labels in (y, n_classes - 1 - y):
-        problem = Problem(X, labels, 0.0)
-        solver = _core.Solver(problem.objective, _core.StopSignal())
-        solution = solver.solve(problem.all_rows, 2, math.inf, [0, 0])
+        solution = solve(Case(X, labels, 2))
         errors = round(BruteForce(X, labels).optimum(2) * n_rows)
         assert solution.tree.cost == solution.lower_bound == errors
+
+
+@pytest.mark.parametrize("kernel", _core.kernels())
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    ("heaviest", "total"),
+    [
+        (100, 2**15 - 1),
+        (100, 2**15),
+        (258, 2**17),
+        (259, 2**17),
+        (2**21, 2**30 - 1),
+        (2**21, 2**30),
+    ],
+)
+def test_weights_do_not_overflow_their_lanes(kernel, n_classes, heaviest, total, monkeypatch):
+    monkeypatch.setenv("CERTREE_KERNEL", kernel)
+    n_heavy, n_light = divmod(total - 9, heaviest)
+    weights = np.array([heaviest] * n_heavy + [n_light] + [1] * 9, dtype=float)
+    rng = np.random.default_rng(total)
+    X = rng.integers(20, size=(len(weights), 2)).astype(float)
+    y = np.where((X[:, 0] > 17) & (X[:, 1] > 14), 1, 0)
+    y[-9:] = np.arange(9) % n_classes
+    for labels in (y, n_classes - 1 - y):
+        for options in ({}, {"min_samples_leaf": 5, "categorical_features": [1]}):
+            case = Case(X, labels, 2, sample_weight=weights, options=options)
+            solution = solve(case)
+            assert solution.tree.cost == solution.lower_bound == round(case.optimum * total)
 
 
 def test_many_features_and_many_classes():
@@ -167,7 +225,8 @@ def test_every_split_earns_its_place(name):
                     pending += [tree.left[below], tree.right[below]]
                 else:
                     leaves.append(below)
-            assert tree.node_errors[leaves].sum() < tree.node_errors[node]
+            losses = (tree.class_weights * case.costs.T[tree.node_class]).sum(axis=1)
+            assert losses[leaves].sum() < losses[node]
             assert len(set(tree.node_class[leaves])) > 1
 
 
@@ -179,21 +238,38 @@ def test_a_split_whose_sides_repeat_one_rule_is_dropped():
     assert OptimalTreeClassifier(max_depth=2).fit(X, y).get_n_leaves() == 2
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("tiny")][:60])
+@pytest.mark.parametrize("name", PLAIN[:60] + MIXED[:60])
 def test_the_oracle_agrees_with_plain_recursion(name):
-    case = make_case(name)
+    case = replace(make_case(name), depth=min(make_case(name).depth, 3))
+    X, everyone = np.nan_to_num(case.X, nan=-1), np.flatnonzero(case.weights).tolist()
 
-    def optimum(rows, depth):
-        labels = [label for _, label in rows]
-        best = (len(rows) - max(map(labels.count, labels))) / len(case.y)
-        for feature in range(case.X.shape[1] if depth else 0):
-            for threshold in sorted({values[feature] for values, _ in rows})[:-1]:
-                left = [row for row in rows if row[0][feature] <= threshold]
-                right = [row for row in rows if row[0][feature] > threshold]
-                sides = optimum(left, depth - 1) + optimum(right, depth - 1)
-                best = min(best, case.penalty + sides)
+    def left_sides(feature):
+        """As sets of values, with -1 for a missing one."""
+        levels = sorted(set(X[everyone, feature]))
+        if feature not in case.options.get("categorical_features", []):
+            lowest = [set(levels[:size]) for size in range(len(levels) + 1)]
+            return lowest + [side - {-1} for side in lowest if -1 in levels]
+        sizes = range(1, 2 if len(levels) > 5 else len(levels))
+        return [set(side) for size in sizes for side in itertools.combinations(levels, size)]
+
+    @functools.cache
+    def best_by_leaves(rows, depth):
+        losses = sum(case.weights[row] * case.costs[case.labels[row]] for row in rows)
+        best = {1: min(losses) / case.weights.sum()}
+        for feature in range(X.shape[1] if depth else 0):
+            for side in left_sides(feature):
+                left = tuple(row for row in rows if X[row, feature] in side)
+                right = tuple(row for row in rows if X[row, feature] not in side)
+                if min(len(left), len(right)) < case.min_leaf:
+                    continue
+                both = (
+                    best_by_leaves(left, depth - 1).items(),
+                    best_by_leaves(right, depth - 1).items(),
+                )
+                for (n, one), (m, other) in itertools.product(*both):
+                    best[n + m] = min(best.get(n + m, math.inf), case.penalty + one + other)
         return best
 
-    depth = min(case.depth, 3)
-    expected = optimum(list(zip(case.X.tolist(), case.y.tolist(), strict=True)), depth)
-    assert BruteForce(case.X, case.y, case.penalty).optimum(depth) == pytest.approx(expected)
+    by_leaves = best_by_leaves(tuple(everyone), case.depth)
+    expected = min(cost for n, cost in by_leaves.items() if n <= (case.max_leaves or n))
+    assert case.optimum == pytest.approx(expected)

@@ -4,14 +4,13 @@ import signal
 import threading
 
 import pytest
-from problems import noise, objective_of
+from problems import Case, noise, objective_of
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
 
 from certree import OptimalTreeClassifier, _core
 from certree.exact import frontiers
 from certree.exact.coordinator import Coordinator, Limits
-from certree.exact.problem import Problem
 
 
 def cart_objective(X, y, depth):
@@ -68,7 +67,7 @@ def test_a_failing_job_ends_every_thread(monkeypatch):
 
     monkeypatch.setattr(frontiers._CutFrontier, "run", fail_once)
     with pytest.raises(MemoryError):
-        Coordinator(Problem(*noise(3000, 10), 0.0), 6, Limits(), n_threads=3).run()
+        Coordinator(*Case(*noise(3000, 10), depth=6).problem(), Limits(), n_threads=3).run()
 
 
 def test_a_failing_listener_ends_the_search():
@@ -76,17 +75,17 @@ def test_a_failing_listener_ends_the_search():
         raise BrokenPipeError
 
     with pytest.raises(BrokenPipeError):
-        Coordinator(Problem(*noise(3000, 10), 0.0), 6, Limits(), listener=listener).run()
+        Coordinator(*Case(*noise(3000, 10), depth=6).problem(), Limits(), listener=listener).run()
 
 
 def test_a_job_in_flight_holds_the_bound_down():
-    problem = Problem(*noise(200, 2), 0.0)
+    problem, shape = Case(*noise(200, 2), depth=3).problem()
     rows, cutoff = problem.all_rows, 50
-    frontier = _core.Frontier(rows, 0, cutoff, [0, 0])
     solver = _core.Solver(problem.objective, _core.StopSignal())
+    frontier = solver.open_frontier(rows, shape, cutoff, [0, 0])
     held = frontier.take(cutoff)
     while job := frontier.take(cutoff):
-        frontier.report(job, solver.run(rows, 3, job))
+        frontier.report(job, solver.run(rows, job))
     assert frontier.lower_bound() == 0
-    frontier.report(held, solver.run(rows, 3, held))
+    frontier.report(held, solver.run(rows, held))
     assert frontier.lower_bound() > 0

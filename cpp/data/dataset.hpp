@@ -6,6 +6,8 @@
 
 namespace certree {
 
+// Row r of the table has a ghost, numbered r + rows(), that counts towards the size of a leaf but
+// has no loss. Ghosts exist only under a leaf minimum.
 using Row = std::uint32_t;
 using Rank = std::uint32_t;
 using Label = std::uint32_t;
@@ -15,26 +17,33 @@ using Feature = std::int32_t;
 // the next distinct one, and so on.
 class Dataset {
  public:
-  // `ranks` holds one column after another. `outvoted` flags the rows that every tree gets wrong
-  // at best, because identical rows mostly have another label.
-  Dataset(std::span<const Rank> ranks, std::span<const Label> labels,
-          std::span<const std::uint8_t> outvoted);
+  // `ranks` holds one column after another. `labels` covers the rows and any ghosts.
+  Dataset(std::span<const Rank> ranks, std::span<const std::uint8_t> by_level,
+          std::span<const Label> labels, Label classes);
 
-  Row rows() const { return static_cast<Row>(labels_.size()); }
-  Feature features() const { return features_; }
+  Row rows() const { return rows_; }
+  Row rows_and_ghosts() const { return static_cast<Row>(labels_.size()); }
+  Feature features() const { return static_cast<Feature>(by_level_.size()); }
   Label classes() const { return classes_; }
 
   std::span<const Rank> ranks(Feature feature) const {
     return ranks_.subspan(static_cast<std::size_t>(feature) * rows(), rows());
   }
   std::span<const Label> labels() const { return labels_; }
-  std::span<const std::uint8_t> outvoted() const { return outvoted_; }
+
+  // Whether a cut sends just one rank left, as opposed to every rank up to it.
+  bool by_level(Feature feature) const { return by_level_[feature]; }
+
+  bool goes_left(Feature feature, Rank cut, Row row) const {
+    const Rank rank = ranks(feature)[row < rows_ ? row : row - rows_];
+    return by_level(feature) ? rank == cut : rank <= cut;
+  }
 
  private:
   std::span<const Rank> ranks_;
+  std::span<const std::uint8_t> by_level_;
   std::span<const Label> labels_;
-  std::span<const std::uint8_t> outvoted_;
-  Feature features_;
+  Row rows_;
   Label classes_;
 };
 

@@ -6,9 +6,10 @@
 namespace certree {
 namespace {
 
-// Stable counting sort; keys are below the number of rows.
-std::vector<Row> sorted_by(std::span<const std::uint32_t> keys, const std::vector<Row>& rows) {
-  std::vector<Row> starts(rows.size() + 1), sorted(rows.size());
+// Stable counting sort.
+std::vector<Row> sorted_by(std::span<const std::uint32_t> keys, std::uint32_t key_limit,
+                           const std::vector<Row>& rows) {
+  std::vector<Row> starts(key_limit + 1), sorted(rows.size());
   for (const std::uint32_t key : keys) ++starts[key + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   for (const Row row : rows) sorted[starts[keys[row]]++] = row;
@@ -19,15 +20,15 @@ std::vector<Row> sorted_by(std::span<const std::uint32_t> keys, const std::vecto
 
 Subset::Subset(const Dataset& data, void (*after_column)()) {
   reshape(data.rows(), data.features());
-  const auto labels = data.labels();
+  const auto labels = data.labels().first(size_);
   std::vector<Row> by_label(size_);
   std::iota(by_label.begin(), by_label.end(), Row{0});
-  by_label = sorted_by(labels, by_label);
+  by_label = sorted_by(labels, data.classes(), by_label);
 
   Entry* out = entries_.get();
   for (Feature feature = 0; feature < features_; ++feature) {
     const auto ranks = data.ranks(feature);
-    const std::vector<Row> order = sorted_by(ranks, by_label);
+    const std::vector<Row> order = sorted_by(ranks, size_, by_label);
     for (Row begin = 0, end = 0; begin < size_;) {
       const Rank rank = ranks[order[begin]];
       while (end < size_ && ranks[order[end]] == rank) ++end;
@@ -50,12 +51,12 @@ void Subset::reshape(Row size, Feature features) {
   }
 }
 
-void Splitter::split(const Subset& subset, Feature feature, Rank rank, Subset& left,
-                     Subset& right) {
-  std::uint8_t* const goes_left = goes_left_.data();
+void Splitter::split(const Subset& subset, Feature feature, Rank cut, Subset& left, Subset& right) {
+  std::uint8_t* const goes_left = sides_.data();
+  const Rank lowest_left = data_.by_level(feature) ? cut : 0;
   Row left_size = 0;
   for (const Entry entry : subset.column(feature)) {
-    const bool is_left = entry.rank() <= rank;
+    const bool is_left = entry.rank() - lowest_left <= cut - lowest_left;
     goes_left[entry.row] = is_left;
     left_size += is_left;
   }
@@ -74,17 +75,33 @@ void Splitter::split(const Subset& subset, Feature feature, Rank rank, Subset& l
   }
 }
 
-void list_cuts(Column column, std::vector<Row>& cuts) {
-  const Row size = static_cast<Row>(column.size());
-  cuts.resize(size + 1);
-  Row* out = cuts.data();
-  *out++ = 0;
-  for (Row position = 1; position < size; ++position) {
-    *out = position;
-    out += column[position - 1].rank_and_flag != column[position].rank_and_flag;
+void Splitter::split_with_ghosts(const Subset& subset, Feature feature, Rank lowest, Rank cut,
+                                 Rank highest, Subset& left, Subset& right) {
+  enum : std::uint8_t { kLeft = 1, kRight = 2, kGhostLeft = 4, kGhostRight = 8 };
+  std::uint8_t* const sides = sides_.data();
+  const Row to_ghost = data_.rows();
+  Row left_size = 0, right_size = 0;
+  for (const Entry entry : subset.column(feature)) {
+    const bool is_left = entry.rank() <= highest, is_right = entry.rank() > lowest;
+    const int ghost = entry.row >= to_ghost ? 0 : entry.rank() > cut ? kGhostLeft : kGhostRight;
+    sides[entry.row] = static_cast<std::uint8_t>(is_left * kLeft | is_right * kRight | ghost);
+    left_size += is_left;
+    right_size += is_right;
   }
-  *out++ = size;
-  cuts.resize(static_cast<std::size_t>(out - cuts.data()));
+  left.reshape(left_size, subset.features());
+  right.reshape(right_size, subset.features());
+
+  Entry* to_left = left.entries_.get();
+  Entry* to_right = right.entries_.get();
+  for (Feature other = 0; other < subset.features(); ++other) {
+    for (const Entry entry : subset.column(other)) {
+      const Row side = sides[entry.row];
+      *to_left = {entry.row + side / kGhostLeft % 2 * to_ghost, entry.rank_and_flag};
+      *to_right = {entry.row + side / kGhostRight * to_ghost, entry.rank_and_flag};
+      to_left += side & kLeft;
+      to_right += side / kRight % 2;
+    }
+  }
 }
 
 }  // namespace certree

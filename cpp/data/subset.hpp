@@ -48,17 +48,18 @@ class Subset {
 // Divides subsets without sorting again.
 class Splitter {
  public:
-  explicit Splitter(const Dataset& data) : goes_left_(data.rows()) {}
+  explicit Splitter(const Dataset& data) : data_(data), sides_(data.rows_and_ghosts()) {}
 
-  // Rows whose rank in `feature` is at most `rank` go left.
-  void split(const Subset& subset, Feature feature, Rank rank, Subset& left, Subset& right);
+  void split(const Subset& subset, Feature feature, Rank cut, Subset& left, Subset& right);
+
+  // Each side also gets, as ghosts, the rows that some cut from `lowest` to `highest` would give
+  // it.
+  void split_with_ghosts(const Subset& subset, Feature feature, Rank lowest, Rank cut, Rank highest,
+                         Subset& left, Subset& right);
 
  private:
-  std::vector<std::uint8_t> goes_left_;
+  const Dataset& data_;
+  std::vector<std::uint8_t> sides_;
 };
-
-// Lists the rows on the left of each cut between distinct values, in rising order. The first and
-// last entries, 0 and the column's size, stand for the two cuts that leave one side empty.
-void list_cuts(Column column, std::vector<Row>& cuts);
 
 }  // namespace certree

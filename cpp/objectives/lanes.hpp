@@ -4,6 +4,7 @@
 // kernel includes this; the unnamed namespace keeps each instruction set's copy to itself.
 
 #include <cstdint>
+#include <type_traits>
 
 #if defined(__AVX2__)
 #include <immintrin.h>
@@ -47,8 +48,33 @@ struct Lanes {
   void store(void* aligned) const {
     for (int i = 0; i < kParts; ++i) static_cast<Part*>(aligned)[i] = part[i];
   }
-  static Lanes widen(const LaneSteps& bytes) {
-    return from([&](int i) { return widen_part(bytes.lane + i * kPartLanes); });
+  template <typename Narrow>
+  static Lanes widen(const PerLane<Narrow>& values) {
+    if constexpr (std::is_same_v<Narrow, T>) {
+      return load(&values);
+    } else {
+      return from([&](int i) { return widen_part(values.lane + i * kPartLanes); });
+    }
+  }
+  static Lanes of_costs(const LaneCosts& costs) {
+    PerLane<T> values;
+    for (int lane = 0; lane < kLanes; ++lane) values.lane[lane] = static_cast<T>(costs.lane[lane]);
+    return load(&values);
+  }
+  void to_costs(LaneCosts& costs) const {
+    PerLane<T> values;
+    store(&values);
+    for (int lane = 0; lane < kLanes; ++lane) costs.lane[lane] = values.lane[lane];
+  }
+
+  // A mask is 0 where it drops a value, and `kKeep` where it keeps it.
+  static constexpr T kKeep = std::is_integral_v<T> ? T(-1) : T(1);
+  friend Lanes masked(const Lanes& a, T b) {
+    if constexpr (std::is_integral_v<T>) {
+      return from([&](int i) { return a.part[i] & b; });
+    } else {
+      return from([&](int i) { return a.part[i] * b; });
+    }
   }
 
   friend Lanes operator+(const Lanes& a, const Lanes& b) {
@@ -56,9 +82,6 @@ struct Lanes {
   }
   friend Lanes operator-(const Lanes& a, const Lanes& b) {
     return from([&](int i) { return a.part[i] - b.part[i]; });
-  }
-  friend Lanes operator&(const Lanes& a, T mask) {
-    return from([&](int i) { return a.part[i] & mask; });
   }
   friend Lanes max(const Lanes& a, const Lanes& b) {
     return from([&](int i) {
@@ -75,22 +98,28 @@ struct Lanes {
 
  private:
   // GCC turns the generic conversion into several shuffles where one instruction does.
-  static Part widen_part(const std::uint8_t* bytes) {
+  template <typename Narrow>
+  static Part widen_part(const Narrow* values) {
 #if defined(__AVX512BW__)
-    if constexpr (sizeof(T) == 2) {
-      return Part(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(bytes)));
+    if constexpr (sizeof(Narrow) == 2) {
+      return Part(_mm512_maskz_cvtepi16_epi32(0xFFFF, _mm256_loadu_epi16(values)));
+    } else if constexpr (sizeof(T) == 2) {
+      return Part(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(values)));
     } else {
-      return Part(_mm512_maskz_cvtepu8_epi32(0xFFFF, _mm_loadu_epi8(bytes)));
+      return Part(_mm512_maskz_cvtepu8_epi32(0xFFFF, _mm_loadu_epi8(values)));
     }
 #elif defined(__AVX2__)
-    if constexpr (sizeof(T) == 2) {
-      return Part(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes))));
+    const auto* const source = reinterpret_cast<const __m128i*>(values);
+    if constexpr (sizeof(Narrow) == 2) {
+      return Part(_mm256_cvtepi16_epi32(_mm_loadu_si128(source)));
+    } else if constexpr (sizeof(T) == 2) {
+      return Part(_mm256_cvtepu8_epi16(_mm_loadu_si128(source)));
     } else {
-      return Part(_mm256_cvtepu8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(bytes))));
+      return Part(_mm256_cvtepu8_epi32(_mm_loadl_epi64(source)));
     }
 #else
-    typedef std::uint8_t Narrow __attribute__((vector_size(kPartLanes), may_alias));
-    return __builtin_convertvector(*reinterpret_cast<const Narrow*>(bytes), Part);
+    typedef Narrow Source __attribute__((vector_size(kPartLanes * sizeof(Narrow)), may_alias));
+    return __builtin_convertvector(*reinterpret_cast<const Source*>(values), Part);
 #endif
   }
 };

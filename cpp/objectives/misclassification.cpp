@@ -2,33 +2,91 @@
 
 #include <cmath>
 #include <functional>
+#include <stdexcept>
 
 namespace certree {
+namespace {
 
-Summary Misclassification::summarize(const Subset& subset) const {
-  std::vector<Row> class_rows(data.classes());
-  Row outvoted = 0;
-  for (const Entry entry : subset.column(0)) {
-    ++class_rows[data.labels()[entry.row]];
-    // No split parts identical rows, so a subset holds all of a group or none of it.
-    outvoted += data.outvoted()[entry.row];
+const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
+  const std::size_t size = data.rows_and_ghosts(),
+                    kinds = losses.gain_table.size() / data.classes();
+  if (min_leaf < 1 || (min_leaf > 1 && size == data.rows()) || losses.weights.size() != size ||
+      losses.unavoidable.size() != size ||
+      (kinds > 0 && (losses.kinds.size() != size || std::ranges::max(losses.kinds) >= kinds))) {
+    throw std::invalid_argument("the losses do not fit the table");
   }
-  const Row errors = subset.size() - std::ranges::max(class_rows);
-  return {std::move(class_rows), Cost(errors), Cost(outvoted)};
+  return losses;
 }
 
-// A tree with s splits names at most s + 1 classes, and gets every row of the others wrong.
-Cost Misclassification::floor(const Summary& summary, int depth) const {
-  std::vector<Row> sizes = summary.class_rows;
-  std::erase(sizes, Row{0});
-  std::ranges::sort(sizes, std::greater{});
-  Cost unnamed = summary.leaf_cost, lowest = summary.leaf_cost;
-  for (Row splits = 1; splits < std::ldexp(1.0, depth); ++splits) {
-    if (splits < sizes.size()) unnamed -= sizes[splits];
+}  // namespace
+
+Misclassification::Misclassification(const Dataset& data, const Losses& losses, Cost split_cost,
+                                     Row min_leaf, ScanFunction* scan)
+    : data(data),
+      losses(checked(losses, data, min_leaf)),
+      split_cost(split_cost),
+      min_leaf(min_leaf),
+      scan(scan),
+      lightest(std::ranges::min(losses.weights)),
+      heaviest(std::ranges::max(losses.weights)) {}
+
+Summary Misclassification::summarize(Column rows) const {
+  Summary summary = no_rows();
+  Cost* const gains = summary.gains.data();
+  Cost weight = 0, unavoidable = 0;
+  for (const Entry entry : rows) {
+    weight += losses.weights[entry.row];
+    // No split parts identical rows, so a subset holds all of a group or none of it.
+    unavoidable += losses.unavoidable[entry.row];
+    if (has_gain_table()) {
+      std::transform(gains, gains + data.classes(), gains_of(entry.row), gains, std::plus{});
+    } else {
+      gains[data.labels()[entry.row]] += losses.weights[entry.row];
+    }
+  }
+  summary.weight = weight;
+  summary.unavoidable = unavoidable;
+  summary.best_gain = std::ranges::max(summary.gains);
+  return summary;
+}
+
+// A tree with s splits names at most s + 1 classes, and gains nothing from the others.
+Cost Misclassification::floor(const Summary& summary, Shape shape) const {
+  std::vector<Cost> gains = summary.gains;
+  std::erase(gains, 0.0);
+  std::ranges::sort(gains, std::greater{});
+  const double leaves = std::min<double>(shape.leaves(), std::ldexp(1.0, shape.depth()));
+  Cost unnamed = summary.leaf_cost(), lowest = unnamed;
+  for (Row splits = 1; splits < leaves; ++splits) {
+    if (splits < gains.size()) unnamed -= gains[splits];
     lowest = std::min(lowest, std::max(unnamed, summary.unavoidable) + split_cost * splits);
     if (unnamed <= summary.unavoidable) break;
   }
   return lowest;
+}
+
+Stump Misclassification::best_stump(Feature feature, Column column, const Summary& summary) const {
+  Stump best;
+  Summary left = no_rows();
+  // The right side's gain only falls as a threshold rises, which spares most looks at every class.
+  Cost best_gain = -1, most_on_right = summary.best_gain;
+  const auto visit = [&](Rank rank) {
+    if (left.best_gain + most_on_right <= best_gain) return;
+    Cost right_gain = 0;
+    for (Label label = 0; label < data.classes(); ++label) {
+      right_gain = std::max(right_gain, summary.gains[label] - left.gains[label]);
+    }
+    if (!data.by_level(feature)) most_on_right = right_gain;
+    if (left.best_gain + right_gain <= best_gain) return;
+    best_gain = left.best_gain + right_gain;
+    best = {left.leaf_cost(), summary.weight - left.weight - right_gain, rank};
+  };
+  const auto clear = [&] {
+    std::ranges::fill(left.gains, 0);
+    left.weight = left.best_gain = 0;
+  };
+  for_each_cut(feature, column, [&](Row row) { add(row, left); }, visit, clear);
+  return best;
 }
 
 }  // namespace certree

@@ -5,85 +5,107 @@
 
 #include "data/subset.hpp"
 #include "objectives/cost.hpp"
+#include "objectives/shape.hpp"
 #include "objectives/stump_kernel.hpp"
 
 namespace certree {
 
-// What a subset's labels say before any split is tried.
+// A row loses its weight, less its gain for the class that its leaf predicts. All are whole
+// numbers.
+struct Losses {
+  std::span<const Cost> weights;  // by row or ghost
+  std::span<const Cost>
+      unavoidable;  // what each loses where identical rows have a leaf of their own
+
+  // Without a table, a row gains its weight for its own label and nothing for any other.
+  std::span<const Cost> gain_table;  // by kind of row, then class
+  std::span<const std::uint32_t> kinds;
+  // Whether the gains of rows with one label are exact multiples of one another.
+  bool proportional;
+};
+
+// What some rows' labels say before any split is tried.
 struct Summary {
-  std::vector<Row> class_rows;
-  Cost leaf_cost;
-  Cost unavoidable;  // the loss of a tree with no limit on its size
+  std::vector<Cost> gains;  // by predicted class
+  Cost weight = 0, best_gain = 0;
+  Cost unavoidable = 0;  // the loss of a tree with no limit on its size
+
+  Cost leaf_cost() const { return weight - best_gain; }
 };
 
 struct Stump {
-  Cost unsplit_loss;  // the rest means something only if it comes to less than this
-  Cost left_loss, right_loss;
-  Rank rank;
+  Cost left_loss = kUnreachable, right_loss = kUnreachable;
+  Rank rank = 0;
 };
 
-// The objective: misclassified rows, plus `split_cost` for each split.
+// The objective: the rows' losses, plus `split_cost` for each split, over the trees that have at
+// least `min_leaf` rows and ghosts in each leaf.
 class Misclassification {
  public:
-  // The search's bounds rest on two facts that an objective must declare. Adding rows never lowers
-  // the best cost; and removing one lowers it by at most this much.
+  // The search's bounds rest on three facts that an objective must declare. The best cost never
+  // falls when a ghost becomes a row; it never rises when a ghost is added; and it rises by at most
+  // a row's weight when the row is added. Without a leaf minimum, ghosts make no difference.
   static constexpr bool kGrowsWithRows = true;
-  static constexpr Cost kLargestRowLoss = 1;
 
-  Misclassification(const Dataset& data, Cost split_cost, ScanFunction* scan)
-      : data(data), split_cost(split_cost), scan(scan) {}
+  Misclassification(const Dataset& data, const Losses& losses, Cost split_cost, Row min_leaf,
+                    ScanFunction* scan);
 
-  Summary summarize(const Subset& subset) const;
+  bool has_gain_table() const { return !losses.gain_table.empty(); }
+  Cost loss(Row row, Label predicted) const {
+    if (!has_gain_table()) return data.labels()[row] == predicted ? 0 : losses.weights[row];
+    return losses.weights[row] - gains_of(row)[predicted];
+  }
 
-  // A bound on every tree of this depth, from class sizes alone.
-  Cost floor(const Summary& summary, int depth) const;
+  Summary no_rows() const { return {std::vector<Cost>(data.classes())}; }
+  // Leaves `unavoidable` as it is.
+  void add(Row row, Summary& summary) const {
+    summary.weight += losses.weights[row];
+    const auto add_gain = [&](Label label, Cost gain) {
+      summary.best_gain = std::max(summary.best_gain, summary.gains[label] += gain);
+    };
+    if (!has_gain_table()) return add_gain(data.labels()[row], losses.weights[row]);
+    for (Label label = 0; label < data.classes(); ++label) add_gain(label, gains_of(row)[label]);
+  }
+  Summary summarize(Column rows) const;
 
-  // The best stump on a column, over the rows that `includes` accepts.
-  template <typename Filter>
-  Stump best_stump(Column column, Filter includes) const;
-  Stump best_stump(Column column) const {
-    return best_stump(column, [](Row) { return true; });
+  // A bound on every tree of this shape, from class sizes alone.
+  Cost floor(const Summary& summary, Shape shape) const;
+
+  // `summary` is that of the column's rows. The losses are unreachable if no cut is allowed.
+  Stump best_stump(Feature feature, Column column, const Summary& summary) const;
+
+  // Feeds rows to `add`, and calls `visit` with a cut whenever those since the last `clear` are the
+  // left side of one that the leaf minimum allows.
+  template <typename Add, typename Visit, typename Clear>
+  void for_each_cut(Feature feature, Column column, Add add, Visit visit, Clear clear) const {
+    const bool by_level = data.by_level(feature);
+    for (std::size_t begin = 0, end = 1; end <= column.size(); ++end) {
+      const Entry entry = column[end - 1];
+      add(entry.row);
+      if (end < column.size() && column[end].rank() == entry.rank()) continue;
+      if (allows_sides(end - begin, column.size())) visit(entry.rank());
+      if (by_level) {
+        begin = end;
+        clear();
+      }
+    }
+  }
+
+  bool allows_sides(std::size_t left_rows, std::size_t all_rows) const {
+    return left_rows >= min_leaf && all_rows - left_rows >= min_leaf;
   }
 
   const Dataset data;
+  const Losses losses;
   const Cost split_cost;
+  const Row min_leaf;
   ScanFunction* const scan;
-};
+  const Cost lightest, heaviest;
 
-// The kernel's recurrence for one lane, which also remembers where the cut is.
-template <typename Filter>
-Stump Misclassification::best_stump(Column column, Filter includes) const {
-  struct Cut {
-    Row rows = 0, correct = 0;  // on its left
-    Rank rank = 0;
-  };
-  struct Tally {
-    Row count = 0, score = 0;
-    Cut cut;
-  };
-  std::vector<Tally> tallies(data.classes());
-  const auto labels = data.labels();
-  Row rows = 0, majority = 0;
-  Rank rank = 0;
-  Cut last_cut;
-  for (const Entry entry : column) {
-    if (!includes(entry.row)) continue;
-    if (entry.rank() != rank) {
-      last_cut = {rows, majority, rank};
-      rank = entry.rank();
-    }
-    Tally& tally = tallies[labels[entry.row]];
-    if (last_cut.correct > tally.score) {
-      tally.score = last_cut.correct;
-      tally.cut = last_cut;
-    }
-    ++tally.score;
-    ++rows;
-    majority = std::max(majority, ++tally.count);
+ private:
+  const Cost* gains_of(Row row) const {
+    return &losses.gain_table[std::size_t{losses.kinds[row]} * data.classes()];
   }
-  const Tally best = std::ranges::max(tallies, {}, &Tally::score);
-  const Cost left_loss = best.cut.rows - best.cut.correct;
-  return {Cost(rows - majority), left_loss, rows - best.score - left_loss, best.cut.rank};
-}
+};
 
 }  // namespace certree

@@ -6,112 +6,282 @@
 namespace certree::CERTREE_KERNEL {
 namespace {
 
-using Bytes = Lanes<std::uint8_t>;
-using Words = Lanes<std::int32_t>;
+template <typename T>
+constexpr bool kIsByte = sizeof(T) == 1;
+
+template <typename T>
+using Stored = std::conditional_t<std::is_integral_v<T>, std::int32_t, double>;
+
+// What a row adds to each lane, by its step: 1, -1 or 0 in bytes, and otherwise a mask.
+template <typename T>
+struct StepTable {
+  constexpr explicit StepTable(bool root_by_level) {
+    constexpr T kUnits[] = {1, T(-1), 0};
+    for (int step = 0; step < 3 * kZones; ++step) {
+      const T value = kIsByte<T> ? kUnits[step / kZones] : Lanes<T>::kKeep;
+      for (int cut = 0; cut < kCutsPerPass; ++cut) {
+        const bool is_left = root_by_level ? step % kZones == cut : step % kZones <= cut;
+        steps[step].lane[is_left ? cut : kCutsPerPass + cut] = value;
+      }
+    }
+  }
+
+  PerLane<T> steps[3 * kZones]{};
+};
+
+template <typename T>
+constexpr StepTable<T> kStepTables[] = {StepTable<T>(false), StepTable<T>(true)};
 
 // Running sums over the block of rows from `begin`: `sums[i]` covers its first i + 1 rows.
 // Returns the block's end.
-inline Row sum_block(const StumpScan& scan, Row begin, std::uint8_t start, LaneSteps* sums) {
-  const Row size = scan.rows - begin < kBlockRows ? scan.rows - begin : kBlockRows;
+template <typename Step>
+inline Row sum_block(const StumpScan& scan, Row begin, Step start, PerLane<Step>* sums) {
+  const Row size = scan.rows - begin < scan.block_rows ? scan.rows - begin : scan.block_rows;
   const Entry* const entries = scan.column + begin;
   const std::uint8_t* const step_of_row = scan.step_of_row;
-  const LaneSteps* const steps = scan.steps;
-  Bytes sum = Bytes::all(start);
+  const auto* const weights = static_cast<const Stored<Step>*>(scan.weight_of_row);
+  const PerLane<Step>* const steps = kStepTables<Step>[scan.root_by_level].steps;
+  auto sum = Lanes<Step>::all(start);
 #pragma GCC unroll 4
   for (Row i = 0; i < size; ++i) {
-    sum = sum + Bytes::load(&steps[step_of_row[entries[i].row]]);
+    const Row row = entries[i].row;
+    const auto step = Lanes<Step>::load(&steps[step_of_row[row]]);
+    sum = sum + (kIsByte<Step> ? step : masked(step, static_cast<Step>(weights[row])));
     sum.store(&sums[i]);
   }
   return begin + size;
 }
 
-// With s the first class's lead on the left of a cut and t its lead overall, a stump gets
-// (rows + |2s - t|) / 2 rows right if its leaves differ. So only the extremes of s matter.
-void scan_two_classes(const StumpScan& scan, LaneCounts& stump_errors, LaneCounts& leaf_errors) {
-  constexpr std::uint8_t kZero = 128;  // biased, as only unsigned bytes have a maximum everywhere
-  LaneSteps sums[kBlockRows];
-  Words lead = Words::all(0), highest = lead, lowest = lead;
+// With s the first class's lead on the left of a cut and t its lead overall, a stump gains
+// (weight + |2s - t|) / 2 if its leaves differ. So only the extremes of s matter.
+template <typename Step>
+void scan_two_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Steps = Lanes<Step>;
+  using Sums = Lanes<Stored<Step>>;
+  // Bytes are biased, as only unsigned ones have a maximum in every instruction set.
+  constexpr Step kZero = kIsByte<Step> ? 128 : 0;
+  PerLane<Step> sums[kMostBlockRows];
+  Sums lead = Sums::all(0), highest = lead, lowest = lead;
   const Run* run = scan.runs;
   for (Row begin = 0, end; begin < scan.rows; begin = end) {
     end = sum_block(scan, begin, kZero, sums);
-    const Words base = lead - Words::all(kZero);
-    lead = base + Words::widen(sums[end - begin - 1]);
+    const Sums base = lead - Sums::all(kZero);
+    lead = base + Sums::widen(sums[end - begin - 1]);
     if (run->end > end) continue;
 
-    Bytes high = Bytes::all(0), low = Bytes::all(255);
-    do {
-      const Bytes sum = Bytes::load(&sums[run->end - begin - 1]);
+    Steps high = Steps::load(&sums[run->end - begin - 1]), low = high;
+    while ((++run)->end <= end) {
+      const Steps sum = Steps::load(&sums[run->end - begin - 1]);
       high = max(high, sum);
       low = min(low, sum);
-    } while ((++run)->end <= end);
+    }
     high.store(&sums[0]);
     low.store(&sums[1]);
-    highest = max(highest, base + Words::widen(sums[0]));
-    lowest = min(lowest, base + Words::widen(sums[1]));
+    highest = max(highest, base + Sums::widen(sums[0]));
+    lowest = min(lowest, base + Sums::widen(sums[1]));
   }
 
   // The extremes cover the empty prefix and the whole column, and so both single leaves.
-  const Words rows = Words::load(scan.lane_rows);
-  const Words first = Words::from([&](int i) { return (rows.part[i] + lead.part[i]) >> 1; });
-  const Words second = rows - first;
-  min(first - highest, second + lowest).store(&stump_errors);
-  min(first, second).store(&leaf_errors);
+  const Sums weight = Sums::of_costs(*scan.lane_weights);
+  const Sums first = Sums::from([&](int i) { return (weight.part[i] + lead.part[i]) / 2; });
+  const Sums second = weight - first;
+  min(first - highest, second + lowest).to_costs(stump_losses);
+  min(first, second).to_costs(leaf_losses);
 }
 
-// `score[k]` is the most rows so far that a stump whose right leaf says k gets right. Such a stump
-// may begin its right leaf at any cut, having got `left_leaf` rows right by then.
-template <typename Count>
-void scan_many_classes(const StumpScan& scan, LaneCounts& stump_errors, LaneCounts& leaf_errors) {
-  using Counts = Lanes<Count>;
+// `score[k]` is the most so far that a stump whose right leaf says k gains. Such a stump may begin
+// its right leaf at any cut, having gained `left_leaf` by then.
+template <typename Step, typename Sum>
+void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Sums = Lanes<Sum>;
   struct Tally {
-    Count count[kLanes], score[kLanes];
+    PerLane<Sum> gain, score;
   };
   Tally* const tallies = reinterpret_cast<Tally*>(scan.scratch);
   __builtin_memset(tallies, 0, scan.classes * sizeof(Tally));
 
-  LaneSteps sums[kBlockRows];
-  Counts majority = Counts::all(0), left_leaf = majority;
+  PerLane<Step> sums[kMostBlockRows];
+  Sums majority = Sums::all(0), left_leaf = majority;
   const Run* next_run = scan.runs;
   for (Row begin = 0, end; begin < scan.rows; begin = end) {
-    end = sum_block(scan, begin, 0, sums);
-    Counts before = Counts::all(0);
+    end = sum_block(scan, begin, Step{0}, sums);
+    Sums before = Sums::all(0);
     Run run;
     do {
       run = *next_run++;
       Tally& tally = tallies[run.label_and_cut >> 1];
-      const Counts after = Counts::widen(sums[run.end - begin - 1]);
-      const Counts added = after - before;
-      const Counts count = Counts::load(tally.count) + added;
-      (max(Counts::load(tally.score), left_leaf) + added).store(tally.score);
-      count.store(tally.count);
-      majority = max(majority, count);
-      left_leaf = max(left_leaf, majority & static_cast<Count>(-(run.label_and_cut & 1)));
+      const Sums after = Sums::widen(sums[run.end - begin - 1]);
+      const Sums added = after - before;
+      const Sums gain = Sums::load(&tally.gain) + added;
+      (max(Sums::load(&tally.score), left_leaf) + added).store(&tally.score);
+      gain.store(&tally.gain);
+      majority = max(majority, gain);
+      const auto at_cut = static_cast<Sum>(Sums::kKeep * static_cast<int>(run.label_and_cut & 1));
+      left_leaf = max(left_leaf, masked(majority, at_cut));
       before = after;
     } while (run.end != end);
   }
 
-  Counts best = majority;
+  Sums best = majority;
   for (Label label = 0; label < scan.classes; ++label) {
-    best = max(best, Counts::load(tallies[label].score));
+    best = max(best, Sums::load(&tallies[label].score));
   }
-  best.store(tallies->score);
-  majority.store(tallies->count);
-  for (int lane = 0; lane < kLanes; ++lane) {
-    stump_errors.lane[lane] = scan.lane_rows->lane[lane] - tallies->score[lane];
-    leaf_errors.lane[lane] = scan.lane_rows->lane[lane] - tallies->count[lane];
+  const Sums weight = Sums::of_costs(*scan.lane_weights);
+  (weight - best).to_costs(stump_losses);
+  (weight - majority).to_costs(leaf_losses);
+}
+
+// Counts each lane's rows on the left of a cut, to tell where the leaf minimum allows one.
+template <typename Sum>
+class LeafSizes {
+  using Sums = Lanes<Sum>;
+
+ public:
+  explicit LeafSizes(const StumpScan& scan)
+      : position_of_row_(scan.minimum->position_of_row),
+        fewest_(static_cast<Sum>(scan.minimum->rows)),
+        begin_(Sums::of_costs(scan.minimum->begin)),
+        end_(Sums::of_costs(scan.minimum->end)) {
+    LaneCosts is_left, most;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const double within = scan.minimum->end.lane[lane] - scan.minimum->begin.lane[lane];
+      is_left.lane[lane] = lane < kCutsPerPass;
+      most.lane[lane] = (lane < kCutsPerPass ? within : scan.rows - within) - fewest_;
+    }
+    if_within_ = Sums::of_costs(is_left);
+    if_beyond_ = Sums::all(1) - if_within_;
+    most_ = Sums::of_costs(most);
   }
+
+  void add(Row row) {
+    const auto position = static_cast<Sum>(position_of_row_[row]);
+    rows_ = rows_ + Sums::from([&](int i) {
+              const auto unless_early =
+                  begin_.part[i] <= position ? if_within_.part[i] : if_beyond_.part[i];
+              return end_.part[i] > position ? unless_early : if_beyond_.part[i];
+            });
+  }
+  void clear() { rows_ = Sums::all(0); }
+
+  Sums where_allowed(const Sums& values) const {
+    return Sums::from([&](int i) {
+      const typename Sums::Part none{},
+          unless_few = rows_.part[i] >= fewest_ ? values.part[i] : none;
+      return rows_.part[i] <= most_.part[i] ? unless_few : none;
+    });
+  }
+
+ private:
+  const std::uint32_t* const position_of_row_;
+  const Sum fewest_;
+  Sums begin_, end_, if_within_, if_beyond_, most_, rows_ = Sums::all(0);
+};
+
+struct AnyLeafSizes {
+  explicit AnyLeafSizes(const StumpScan&) {}
+  void add(Row) {}
+  void clear() {}
+  auto where_allowed(const auto& values) const { return values; }
+};
+
+// Looks at every class at each cut, which allows for levels, gain tables and a leaf minimum.
+// `lead[k]` is the most that a left leaf has gained beyond what saying k there would.
+template <typename Sum, typename Sizes>
+void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Sums = Lanes<Sum>;
+  struct Tally {
+    PerLane<Sum> left, earlier_levels, lead;
+  };
+  Tally* const tallies = reinterpret_cast<Tally*>(scan.scratch);
+  __builtin_memset(tallies, 0, scan.classes * sizeof(Tally));
+  const auto add_to = [](PerLane<Sum>& sum, const Sums& added) {
+    const Sums total = Sums::load(&sum) + added;
+    total.store(&sum);
+    return total;
+  };
+
+  const PerLane<Sum>* const masks = kStepTables<Sum>[scan.root_by_level].steps;
+  const auto* const weights = static_cast<const Stored<Sum>*>(scan.weight_of_row);
+  const auto* const gain_table = static_cast<const Stored<Sum>*>(scan.gain_table);
+  const Sums zero = Sums::all(0);
+  Sums run_weight = zero, left_leaf = zero;
+  Sizes sizes(scan);
+  for (Row position = 0; position < scan.rows; ++position) {
+    const bool is_last = position + 1 == scan.rows;
+    const Entry entry = scan.column[position], next = scan.column[position + !is_last];
+    const Sums mask = Sums::load(&masks[scan.step_of_row[entry.row]]);
+    sizes.add(entry.row);
+    if (gain_table) {
+      const auto* const gains =
+          gain_table + std::size_t{scan.kind_of_row[entry.row]} * scan.classes;
+      for (Label k = 0; k < scan.classes; ++k) {
+        left_leaf = max(left_leaf, add_to(tallies[k].left, masked(mask, Sum(gains[k]))));
+      }
+    } else {
+      const auto weight = weights[entry.row];
+      run_weight = run_weight + masked(mask, Sum(weight < 0 ? -weight : weight));
+    }
+
+    const Label label = scan.label_of_row[entry.row];
+    const bool label_changes = label != scan.label_of_row[next.row];
+    const bool may_be_useful =
+        scan.tries_every_cut | label_changes | ((entry.rank_and_flag | next.rank_and_flag) & 1);
+    const bool is_cut = is_last | ((entry.rank_and_flag != next.rank_and_flag) & may_be_useful);
+    if (!gain_table && (is_cut | label_changes)) {
+      left_leaf = max(left_leaf, add_to(tallies[label].left, run_weight));
+      run_weight = zero;
+    }
+    if (!is_cut) continue;
+
+    const Sums allowed = sizes.where_allowed(left_leaf);
+    for (Tally* tally = tallies; tally != tallies + scan.classes; ++tally) {
+      const Sums left = Sums::load(&tally->left);
+      max(Sums::load(&tally->lead), allowed - left).store(&tally->lead);
+      if (!scan.by_level) continue;
+      add_to(tally->earlier_levels, left);
+      zero.store(&tally->left);
+    }
+    if (scan.by_level) {
+      left_leaf = zero;
+      sizes.clear();
+    }
+  }
+
+  Sums leaf = zero, stump = zero;
+  for (const Tally* tally = tallies; tally != tallies + scan.classes; ++tally) {
+    const Sums gain = Sums::load(&tally->left) + Sums::load(&tally->earlier_levels);
+    leaf = max(leaf, gain);
+    stump = max(stump, gain + Sums::load(&tally->lead));
+  }
+  const Sums weight = Sums::of_costs(*scan.lane_weights);
+  (weight - stump).to_costs(stump_losses);
+  (weight - leaf).to_costs(leaf_losses);
+}
+
+template <typename Step, typename Sum>
+void scan_with(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  if (scan.minimum) return scan_generally<Sum, LeafSizes<Sum>>(scan, stump_losses, leaf_losses);
+  if (!scan.runs) return scan_generally<Sum, AnyLeafSizes>(scan, stump_losses, leaf_losses);
+  if (scan.classes <= 2) return scan_two_classes<Step>(scan, stump_losses, leaf_losses);
+  scan_many_classes<Step, Sum>(scan, stump_losses, leaf_losses);
 }
 
 }  // namespace
 
-void scan_stumps(const StumpScan& scan, LaneCounts& stump_errors, LaneCounts& leaf_errors) {
-  if (scan.classes <= 2) {
-    scan_two_classes(scan, stump_errors, leaf_errors);
-  } else if (scan.rows <= INT16_MAX) {
-    scan_many_classes<std::int16_t>(scan, stump_errors, leaf_errors);
-  } else {
-    scan_many_classes<std::int32_t>(scan, stump_errors, leaf_errors);
+void scan_stumps(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using std::int16_t, std::int32_t, std::uint8_t;
+  const bool is_small = scan.total_weight <= INT16_MAX && scan.rows <= INT16_MAX;
+  ScanFunction* kernel = scan_with<int32_t, int32_t>;
+  if (scan.width == Width::kDouble) {
+    kernel = scan_with<double, double>;
+  } else if (scan.width == Width::kByte) {
+    kernel = is_small ? scan_with<uint8_t, int16_t> : scan_with<uint8_t, int32_t>;
+  } else if (is_small) {
+    kernel = scan_with<int16_t, int16_t>;
+  } else if (scan.width == Width::kShort) {
+    kernel = scan_with<int16_t, int32_t>;
   }
+  kernel(scan, stump_losses, leaf_losses);
 }
 
 }  // namespace certree::CERTREE_KERNEL

@@ -9,20 +9,26 @@ namespace certree {
 
 struct Entry;
 
-// A lane is a set of rows. One scan of a sorted column finds its best stump in every lane.
-inline constexpr int kLanes = 32;
-// Rows are summed in blocks short enough for a signed count to fit in a byte.
-inline constexpr std::uint32_t kBlockRows = 127;
+// A lane is one side of one root cut. One scan of a sorted column finds its best stump in every
+// lane. The left sides come first.
+inline constexpr int kCutsPerPass = 16;
+inline constexpr int kLanes = 2 * kCutsPerPass;
 
-// What one row adds to each lane: 0 if it is not in the lane, else 1, or -1 for the second of two
-// classes.
-struct alignas(kLanes) LaneSteps {
-  std::uint8_t lane[kLanes];
+template <typename T>
+struct alignas(sizeof(T) == 1 ? kLanes : 64) PerLane {
+  T lane[kLanes];
 };
+using LaneCosts = PerLane<double>;
 
-struct alignas(64) LaneCounts {
-  std::int32_t lane[kLanes];
-};
+// A row's zone is the first cut of the pass that has it on the left, or the last zone if none does.
+// Its step is its zone plus one of these offsets. Only rows that are summed as bytes have any but
+// the first; the others' weights carry their signs.
+inline constexpr int kZones = kCutsPerPass + 1;
+enum StepOffset : std::uint8_t { kPlus = 0, kMinus = kZones, kWeightless = 2 * kZones };
+
+// The narrowest type in which a block of rows can be summed.
+enum class Width { kByte, kShort, kInt, kDouble };
+inline constexpr std::uint32_t kMostBlockRows = 127;
 
 // A stretch of a sorted column that has no useful cut inside. With two classes, every run but the
 // last ends at a cut. With more, a run has one label and lies within one block.
@@ -31,18 +37,42 @@ struct Run {
   std::uint32_t label_and_cut;  // twice the label, plus 1 if the run ends at a cut
 };
 
-struct StumpScan {
-  const Entry* column;
+// The rows that count towards a leaf's size in each lane: for a left side those whose position in
+// the root column is from `begin` to before `end`, and for a right side all the others.
+struct LeafMinimum {
+  LaneCosts begin, end;
+  const std::uint32_t* position_of_row;
   std::uint32_t rows;
-  const Run* runs;
-  const std::uint8_t* step_of_row;
-  const LaneSteps* steps;
-  const LaneCounts* lane_rows;
-  std::uint32_t classes;
-  LaneCounts* scratch;  // two per class
 };
 
-using ScanFunction = void(const StumpScan& scan, LaneCounts& stump_errors, LaneCounts& leaf_errors);
+struct StumpScan {
+  const Entry* column;
+  std::uint32_t rows, classes;
+  bool root_by_level;
+  const std::uint8_t* step_of_row;
+  const LaneCosts* lane_weights;
+  double total_weight;
+
+  // Weights and gains are doubles at the greatest width, and 32-bit integers otherwise. With two
+  // classes and no gain table, the second class's weights are negative.
+  Width width;
+  const void* weight_of_row;
+
+  // The quick kernels read runs. They are null where any of the rest applies.
+  const Run* runs;
+  std::uint32_t block_rows;
+
+  const std::uint32_t* label_of_row;
+  bool by_level, tries_every_cut;
+  const void* gain_table;
+  const std::uint32_t* kind_of_row;
+  const LeafMinimum* minimum;
+
+  LaneCosts* scratch;  // three per class
+};
+
+// A stump's loss is never above the leaf's, also where no cut is allowed.
+using ScanFunction = void(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses);
 
 namespace portable {
 ScanFunction scan_stumps;

@@ -7,10 +7,19 @@
 
 namespace certree {
 
-inline constexpr int kCutsPerPass = kLanes / 2;
-
 constexpr int left_lane(int cut) { return cut; }
 constexpr int right_lane(int cut) { return kCutsPerPass + cut; }
+
+// The left side of a root cut, as positions in the root feature's column.
+struct LeftSide {
+  Row begin, end;
+  Cost weight;
+  // The ends of the lowest and highest cut that will be bounded by this one.
+  Row lowest_end = end, highest_end = end;
+};
+
+// Which rows count towards the leaf minimum in a lane.
+enum class Counted { kOwnRows, kRowsOfBoundedCuts };
 
 // Finds the best stump on both sides of several cuts of a subset at once, by feeding the kernel.
 class StumpScanner {
@@ -20,31 +29,44 @@ class StumpScanner {
   // The subset must outlive the scans.
   void load(const Subset& subset, const Summary& summary);
 
-  // Gives each side of each cut a lane. A cut is the number of rows on its left; they rise.
-  void set_cuts(Feature root, std::span<const Row> cuts);
+  // Gives each side of each cut a lane. Thresholds must rise, and the cuts outlive the scans.
+  void set_cuts(Feature root, std::span<const LeftSide> cuts);
 
-  void scan(Feature feature, LaneCounts& stump_errors, LaneCounts& leaf_errors);
+  // Ignores the leaf minimum.
+  void scan(Feature feature, LaneCosts& stump_losses, LaneCosts& leaf_losses);
+  void scan_with_minimum(Feature feature, Counted counted, LaneCosts& stump_losses);
 
  private:
+  template <typename Weight>
+  void load_rows(std::span<const Label> renumbered, std::vector<Weight>& weight_of_row);
+  StumpScan scan_of(Feature feature);
   const Run* runs_of(Feature feature);
   Run* list_two_class_runs(Column column, Run* out) const;
   Run* list_many_class_runs(Column column, Run* out) const;
 
   const Misclassification& objective_;
-  const Subset* subset_ = nullptr;
+  const Width width_;
+  const Row block_rows_;
+  std::vector<std::int32_t> narrow_gains_;
 
+  const Subset* subset_ = nullptr;
+  Cost total_weight_ = 0;
   // Classes are renumbered to those present, so that two of many get the two-class kernel.
   Label classes_ = 0;
   std::vector<Label> label_of_row_;
-
+  std::vector<std::int32_t> narrow_weights_;
+  std::vector<double> wide_weights_;
+  std::vector<std::uint8_t> offset_of_row_;
   std::vector<std::vector<Run>> runs_;
   std::vector<bool> has_runs_;
 
-  // A row's step is chosen by how many cuts it is to the right of, and by its sign.
-  LaneSteps steps_[2 * (kCutsPerPass + 1)];
+  Feature root_ = 0;
+  std::span<const LeftSide> cuts_;
   std::vector<std::uint8_t> step_of_row_;
-  LaneCounts lane_rows_{};
-  std::vector<LaneCounts> scratch_;
+  LaneCosts lane_weights_{};
+  std::vector<Row> position_of_row_;
+  bool has_positions_ = false;
+  std::vector<LaneCosts> scratch_;
 };
 
 }  // namespace certree

@@ -6,10 +6,7 @@
 
 namespace certree {
 
-inline Tree stump_or_leaf(Feature feature, const Stump& stump, Cost split_cost) {
-  if (split_cost + stump.left_loss + stump.right_loss >= stump.unsplit_loss) {
-    return make_leaf(stump.unsplit_loss);
-  }
+inline Tree tree_of(Feature feature, const Stump& stump, Cost split_cost) {
   return make_split(feature, stump.rank, make_leaf(stump.left_loss), make_leaf(stump.right_loss),
                     split_cost);
 }
@@ -17,15 +14,15 @@ inline Tree stump_or_leaf(Feature feature, const Stump& stump, Cost split_cost) 
 inline RootSearch search_depth_one(const Misclassification& objective, const Subset& subset,
                                    const Summary& summary, Cost cutoff, std::vector<Cost> by_root,
                                    StopSignal& stop) {
-  Tree best = make_leaf(summary.leaf_cost);
+  Tree best = make_leaf(summary.leaf_cost());
   for (Feature root = 0; root < subset.features(); ++root) {
     if (by_root[root] >= std::min(cutoff, best->cost)) continue;
     if (!stop.allows_scan()) break;
-    const Stump stump = objective.best_stump(subset.column(root));
+    const Stump stump = objective.best_stump(root, subset.column(root), summary);
     by_root[root] = objective.split_cost + stump.left_loss + stump.right_loss;
-    best = cheaper(best, stump_or_leaf(root, stump, objective.split_cost));
+    if (by_root[root] < best->cost) best = tree_of(root, stump, objective.split_cost);
   }
-  return {std::move(best), std::move(by_root), summary.leaf_cost};
+  return {std::move(best), std::move(by_root), summary.leaf_cost()};
 }
 
 }  // namespace certree

@@ -6,13 +6,12 @@
 
 namespace certree {
 
-RootSearch DepthTwoSearch::run(const Subset& subset, const Summary& summary, Cost cutoff,
-                               const std::vector<Cost>& known_by_root) {
+RootSearch DepthTwoSearch::run(const Subset& subset, const Summary& summary, Shape shape,
+                               Cost cutoff, const std::vector<Cost>& known_by_root) {
   subset_ = &subset;
-  cutoff_ = cutoff;
   dearest_sides_ = 0;
-  best_ = {};
-  scanner_.load(subset, summary);
+  depth_one_bound_.reset();
+  pass_.start(subset, summary, cutoff);
 
   std::vector<Feature> roots(known_by_root.size()), children;
   std::iota(roots.begin(), roots.end(), 0);
@@ -25,20 +24,46 @@ RootSearch DepthTwoSearch::run(const Subset& subset, const Summary& summary, Cos
 
   std::vector<Cost> by_root = known_by_root;
   for (const Feature root : roots) {
-    if (known_by_root[root] >= cutoff_ || stop_.stopped()) break;
+    if (known_by_root[root] >= pass_.cutoff() || stop_.stopped()) break;
     root_ = root;
     known_bound_ = known_by_root[root];
     root_bound_ = kUnreachable;
-    list_cuts(subset.column(root), cuts_);
-    const Gap whole = gap_between({}, {{static_cast<Row>(cuts_.size() - 1)}});
-    search_gaps({&whole, 1}, children, 0);
+    for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
+      pass_.set_sides(shape.sides(allotment));
+      if (objective_.data.by_level(root)) {
+        search_levels(summary, children);
+      } else {
+        if (allotment == 0) cuts_.list(objective_, subset.column(root));
+        const Gap whole = gap_between({}, {{cuts_.last()}});
+        search_gaps({&whole, 1}, children, 0);
+      }
+    }
     by_root[root] = std::max(root_bound_, known_bound_);
   }
 
-  Tree tree = best_.root < 0 ? make_leaf(summary.leaf_cost)
-                             : make_split(best_.root, best_.rank, build_side(best_.left, true),
-                                          build_side(best_.right, false), objective_.split_cost);
-  return {std::move(tree), std::move(by_root), dearest_sides_};
+  const Tree tree = pass_.best_tree();
+  return {tree ? tree : make_leaf(summary.leaf_cost()), std::move(by_root), dearest_sides_};
+}
+
+// Splitting off a level saves at most its weight on the best stump, which rules out light levels.
+void DepthTwoSearch::search_levels(const Summary& summary, std::span<const Feature> children) {
+  const std::vector<LeftSide> levels = list_levels(objective_, subset_->column(root_));
+  for (std::span<const LeftSide> rest = levels; !rest.empty();) {
+    if (rest.size() < levels.size() && !depth_one_bound_) {
+      const std::vector<Cost> unknown(static_cast<std::size_t>(subset_->features()));
+      const RootSearch stumps =
+          search_depth_one(objective_, *subset_, summary, kUnreachable, unknown, stop_);
+      depth_one_bound_ = std::min(std::ranges::min(stumps.by_root), summary.leaf_cost());
+    }
+    const Cost bound = std::max(
+        known_bound_, objective_.split_cost + depth_one_bound_.value_or(0) - rest.front().weight);
+    const auto cuts = rest.first(std::min<std::size_t>(rest.size(), kCutsPerPass));
+    if (bound >= pass_.cutoff() || !pass_.solve(root_, cuts, children, rounds_[0].stump_bounds)) {
+      return settle(bound);
+    }
+    settle_pass(cuts.size(), true);
+    rest = rest.subspan(cuts.size());
+  }
 }
 
 DepthTwoSearch::Gap DepthTwoSearch::gap_between(const SolvedCut& low, const SolvedCut& high) const {
@@ -48,49 +73,52 @@ DepthTwoSearch::Gap DepthTwoSearch::gap_between(const SolvedCut& low, const Solv
 
 void DepthTwoSearch::search_gaps(std::span<const Gap> gaps, std::span<const Feature> children,
                                  std::size_t depth) {
-  if (depth == levels_.size()) {
-    levels_.emplace_back().stump_errors.resize(static_cast<std::size_t>(subset_->features()));
-  }
-  Level& level = levels_[depth];
+  if (depth == rounds_.size()) rounds_.emplace_back();
+  Round& round = rounds_[depth];
   for (auto next = gaps.begin(); next != gaps.end();) {
     // Takes as many open gaps as leave each of them two cuts of the pass.
-    level.gaps.clear();
+    round.gaps.clear();
     for (Row claimed = 0; next != gaps.end() && claimed + 2 <= kCutsPerPass; ++next) {
-      if (next->bound >= cutoff_ || stop_.stopped()) {
+      if (next->bound >= pass_.cutoff() || stop_.stopped()) {
         settle(next->bound);
         continue;
       }
-      Gap& gap = level.gaps.emplace_back(*next);
-      gap.open = Interval(cuts_, gap.low, gap.high).open_cuts(cutoff_ - objective_.split_cost);
+      Gap& gap = round.gaps.emplace_back(*next);
+      gap.open =
+          Interval(cuts_, gap.low, gap.high).open_cuts(pass_.cutoff() - objective_.split_cost);
       gap.cuts_to_solve = std::min(gap.open.size(), Row{2});
       claimed += gap.cuts_to_solve;
     }
-    if (level.gaps.empty()) return;
+    if (round.gaps.empty()) return;
 
-    keep_promising_children(children, level);
-    share_out_cuts(level.gaps);
-    if (solve_cuts(level, depth == 0)) {
-      search_gaps(level.narrower, level.children, depth + 1);
+    keep_promising_children(children, round);
+    share_out_cuts(round.gaps);
+    if (solve_cuts(round, depth == 0)) {
+      search_gaps(round.narrower, round.children, depth + 1);
     } else {
-      for (const Gap& gap : level.gaps) settle(gap.bound);
+      for (const Gap& gap : round.gaps) settle(gap.bound);
     }
   }
 }
 
-// Within a gap, a stump on the left makes at least the errors that it made at the low cut, and the
-// right side costs at least what it did at the high cut; likewise the other way round.
-void DepthTwoSearch::keep_promising_children(std::span<const Feature> children, Level& level) {
-  level.children.clear();
+// Within a gap, a stump on the left loses at least what it did at the low cut, and the right side
+// costs at least what it did at the high cut; likewise the other way round.
+void DepthTwoSearch::keep_promising_children(std::span<const Feature> children, Round& round) {
+  round.children.clear();
   for (const Feature child : children) {
     Cost sides = kUnreachable;
-    for (const Gap& gap : level.gaps) {
-      sides = std::min({sides, gap.low.errors(child, left_lane(gap.low.slot)) + gap.high.right,
-                        gap.low.left + gap.high.errors(child, right_lane(gap.high.slot))});
+    for (const Gap& gap : round.gaps) {
+      if (const int lane = left_lane(gap.low.slot); pass_.may_split(lane)) {
+        sides = std::min(sides, gap.low.stump_bound(child, lane) + gap.high.right);
+      }
+      if (const int lane = right_lane(gap.high.slot); pass_.may_split(lane)) {
+        sides = std::min(sides, gap.low.left + gap.high.stump_bound(child, lane));
+      }
     }
     const Cost bound = sides + 2 * objective_.split_cost;
     // One child always stays, because it is the scans that give the cost of leaves.
-    if (bound < cutoff_ || (level.children.empty() && child == children.back())) {
-      level.children.push_back(child);
+    if (bound < pass_.cutoff() || (round.children.empty() && child == children.back())) {
+      round.children.push_back(child);
     } else {
       settle(bound);
     }
@@ -103,7 +131,8 @@ void DepthTwoSearch::share_out_cuts(std::span<Gap> gaps) const {
   for (const Gap& gap : gaps) claimed += gap.cuts_to_solve;
   const auto piece_width = [&](const Gap& gap) {
     if (gap.cuts_to_solve == gap.open.size()) return 0.0;
-    return double(cuts_[gap.open.last] - cuts_[gap.open.first]) / (gap.cuts_to_solve + 1);
+    const Row width = cuts_.rows_left(gap.open.last) - cuts_.rows_left(gap.open.first);
+    return double(width) / (gap.cuts_to_solve + 1);
   };
   for (; claimed < kCutsPerPass; ++claimed) {
     Gap& widest = *std::ranges::max_element(gaps, {}, piece_width);
@@ -113,69 +142,52 @@ void DepthTwoSearch::share_out_cuts(std::span<Gap> gaps) const {
 }
 
 // Makes one pass and lists the narrower gaps that it leaves. False if it was stopped.
-bool DepthTwoSearch::solve_cuts(Level& level, bool is_first_pass) {
-  Row indices[kCutsPerPass], positions[kCutsPerPass];
+bool DepthTwoSearch::solve_cuts(Round& round, bool has_all_children) {
+  Row indices[kCutsPerPass];
+  LeftSide sides[kCutsPerPass];
   std::size_t count = 0;
-  for (const Gap& gap : level.gaps) {
-    for (std::uint64_t i = 1; i <= gap.cuts_to_solve; ++i, ++count) {
-      const auto offset = static_cast<Row>(i * (gap.open.size() + 1) / (gap.cuts_to_solve + 1));
-      indices[count] = gap.open.first + offset - 1;
-      positions[count] = cuts_[indices[count]];
+  for (const Gap& gap : round.gaps) {
+    const auto index_of = [&](std::uint64_t i) {
+      if (i > gap.cuts_to_solve) return gap.high.index;
+      return gap.open.first + Row(i * (gap.open.size() + 1) / (gap.cuts_to_solve + 1)) - 1;
+    };
+    Row before = gap.low.index, index = index_of(1);
+    for (Row i = 1; i <= gap.cuts_to_solve; ++i, ++count) {
+      const Row after = index_of(i + 1);
+      indices[count] = index;
+      sides[count] = {0, cuts_.rows_left(index), cuts_.weight_between(0, index),
+                      cuts_.rows_left(before + 1), cuts_.rows_left(after - 1)};
+      before = std::exchange(index, after);
     }
   }
-  scanner_.set_cuts(root_, {positions, count});
+  if (!pass_.solve(root_, {sides, count}, round.children, round.stump_bounds)) return false;
+  settle_pass(count, has_all_children);
 
-  LaneCounts leaf_errors, fewest;
-  std::ranges::fill(fewest.lane, INT32_MAX);
-  for (const Feature child : level.children) {
-    if (!stop_.allows_scan()) return false;
-    LaneCounts& errors = level.stump_errors[child];
-    scanner_.scan(child, errors, leaf_errors);
-    ++scans_;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      fewest.lane[lane] = std::min(fewest.lane[lane], errors.lane[lane]);
-    }
-  }
-  const auto side_cost = [&](int lane) {
-    return std::min(Cost(leaf_errors.lane[lane]), objective_.split_cost + fewest.lane[lane]);
-  };
-
-  level.narrower.clear();
+  round.narrower.clear();
   int slot = 0;
-  for (const Gap& gap : level.gaps) {
+  for (const Gap& gap : round.gaps) {
     SolvedCut low = gap.low;
     for (Row i = 0; i < gap.cuts_to_solve; ++i, ++slot) {
-      const SolvedCut cut{{indices[slot], side_cost(left_lane(slot)), side_cost(right_lane(slot))},
-                          level.stump_errors.data(),
-                          slot};
-      const Cost cost = objective_.split_cost + cut.left + cut.right;
-      settle(cost);
-      // Later passes skip some children, so their costs do not bound all stumps.
-      if (is_first_pass) dearest_sides_ = std::max(dearest_sides_, cut.left + cut.right);
-      if (cost < cutoff_) {
-        cutoff_ = cost;
-        best_ = {root_, subset_->column(root_)[positions[slot] - 1].rank(),
-                 best_child(level, left_lane(slot)), best_child(level, right_lane(slot))};
-      }
-      level.narrower.push_back(gap_between(low, cut));
+      const SolvedCut cut{
+          {indices[slot], pass_.side_bound(left_lane(slot)), pass_.side_bound(right_lane(slot))},
+          round.stump_bounds.data(),
+          slot};
+      round.narrower.push_back(gap_between(low, cut));
       low = cut;
     }
-    level.narrower.push_back(gap_between(low, gap.high));
+    round.narrower.push_back(gap_between(low, gap.high));
   }
   return true;
 }
 
-Feature DepthTwoSearch::best_child(const Level& level, int lane) const {
-  return std::ranges::min(level.children, {},
-                          [&](Feature child) { return level.stump_errors[child].lane[lane]; });
-}
-
-// The kernel gives costs only, so the winning stumps' thresholds take one more scan each.
-Tree DepthTwoSearch::build_side(Feature child, bool is_left) const {
-  const auto root_ranks = objective_.data.ranks(best_.root);
-  const auto is_on_side = [&](Row row) { return (root_ranks[row] <= best_.rank) == is_left; };
-  const Stump stump = objective_.best_stump(subset_->column(child), is_on_side);
-  return stump_or_leaf(child, stump, objective_.split_cost);
+void DepthTwoSearch::settle_pass(std::size_t cuts, bool has_all_children) {
+  for (int slot = 0; slot < static_cast<int>(cuts); ++slot) {
+    settle(pass_.cut_bound(slot));
+    // A pass that skips some children does not bound all stumps.
+    if (has_all_children) {
+      dearest_sides_ = std::max(dearest_sides_, pass_.cut_bound(slot) - objective_.split_cost);
+    }
+  }
 }
 
 }  // namespace certree

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "objectives/stump_scanner.hpp"
 #include "search/interval.hpp"
-#include "search/solution.hpp"
-#include "search/stop_signal.hpp"
+#include "search/pass.hpp"
 
 namespace certree {
 
@@ -16,21 +15,21 @@ namespace certree {
 class DepthTwoSearch {
  public:
   DepthTwoSearch(const Misclassification& objective, StopSignal& stop)
-      : objective_(objective), stop_(stop), scanner_(objective) {}
+      : objective_(objective), stop_(stop), pass_(objective, stop) {}
 
-  RootSearch run(const Subset& subset, const Summary& summary, Cost cutoff,
+  RootSearch run(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
                  const std::vector<Cost>& known_by_root);
 
-  std::uint64_t scans() const { return scans_; }
+  std::uint64_t scans() const { return pass_.scans(); }
 
  private:
   // A solved cut. Its bounds cover the child features that were still in play when it was solved.
   struct SolvedCut : CutBounds {
-    const LaneCounts* stump_errors = nullptr;  // by child feature; null at the column's ends
+    const LaneCosts* stump_bounds = nullptr;  // by child feature; null at the column's ends
     int slot = 0;
 
-    Cost errors(Feature child, int lane) const {
-      return stump_errors ? stump_errors[child].lane[lane] : 0;
+    Cost stump_bound(Feature child, int lane) const {
+      return stump_bounds ? stump_bounds[child].lane[lane] : 0;
     }
   };
 
@@ -42,41 +41,34 @@ class DepthTwoSearch {
   };
 
   // The state of one pass, kept while the passes below it refer to its cuts.
-  struct Level {
+  struct Round {
     std::vector<Gap> gaps, narrower;
     std::vector<Feature> children;
-    std::vector<LaneCounts> stump_errors;
+    std::vector<LaneCosts> stump_bounds;
   };
 
-  struct Choice {
-    Feature root = -1;
-    Rank rank = 0;
-    Feature left = 0, right = 0;
-  };
-
+  void search_levels(const Summary& summary, std::span<const Feature> children);
   Gap gap_between(const SolvedCut& low, const SolvedCut& high) const;
   void search_gaps(std::span<const Gap> gaps, std::span<const Feature> children, std::size_t depth);
-  void keep_promising_children(std::span<const Feature> children, Level& level);
+  void keep_promising_children(std::span<const Feature> children, Round& round);
   void share_out_cuts(std::span<Gap> gaps) const;
-  bool solve_cuts(Level& level, bool is_first_pass);
-  Feature best_child(const Level& level, int lane) const;
-  Tree build_side(Feature child, bool is_left) const;
+  bool solve_cuts(Round& round, bool has_all_children);
+  void settle_pass(std::size_t cuts, bool has_all_children);
 
   // Sets aside trees that cost at least `bound`.
   void settle(Cost bound) { root_bound_ = std::min(root_bound_, bound); }
 
   const Misclassification& objective_;
   StopSignal& stop_;
-  StumpScanner scanner_;
-  std::deque<Level> levels_;
-  std::uint64_t scans_ = 0;
+  Pass pass_;
+  std::deque<Round> rounds_{1};
 
   const Subset* subset_ = nullptr;
-  Cost cutoff_ = 0, dearest_sides_ = 0;
-  Choice best_;
+  Cost dearest_sides_ = 0;
+  std::optional<Cost> depth_one_bound_;
 
   Feature root_ = 0;
-  std::vector<Row> cuts_;
+  Cuts cuts_;
   Cost known_bound_ = 0, root_bound_ = 0;
 };
 

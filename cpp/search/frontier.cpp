@@ -5,7 +5,7 @@
 namespace certree {
 namespace {
 
-Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Row extra) {
+Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Cost extra) {
   Bounds bounds = of_subset;
   bounds.overall = bound_between(bounds.overall, of_superset.overall, extra);
   for (std::size_t root = 0; root < bounds.by_root.size(); ++root) {
@@ -16,31 +16,44 @@ Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Row ex
 
 }  // namespace
 
-Frontier::Frontier(const Subset& subset, Cost split_cost, Cost cutoff,
-                   const std::vector<Cost>& known_by_root)
+Frontier::Frontier(const Misclassification& objective, const Subset& subset, Shape shape,
+                   Cost cutoff, const std::vector<Cost>& known_by_root, Bounds below_root)
     : subset_(subset),
-      split_cost_(split_cost),
+      shape_(shape),
+      split_cost_(objective.split_cost),
+      none_{0, std::vector<Cost>(known_by_root.size())},
+      below_root_(std::move(below_root)),
       cuts_(known_by_root.size()),
+      levels_(known_by_root.size()),
       settled_by_root_(known_by_root) {
-  const Bounds none{0, std::vector<Cost>(known_by_root.size())};
-  const auto start = std::make_shared<SolvedCut>(SolvedCut{0, none, none});
+  const auto start = std::make_shared<SolvedCut>(SolvedCut{0, none_, none_});
   for (Feature feature = 0; feature < subset.features(); ++feature) {
     if (known_by_root[feature] >= cutoff) continue;
     settled_by_root_[feature] = kUnreachable;
-    list_cuts(subset.column(feature), cuts_[feature]);
-    cuts_[feature].shrink_to_fit();
-    const auto last = static_cast<Row>(cuts_[feature].size() - 1);
-    add_gap(feature, start, std::make_shared<SolvedCut>(SolvedCut{last, none, none}),
-            known_by_root[feature]);
+    Gap gap{.bound = known_by_root[feature], .feature = feature, .covers_later_allotments = true};
+    if (objective.data.by_level(feature)) {
+      levels_[feature] = list_levels(objective, subset.column(feature));
+      for (; gap.cut < levels_[feature].size(); ++gap.cut) add(gap);
+    } else {
+      cuts_[feature].list(objective, subset.column(feature));
+      cuts_[feature].shrink();
+      gap.low = start;
+      gap.high = std::make_shared<SolvedCut>(SolvedCut{cuts_[feature].last(), none_, none_});
+      add(std::move(gap));
+    }
   }
 }
 
-void Frontier::add_gap(Feature feature, CutPointer low, CutPointer high, Cost inherited) {
-  const Cost bound =
-      split_cost_ + Interval(cuts_[feature], low->overall(), high->overall()).sides_bound();
-  if (bound == kUnreachable) return;
-  waiting_.push_back(
-      {std::max(bound, inherited), bound, gaps_made_++, feature, std::move(low), std::move(high)});
+// The gap comes with the bound that it inherits.
+void Frontier::add(Gap gap) {
+  const Cost sides =
+      gap.low ? Interval(cuts_[gap.feature], gap.low->overall(), gap.high->overall()).sides_bound()
+              : bound_between(0, below_root_.overall, levels_[gap.feature][gap.cut].weight);
+  if (sides == kUnreachable) return;
+  gap.own_bound = split_cost_ + sides;
+  gap.bound = std::max(gap.bound, gap.own_bound);
+  gap.id = gaps_made_++;
+  waiting_.push_back(std::move(gap));
   std::ranges::push_heap(waiting_, Stronger{});
 }
 
@@ -49,39 +62,69 @@ std::optional<CutJob> Frontier::take(Cost cutoff) {
   std::ranges::pop_heap(waiting_, Stronger{});
   Gap& gap = in_flight_[waiting_.back().id] = std::move(waiting_.back());
   waiting_.pop_back();
+  if (gap.covers_later_allotments && gap.allotment + 1 < shape_.allotments()) {
+    Gap later = gap;
+    ++later.allotment;
+    add(std::move(later));
+  }
+  gap.covers_later_allotments = false;
+  return gap.low ? threshold_job(gap, cutoff - split_cost_) : level_job(gap, cutoff - split_cost_);
+}
 
-  const std::vector<Row>& cuts = cuts_[gap.feature];
+CutJob Frontier::level_job(const Gap& gap, Cost sides_cutoff) const {
+  const LeftSide& level = levels_[gap.feature][gap.cut];
+  const Rank rank = subset_.column(gap.feature)[level.begin].rank();
+  const auto [left, right] = shape_.sides(gap.allotment);
+  const Bounds rest = bounds_between(none_, below_root_, level.weight);
+  return {gap.id,
+          gap.feature,
+          rank,
+          rank,
+          rank,
+          sides_cutoff,
+          {left, sides_cutoff - rest.overall, none_},
+          {right, sides_cutoff, rest}};
+}
+
+CutJob Frontier::threshold_job(Gap& gap, Cost sides_cutoff) const {
+  const Cuts& cuts = cuts_[gap.feature];
   const SolvedCut &low = *gap.low, &high = *gap.high;
   const Interval interval(cuts, low.overall(), high.overall());
-  const Cost sides_cutoff = cutoff - split_cost_;
   const CutRange open = interval.open_cuts(sides_cutoff);
-  const auto middle = std::lower_bound(&cuts[open.first], &cuts[open.last],
-                                       (cuts[open.first] + cuts[open.last]) / 2);
-  gap.cut_in_flight = static_cast<Row>(middle - cuts.data());
+  const Row &first = cuts.rows_left(open.first), &last = cuts.rows_left(open.last);
+  gap.cut = open.first + Row(std::lower_bound(&first, &last, first + (last - first) / 2) - &first);
+  const auto rank_of = [&](Row cut) {
+    return subset_.column(gap.feature)[cuts.rows_left(cut) - 1].rank();
+  };
 
   // A left side that reaches its cutoff closes every open cut from here up; the right, from here
   // down. So neither needs solving any further than that.
-  return CutJob{gap.id,
-                gap.feature,
-                subset_.column(gap.feature)[*middle - 1].rank(),
-                {sides_cutoff - interval.right_bound(open.last),
-                 bounds_between(low.left, high.left, cuts[high.index] - *middle)},
-                {sides_cutoff - interval.left_bound(open.first),
-                 bounds_between(high.right, low.right, *middle - cuts[low.index])}};
+  const auto [left, right] = shape_.sides(gap.allotment);
+  return {gap.id,
+          gap.feature,
+          rank_of(gap.cut),
+          rank_of(low.index + 1),
+          rank_of(high.index - 1),
+          sides_cutoff,
+          {left, sides_cutoff - interval.right_bound(open.last),
+           bounds_between(low.left, high.left, cuts.weight_between(gap.cut, high.index))},
+          {right, sides_cutoff - interval.left_bound(open.first),
+           bounds_between(high.right, low.right, cuts.weight_between(low.index, gap.cut))}};
 }
 
 void Frontier::report(const CutJob& job, CutOutcome outcome) {
   auto held = in_flight_.extract(job.id);
   if (!held) throw std::invalid_argument("this job is not in flight");
-  const Gap& gap = held.mapped();
-  const Cost bound = split_cost_ + outcome.left.overall + outcome.right.overall;
-  Cost& settled = settled_by_root_[gap.feature];
-  settled = std::min(settled, std::max(bound, gap.bound));
+  Gap& below = held.mapped();
+  Cost& settled = settled_by_root_[below.feature];
+  settled = std::min(settled, std::max(outcome.bound, below.bound));
+  if (!below.low) return;
 
-  const auto cut = std::make_shared<SolvedCut>(
-      SolvedCut{gap.cut_in_flight, std::move(outcome.left), std::move(outcome.right)});
-  add_gap(gap.feature, gap.low, cut, gap.bound);
-  add_gap(gap.feature, cut, gap.high, gap.bound);
+  Gap above = below;
+  below.high = above.low = std::make_shared<SolvedCut>(
+      SolvedCut{below.cut, std::move(outcome.left), std::move(outcome.right)});
+  add(std::move(below));
+  add(std::move(above));
 }
 
 Cost Frontier::lower_bound() const {

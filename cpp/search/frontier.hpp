@@ -12,27 +12,32 @@ namespace certree {
 // "Solve both sides of this root cut under these cutoffs." It refers to nothing in the frontier.
 struct CutJob {
   struct Side {
+    Shape shape;
     Cost cutoff;
     Bounds known;
   };
 
   std::uint64_t id;
   Feature feature;
-  Rank rank;
+  // The cut, and the lowest and highest cut that its sides' bounds must serve.
+  Rank rank, lowest_rank, highest_rank;
+  Cost sides_cutoff;
   Side left, right;
 };
 
 struct CutOutcome {
-  Bounds left, right;
-  Tree tree;
+  Bounds left, right;  // for the neighbouring cuts
+  Cost bound;          // for the job's own cut
+  Tree tree;           // null if a leaf minimum applies and the cut is out of the running
 };
 
 // The unsolved root cuts of a subset, as intervals, weakest bound first. Whoever runs the jobs
 // holds the best tree and supplies the cutoff, which must never rise.
 class Frontier {
  public:
-  Frontier(const Subset& subset, Cost split_cost, Cost cutoff,
-           const std::vector<Cost>& known_by_root);
+  // `below_root` bounds the trees that are one level shallower, on the whole subset.
+  Frontier(const Misclassification& objective, const Subset& subset, Shape shape, Cost cutoff,
+           const std::vector<Cost>& known_by_root, Bounds below_root);
 
   // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.
   std::optional<CutJob> take(Cost cutoff);
@@ -51,13 +56,16 @@ class Frontier {
   };
   using CutPointer = std::shared_ptr<const SolvedCut>;
 
+  // The thresholds between two solved ones, or else one level.
   struct Gap {
     Cost bound;
-    Cost own_bound;  // without what it inherits; it orders gaps that inherit the same
-    std::uint64_t id;
+    Cost own_bound = 0;  // without what it inherits; it orders gaps that inherit the same
+    std::uint64_t id = 0;
     Feature feature;
-    CutPointer low, high;
-    Row cut_in_flight = 0;
+    int allotment = 0;
+    bool covers_later_allotments = false;  // they get gaps of their own once this one is taken
+    CutPointer low = nullptr, high = nullptr;
+    Row cut = 0;  // the level, or the threshold in flight
   };
 
   struct Stronger {
@@ -66,11 +74,16 @@ class Frontier {
     }
   };
 
-  void add_gap(Feature feature, CutPointer low, CutPointer high, Cost inherited);
+  void add(Gap gap);
+  CutJob level_job(const Gap& gap, Cost sides_cutoff) const;
+  CutJob threshold_job(Gap& gap, Cost sides_cutoff) const;
 
   const Subset& subset_;
+  const Shape shape_;
   const Cost split_cost_;
-  std::vector<std::vector<Row>> cuts_;
+  const Bounds none_, below_root_;
+  std::vector<Cuts> cuts_;
+  std::vector<std::vector<LeftSide>> levels_;
   std::vector<Gap> waiting_;  // a heap
   std::map<std::uint64_t, Gap> in_flight_;
   std::vector<Cost> settled_by_root_;

@@ -15,69 +15,105 @@ struct Cut {
   Rank rank;
 };
 
+// Entry i is the best tree with at most i + 1 leaves. Without a leaf limit, the best is the only
+// one.
+using Prunings = std::vector<Tree>;
+
+// Squared class weights over their total. Gini impurity is least where this sums highest.
+double purity(double squares, double weight) {
+  // With uneven weights, a light side's squares are mostly rounding error.
+  return weight > 0 ? std::min(squares / weight, weight) : 0;
+}
+
 struct Grower {
   const Misclassification& objective;
   Splitter& splitter;
   StopSignal& stop;
+  const Shape limits;
   std::int64_t tie_allowance;
 
   // `disposable` is the subset itself, if it may be freed once split. Otherwise a lopsided tree
   // would hold a copy of the table per level.
-  Tree grow(const Subset& subset, int depth, Subset* disposable = nullptr) {
-    const Summary summary = objective.summarize(subset);
+  Prunings grow(const Subset& subset, int depth, Subset* disposable = nullptr) {
+    const Summary summary = objective.summarize(subset.column(0));
     const Cost floor = objective.floor(summary, depth);
-    Tree best = make_leaf(summary.leaf_cost);
-    if (best->cost <= floor) return best;
+    Prunings best{make_leaf(summary.leaf_cost())};
+    if (best[0]->cost <= floor) return best;
     if (depth == 1) {
       std::vector<Cost> known(static_cast<std::size_t>(subset.features()), floor);
-      return search_depth_one(objective, subset, summary, kUnreachable, known, stop).tree;
+      best.resize(limits.limits_leaves() ? 2 : 1);
+      best.back() = search_depth_one(objective, subset, summary, kUnreachable, known, stop).tree;
+      return best;
     }
 
     const std::int64_t work = (subset.size() + kNodeOverhead) * subset.features() * depth;
     Subset left, right;
-    for (const Cut cut : purest_cuts(subset, summary)) {
+    for (const Cut cut : purest_cuts(subset)) {
       splitter.split(subset, cut.feature, cut.rank, left, right);
       if (disposable && tie_allowance < work) *disposable = {};
-      Tree left_tree = grow(left, depth - 1, &left);
-      best = cheaper(best, make_split(cut.feature, cut.rank, std::move(left_tree),
-                                      grow(right, depth - 1, &right), objective.split_cost));
-      if (best->cost <= floor || tie_allowance < work || stop.stopped()) break;
+      const Prunings left_trees = grow(left, depth - 1, &left);
+      add_prunings(cut, left_trees, grow(right, depth - 1, &right), best);
+      const bool is_unbeatable = !limits.limits_leaves() && best[0]->cost <= floor;
+      if (is_unbeatable || tie_allowance < work || stop.stopped()) break;
       tie_allowance -= work;
     }
     return best;
   }
 
-  // Gini impurity is least where the sides' squared class counts over their sizes sum highest.
-  std::vector<Cut> purest_cuts(const Subset& subset, const Summary& summary) const {
+  void add_prunings(Cut cut, const Prunings& left, const Prunings& right, Prunings& best) const {
+    const std::size_t most = limits.limits_leaves() ? limits.leaves() : 1;
+    best.resize(std::max(best.size(), std::min(most, left.size() + right.size())), Tree(best[0]));
+    for (std::size_t i = 0; i < left.size(); ++i) {
+      for (std::size_t j = 0; j < right.size(); ++j) {
+        const std::size_t slot = limits.limits_leaves() ? i + j + 1 : 0;
+        if (slot >= most) break;
+        if (objective.split_cost + left[i]->cost + right[j]->cost >= best[slot]->cost) continue;
+        best[slot] = make_split(cut.feature, cut.rank, left[i], right[j], objective.split_cost);
+      }
+    }
+    for (std::size_t i = 1; i < best.size(); ++i) best[i] = cheaper(best[i - 1], best[i]);
+  }
+
+  std::vector<Cut> purest_cuts(const Subset& subset) const {
     const auto labels = objective.data.labels();
-    std::int64_t all_squares = 0;
-    for (const std::int64_t rows : summary.class_rows) all_squares += rows * rows;
+    const auto weights = objective.losses.weights;
+    std::vector<double> all(objective.data.classes()), left(all.size());
+    for (const Entry entry : subset.column(0)) all[labels[entry.row]] += weights[entry.row];
+    double all_weight = 0, all_squares = 0;
+    for (const double weight : all) {
+      all_weight += weight;
+      all_squares += weight * weight;
+    }
 
     std::vector<Cut> purest;
-    std::vector<Row> left_rows;
     double highest = 0;
     for (Feature feature = 0; feature < subset.features(); ++feature) {
       if (!stop.allows_scan()) return {};
-      const Column column = subset.column(feature);
-      left_rows.assign(summary.class_rows.size(), 0);
-      std::int64_t left_squares = 0, right_squares = all_squares;
-      for (Row left = 1; left < subset.size(); ++left) {
-        const Entry entry = column[left - 1];
-        const Label label = labels[entry.row];
-        const std::int64_t moved = left_rows[label]++;
-        left_squares += 2 * moved + 1;
-        right_squares -= 2 * (summary.class_rows[label] - moved) - 1;
-        if (entry.rank() == column[left].rank()) continue;
-
+      double left_weight, left_squares, right_squares;
+      const auto clear = [&] {
+        std::ranges::fill(left, 0);
+        left_weight = left_squares = 0;
+        right_squares = all_squares;
+      };
+      const auto add = [&](Row row) {
+        const double weight = weights[row], moved = left[labels[row]];
+        left[labels[row]] = moved + weight;
+        left_weight += weight;
+        left_squares += weight * (2 * moved + weight);
+        right_squares -= weight * (2 * (all[labels[row]] - moved) - weight);
+      };
+      const auto visit = [&](Rank rank) {
         const double score =
-            double(left_squares) / left + double(right_squares) / (subset.size() - left);
-        if (score < highest * (1 - kTieWidth)) continue;
+            purity(left_squares, left_weight) + purity(right_squares, all_weight - left_weight);
+        if (score < highest * (1 - kTieWidth)) return;
         if (score > highest * (1 + kTieWidth)) {
           highest = score;
           purest.clear();
         }
-        purest.push_back({feature, entry.rank()});
-      }
+        purest.push_back({feature, rank});
+      };
+      clear();
+      objective.for_each_cut(feature, subset.column(feature), add, visit, clear);
     }
     return purest;
   }
@@ -86,8 +122,8 @@ struct Grower {
 }  // namespace
 
 Tree grow_greedy(const Misclassification& objective, Splitter& splitter, const Subset& subset,
-                 int depth, StopSignal& stop, std::int64_t tie_allowance) {
-  return Grower{objective, splitter, stop, tie_allowance}.grow(subset, depth);
+                 Shape shape, StopSignal& stop, std::int64_t tie_allowance) {
+  return Grower{objective, splitter, stop, shape, tie_allowance}.grow(subset, shape.depth()).back();
 }
 
 }  // namespace certree

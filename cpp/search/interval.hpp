@@ -1,23 +1,23 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 
-#include "objectives/misclassification.hpp"
+#include "search/cuts.hpp"
 
 namespace certree {
 
 static_assert(Misclassification::kGrowsWithRows, "interval bounds would be false");
 
-// A cut of the root feature, with lower bounds on its two subtrees.
+// A cut of the root feature, with lower bounds on its two subtrees. Under a leaf minimum, each side
+// has as ghosts the rows that the cuts in the neighbouring intervals would add to it.
 struct CutBounds {
   Row index = 0;  // into the feature's list of cuts
   Cost left = 0, right = 0;
 };
 
-// A bound for a set of rows, from one for a subset of it and one for a superset with `extra` more.
-inline Cost bound_between(Cost of_subset, Cost of_superset, Row extra) {
-  return std::max(of_subset, of_superset - Misclassification::kLargestRowLoss * extra);
+// A bound for a set of rows, from one for a subset of it and one for a superset that is heavier.
+inline Cost bound_between(Cost of_subset, Cost of_superset, Cost extra_weight) {
+  return std::max(of_subset, of_superset - extra_weight);
 }
 
 struct CutRange {
@@ -30,14 +30,13 @@ struct CutRange {
 // cut's left side and lies within the high cut's; the right sides mirror that.
 class Interval {
  public:
-  Interval(std::span<const Row> cuts, CutBounds low, CutBounds high)
-      : cuts_(cuts), low_(low), high_(high) {}
+  Interval(const Cuts& cuts, CutBounds low, CutBounds high) : cuts_(cuts), low_(low), high_(high) {}
 
   Cost left_bound(Row index) const {
-    return bound_between(low_.left, high_.left, cuts_[high_.index] - cuts_[index]);
+    return bound_between(low_.left, high_.left, cuts_.weight_between(index, high_.index));
   }
   Cost right_bound(Row index) const {
-    return bound_between(high_.right, low_.right, cuts_[index] - cuts_[low_.index]);
+    return bound_between(high_.right, low_.right, cuts_.weight_between(low_.index, index));
   }
 
   // The least that the two subtrees of any cut inside can cost together.
@@ -56,7 +55,7 @@ class Interval {
  private:
   Cost sides_bound(Row index) const { return left_bound(index) + right_bound(index); }
 
-  // The bound is convex in the cut's position, and least where the left bound starts to rise.
+  // The bound is convex in the weight on the left, and least where the left bound starts to rise.
   Row weakest() const {
     const Row first = low_.index + 1;
     const Row risen = first_failing(first, high_.index - 1,
@@ -77,7 +76,7 @@ class Interval {
     return begin;
   }
 
-  std::span<const Row> cuts_;
+  const Cuts& cuts_;
   CutBounds low_, high_;
 };
 

@@ -15,7 +15,8 @@ using Tree = std::shared_ptr<Node>;
 struct Node {
   Cost cost;  // of the subtree, on the rows that it was made for
   Feature feature = -1;
-  Rank rank = 0;  // rows up to this rank go left
+  Rank rank = 0;  // the cut
+  int leaves = 1;
   Tree left = nullptr, right = nullptr;
 
   bool is_leaf() const { return !left; }
@@ -25,18 +26,20 @@ inline Tree make_leaf(Cost cost) { return std::make_shared<Node>(Node{cost}); }
 
 inline Tree make_split(Feature feature, Rank rank, Tree left, Tree right, Cost split_cost) {
   const Cost cost = split_cost + left->cost + right->cost;
-  return std::make_shared<Node>(Node{cost, feature, rank, std::move(left), std::move(right)});
+  const int leaves = left->leaves + right->leaves;
+  return std::make_shared<Node>(
+      Node{cost, feature, rank, leaves, std::move(left), std::move(right)});
 }
 
 inline Tree cheaper(const Tree& held, const Tree& challenger) {
   return challenger->cost < held->cost ? challenger : held;
 }
 
-// Lower bounds on the trees of one depth over one subset.
+// Lower bounds on the trees of one shape over one subset.
 struct Bounds {
   Cost overall = 0;
-  // On trees that split on this feature first. That includes splits with an empty side, which is
-  // what keeps the bound true when rows are added.
+  // On trees that split on this feature first. Without a leaf minimum, that includes splits
+  // with an empty side, which is what keeps the bound true when rows are added.
   std::vector<Cost> by_root;
 };
 

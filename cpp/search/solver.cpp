@@ -7,30 +7,34 @@
 
 namespace certree {
 
-Solution Solver::solve(const Subset& subset, int depth, Cost cutoff, Bounds known) {
+Solution Solver::solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known) {
   const Cost split_cost = objective_.split_cost;
-  const Summary summary = objective_.summarize(subset);
-  known.overall = std::max(known.overall, objective_.floor(summary, depth));
+  const Summary summary = objective_.summarize(subset.column(0));
+  const Cost leaf_cost = summary.leaf_cost();
+  known.overall = std::max(known.overall, objective_.floor(summary, shape));
   for (Cost& bound : known.by_root) bound = std::max(bound, known.overall);
-  cutoff = std::min(cutoff, summary.leaf_cost);
-  if (known.overall >= cutoff || stop_.stopped()) {
-    return {std::move(known), make_leaf(summary.leaf_cost)};
-  }
+  cutoff = std::min(cutoff, leaf_cost);
+  if (known.overall >= cutoff || stop_.stopped()) return {std::move(known), make_leaf(leaf_cost)};
 
   // A tree of depth d has at least d splits, so depths that the cutoff cannot pay for are skipped.
   Cost deeper_bound = kUnreachable;
+  int depth = shape.depth();
   for (; depth > 1 && summary.unavoidable + split_cost * depth >= cutoff; --depth) {
     deeper_bound = summary.unavoidable + split_cost * depth;
   }
+  shape = {depth, shape.leaves()};
 
-  RootSearch found = search_roots(subset, summary, depth, cutoff, known);
-  const Cost overall = std::min({std::ranges::min(found.by_root), summary.leaf_cost, deeper_bound});
+  RootSearch found = search_roots(subset, summary, shape, cutoff, known);
+  const Cost overall = std::min({std::ranges::min(found.by_root), leaf_cost, deeper_bound});
   known.overall = std::max(known.overall, overall);
 
   // A split with an empty side costs a split plus the best tree one level shallower. That tree,
-  // used on both sides of any cut, would pay for its own splits just once more.
+  // used on both sides of any cut, would pay for its own splits just once more, if the leaf limit
+  // allows it there. Under a leaf minimum, the ghosts already give every split its two sides.
   const Cost splits_again = split_cost * (std::ldexp(1.0, depth - 1) - 1);
-  const Cost one_sided = split_cost + std::max(known.overall, found.dearest_sides - splits_again);
+  const Cost shallower = shape.limits_leaves() ? 0 : found.dearest_sides - splits_again;
+  const Cost one_sided =
+      objective_.min_leaf > 1 ? kUnreachable : split_cost + std::max(known.overall, shallower);
   for (std::size_t root = 0; root < known.by_root.size(); ++root) {
     const Cost bound = std::min({found.by_root[root], one_sided, deeper_bound});
     known.by_root[root] = std::max(known.by_root[root], bound);
@@ -38,25 +42,38 @@ Solution Solver::solve(const Subset& subset, int depth, Cost cutoff, Bounds know
   return {std::move(known), std::move(found.tree)};
 }
 
-RootSearch Solver::search_roots(const Subset& subset, const Summary& summary, int depth,
+RootSearch Solver::search_roots(const Subset& subset, const Summary& summary, Shape shape,
                                 Cost cutoff, const Bounds& known) {
-  if (depth == 1)
+  if (shape.depth() == 1) {
     return search_depth_one(objective_, subset, summary, cutoff, known.by_root, stop_);
-  if (depth == 2) return depth_two_.run(subset, summary, cutoff, known.by_root);
-  return search_frontier(subset, depth, cutoff, known);
+  }
+  if (shape.depth() == 2) return depth_two_.run(subset, summary, shape, cutoff, known.by_root);
+  return search_frontier(subset, shape, cutoff, known);
 }
 
-RootSearch Solver::search_frontier(const Subset& subset, int depth, Cost cutoff,
+Frontier Solver::open_frontier(const Subset& subset, Shape shape, Cost cutoff,
+                               const std::vector<Cost>& known_by_root) {
+  Bounds below_root{0, std::vector<Cost>(known_by_root.size())};
+  // Only cuts by level have a use for that bound.
+  for (Feature root = 0; root < subset.features(); ++root) {
+    if (!objective_.data.by_level(root) || known_by_root[root] >= cutoff) continue;
+    below_root = solve(subset, shape.below_root(), kUnreachable, below_root).bounds;
+    break;
+  }
+  return {objective_, subset, shape, cutoff, known_by_root, std::move(below_root)};
+}
+
+RootSearch Solver::search_frontier(const Subset& subset, Shape shape, Cost cutoff,
                                    const Bounds& known) {
-  Tree best = grow_greedy(objective_, splitter_, subset, depth, stop_);
+  Tree best = grow_greedy(objective_, splitter_, subset, shape, stop_);
   cutoff = std::min(cutoff, best->cost);
-  Frontier frontier(subset, objective_.split_cost, cutoff, known.by_root);
+  Frontier frontier = open_frontier(subset, shape, cutoff, known.by_root);
   Cost dearest_sides = 0;
   while (!stop_.stopped()) {
     const std::optional<CutJob> job = frontier.take(cutoff);
     if (!job) break;
-    CutOutcome outcome = run(subset, depth, *job);
-    best = cheaper(best, outcome.tree);
+    CutOutcome outcome = run(subset, *job);
+    if (outcome.tree) best = cheaper(best, outcome.tree);
     cutoff = std::min(cutoff, best->cost);
     dearest_sides = std::max(dearest_sides, outcome.left.overall + outcome.right.overall);
     frontier.report(*job, std::move(outcome));
@@ -64,15 +81,42 @@ RootSearch Solver::search_frontier(const Subset& subset, int depth, Cost cutoff,
   return {std::move(best), frontier.bounds_by_root(), dearest_sides};
 }
 
-CutOutcome Solver::run(const Subset& subset, int depth, const CutJob& job) {
+CutOutcome Solver::run(const Subset& subset, const CutJob& job) {
   ++cuts_solved_;
+  const int depth = std::max(job.left.shape.depth(), job.right.shape.depth());
   while (std::ssize(sides_by_depth_) <= depth) sides_by_depth_.emplace_back();
   Sides& sides = sides_by_depth_[depth];
-  splitter_.split(subset, job.feature, job.rank, sides.left, sides.right);
-  Solution left = solve(sides.left, depth - 1, job.left.cutoff, job.left.known);
-  Solution right = solve(sides.right, depth - 1, job.right.cutoff, job.right.known);
-  return {std::move(left.bounds), std::move(right.bounds),
-          make_split(job.feature, job.rank, left.tree, right.tree, objective_.split_cost)};
+  const bool has_neighbours = job.lowest_rank != job.highest_rank;
+  const bool has_ghosts = has_neighbours && objective_.min_leaf > 1;
+  if (has_ghosts) {
+    splitter_.split_with_ghosts(subset, job.feature, job.lowest_rank, job.rank, job.highest_rank,
+                                sides.left, sides.right);
+  } else {
+    splitter_.split(subset, job.feature, job.rank, sides.left, sides.right);
+  }
+
+  const Solution left = solve(sides.left, job.left.shape, job.left.cutoff, job.left.known);
+  const Cost enough = has_neighbours ? job.right.cutoff : job.sides_cutoff - left.bounds.overall;
+  const Solution right = solve(sides.right, job.right.shape, enough, job.right.known);
+  const Cost sides_bound = left.bounds.overall + right.bounds.overall;
+  CutOutcome outcome{left.bounds, right.bounds, objective_.split_cost + sides_bound, nullptr};
+  if (!has_ghosts) {
+    outcome.tree = make_split(job.feature, job.rank, left.tree, right.tree, objective_.split_cost);
+  } else if (sides_bound < job.sides_cutoff) {
+    // Those trees may owe their leaf sizes to ghosts, so the cut is solved again by itself.
+    const CutOutcome own =
+        run(subset, {job.id,
+                     job.feature,
+                     job.rank,
+                     job.rank,
+                     job.rank,
+                     job.sides_cutoff,
+                     {job.left.shape, job.sides_cutoff - right.bounds.overall, left.bounds},
+                     {job.right.shape, job.sides_cutoff, right.bounds}});
+    outcome.bound = own.bound;
+    outcome.tree = own.tree;
+  }
+  return outcome;
 }
 
 }  // namespace certree

@@ -18,10 +18,12 @@ class Solver {
   Solver(const Solver&) = delete;
 
   // Looks for the best tree that costs less than `cutoff`, given bounds that are already known.
-  Solution solve(const Subset& subset, int depth, Cost cutoff, Bounds known);
+  Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known);
 
-  // `depth` is that of the whole tree, the job's cut included.
-  CutOutcome run(const Subset& subset, int depth, const CutJob& job);
+  // The subset must outlive the frontier.
+  Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
+                         const std::vector<Cost>& known_by_root);
+  CutOutcome run(const Subset& subset, const CutJob& job);
 
   std::uint64_t cuts_solved() const { return cuts_solved_; }
   std::uint64_t scans() const { return depth_two_.scans(); }
@@ -31,15 +33,15 @@ class Solver {
     Subset left, right;
   };
 
-  RootSearch search_roots(const Subset& subset, const Summary& summary, int depth, Cost cutoff,
+  RootSearch search_roots(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
                           const Bounds& known);
-  RootSearch search_frontier(const Subset& subset, int depth, Cost cutoff, const Bounds& known);
+  RootSearch search_frontier(const Subset& subset, Shape shape, Cost cutoff, const Bounds& known);
 
   const Misclassification& objective_;
   StopSignal& stop_;
   Splitter splitter_;
   DepthTwoSearch depth_two_;
-  std::deque<Sides> sides_by_depth_;
+  std::deque<Sides> sides_by_depth_;  // of the deeper side
   std::uint64_t cuts_solved_ = 0;
 };
 

@@ -7,7 +7,8 @@ namespace certree {
 namespace {
 
 struct CountedNode {
-  std::vector<Row> class_rows;
+  std::span<Row> rows;
+  Summary summary;
   Label label = 0;
   Cost cost = 0;
   Feature feature = -1;
@@ -24,12 +25,12 @@ struct Division {
 };
 
 // Free of branches, because this runs after a stop has been asked for.
-Division divide(std::span<Row> rows, std::span<const Rank> ranks, Rank last_left) {
+Division divide(std::span<Row> rows, std::span<const Rank> ranks, Rank first_left, Rank last_left) {
   std::size_t left_size = 0;
   std::uint64_t below = 0, above = UINT64_MAX;
   for (Row& row : rows) {
     const std::uint64_t rank_and_row = std::uint64_t{ranks[row]} << 32 | row;
-    const std::uint64_t is_left = ranks[row] <= last_left;
+    const std::uint64_t is_left = ranks[row] - first_left <= last_left - first_left;
     below = std::max(below, rank_and_row & -is_left);
     above = std::min(above, rank_and_row | -is_left);
     std::swap(row, rows[left_size]);
@@ -38,43 +39,47 @@ Division divide(std::span<Row> rows, std::span<const Rank> ranks, Rank last_left
   return {rows.first(left_size), rows.subspan(left_size), Row(below), Row(above)};
 }
 
-Counted leaf_of(std::vector<Row> class_rows) {
+Counted leaf_of(std::span<Row> rows, Summary summary) {
   auto leaf = std::make_unique<CountedNode>();
-  const auto majority = std::ranges::max_element(class_rows);
-  leaf->label = static_cast<Label>(majority - class_rows.begin());
-  leaf->cost = Cost(std::reduce(class_rows.begin(), class_rows.end()) - *majority);
-  leaf->class_rows = std::move(class_rows);
+  const auto best = std::ranges::max_element(summary.gains);
+  leaf->rows = rows;
+  leaf->label = static_cast<Label>(best - summary.gains.begin());
+  leaf->cost = summary.weight - *best;
+  leaf->summary = std::move(summary);
   return leaf;
 }
 
 struct Tidier {
-  const Dataset& data;
-  Cost split_cost;
+  const Misclassification& objective;
+  const Dataset& data = objective.data;
 
-  // `Shape` is a tree from the search, or a subtree that is taking over its parent's rows.
-  template <typename Shape>
-  Counted tidy(const Shape& shape, std::span<Row> rows) const {
-    std::vector<Row> class_rows(data.classes());
-    if (!shape.left) {
-      for (const Row row : rows) ++class_rows[data.labels()[row]];
-      return leaf_of(std::move(class_rows));
+  // `Model` is a tree from the search, or a subtree that is taking over its parent's rows.
+  template <typename Model>
+  Counted tidy(const Model& model, std::span<Row> rows) const {
+    Summary summary = objective.no_rows();
+    if (!model.left) {
+      for (const Row row : rows) objective.add(row, summary);
+      return leaf_of(rows, std::move(summary));
     }
 
-    const auto ranks = data.ranks(shape.feature);
-    const auto [left_rows, right_rows, row_below, row_above] = divide(rows, ranks, shape.rank);
-    if (right_rows.empty()) return tidy(*shape.left, rows);
-    if (left_rows.empty()) return tidy(*shape.right, rows);
+    const auto ranks = data.ranks(model.feature);
+    const auto [left_rows, right_rows, row_below, row_above] =
+        divide(rows, ranks, data.by_level(model.feature) ? model.rank : 0, model.rank);
+    if (right_rows.empty()) return tidy(*model.left, rows);
+    if (left_rows.empty()) return tidy(*model.right, rows);
 
-    Counted left = tidy(*shape.left, left_rows), right = tidy(*shape.right, right_rows);
-    std::ranges::transform(left->class_rows, right->class_rows, class_rows.begin(), std::plus{});
-    Counted node = leaf_of(std::move(class_rows));
-    const Cost cost = split_cost + left->cost + right->cost;
+    Counted left = tidy(*model.left, left_rows), right = tidy(*model.right, right_rows);
+    std::ranges::transform(left->summary.gains, right->summary.gains, summary.gains.begin(),
+                           std::plus{});
+    summary.weight = left->summary.weight + right->summary.weight;
+    Counted node = leaf_of(rows, std::move(summary));
+    const Cost cost = objective.split_cost + left->cost + right->cost;
     if (node->cost <= cost) return node;
-    if (errs_at_most(*left, right_rows, cost - left->cost)) return tidy(*left, rows);
-    if (errs_at_most(*right, left_rows, cost - right->cost)) return tidy(*right, rows);
+    if (loses_at_most(*left, right_rows, cost - left->cost)) return tidy(*left, rows);
+    if (loses_at_most(*right, left_rows, cost - right->cost)) return tidy(*right, rows);
 
     node->cost = cost;
-    node->feature = shape.feature;
+    node->feature = model.feature;
     node->rank = ranks[row_below];
     node->row_below = row_below;
     node->row_above = row_above;
@@ -83,14 +88,14 @@ struct Tidier {
     return node;
   }
 
-  bool errs_at_most(const CountedNode& root, std::span<const Row> rows, Cost allowed) const {
+  bool loses_at_most(const CountedNode& root, std::span<const Row> rows, Cost allowed) const {
     if (!root.left) return false;  // the parent as a leaf does at least as well, and was tried
     for (const Row row : rows) {
       const CountedNode* node = &root;
       while (node->left) {
-        node = (data.ranks(node->feature)[row] <= node->rank ? node->left : node->right).get();
+        node = (data.goes_left(node->feature, node->rank, row) ? node->left : node->right).get();
       }
-      allowed -= node->label != data.labels()[row];
+      allowed -= objective.loss(row, node->label);
       if (allowed < 0) return false;
     }
     return true;
@@ -98,17 +103,14 @@ struct Tidier {
 };
 
 std::int32_t append(const CountedNode& node, FlatTree& flat) {
-  const auto index = static_cast<std::int32_t>(flat.feature.size());
-  flat.feature.push_back(node.feature);
-  flat.row_below.push_back(node.left ? static_cast<std::int32_t>(node.row_below) : -1);
-  flat.row_above.push_back(node.left ? static_cast<std::int32_t>(node.row_above) : -1);
-  flat.class_rows.insert(flat.class_rows.end(), node.class_rows.begin(), node.class_rows.end());
-  flat.left.push_back(-1);
-  flat.right.push_back(-1);
+  using Index = std::int32_t;
+  const auto index = Index(flat.nodes.size());
+  flat.nodes.push_back({node.feature, -1, -1, Index(node.row_below), Index(node.row_above),
+                        Index(node.rows.data() - flat.rows.data()), Index(node.rows.size())});
   if (node.left) {
-    const std::int32_t left = append(*node.left, flat), right = append(*node.right, flat);
-    flat.left[index] = left;
-    flat.right[index] = right;
+    const Index left = append(*node.left, flat), right = append(*node.right, flat);
+    flat.nodes[index].left = left;
+    flat.nodes[index].right = right;
   }
   return index;
 }
@@ -116,10 +118,12 @@ std::int32_t append(const CountedNode& node, FlatTree& flat) {
 }  // namespace
 
 FlatTree tidy(const Misclassification& objective, const Node& root) {
-  std::vector<Row> rows(objective.data.rows());
-  std::iota(rows.begin(), rows.end(), Row{0});
   FlatTree flat;
-  append(*Tidier{objective.data, objective.split_cost}.tidy(root, rows), flat);
+  flat.rows.resize(objective.data.rows());
+  std::iota(flat.rows.begin(), flat.rows.end(), Row{0});
+  const Counted counted = Tidier{objective}.tidy(root, flat.rows);
+  flat.cost = counted->cost;
+  append(*counted, flat);
   return flat;
 }
 

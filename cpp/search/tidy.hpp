@@ -5,16 +5,22 @@
 
 namespace certree {
 
-// A tree's nodes, each parent before its children. Leaves have -1 in all but `class_rows`.
+// A tree's nodes, each parent before its children, and the table's rows in the order of its leaves.
 struct FlatTree {
-  std::vector<std::int32_t> feature, left, right;
-  // The node's two rows that lie nearest to its cut, one on each side.
-  std::vector<std::int32_t> row_below, row_above;
-  std::vector<Row> class_rows;  // by node, then class
+  struct Node {
+    std::int32_t feature, left, right;  // -1 in a leaf
+    // Rows of the node with the highest rank on the left and the lowest on the right.
+    std::int32_t row_below, row_above;
+    std::int32_t first_row, rows;  // its part of `rows`
+  };
+
+  std::vector<Node> nodes;
+  std::vector<Row> rows;
+  Cost cost;
 };
 
 // Runs the whole table through a tree, and drops each split that can be replaced by a leaf or by
-// one of its own subtrees at no cost. The counts owe nothing to the search's own figures.
+// one of its own subtrees at no cost. The cost owes nothing to the search's own figures.
 FlatTree tidy(const Misclassification& objective, const Node& root);
 
 }  // namespace certree

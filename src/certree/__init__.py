@@ -10,15 +10,23 @@ if TYPE_CHECKING:
     from certree.errors import ModelFileError
     from certree.estimators.loading import load
     from certree.estimators.optimal_classifier import OptimalTreeClassifier
+    from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
     from certree.result import SearchResult
 
 __version__ = "0.1.0"
-__all__ = ["ModelFileError", "OptimalTreeClassifier", "SearchResult", "load"]
+__all__ = [
+    "ModelFileError",
+    "OptimalTreeClassifier",
+    "OptimalTreeClassifierCV",
+    "SearchResult",
+    "load",
+]
 
 # Imported on first use, so that `certree --help` does not wait for scikit-learn.
 _MODULE_OF = {
     "ModelFileError": "errors",
     "OptimalTreeClassifier": "estimators.optimal_classifier",
+    "OptimalTreeClassifierCV": "estimators.optimal_classifier_cv",
     "SearchResult": "result",
     "load": "estimators.loading",
 }

@@ -24,9 +24,9 @@ class SearchResult:
     Attributes
     ----------
     objective : float
-        The returned tree's training error rate plus `complexity_cost` times its splits.
+        The returned tree's training loss plus `complexity_cost` times its splits.
     lower_bound : float
-        No tree within the depth limit has a lower objective, however the search ended.
+        No tree within the limits on its size has a lower objective, however the search ended.
     gap : float
         `(objective - lower_bound) / objective`, or 0 when the objective is 0.
     status : str

@@ -5,12 +5,15 @@ import os
 from certree.errors import ModelFileError
 from certree.estimators import parameters
 from certree.estimators.optimal_classifier import OptimalTreeClassifier
+from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
 from certree.model_file import read_model
 
-_ESTIMATORS = {estimator._saved_as: estimator for estimator in [OptimalTreeClassifier]}
+_ESTIMATORS: dict[str, type[OptimalTreeClassifier | OptimalTreeClassifierCV]] = {
+    estimator._saved_as: estimator for estimator in (OptimalTreeClassifier, OptimalTreeClassifierCV)
+}
 
 
-def load(path: str | os.PathLike[str]) -> OptimalTreeClassifier:
+def load(path: str | os.PathLike[str]) -> OptimalTreeClassifier | OptimalTreeClassifierCV:
     """Reads a model that `save` wrote. Nothing in the file is run.
 
     Raises `ModelFileError` if the file is damaged, is not a model, or is from a newer release.
@@ -26,7 +29,7 @@ def load(path: str | os.PathLike[str]) -> OptimalTreeClassifier:
         for name in sorted(saved.parameters.keys() ^ estimator.get_params().keys()):
             fault = "unknown" if name in saved.parameters else "missing"
             raise ValueError(f"the parameter {name!r} is {fault}")
-        estimator.set_params(**parameters.checked(saved.parameters))
+        estimator.set_params(**parameters.from_saved(saved.parameters))
+        return estimator._restore(saved)
     except ValueError as error:
         raise ModelFileError(f"{os.fspath(path)} is damaged: {error}") from None
-    return estimator._set_fitted(saved.columns, saved.classes, saved.tree, saved.result)

@@ -1,27 +1,21 @@
 """The provably optimal classification tree."""
 
-import math
 import time
-import warnings
-from contextlib import nullcontext
 from typing import Any, Self
 
-from sklearn.exceptions import ConvergenceWarning
-
 from certree.estimators import parameters
-from certree.estimators.inputs import encode_labels, training_features
+from certree.estimators.exact_fit import announce_stop, find_tree
+from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
-from certree.exact.coordinator import Coordinator, Limits
-from certree.exact.problem import Problem
-from certree.progress import progress_display
 
 
 class OptimalTreeClassifier(TreeClassifier):
-    """The decision tree with the fewest training errors, and a lower bound that proves it.
+    """The decision tree with the least training loss, and a lower bound that proves it.
 
-    Minimises `error rate + complexity_cost * splits` over all trees within `max_depth`, with
-    every threshold of every feature considered. A search that stops early still gives a true
-    lower bound and a tree no worse than CART's.
+    Minimises `loss + complexity_cost * splits` over all trees within the limits on their size, with
+    every threshold of every feature considered. The loss is the weighted mean cost of the
+    predictions: by default, the error rate. A search that stops early still gives a true lower
+    bound and a tree no worse than CART's.
 
     Parameters
     ----------
@@ -29,6 +23,17 @@ class OptimalTreeClassifier(TreeClassifier):
         The most splits between the root and a leaf. Each level multiplies the time of a proof.
     complexity_cost : float, default=0.0
         The price of a split: at 0.01, it must classify a further 1% of the rows correctly.
+    max_leaf_nodes : int or None, default=None
+        The most leaves.
+    min_samples_leaf : int or float, default=1
+        The fewest training rows in a leaf, whatever their weight. A float is a share of the rows.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weight of each class's rows. "balanced" gives all classes the same total.
+    cost_matrix : array-like of shape (n_classes, n_classes) or None, default=None
+        `cost_matrix[true, predicted]`, in the order of `classes_`. None is 1 for any mistake.
+    categorical_features : "from_dtype" or list, default="from_dtype"
+        Text and unordered categories are always split by level. A list of names, of numbers or
+        of a boolean per column adds further columns.
     time_limit : float or None, default=60.0
         Seconds after which `fit` returns its best tree, with a `ConvergenceWarning`.
     max_gap : float, default=0.0
@@ -48,6 +53,8 @@ class OptimalTreeClassifier(TreeClassifier):
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Only when fitted on a frame whose column names are strings.
+    feature_types_ : list of str
+    categories_ : list of list
     feature_importances_ : ndarray
 
     Examples
@@ -65,6 +72,11 @@ class OptimalTreeClassifier(TreeClassifier):
         max_depth: int = 3,
         *,
         complexity_cost: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: float = 1,
+        class_weight: Any = None,
+        cost_matrix: Any = None,
+        categorical_features: Any = "from_dtype",
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
         n_jobs: int | None = None,
@@ -72,12 +84,17 @@ class OptimalTreeClassifier(TreeClassifier):
     ) -> None:
         self.max_depth = max_depth
         self.complexity_cost = complexity_cost
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.class_weight = class_weight
+        self.cost_matrix = cost_matrix
+        self.categorical_features = categorical_features
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Searches for the optimal tree.
 
         Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
@@ -85,35 +102,16 @@ class OptimalTreeClassifier(TreeClassifier):
         Parameters
         ----------
         X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
-            Finite numbers, taken as float64.
+            Numbers, booleans, dates, text or categories. Any value may be missing.
         y : array-like of shape (n_samples,)
             Class labels.
+        sample_weight : array-like of shape (n_samples,) or None
+            A row of weight zero counts as absent.
         """
         started = time.perf_counter()
         settings = parameters.checked(self.get_params())
-        values, columns = training_features(self, X)
-        classes, labels = encode_labels(y, values)
-        problem = Problem(values, labels, settings["complexity_cost"])
-
-        with progress_display() if self.verbose else nullcontext() as listener:
-            tree, result, interrupted = Coordinator(
-                problem,
-                settings["max_depth"],
-                Limits(seconds=settings["time_limit"] or math.inf, gap=settings["max_gap"]),
-                n_threads=parameters.thread_count(settings["n_jobs"]),
-                started=started,
-                listener=listener,
-            ).run()
-            self._set_fitted(columns, classes, tree, result)
-
-        if interrupted:
-            raise KeyboardInterrupt
-        if result.status == "time_limit":
-            warnings.warn(
-                f"The time limit of {settings['time_limit']:g} s ended the search with a gap of "
-                f"{100 * result.gap:.3g}%, so the tree is not proven optimal. "
-                "Raise the limit or lower the depth for a proof.",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+        data = training_set(self, X, y, sample_weight, settings)
+        outcome = find_tree(data.without_weightless_rows(), settings, started)
+        self._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)
+        announce_stop(outcome, settings)
         return self

@@ -1,6 +1,7 @@
 """Checks of estimator parameters, with errors that say what is allowed."""
 
 import math
+import reprlib
 import sys
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
@@ -8,6 +9,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+from sklearn.metrics import get_scorer_names
 
 from certree.tree import MAX_DEPTH
 
@@ -22,6 +24,18 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
+def _is_amount(value: Any) -> bool:
+    return _is_number(value) and 0 <= value < math.inf
+
+
+def _is_list_of(accepts: Callable[[Any], bool], value: Any) -> bool:
+    return isinstance(value, list) and all(map(accepts, value))
+
+
+def _is_cost_matrix(value: Any) -> bool:
+    return _is_list_of(lambda row: _is_list_of(_is_amount, row) and len(row) == len(value), value)
+
+
 _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "max_depth": (
         f"a whole number from 1 to {MAX_DEPTH}",
@@ -29,7 +43,45 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     ),
     "complexity_cost": (
         "a finite number that is 0 or more",
-        lambda value: _is_number(value) and 0 <= value < math.inf,
+        _is_amount,
+    ),
+    "complexity_costs": (
+        "None, or a list of finite numbers that are 0 or more",
+        lambda value: value is None or (_is_list_of(_is_amount, value) and len(value) > 0),
+    ),
+    "max_leaf_nodes": (
+        "a whole number that is 1 or more, or None for no limit",
+        lambda value: value is None or (_is_integer(value) and value >= 1),
+    ),
+    "min_samples_leaf": (
+        "a whole number of rows that is 1 or more, or a fraction of the rows between 0 and 1",
+        lambda value: value >= 1 if _is_integer(value) else _is_number(value) and 0 < value < 1,
+    ),
+    "class_weight": (
+        'None, "balanced", or a dict from classes to finite weights that are 0 or more',
+        lambda value: (
+            all(map(_is_amount, value.values()))
+            if isinstance(value, dict)
+            else value in (None, "balanced")
+        ),
+    ),
+    "cost_matrix": (
+        "None, or a square table of finite costs that are 0 or more",
+        lambda value: value is None or _is_cost_matrix(value),
+    ),
+    "categorical_features": (
+        '"from_dtype", or a list of column names, of column numbers or of a boolean per column',
+        lambda value: (
+            value == "from_dtype" or _is_list_of(lambda entry: isinstance(entry, str | int), value)
+        ),
+    ),
+    "cv": (
+        "a number of folds that is 2 or more, a splitter, or pairs of training and test rows",
+        lambda value: value >= 2 if _is_integer(value) else not isinstance(value, str | Real),
+    ),
+    "scoring": (
+        "None, the name of a scikit-learn scorer, or a scorer",
+        lambda value: value is None or callable(value) or value in get_scorer_names(),
     ),
     "time_limit": (
         "a positive number of seconds, or None for no limit",
@@ -45,25 +97,50 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     ),
     "verbose": (
         "True or False",
-        lambda value: isinstance(value, Integral | np.bool_),
+        lambda value: isinstance(value, Integral),
     ),
 }
 
 
 def checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters as plain Python values, with None for an infinite limit."""
-    plain: dict[str, Any] = {}
+    """The parameters as plain Python values, with None for an infinite time limit."""
+    settings = {}
     for name, value in parameters.items():
         allowed, accepts = _RULES[name]
-        if not accepts(value):
-            raise ValueError(f"{name} must be {allowed}; got {value!r}")
-        if value is None or value == math.inf:
-            plain[name] = None
-        elif isinstance(value, bool | np.bool_):
-            plain[name] = bool(value)
-        else:
-            plain[name] = int(value) if _is_integer(value) else float(value)
-    return plain
+        settings[name] = value if name == "cv" and not _is_integer(value) else _plain(value)
+        if not accepts(settings[name]):
+            raise ValueError(f"{name} must be {allowed}; got {reprlib.repr(value)}")
+    if settings["time_limit"] == math.inf:
+        settings["time_limit"] = None
+    return settings
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(entry) for key, entry in value.items()}
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(entry) for entry in value]
+    return float(value) if _is_number(value) and not _is_integer(value) else value
+
+
+def to_saved(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON can hold them: its keys are always text, and splitters and scorers are code."""
+    saved = checked(parameters)
+    if isinstance(saved["class_weight"], dict):
+        saved["class_weight"] = [list(pair) for pair in saved["class_weight"].items()]
+    for name in saved.keys() & {"cv", "scoring"}:
+        if not isinstance(saved[name], int | str):
+            saved[name] = None
+    return saved
+
+
+def from_saved(saved: Mapping[str, Any]) -> dict[str, Any]:
+    parameters = dict(saved)
+    if _is_list_of(lambda pair: isinstance(pair, list) and len(pair) == 2, saved["class_weight"]):
+        parameters["class_weight"] = dict(saved["class_weight"])
+    return checked(parameters)
 
 
 def thread_count(n_jobs: int | None) -> int:

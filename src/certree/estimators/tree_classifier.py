@@ -6,25 +6,27 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from certree.columns import Columns, Level
 from certree.estimators import parameters
 from certree.estimators.inputs import new_features
 from certree.export.sql import to_sql
 from certree.export.text import to_text
-from certree.model_file import Columns, SavedModel, write_model
+from certree.model_file import SavedModel, write_model
 from certree.result import SearchResult
 from certree.tree import Tree
 
 
 class TreeClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> NDArray[Any]:
-        """The commonest training class in each row's leaf; the first of `classes_` in a tie."""
+        """The class that costs least in each row's leaf; the first of `classes_` in a tie."""
         leaves = self.apply(X)
         return self.classes_[self._tree.node_class[leaves]]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """The share of each class, in the order of `classes_`, in each row's leaf."""
+        """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)
         return self._tree.class_shares[leaves]
 
@@ -45,32 +47,51 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         """Each feature's share of the tree's decrease in Gini impurity."""
         return self._fitted_tree().feature_importances(self.n_features_in_)
 
+    @property
+    def feature_types_(self) -> list[str]:
+        """Each feature's "number", "boolean", "date", "ordered" or "category"."""
+        check_is_fitted(self)
+        return [self._columns.type_of(index).kind for index in range(self._columns.count)]
+
+    @property
+    def categories_(self) -> list[list[Level]]:
+        """Each feature's levels; none unless it is "ordered" or a "category"."""
+        check_is_fitted(self)
+        return [list(self._columns.type_of(index).levels) for index in range(self._columns.count)]
+
     def to_text(self) -> str:
         """The tree as indented rules, with exact thresholds and training row counts."""
-        return to_text(self._fitted_tree(), self._column_names(), self.classes_.tolist())
+        return to_text(self._fitted_tree(), self._columns, self.classes_.tolist())
 
     def to_sql(self) -> str:
         """A SQL `CASE` expression that gives the same answers as `predict`."""
-        return to_sql(self._fitted_tree(), self._column_names(), self.classes_.tolist())
+        return to_sql(self._fitted_tree(), self._columns, self.classes_.tolist())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model as JSON, atomically. `certree.load` reads it back."""
-        model = SavedModel(
+        write_model(path, self._to_saved())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _to_saved(self) -> SavedModel:
+        return SavedModel(
             tree=self._fitted_tree(),
             estimator=self._saved_as,
-            parameters=parameters.checked(self.get_params()),
+            parameters=parameters.to_saved(self.get_params(deep=False)),
             columns=self._columns,
             classes=self.classes_,
             result=self.result_,
         )
-        write_model(path, model)
+
+    def _restore(self, saved: SavedModel) -> Self:
+        return self._set_fitted(saved.columns, saved.classes, saved.tree, saved.result)
 
     def _fitted_tree(self) -> Tree:
         check_is_fitted(self)
         return self._tree
-
-    def _column_names(self) -> list[str]:
-        return self._columns.names or [f"x{index}" for index in range(self._columns.count)]
 
     def _set_fitted(
         self, columns: Columns, classes: NDArray[Any], tree: Tree, result: SearchResult

@@ -42,7 +42,7 @@ class Coordinator:
     def __init__(
         self,
         problem: Problem,
-        depth: int,
+        shape: _core.Shape,
         limits: Limits,
         *,
         n_threads: int = 1,
@@ -50,7 +50,7 @@ class Coordinator:
         listener: Callable[[Progress], None] | None = None,
     ) -> None:
         self._problem = problem
-        self._depth = depth
+        self._shape = shape
         self._limits = limits
         self._started = time.perf_counter() if started is None else started
         self._listener = listener
@@ -76,8 +76,8 @@ class Coordinator:
             finally:
                 self._stop.stop()
                 self._stop_first_tree.stop()
-        tree, lower_bound = search.result()
-        result = self._conclude(tree, lower_bound)
+        tree, cost, lower_bound = search.result()
+        result = self._conclude(tree, cost, lower_bound)
         if self._listener:
             self._listener(Progress(result.seconds, result.objective, result.lower_bound))
         return Outcome(tree, result, self._interrupted_at < math.inf)
@@ -85,23 +85,21 @@ class Coordinator:
     def _elapsed(self) -> float:
         return time.perf_counter() - self._started
 
-    def _search(self) -> tuple[Tree, float]:
+    def _search(self) -> tuple[Tree, float, float]:
         objective, rows = self._problem.objective, self._problem.all_rows
         best = _Best(
-            objective.grow_greedy(rows, self._depth, self._stop_first_tree, _TIE_ALLOWANCE),
-            objective.floor(rows, self._depth),
+            objective.grow_greedy(rows, self._shape, self._stop_first_tree, _TIE_ALLOWANCE),
+            objective.floor(rows, self._shape),
             lambda cost: self._problem.cutoff(cost, self._limits.gap),
             self._record,
         )
-        warm_start(self._executor, rows, self._depth, best)
-        self._executor.search(rows, self._depth, best)
-        return self._problem.to_tree(best.tree), best.lower_bound
+        warm_start(self._executor, rows, self._shape, best)
+        self._executor.search(rows, self._shape, best)
+        return *self._problem.to_tree(best.tree), best.lower_bound
 
     def _record(self, best: Incumbent) -> None:
-        per_row = self._problem.per_row
-        self._history.append(
-            Progress(self._elapsed(), per_row(best.tree.cost), per_row(best.lower_bound))
-        )
+        figures = map(self._problem.objective_at, (best.tree.cost, best.lower_bound))
+        self._history.append(Progress(self._elapsed(), *figures))
         if best.is_settled:
             self._stop.stop()  # jobs in flight can no longer matter
 
@@ -129,20 +127,20 @@ class Coordinator:
         if now >= self._interrupted_at + _GRACE_SECONDS:
             self._stop_first_tree.stop()
 
-    def _conclude(self, tree: Tree, bound: float) -> SearchResult:
+    def _conclude(self, tree: Tree, cost: float, bound: float) -> SearchResult:
         # The tree's cost is counted afresh from the rows, so the search cannot vouch for itself.
-        cost, objective = self._problem.cost_of(tree), self._problem.objective_of(tree)
         if bound > cost:
             raise RuntimeError(f"certree has a bug: its bound {bound} exceeds a tree's cost {cost}")
-        # The search's figures rest on the rounded cost of a split; the tree's own does not.
-        rounded = self._problem.per_row(cost)
+        # The search's figures rest on rounded losses and split costs; the tree's own does not.
+        objective, rounded = self._problem.objective_of(tree), self._problem.objective_at(cost)
+        is_faithful = self._problem.is_faithful(tree, cost)
 
         def exact(figure: float) -> float:
-            return objective if figure == rounded else figure
+            return objective if figure == rounded and is_faithful else min(figure, objective)
 
-        lower_bound = exact(self._problem.per_row(bound))
+        lower_bound = exact(self._problem.objective_at(bound))
         history = [
-            Progress(seconds, max(best, objective), exact(least))
+            Progress(seconds, objective if best == rounded else max(best, objective), exact(least))
             for seconds, best, least in self._history
         ]
         seconds = self._elapsed()
@@ -151,14 +149,14 @@ class Coordinator:
         return SearchResult(
             objective=objective,
             lower_bound=lower_bound,
-            status=self._status(cost, bound),
+            status=self._status(cost, bound, is_faithful),
             statistics=self._executor.statistics,
             seconds=seconds,
             history=tuple(history),
         )
 
-    def _status(self, cost: float, bound: float) -> Status:
-        if bound == cost:
+    def _status(self, cost: float, bound: float, is_faithful: bool) -> Status:
+        if bound == cost and is_faithful:
             return "optimal"
         if self._interrupted_at < math.inf:
             return "interrupted"

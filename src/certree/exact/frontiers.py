@@ -16,7 +16,7 @@ class Frontier(Protocol):
         """The next job, or None if there is none until one in flight is reported."""
 
     def run(self, solver: _core.Solver, job: Any) -> Any:
-        """The job's outcome, which has a `tree` even if the solver was stopped."""
+        """The job's outcome, also if the solver was stopped. Its `tree` may be None."""
 
     def report(self, job: Any, outcome: Any) -> None: ...
 
@@ -25,30 +25,27 @@ class Frontier(Protocol):
 
 
 def open_frontier(
-    objective: _core.Objective, subset: _core.Subset, depth: int, floor: float, n_workers: int
+    solver: _core.Solver, subset: _core.Subset, shape: _core.Shape, floor: float, n_workers: int
 ) -> Frontier:
-    if depth <= 2:
-        return _FeatureFrontier(subset, depth, floor, n_workers)
-    return _CutFrontier(objective, subset, depth, floor)
+    if shape.depth <= 2:
+        return _FeatureFrontier(subset, shape, floor, n_workers)
+    return _CutFrontier(solver, subset, shape, floor)
 
 
 class _CutFrontier:
     """A job solves both sides of one root cut."""
 
     def __init__(
-        self, objective: _core.Objective, subset: _core.Subset, depth: int, floor: float
+        self, solver: _core.Solver, subset: _core.Subset, shape: _core.Shape, floor: float
     ) -> None:
         self._subset = subset
-        self._depth = depth
-        self._intervals = _core.Frontier(
-            subset, objective.split_cost, math.inf, [floor] * subset.features
-        )
+        self._intervals = solver.open_frontier(subset, shape, math.inf, [floor] * subset.features)
 
     def take(self, cutoff: float) -> _core.CutJob | None:
         return self._intervals.take(cutoff)
 
     def run(self, solver: _core.Solver, job: _core.CutJob) -> _core.CutOutcome:
-        return solver.run(self._subset, self._depth, job)
+        return solver.run(self._subset, job)
 
     def report(self, job: _core.CutJob, outcome: _core.CutOutcome) -> None:
         self._intervals.report(job, outcome)
@@ -65,9 +62,11 @@ class _FeatureJob(NamedTuple):
 class _FeatureFrontier:
     """A job solves all cuts of a few root features, as shallow searches take many cuts at once."""
 
-    def __init__(self, subset: _core.Subset, depth: int, floor: float, n_workers: int) -> None:
+    def __init__(
+        self, subset: _core.Subset, shape: _core.Shape, floor: float, n_workers: int
+    ) -> None:
         self._subset = subset
-        self._depth = depth
+        self._shape = shape
         self._floor = floor
         rounds = math.ceil(subset.features / (_FEATURES_PER_JOB * n_workers))
         n_jobs = min(rounds * n_workers, subset.features)
@@ -83,7 +82,7 @@ class _FeatureFrontier:
         known = [
             self._floor if root in job.roots else math.inf for root in range(self._subset.features)
         ]
-        return solver.solve(self._subset, self._depth, job.cutoff, known)
+        return solver.solve(self._subset, self._shape, job.cutoff, known)
 
     def report(self, job: _FeatureJob, outcome: _core.Solution) -> None:
         self._bounds[job.roots] = max(self._floor, outcome.lower_bound)

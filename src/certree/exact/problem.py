@@ -2,17 +2,20 @@
 
 import math
 import os
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
-from certree.table import group_identical_rows, rank_columns, thresholds_between
+from certree.exact.losses import COST_BITS, whole_losses
+from certree.table.ranks import group_identical_rows, rank_table
+from certree.table.rules import CutTree, tree_of_rules
+from certree.table.training_set import TrainingSet
 from certree.tree import LEAF, Tree
 
-# Of a double's 53 bits, these are left for costs up to the number of rows; the rest let such costs
-# be added without rounding.
-_COST_BITS = 48
+# The share of a tree's objective that rounding its rows' losses may hide, if it is to be optimal.
+_MARGIN = 1e-7
 
 
 def chosen_kernel() -> str:
@@ -27,66 +30,75 @@ def chosen_kernel() -> str:
 
 
 class Problem:
-    """Native costs are objectives times the number of rows, on a grid where sums are exact.
+    """Native costs are whole losses and split costs on one grid, where sums are exact.
 
-    Rounding the cost of a split down onto that grid is the search's only approximation.
+    Rounding down onto that grid is the search's only approximation, so its bounds are true.
     """
 
-    def __init__(
-        self, values: NDArray[np.float64], labels: NDArray[np.intp], complexity_cost: float
-    ) -> None:
-        self._values = values
-        self._n_rows = len(values)
+    def __init__(self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1) -> None:
+        self._data = data
         self._complexity_cost = complexity_cost
-        self._grid = 2.0 ** (self._n_rows.bit_length() - _COST_BITS)
-        # No split can pay a cost of 1, so higher costs need not be told apart.
-        split_cost = min(complexity_cost, 1.0) * self._n_rows // self._grid * self._grid
-        ranks = rank_columns(values)
-        outvoted = _outvoted_rows(group_identical_rows(ranks), labels)
+        self._min_leaf = min_leaf
+        self._ranked = ranked = rank_table(data.values, data.columns)
+        self._losses = losses = whole_losses(data)
+        total = max(1.0, float(losses.weights.sum()))
+        self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)
+        # No split can pay more than everything, so higher costs need not be told apart.
+        split_cost = min(complexity_cost * losses.units, total) // self._grid * self._grid
+
+        def with_ghosts(by_row: NDArray[Any], factor: int) -> NDArray[Any]:
+            return np.concatenate([by_row, by_row * factor]) if min_leaf > 1 else by_row
+
+        has_table = len(losses.gain_table) > 0
         self.objective = _core.Objective(
-            ranks, labels.astype(np.uint32), outvoted, split_cost, chosen_kernel()
+            ranks=ranked.ranks,
+            by_level=ranked.by_level,
+            labels=with_ghosts(data.labels.astype(np.uint32), 1),
+            weights=with_ghosts(losses.weights, 0),
+            unavoidable=with_ghosts(
+                losses.unavoidable(group_identical_rows(ranked.ranks), data.labels), 0
+            ),
+            gain_table=losses.gain_table,
+            kinds=with_ghosts(losses.kinds, 0),
+            proportional=not (has_table and losses.is_rounded),
+            split_cost=split_cost,
+            min_leaf=min(min_leaf, len(data.labels)),
+            kernel=chosen_kernel(),
         )
         self.all_rows = self.objective.all_rows()
+
+    def shape(self, depth: int, leaves: int | None = None) -> _core.Shape:
+        if leaves is None or leaves * self._min_leaf >= len(self._data.labels):
+            return _core.Shape(depth)
+        return _core.Shape(depth, leaves)
 
     def cutoff(self, cost: float, max_gap: float) -> float:
         """The lower bound that brings a tree of this cost within `max_gap`."""
         # Aiming a hair inside keeps the reported gap within the limit after rounding.
-        allowance = cost * max_gap * (1 - 1e-9)
-        return cost - math.floor(allowance / self._grid) * self._grid
+        allowance = (cost + self._losses.base * self._losses.units) * max_gap * (1 - _MARGIN)
+        return cost - min(allowance, cost) // self._grid * self._grid
 
-    def per_row(self, cost: float) -> float:
-        return cost / self._n_rows
-
-    def cost_of(self, tree: Tree) -> float:
-        return tree.training_errors + self.objective.split_cost * len(tree.splits)
+    def objective_at(self, cost: float) -> float:
+        return self._losses.base + cost / self._losses.units
 
     def objective_of(self, tree: Tree) -> float:
-        return tree.training_errors / self._n_rows + self._complexity_cost * len(tree.splits)
+        return self._loss_of(tree) + self._complexity_cost * len(tree.splits)
 
-    def to_tree(self, root: _core.Node) -> Tree:
+    def is_faithful(self, tree: Tree, cost: float) -> bool:
+        """False if weights or costs are so uneven that rounding hid a part of the tree's loss."""
+        seen = self.objective_at(cost - self.objective.split_cost * len(tree.splits))
+        return self._loss_of(tree) - seen <= _MARGIN * self.objective_of(tree)
+
+    def to_tree(self, root: _core.Node) -> tuple[Tree, float]:
+        """And its cost, counted afresh."""
         flat = self.objective.tidy(root)
-        feature = flat.feature.copy()
-        splits = feature != LEAF
-        below = self._values[flat.row_below[splits], feature[splits]]
-        above = self._values[flat.row_above[splits], feature[splits]]
-        threshold = np.zeros(len(feature))
-        threshold[splits] = thresholds_between(below, above)
-        return Tree(
-            feature=feature,
-            threshold=threshold,
-            left=flat.left.copy(),
-            right=flat.right.copy(),
-            class_rows=flat.class_rows.reshape(len(feature), -1).astype(np.int64),
-        )
+        return tree_of_rules(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data), flat.cost
 
-
-def _outvoted_rows(groups: NDArray[np.int64], labels: NDArray[np.intp]) -> NDArray[np.uint8]:
-    """Flags, in each group of identical rows, those that lack its commonest label."""
-    if groups.max() + 1 == len(groups):
-        return np.zeros(len(groups), dtype=np.uint8)
-    n_classes = labels.max() + 1
-    pairs, votes = np.unique(groups * n_classes + labels, return_counts=True)
-    pair_group, pair_label = np.divmod(pairs, n_classes)
-    best_ballot = np.zeros(groups.max() + 1, dtype=np.int64)
-    np.maximum.at(best_ballot, pair_group, votes * n_classes + pair_label)
-    return np.asarray(labels != best_ballot[groups] % n_classes, dtype=np.uint8)
+    def _loss_of(self, tree: Tree) -> float:
+        is_leaf = tree.feature == LEAF
+        weights, predicted = tree.class_weights[is_leaf], tree.node_class[is_leaf]
+        if self._data.costs is None:
+            costs = np.arange(weights.shape[1]) != predicted[:, np.newaxis]
+        else:
+            costs = self._data.costs.T[predicted]
+        return float((weights * costs).sum() / weights.sum())

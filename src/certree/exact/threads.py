@@ -25,15 +25,15 @@ class ThreadExecutor:
             "scans": sum(solver.scans for solver in self._solvers),
         }
 
-    def search(self, subset: _core.Subset, depth: int, incumbent: Incumbent) -> None:
+    def search(self, subset: _core.Subset, shape: _core.Shape, incumbent: Incumbent) -> None:
         """Improves the incumbent until it is settled or the stop signal is given."""
         if incumbent.is_settled or self.stop.stopped:
             return
+        own_solver, *other_solvers = self._solvers
         frontier = open_frontier(
-            self.objective, subset, depth, incumbent.lower_bound, len(self._solvers)
+            own_solver, subset, shape, incumbent.lower_bound, len(self._solvers)
         )
         incumbent.update(incumbent.tree, frontier.lower_bound())
-        own_solver, *other_solvers = self._solvers
         with ThreadPoolExecutor(len(self._solvers), "certree") as pool:
             helpers = [
                 pool.submit(self._work, solver, frontier, incumbent) for solver in other_solvers
@@ -49,7 +49,7 @@ class ThreadExecutor:
                 with self._turn:
                     self._in_flight -= 1
                     frontier.report(job, outcome)
-                    incumbent.update(outcome.tree, frontier.lower_bound())
+                    incumbent.update(outcome.tree or incumbent.tree, frontier.lower_bound())
                     self._turn.notify_all()
         except BaseException:
             # The other threads would wait for this one's job for ever.

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from certree.columns import Columns, ColumnType
+from certree.export.dates import time_after
 from certree.tree import LEAF, Tree
 
 
@@ -22,18 +24,53 @@ def _literal(value: object) -> str:
     return _quoted(str(value), "'")
 
 
-def to_sql(tree: Tree, names: Sequence[str], classes: Sequence[object]) -> str:
-    """One branch per leaf and no `ELSE`: a NULL on a row's path gives NULL, never a guess."""
-    node_class = tree.node_class
+def _membership(levels: Sequence[object]) -> tuple[str, str]:
+    listed = ", ".join(map(_literal, levels))
+    return f"IN ({listed})", f"NOT IN ({listed})"
+
+
+def _comparisons(tree: Tree, node: int, column: ColumnType) -> tuple[str, str] | None:
+    """For the values on the left and on the right. None if only missing ones go left."""
+    threshold = float(tree.threshold[node])
+    if column.kind == "ordered":
+        # Unknown levels go where missing values do, so it is the other side that is listed.
+        n_left = int(max(threshold, -1)) + 1
+        if tree.missing_left[node]:
+            return _membership(column.levels[n_left:])[::-1]
+        return _membership(column.levels[:n_left])
+    if named := tree.named_levels(node):
+        return _membership([column.levels[level] for level in named])
+    if threshold == -float("inf"):
+        return None
+    if column.kind == "boolean":
+        return "= FALSE", "= TRUE"
+    if column.kind == "date":
+        time = _literal(time_after(threshold, column.is_utc))
+        return f"< {time}", f">= {time}"
+    return f"<= {_literal(threshold)}", f"> {_literal(threshold)}"
+
+
+def _conditions(tree: Tree, node: int, columns: Columns) -> tuple[str, str]:
+    name = _quoted(columns.name_of(tree.feature[node]), '"')
+    comparisons = _comparisons(tree, node, columns.type_of(tree.feature[node]))
+    if comparisons is None:
+        return f"{name} IS NULL", f"{name} IS NOT NULL"
+    left, right = (f"{name} {comparison}" for comparison in comparisons)
+    if tree.missing_left[node]:
+        return f"({left} OR {name} IS NULL)", right
+    return left, f"({right} OR {name} IS NULL)"
+
+
+def to_sql(tree: Tree, columns: Columns, classes: Sequence[object]) -> str:
+    """One branch per leaf; every row meets exactly one."""
 
     def branches(node: int, conditions: list[str]) -> Iterator[str]:
         if tree.feature[node] == LEAF:
-            label = _literal(classes[node_class[node]])
+            label = _literal(classes[tree.node_class[node]])
             yield f"  WHEN {' AND '.join(conditions) or '1 = 1'} THEN {label}"
             return
-        column = _quoted(names[tree.feature[node]], '"')
-        threshold = _literal(float(tree.threshold[node]))
-        yield from branches(tree.left[node], [*conditions, f"{column} <= {threshold}"])
-        yield from branches(tree.right[node], [*conditions, f"{column} > {threshold}"])
+        left, right = _conditions(tree, node, columns)
+        yield from branches(tree.left[node], [*conditions, left])
+        yield from branches(tree.right[node], [*conditions, right])
 
     return "\n".join(["CASE", *branches(0, []), "END"])

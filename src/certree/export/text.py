@@ -1,8 +1,11 @@
 """A tree as indented rules."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from certree.columns import Columns, ColumnType
+from certree.export.dates import time_after
 from certree.tree import LEAF, Tree
 
 _DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
@@ -19,19 +22,58 @@ def inert(text: str) -> str:
     )
 
 
-def to_text(tree: Tree, names: Sequence[str], classes: Sequence[object]) -> str:
-    rows, errors, node_class = tree.node_rows, tree.node_errors, tree.node_class
+def _level(level: object) -> str:
+    """In quotes where it could be taken for a part of the rule, or be overlooked."""
+    text = str(level)
+    is_plain = text == text.strip() != "" and not re.search(r'[,{}"]| missing$', text)
+    return inert(text if is_plain else '"' + text.replace('"', '""') + '"')
+
+
+def _comparisons(tree: Tree, node: int, column: ColumnType) -> tuple[str, str] | None:
+    """For the values on the left and on the right. None if only missing ones go left."""
+    threshold = float(tree.threshold[node])
+    if named := [_level(column.levels[level]) for level in tree.named_levels(node)]:
+        if len(named) == 1:
+            return f"= {named[0]}", f"!= {named[0]}"
+        return f"in {{{', '.join(named)}}}", f"not in {{{', '.join(named)}}}"
+    if threshold == -float("inf"):
+        return None
+    if column.kind == "boolean":
+        return "is false", "is true"
+    if column.kind == "date":
+        time = time_after(threshold, column.is_utc)
+        return f"< {time}", f">= {time}"
+    if column.kind == "ordered":
+        highest = _level(column.levels[int(threshold)])
+    else:
+        highest = repr(threshold).removesuffix(".0")
+    return f"<= {highest}", f"> {highest}"
+
+
+def _conditions(tree: Tree, node: int, columns: Columns) -> tuple[str, str]:
+    """What sends a row left and right. Missing values are named if the training column had any."""
+    name, column = inert(columns.name_of(tree.feature[node])), columns.type_of(tree.feature[node])
+    comparisons = _comparisons(tree, node, column)
+    if comparisons is None:
+        return f"{name} is missing", f"{name} is not missing"
+    sides = [f"{name} {comparison}" for comparison in comparisons]
+    if column.has_missing:
+        sides[0 if tree.missing_left[node] else 1] += " or is missing"
+    return sides[0], sides[1]
+
+
+def to_text(tree: Tree, columns: Columns, classes: Sequence[object]) -> str:
+    rows, errors = tree.node_rows, tree.node_errors
 
     def lines(node: int, heading: str, indent: str) -> Iterator[str]:
         count = f"{rows[node]:,} row{'' if rows[node] == 1 else 's'}"
         if tree.feature[node] == LEAF:
-            label = inert(str(classes[node_class[node]]))
+            label = inert(str(classes[tree.node_class[node]]))
             yield f"{heading} -> {label}  ({count}, {errors[node]:,} wrong)"
             return
         yield f"{heading}  ({count})"
-        name = inert(names[tree.feature[node]])
-        threshold = repr(float(tree.threshold[node])).removesuffix(".0")
-        yield from lines(tree.left[node], f"{indent}|-- {name} <= {threshold}", f"{indent}|   ")
-        yield from lines(tree.right[node], f"{indent}`-- {name} > {threshold}", f"{indent}    ")
+        left, right = _conditions(tree, node, columns)
+        yield from lines(tree.left[node], f"{indent}|-- {left}", f"{indent}|   ")
+        yield from lines(tree.right[node], f"{indent}`-- {right}", f"{indent}    ")
 
     return "\n".join(lines(0, "all", ""))

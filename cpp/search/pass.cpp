@@ -1,0 +1,114 @@
+#include "search/pass.hpp"
+
+#include "search/depth_one.hpp"
+
+namespace certree {
+
+void Pass::start(const Subset& subset, const Summary& summary, Cost cutoff) {
+  subset_ = &subset;
+  cutoff_ = cutoff;
+  best_ = {};
+  scanner_.load(subset, summary);
+}
+
+bool Pass::solve(Feature root, std::span<const LeftSide> cuts, std::span<const Feature> children,
+                 std::vector<LaneCosts>& stump_bounds) {
+  children_ = children;
+  stump_bounds.resize(static_cast<std::size_t>(subset_->features()));
+  scanner_.set_cuts(root, cuts);
+  for (const Feature child : children) {
+    if (!stop_.allows_scan()) return false;
+    scanner_.scan(child, stump_bounds[child], leaf_losses_);
+    ++scans_;
+  }
+  own_ = side_bounds_ = side_costs(stump_bounds);
+  if (cut_bound(cheapest_cut(cuts.size())) >= cutoff_) return true;
+
+  const bool has_minimum = objective_.min_leaf > 1;
+  if (has_minimum && !enforce_minimum(cuts, stump_bounds)) return false;
+  if (const int slot = cheapest_cut(cuts.size()); cut_bound(slot) < cutoff_) {
+    const std::vector<LaneCosts>& stumps = has_minimum ? own_stumps_ : stump_bounds;
+    cutoff_ = cut_bound(slot);
+    best_ = {root, subset_->column(root)[cuts[slot].end - 1].rank(),
+             best_child(stumps, left_lane(slot)), best_child(stumps, right_lane(slot))};
+  }
+  return true;
+}
+
+// The quick scans ignore the leaf minimum, so they give bounds only. This scans again just the
+// children of the cheapest cut, until that cut is out of the running or its cost is exact.
+bool Pass::enforce_minimum(std::span<const LeftSide> cuts, std::vector<LaneCosts>& stump_bounds) {
+  const bool has_neighbours = std::ranges::any_of(
+      cuts, [](const LeftSide& side) { return side.lowest_end != side.highest_end; });
+  own_stumps_ = stump_bounds;
+  std::vector<bool> is_exact(stump_bounds.size());
+  const auto is_known = [&](Feature child) { return child == kNone || is_exact[child]; };
+  for (int slot; cut_bound(slot = cheapest_cut(cuts.size())) < cutoff_;) {
+    Feature child = best_child(own_stumps_, left_lane(slot));
+    if (is_known(child)) child = best_child(own_stumps_, right_lane(slot));
+    if (is_known(child)) break;
+
+    if (!stop_.allows_scan()) return false;
+    is_exact[child] = true;
+    scanner_.scan_with_minimum(child, Counted::kOwnRows, own_stumps_[child]);
+    ++scans_;
+    // The bounds for the neighbours lie between the quick figures and these.
+    if (has_neighbours && !std::ranges::equal(own_stumps_[child].lane, stump_bounds[child].lane)) {
+      scanner_.scan_with_minimum(child, Counted::kRowsOfBoundedCuts, stump_bounds[child]);
+      ++scans_;
+    }
+    own_ = side_costs(own_stumps_);
+  }
+  side_bounds_ = side_costs(stump_bounds);
+  return true;
+}
+
+LaneCosts Pass::side_costs(const std::vector<LaneCosts>& stump_losses) const {
+  LaneCosts costs = stump_losses[children_.front()];
+  for (const Feature child : children_.subspan(1)) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      costs.lane[lane] = std::min(costs.lane[lane], stump_losses[child].lane[lane]);
+    }
+  }
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const Cost stump = may_split(lane) ? objective_.split_cost + costs.lane[lane] : kUnreachable;
+    costs.lane[lane] = std::min(leaf_losses_.lane[lane], stump);
+  }
+  return costs;
+}
+
+int Pass::cheapest_cut(std::size_t cuts) const {
+  int cheapest = 0;
+  for (int slot = 1; slot < static_cast<int>(cuts); ++slot) {
+    if (cut_bound(slot) < cut_bound(cheapest)) cheapest = slot;
+  }
+  return cheapest;
+}
+
+Feature Pass::best_child(const std::vector<LaneCosts>& stump_losses, int lane) const {
+  if (own_.lane[lane] == leaf_losses_.lane[lane]) return kNone;
+  return std::ranges::min(children_, {},
+                          [&](Feature child) { return stump_losses[child].lane[lane]; });
+}
+
+Tree Pass::best_tree() {
+  if (best_.root == kNone) return nullptr;
+  return make_split(best_.root, best_.rank, build_side(best_.left, true),
+                    build_side(best_.right, false), objective_.split_cost);
+}
+
+// The kernel gives costs only, so the winning stumps' cuts take one more scan each.
+Tree Pass::build_side(Feature child, bool is_left) {
+  side_.resize(subset_->size() + 1);
+  std::size_t size = 0;
+  for (const Entry entry : subset_->column(child == kNone ? best_.root : child)) {
+    side_[size] = entry;
+    size += objective_.data.goes_left(best_.root, best_.rank, entry.row) == is_left;
+  }
+  const Column side{side_.data(), size};
+  const Summary summary = objective_.summarize(side);
+  if (child == kNone) return make_leaf(summary.leaf_cost());
+  return tree_of(child, objective_.best_stump(child, side, summary), objective_.split_cost);
+}
+
+}  // namespace certree

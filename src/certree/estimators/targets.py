@@ -1,0 +1,136 @@
+"""Checks of labels, weights and costs, which complete a training set."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from certree.estimators.inputs import training_features
+from certree.table.training_set import TrainingSet
+from certree.tree import MAX_CLASSES
+
+# Keeps the sums and products of weights and costs far from the ends of float64.
+_MAGNITUDES = 1e-100, 1e100
+
+
+def training_set(
+    estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Mapping[str, Any]
+) -> TrainingSet:
+    """`settings` are the estimator's checked parameters. Rows of weight zero are still in."""
+    values, columns = training_features(estimator, X, settings["categorical_features"])
+    classes, labels = _encode_labels(y, values)
+    weights = _sample_weights(sample_weight, len(labels))
+    data = TrainingSet(values, columns, classes, labels, weights)
+    if settings["class_weight"] is not None:
+        by_row = _class_weights(settings["class_weight"], data)[labels]
+        weights = by_row if weights is None else by_row * weights
+    if weights is not None and not weights.any():
+        raise ValueError("every row has a weight of zero; at least one must be above zero")
+
+    types = dict(columns.types)
+    is_missing = np.isnan(values) if weights is None else np.isnan(values)[weights > 0]
+    for index in np.flatnonzero(is_missing.any(axis=0)).tolist() if is_missing.any() else []:
+        types[index] = replace(columns.type_of(index), has_missing=True)
+    costs = _costs(estimator.cost_matrix, classes)
+    return replace(data, columns=replace(columns, types=types), weights=weights, costs=costs)
+
+
+def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and each row's place among them."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    if nw.dependencies.is_into_series(y):
+        # scikit-learn would turn nullable booleans and integers into floats.
+        y = nw.from_native(y, series_only=True).to_numpy()
+    labels = column_or_1d(y, warn=True)
+    check_consistent_length(values, labels)
+    # NumPy turns a list that mixes text and NaN into text alone.
+    given = np.array(y, dtype=object).ravel() if isinstance(y, list | tuple) else labels
+    _refuse_missing_labels(~np.isfinite(labels) if labels.dtype.kind == "f" else pd.isna(given))
+    if given.dtype == object:
+        kind = pd.api.types.infer_dtype(given)
+        if kind in {"mixed", "mixed-integer"}:
+            raise ValueError("y mixes text or other types of label; give them all one type")
+        if kind in {"boolean", "integer"}:
+            labels = np.array(labels.tolist())
+    if (n_classes := len(pd.unique(labels))) > MAX_CLASSES:
+        raise ValueError(
+            f"the target has {n_classes:,} classes, over the limit of {MAX_CLASSES:,}; is it an "
+            "identifier or a measurement?"
+        )
+    check_classification_targets(labels)
+    return np.unique(labels, return_inverse=True)
+
+
+def _refuse_missing_labels(is_missing: NDArray[np.bool_]) -> None:
+    if is_missing.any():
+        raise ValueError(
+            f"y has a missing label (None or NaN) or infinity in row {is_missing.argmax()}, "
+            "counting from 0; every row needs a class"
+        )
+
+
+def _sample_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from None
+    if weights.shape not in {(), (n_rows,)}:
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows")
+    weights = np.full(n_rows, weights)
+    if (is_bad := ~((weights >= 0) & np.isfinite(weights))).any():
+        raise ValueError(
+            f"sample_weight is {weights[is_bad.argmax()]} in row {is_bad.argmax()}, counting from "
+            "0; a weight must be finite and not negative"
+        )
+    return _in_range("sample_weight", weights)
+
+
+def _class_weights(class_weight: Any, data: TrainingSet) -> NDArray[np.float64]:
+    if class_weight == "balanced":
+        totals = data.class_weights
+        share = totals.sum() / max(1, np.count_nonzero(totals))
+        return np.asarray(share / np.where(totals > 0, totals, np.inf))
+    classes = data.classes.tolist()
+    # As in scikit-learn, a spare key is harmless once every class has one: a fold may lack a class.
+    if (unknown := class_weight.keys() - classes) and set(classes) - class_weight.keys():
+        raise ValueError(
+            f"class_weight has {unknown.pop()!r}, but the classes are {_listed(classes)}"
+        )
+    return _in_range("class_weight", np.array([class_weight.get(c, 1) for c in classes], float))
+
+
+def _costs(cost_matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
+    if cost_matrix is None:
+        return None
+    costs, in_order = np.array(cost_matrix, dtype=np.float64), classes.tolist()
+    order = f"in the order {_listed(in_order)}"
+    if len(costs) != len(classes):
+        raise ValueError(
+            f"cost_matrix is {len(costs)} by {len(costs)}, but it needs a row and a column for "
+            f"each of the {len(classes)} classes, {order}"
+        )
+    for axis in cost_matrix.axes if isinstance(cost_matrix, pd.DataFrame) else []:
+        if set(axis) == set(in_order) and list(axis) != in_order:
+            raise ValueError(f"cost_matrix must have its rows and columns {order}")
+    return _in_range("cost_matrix", costs)
+
+
+def _in_range(name: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    lowest, highest = _MAGNITUDES
+    if values.any() and not lowest <= values.max() <= highest:
+        raise ValueError(f"the largest {name} must be from {lowest} to {highest}; rescale them")
+    return values
+
+
+def _listed(classes: list[Any]) -> str:
+    return ", ".join(map(repr, classes[:10])) + ", ..." * (len(classes) > 10)

@@ -1,0 +1,65 @@
+"""Cross-validates depths and penalties in the time allowed."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.estimators.exact_fit import find_tree
+from certree.exact.coordinator import Outcome
+from certree.table.training_set import TrainingSet
+from certree.trials import Trial
+
+# The default penalties, as shares of a single leaf's loss.
+_PENALTY_SHARES = (0.1, 0.03, 0.01, 0.003, 0.001, 0)
+# A depth leaves time for this many deeper ones, since shallow fits hand back what they do not use.
+_DEPTHS_PROVIDED_FOR = 2
+
+Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
+# From a fold's tree, its held-out rows and its loss on them.
+Scorer = Callable[[Outcome, NDArray[np.intp], float], float]
+
+
+def candidates(data: TrainingSet, settings: Mapping[str, Any]) -> list[tuple[int, float]]:
+    """Depths and penalties, quickest first."""
+    penalties = settings["complexity_costs"] or [
+        float(f"{share * data.leaf_loss:.2g}") for share in _PENALTY_SHARES
+    ]
+    deepest = settings["max_depth"]
+    if settings["max_leaf_nodes"] is not None:
+        deepest = min(deepest, max(1, settings["max_leaf_nodes"] - 1))
+    return [
+        (depth, float(penalty))
+        for depth in range(1, deepest + 1)
+        for penalty in sorted(set(penalties), reverse=True)
+    ]
+
+
+def run_trials(
+    data: TrainingSet,
+    folds: Sequence[Fold],
+    to_try: Sequence[tuple[int, float]],
+    settings: Mapping[str, Any],
+    score: Scorer,
+    deadline: float,
+) -> Iterator[Trial]:
+    """Gives each fit an even share of the time left, and ends when none is left."""
+    for position, (depth, penalty) in enumerate(to_try):
+        n_left = sum(other <= depth + _DEPTHS_PROVIDED_FOR for other, _ in to_try[position:])
+        figures = []
+        for number, (train, test) in enumerate(folds):
+            started = time.perf_counter()
+            if started >= deadline:
+                return
+            seconds = (deadline - started) / (n_left * len(folds) - number)
+            own = {"max_depth": depth, "complexity_cost": penalty, "time_limit": seconds}
+            outcome = find_tree(data.subset(train), {**settings, **own, "verbose": False}, started)
+            if outcome.interrupted:
+                raise KeyboardInterrupt
+            tree, held_out = outcome.tree, data.subset(test)
+            loss = held_out.loss_of(tree.node_class[tree.apply(held_out.values)])
+            timed_out = outcome.result.status == "time_limit"
+            figures.append((score(outcome, test, loss), loss, tree.n_leaves, timed_out))
+        yield Trial(depth, penalty, *map(list, zip(*figures, strict=True)))

@@ -1,0 +1,28 @@
+"""Cross-validation's findings as a table of size against error."""
+
+from collections.abc import Sequence
+from statistics import fmean, pstdev
+
+from certree.trials import Trial, best_trial
+
+TRIALS_HEADING = "depth  penalty  leaves  held-out loss         score"
+
+
+def trial_line(trial: Trial) -> str:
+    loss = f"{fmean(trial.losses):#.4g} +- {pstdev(trial.losses):.2g}"
+    line = (
+        f"{trial.max_depth:5}  {trial.complexity_cost:7g}  {fmean(trial.leaves):6.1f}  "
+        f"{loss:18}  {fmean(trial.scores):#7.4g}"
+    )
+    if any(trial.timed_out):
+        line += f"  {sum(trial.timed_out)} of {len(trial.timed_out)} folds not proven"
+    return line
+
+
+def trials_table(trials: Sequence[Trial]) -> str:
+    if not trials:
+        return "There was no time for cross-validation."
+    best = best_trial(trials)
+    by_size = sorted(trials, key=lambda trial: sum(trial.leaves))
+    lines = [trial_line(trial) + "  <- chosen" * (trial is best) for trial in by_size]
+    return "\n".join([TRIALS_HEADING, *lines])

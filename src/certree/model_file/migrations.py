@@ -1,0 +1,33 @@
+"""Brings the documents of older format versions up to date."""
+
+from typing import Any
+
+from certree.errors import ModelFileError
+
+
+def migrated(document: Any) -> Any:
+    try:
+        return _from_version_1(document)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ModelFileError(f"is damaged: it is not in format version 1 ({error!r})") from None
+
+
+def _from_version_1(document: Any) -> Any:
+    """It had only numbers without missing values, and neither weights nor costs."""
+    nodes = document["nodes"]
+    rows = {index: sum(node["class_rows"]) for index, node in enumerate(nodes)}
+    for node in nodes:
+        commonest = node["class_rows"].index(max(node["class_rows"]))
+        node |= {"class_weights": None, "predicts": commonest}
+        if (split := node["split"]) is not None:
+            is_left_heavier = rows.get(split["left"], 0) > rows.get(split["right"], 0)
+            split |= {"levels": [], "missing_left": is_left_heavier}
+    document["columns"]["types"] = []
+    document["parameters"] |= {
+        "max_leaf_nodes": None,
+        "min_samples_leaf": 1,
+        "class_weight": None,
+        "cost_matrix": None,
+        "categorical_features": "from_dtype",
+    }
+    return document | {"version": 2, "trials": []}

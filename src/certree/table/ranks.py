@@ -1,0 +1,87 @@
+"""From feature values to the columns of ranks that searches work on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from certree.columns import Columns
+from certree.tree import FEW_LEVELS
+
+_SAMPLE_ROWS = 256
+
+# By number of levels: orders whose thresholds, between them, divide the levels in every way.
+_LEVEL_ORDERS = {
+    1: ["0"],
+    2: ["01"],
+    3: ["012", "102"],
+    4: ["0123", "2013", "1203"],
+    5: ["01324", "12430", "23041", "34102", "40213"],
+}
+
+
+@dataclass(frozen=True)
+class RankedTable:
+    """A column of the table has as many rank columns as its splits need.
+
+    A rank is 0 for the lowest value, 1 for the next distinct one, and so on.
+    """
+
+    ranks: NDArray[np.uint32]  # by rank column and row
+    source: NDArray[np.int32]  # the table's column
+    by_level: NDArray[np.uint8]  # whether a cut takes one rank, not all ranks up to it
+
+
+def rank_table(values: NDArray[np.float64], columns: Columns) -> RankedTable:
+    made = [
+        (ranks, source, by_level)
+        for source, column in enumerate(values.T)
+        for ranks, by_level in _rank_columns(column, columns.type_of(source).kind == "category")
+    ]
+    ranks, sources, by_level = zip(*made, strict=True)
+    return RankedTable(np.stack(ranks), np.array(sources, np.int32), np.array(by_level, np.uint8))
+
+
+def _rank_columns(
+    column: NDArray[np.float64], is_category: bool
+) -> Iterator[tuple[NDArray[np.uint32], bool]]:
+    ranks, distinct = _ranks(np.ascontiguousarray(column))
+    if not is_category:
+        yield ranks, False
+        if len(distinct) > 2 and np.isnan(distinct[-1]):
+            yield (ranks + 1) % len(distinct), False  # with missing values lowest, not highest
+    elif len(distinct) > FEW_LEVELS:
+        yield ranks, True
+    else:
+        for order in _LEVEL_ORDERS[len(distinct)]:
+            yield np.argsort(list(order)).astype(np.uint32)[ranks], False
+
+
+def _ranks(column: NDArray[np.float64]) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
+    """And the distinct values, with NaN last."""
+    # Sorting is many times slower where values repeat, and hashing where they do not.
+    sample = column[:: 1 + len(column) // _SAMPLE_ROWS]
+    if len(np.unique(sample)) > 0.9 * len(sample):
+        distinct, ranks = np.unique(column, return_inverse=True)
+    else:
+        ranks, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)
+    return ranks.astype(np.uint32), distinct
+
+
+def group_identical_rows(ranks: NDArray[np.uint32]) -> NDArray[np.int64]:
+    """Numbers the rows from 0 without gaps, so that only identical rows share a number."""
+    n_rows = ranks.shape[1]
+    key = np.zeros(n_rows, dtype=np.int64)
+    key_range = 1
+    for column in ranks:
+        n_values = int(column.max()) + 1
+        if key_range * n_values >= 2**63:
+            distinct, key = np.unique(key, return_inverse=True)
+            key_range = len(distinct)
+            if key_range == n_rows:
+                return key
+        key = key * n_values + column
+        key_range *= n_values
+    return np.unique(key, return_inverse=True)[1]

@@ -1,0 +1,55 @@
+"""Training rows, with what it costs to get them wrong."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.columns import Columns
+
+# Costs this close count as tied, as sums of weights carry rounding errors.
+_TIE_WIDTH = 1e-13
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    values: NDArray[np.float64]
+    columns: Columns
+    classes: NDArray[Any]
+    labels: NDArray[np.intp]  # places in `classes`
+    weights: NDArray[np.float64] | None = None  # None if all are 1
+    costs: NDArray[np.float64] | None = None  # by true and predicted class; None for 0 and 1
+
+    def subset(self, rows: NDArray[Any]) -> Self:
+        """The given rows but for those of weight zero. Every class stays."""
+        if self.weights is not None:
+            rows = rows[self.weights[rows] > 0]
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, values=self.values[rows], labels=self.labels[rows], weights=weights)
+
+    def without_weightless_rows(self) -> Self:
+        if self.weights is None or self.weights.all():
+            return self
+        return self.subset(np.arange(len(self.labels)))
+
+    @property
+    def class_weights(self) -> NDArray[np.float64]:
+        return np.bincount(self.labels, self.weights, len(self.classes)).astype(np.float64)
+
+    def cheapest_classes(self, class_weights: NDArray[np.float64]) -> NDArray[np.intp]:
+        """For each line of weights; the first, where several tie."""
+        costs = -class_weights if self.costs is None else class_weights @ self.costs
+        least = costs.min(axis=1, keepdims=True)
+        return np.asarray((costs <= least + abs(least) * _TIE_WIDTH).argmax(axis=1))
+
+    def loss_of(self, predicted: NDArray[np.intp] | np.intp) -> float:
+        """The weighted mean cost of these predictions for the rows."""
+        costs = (
+            self.labels != predicted if self.costs is None else self.costs[self.labels, predicted]
+        )
+        return float(np.average(costs, weights=self.weights))
+
+    @property
+    def leaf_loss(self) -> float:
+        return self.loss_of(self.cheapest_classes(self.class_weights[np.newaxis])[0])
