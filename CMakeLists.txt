@@ -36,6 +36,8 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   cpp/search/solver.cpp
   cpp/search/tidy.cpp)
 target_link_libraries(_core PRIVATE core_options)
+# The loops over rows are a few instructions each.
+target_compile_options(_core PRIVATE -funroll-loops)
 
 # Only the kernel is built for wider vectors, so the rest runs on any processor.
 function(add_kernel name)

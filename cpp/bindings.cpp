@@ -159,7 +159,9 @@ void bind_search(nb::module_& module) {
           "solve",
           [](Solver& self, const Subset& subset, Shape shape, Cost cutoff,
              std::vector<Cost> known_by_root) {
-            return self.solve(subset, shape, cutoff, {0, std::move(known_by_root)});
+            Solution solution = self.solve(subset, shape, cutoff, {0, std::move(known_by_root)});
+            solution.tree = complete(self.objective(), subset, solution.tree);
+            return solution;
           },
           WithoutGil())
       .def("open_frontier", &Solver::open_frontier, nb::keep_alive<0, 2>(), WithoutGil())

@@ -31,23 +31,23 @@ Misclassification::Misclassification(const Dataset& data, const Losses& losses, 
       heaviest(std::ranges::max(losses.weights)) {}
 
 Summary Misclassification::summarize(Column rows) const {
-  Summary summary = no_rows();
-  Cost* const gains = summary.gains.data();
-  Cost weight = 0, unavoidable = 0;
+  // Sums in memory are several times quicker as integers.
+  std::vector<std::int64_t> gains(data.classes());
+  std::int64_t weight = 0;
+  Cost unavoidable = 0;
   for (const Entry entry : rows) {
-    weight += losses.weights[entry.row];
+    const auto own_weight = static_cast<std::int64_t>(losses.weights[entry.row]);
+    weight += own_weight;
     // No split parts identical rows, so a subset holds all of a group or none of it.
     unavoidable += losses.unavoidable[entry.row];
     if (has_gain_table()) {
-      std::transform(gains, gains + data.classes(), gains_of(entry.row), gains, std::plus{});
+      const Cost* own_gain = gains_of(entry.row);
+      for (std::int64_t& gain : gains) gain += static_cast<std::int64_t>(*own_gain++);
     } else {
-      gains[data.labels()[entry.row]] += losses.weights[entry.row];
+      gains[data.labels()[entry.row]] += own_weight;
     }
   }
-  summary.weight = weight;
-  summary.unavoidable = unavoidable;
-  summary.best_gain = std::ranges::max(summary.gains);
-  return summary;
+  return {{gains.begin(), gains.end()}, Cost(weight), Cost(std::ranges::max(gains)), unavoidable};
 }
 
 // A tree with s splits names at most s + 1 classes, and gains nothing from the others.

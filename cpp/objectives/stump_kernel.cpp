@@ -32,6 +32,12 @@ struct StepTable {
 template <typename T>
 constexpr StepTable<T> kStepTables[] = {StepTable<T>(false), StepTable<T>(true)};
 
+template <typename T>
+inline Lanes<T> load_step(const PerLane<T>* steps, std::size_t scaled_step) {
+  return Lanes<T>::load(reinterpret_cast<const char*>(steps) +
+                        scaled_step * (sizeof *steps / kStepScale));
+}
+
 // Running sums over the block of rows from `begin`: `sums[i]` covers its first i + 1 rows.
 // Returns the block's end.
 template <typename Step>
@@ -45,7 +51,7 @@ inline Row sum_block(const StumpScan& scan, Row begin, Step start, PerLane<Step>
 #pragma GCC unroll 4
   for (Row i = 0; i < size; ++i) {
     const Row row = entries[i].row;
-    const auto step = Lanes<Step>::load(&steps[step_of_row[row]]);
+    const auto step = load_step(steps, step_of_row[row]);
     sum = sum + (kIsByte<Step> ? step : masked(step, static_cast<Step>(weights[row])));
     sum.store(&sums[i]);
   }
@@ -209,7 +215,7 @@ void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& le
   for (Row position = 0; position < scan.rows; ++position) {
     const bool is_last = position + 1 == scan.rows;
     const Entry entry = scan.column[position], next = scan.column[position + !is_last];
-    const Sums mask = Sums::load(&masks[scan.step_of_row[entry.row]]);
+    const Sums mask = load_step(masks, scan.step_of_row[entry.row]);
     sizes.add(entry.row);
     if (gain_table) {
       const auto* const gains =

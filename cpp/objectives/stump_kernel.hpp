@@ -21,10 +21,11 @@ struct alignas(sizeof(T) == 1 ? kLanes : 64) PerLane {
 using LaneCosts = PerLane<double>;
 
 // A row's zone is the first cut of the pass that has it on the left, or the last zone if none does.
-// Its step is its zone plus one of these offsets. Only rows that are summed as bytes have any but
-// the first; the others' weights carry their signs.
+// Its step is its zone, plus one of these offsets if it is summed in bytes and adds -1 or 0.
 inline constexpr int kZones = kCutsPerPass + 1;
-enum StepOffset : std::uint8_t { kPlus = 0, kMinus = kZones, kWeightless = 2 * kZones };
+inline constexpr int kMinus = kZones, kWeightless = 2 * kZones;
+// Steps are stored times this, which lets one instruction look up a step's bytes.
+inline constexpr int kStepScale = 4;
 
 // The narrowest type in which a block of rows can be summed.
 enum class Width { kByte, kShort, kInt, kDouble };

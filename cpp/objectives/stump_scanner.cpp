@@ -53,25 +53,28 @@ void StumpScanner::load(const Subset& subset, const Summary& summary) {
   }
   classes_ = std::max(classes_, Label{1});
   if (width_ == Width::kDouble) {
-    load_rows(renumbered, wide_weights_);
+    load_rows(renumbered, wide_weights_.data());
   } else {
-    load_rows(renumbered, narrow_weights_);
+    load_rows(renumbered, narrow_weights_.data());
   }
 }
 
 template <typename Weight>
-void StumpScanner::load_rows(std::span<const Label> renumbered,
-                             std::vector<Weight>& weight_of_row) {
+void StumpScanner::load_rows(std::span<const Label> renumbered, Weight* weight_of_row) {
   const auto labels = objective_.data.labels();
   const auto weights = objective_.losses.weights;
+  // Plain pointers, since the compiler must assume that storing a byte changes any member.
+  Label* const label_of_row = label_of_row_.data();
+  std::uint8_t* const offset_of_row = offset_of_row_.data();
   const Label sign_mask = classes_ <= 2;
   const std::uint8_t offset_mask = width_ == Width::kByte ? 0xFF : 0;
   for (const Entry entry : subset_->column(0)) {
-    const Label label = label_of_row_[entry.row] = renumbered[labels[entry.row]];
+    const Label label = label_of_row[entry.row] = renumbered[labels[entry.row]];
     const int is_minus = static_cast<int>(label & sign_mask);
     const auto weight = static_cast<Weight>(weights[entry.row]);
     weight_of_row[entry.row] = weight * (1 - 2 * is_minus);
-    offset_of_row_[entry.row] = (weight == 0 ? int{kWeightless} : is_minus * kMinus) & offset_mask;
+    offset_of_row[entry.row] =
+        (weight == 0 ? kWeightless : is_minus * kMinus) * kStepScale & offset_mask;
   }
 }
 
@@ -84,7 +87,8 @@ void StumpScanner::set_cuts(Feature root, std::span<const LeftSide> cuts) {
   std::uint8_t* const step_of_row = step_of_row_.data();
   const auto set_zone = [&](Row begin, Row end, int zone) {
     for (const Entry entry : column.subspan(begin, end - begin)) {
-      step_of_row[entry.row] = static_cast<std::uint8_t>(zone + offset_of_row[entry.row]);
+      step_of_row[entry.row] =
+          static_cast<std::uint8_t>(zone * kStepScale + offset_of_row[entry.row]);
     }
   };
 

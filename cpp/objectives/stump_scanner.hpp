@@ -15,7 +15,7 @@ struct LeftSide {
   Row begin, end;
   Cost weight;
   // The ends of the lowest and highest cut that will be bounded by this one.
-  Row lowest_end = end, highest_end = end;
+  Row lowest_end, highest_end;
 };
 
 // Which rows count towards the leaf minimum in a lane.
@@ -38,7 +38,7 @@ class StumpScanner {
 
  private:
   template <typename Weight>
-  void load_rows(std::span<const Label> renumbered, std::vector<Weight>& weight_of_row);
+  void load_rows(std::span<const Label> renumbered, Weight* weight_of_row);
   StumpScan scan_of(Feature feature);
   const Run* runs_of(Feature feature);
   Run* list_two_class_runs(Column column, Run* out) const;

@@ -34,7 +34,8 @@ std::vector<LeftSide> list_levels(const Misclassification& objective, Column col
     for (; end < column.size() && column[end].rank() == column[begin].rank(); ++end) {
       weight += objective.losses.weights[column[end].row];
     }
-    if (objective.allows_sides(end - begin, column.size())) levels.push_back({begin, end, weight});
+    if (objective.allows_sides(end - begin, column.size()))
+      levels.push_back({begin, end, weight, end, end});
   }
   std::ranges::stable_sort(levels, std::greater{}, &LeftSide::weight);
   return levels;

@@ -41,8 +41,7 @@ RootSearch DepthTwoSearch::run(const Subset& subset, const Summary& summary, Sha
     by_root[root] = std::max(root_bound_, known_bound_);
   }
 
-  const Tree tree = pass_.best_tree();
-  return {tree ? tree : make_leaf(summary.leaf_cost()), std::move(by_root), dearest_sides_};
+  return {pass_.best_sketch(), std::move(by_root), dearest_sides_};
 }
 
 // Splitting off a level saves at most its weight on the best stump, which rules out light levels.

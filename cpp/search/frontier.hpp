@@ -28,7 +28,7 @@ struct CutJob {
 struct CutOutcome {
   Bounds left, right;  // for the neighbouring cuts
   Cost bound;          // for the job's own cut
-  Tree tree;           // null if a leaf minimum applies and the cut is out of the running
+  Tree tree;           // null unless it beats the job's cutoff
 };
 
 // The unsolved root cuts of a subset, as intervals, weakest bound first. Whoever runs the jobs

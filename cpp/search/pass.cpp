@@ -7,7 +7,7 @@ namespace certree {
 void Pass::start(const Subset& subset, const Summary& summary, Cost cutoff) {
   subset_ = &subset;
   cutoff_ = cutoff;
-  best_ = {};
+  best_ = make_leaf(summary.leaf_cost());
   scanner_.load(subset, summary);
 }
 
@@ -29,8 +29,9 @@ bool Pass::solve(Feature root, std::span<const LeftSide> cuts, std::span<const F
   if (const int slot = cheapest_cut(cuts.size()); cut_bound(slot) < cutoff_) {
     const std::vector<LaneCosts>& stumps = has_minimum ? own_stumps_ : stump_bounds;
     cutoff_ = cut_bound(slot);
-    best_ = {root, subset_->column(root)[cuts[slot].end - 1].rank(),
-             best_child(stumps, left_lane(slot)), best_child(stumps, right_lane(slot))};
+    best_ = make_split(root, subset_->column(root)[cuts[slot].end - 1].rank(),
+                       sketch_side(stumps, left_lane(slot)), sketch_side(stumps, right_lane(slot)),
+                       objective_.split_cost);
   }
   return true;
 }
@@ -91,24 +92,26 @@ Feature Pass::best_child(const std::vector<LaneCosts>& stump_losses, int lane) c
                           [&](Feature child) { return stump_losses[child].lane[lane]; });
 }
 
-Tree Pass::best_tree() {
-  if (best_.root == kNone) return nullptr;
-  return make_split(best_.root, best_.rank, build_side(best_.left, true),
-                    build_side(best_.right, false), objective_.split_cost);
+Tree Pass::sketch_side(const std::vector<LaneCosts>& stump_losses, int lane) const {
+  return std::make_shared<Node>(Node{own_.lane[lane], best_child(stump_losses, lane)});
 }
 
-// The kernel gives costs only, so the winning stumps' cuts take one more scan each.
-Tree Pass::build_side(Feature child, bool is_left) {
-  side_.resize(subset_->size() + 1);
-  std::size_t size = 0;
-  for (const Entry entry : subset_->column(child == kNone ? best_.root : child)) {
-    side_[size] = entry;
-    size += objective_.data.goes_left(best_.root, best_.rank, entry.row) == is_left;
-  }
-  const Column side{side_.data(), size};
-  const Summary summary = objective_.summarize(side);
-  if (child == kNone) return make_leaf(summary.leaf_cost());
-  return tree_of(child, objective_.best_stump(child, side, summary), objective_.split_cost);
+Tree complete(const Misclassification& objective, const Subset& subset, const Tree& sketch) {
+  if (sketch->is_leaf()) return sketch;
+  const auto complete_side = [&](const Tree& side, bool is_left) {
+    if (!side->is_leaf() || side->feature < 0) return side;
+    std::vector<Entry> rows(subset.size() + 1);
+    std::size_t size = 0;
+    for (const Entry entry : subset.column(side->feature)) {
+      rows[size] = entry;
+      size += objective.data.goes_left(sketch->feature, sketch->rank, entry.row) == is_left;
+    }
+    rows.resize(size);
+    const Stump stump = objective.best_stump(side->feature, rows, objective.summarize(rows));
+    return tree_of(side->feature, stump, objective.split_cost);
+  };
+  return make_split(sketch->feature, sketch->rank, complete_side(sketch->left, true),
+                    complete_side(sketch->right, false), objective.split_cost);
 }
 
 }  // namespace certree

@@ -9,6 +9,11 @@
 
 namespace certree {
 
+// The kernel gives costs only, so passes yield a sketch of a tree: a leaf with a feature stands for
+// the best stump on that feature. This finds those stumps' cuts, at a scan each. Any other tree
+// comes back as it is.
+Tree complete(const Misclassification& objective, const Subset& subset, const Tree& sketch);
+
 // Solves several root cuts of depth-two trees in one pass, and keeps the best tree of all passes.
 class Pass {
  public:
@@ -35,24 +40,17 @@ class Pass {
   }
 
   Cost cutoff() const { return cutoff_; }
-  // Null if nothing was below the first cutoff.
-  Tree best_tree();
+  const Tree& best_sketch() const { return best_; }
   std::uint64_t scans() const { return scans_; }
 
  private:
   static constexpr Feature kNone = -1;
 
-  struct Choice {
-    Feature root = kNone;
-    Rank rank = 0;
-    Feature left = kNone, right = kNone;
-  };
-
   LaneCosts side_costs(const std::vector<LaneCosts>& stump_losses) const;
   int cheapest_cut(std::size_t cuts) const;
   Feature best_child(const std::vector<LaneCosts>& stump_losses, int lane) const;
   bool enforce_minimum(std::span<const LeftSide> cuts, std::vector<LaneCosts>& stump_bounds);
-  Tree build_side(Feature child, bool is_left);
+  Tree sketch_side(const std::vector<LaneCosts>& stump_losses, int lane) const;
 
   const Misclassification& objective_;
   StopSignal& stop_;
@@ -61,13 +59,12 @@ class Pass {
 
   const Subset* subset_ = nullptr;
   Cost cutoff_ = 0;
-  Choice best_;
+  Tree best_;
   bool left_splits_ = true, right_splits_ = true;
 
   std::span<const Feature> children_;
   LaneCosts leaf_losses_{}, side_bounds_{}, own_{};
   std::vector<LaneCosts> own_stumps_;
-  std::vector<Entry> side_;
 };
 
 }  // namespace certree

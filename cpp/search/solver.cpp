@@ -100,9 +100,10 @@ CutOutcome Solver::run(const Subset& subset, const CutJob& job) {
   const Solution right = solve(sides.right, job.right.shape, enough, job.right.known);
   const Cost sides_bound = left.bounds.overall + right.bounds.overall;
   CutOutcome outcome{left.bounds, right.bounds, objective_.split_cost + sides_bound, nullptr};
-  if (!has_ghosts) {
-    outcome.tree = make_split(job.feature, job.rank, left.tree, right.tree, objective_.split_cost);
-  } else if (sides_bound < job.sides_cutoff) {
+  if (!has_ghosts && left.tree->cost + right.tree->cost < job.sides_cutoff) {
+    outcome.tree = make_split(job.feature, job.rank, complete(objective_, sides.left, left.tree),
+                              complete(objective_, sides.right, right.tree), objective_.split_cost);
+  } else if (has_ghosts && sides_bound < job.sides_cutoff) {
     // Those trees may owe their leaf sizes to ghosts, so the cut is solved again by itself.
     const CutOutcome own =
         run(subset, {job.id,

@@ -18,6 +18,7 @@ class Solver {
   Solver(const Solver&) = delete;
 
   // Looks for the best tree that costs less than `cutoff`, given bounds that are already known.
+  // It may be a sketch, as most trees are never needed in full.
   Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known);
 
   // The subset must outlive the frontier.
@@ -25,6 +26,7 @@ class Solver {
                          const std::vector<Cost>& known_by_root);
   CutOutcome run(const Subset& subset, const CutJob& job);
 
+  const Misclassification& objective() const { return objective_; }
   std::uint64_t cuts_solved() const { return cuts_solved_; }
   std::uint64_t scans() const { return depth_two_.scans(); }
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.metrics import get_scorer_names
 
 from certree.tree import MAX_DEPTH
 
@@ -81,7 +80,7 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
     ),
     "scoring": (
         "None, the name of a scikit-learn scorer, or a scorer",
-        lambda value: value is None or callable(value) or value in get_scorer_names(),
+        lambda value: value is None or callable(value) or isinstance(value, str),
     ),
     "time_limit": (
         "a positive number of seconds, or None for no limit",

@@ -65,7 +65,9 @@ def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], N
             f"the target has {n_classes:,} classes, over the limit of {MAX_CLASSES:,}; is it an "
             "identifier or a measurement?"
         )
-    check_classification_targets(labels)
+    # Integers always pass, though with a warning if most are distinct.
+    if labels.dtype.kind not in "biu" or 2 * n_classes > len(labels):
+        check_classification_targets(labels)
     return np.unique(labels, return_inverse=True)
 
 

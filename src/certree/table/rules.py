@@ -56,26 +56,26 @@ def tree_of_rules(
             for child in (cuts.left[node], cuts.right[node])
         ]
 
-    for column in np.unique(tree.feature[is_split]).tolist():
-        nodes = np.flatnonzero(tree.feature == column)
-        kind = data.columns.type_of(column).kind
-        if kind == "category":
-            for node in nodes.tolist():
-                names_right = (
-                    tree.missing_left[node] and not ranked.by_level[cuts.rank_column[node]]
-                )
-                _name_side(tree, node, sides(node)[int(names_right)], bool(names_right))
-            continue
+    splits = np.flatnonzero(is_split)
+    kinds = np.array(
+        [data.columns.type_of(column).kind for column in tree.feature[splits].tolist()]
+    )
+    for kind in set(kinds.tolist()) - {"category"}:
+        nodes = splits[kinds == kind]
         below, above = (
-            data.values[rows[nodes], column] for rows in (cuts.row_below, cuts.row_above)
+            data.values[rows[nodes], tree.feature[nodes]]
+            for rows in (cuts.row_below, cuts.row_above)
         )
-        parts_values = ~np.isnan(below) & ~np.isnan(above)
-        tree.threshold[nodes[parts_values]] = _thresholds(
-            kind, below[parts_values], above[parts_values]
-        )
-        if np.isnan(data.values[:, column]).any():
-            for node in nodes.tolist():
-                _route_missing(tree, node, [np.isnan(side) for side in sides(node)])
+        present = ~np.isnan(below) & ~np.isnan(above)
+        tree.threshold[nodes[present]] = _thresholds(kind, below[present], above[present])
+
+    for node in splits.tolist() if data.columns.types else []:
+        column = data.columns.type_of(tree.feature[node])
+        if column.kind == "category":
+            names_right = tree.missing_left[node] and not ranked.by_level[cuts.rank_column[node]]
+            _name_side(tree, node, sides(node)[int(names_right)], bool(names_right))
+        elif column.has_missing:
+            _route_missing(tree, node, [np.isnan(side) for side in sides(node)])
     return _left_subtrees_first(tree)
 
 
