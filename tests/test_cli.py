@@ -1,7 +1,6 @@
 """The command, from arguments to output and exit code."""
 
 import csv
-import gzip
 import json
 import os
 import pty
@@ -61,7 +60,7 @@ def assert_refused(outcome, cause):
 
 def test_fit_show_and_predict(run):
     code, report, err = run(*FIT, "--depth", "2", "--out", "model.json")
-    assert (code, err) == (0, "")
+    assert (code, err) == (0, "certree: numbers: âge, income\n")
     assert report.startswith(TREE + "\nstatus       optimal")
     assert run("show", "model.json") == (0, report, "")
 
@@ -70,22 +69,6 @@ def test_fit_show_and_predict(run):
     assert (code, out) == (0, 'prediction\n"ok"\n"refusé"\n"ok"\n')
     assert run("predict", "model.json", "new.csv", "--out", "out.csv") == (0, "", "")
     assert Path("out.csv").read_text(encoding="utf-8") == out
-
-
-def test_an_accent_stored_in_two_ways_is_one_label(run):
-    write(CLEAN.replace("refusé", "refuse\N{COMBINING ACUTE ACCENT}", 1))
-    code, report, err = run(*FIT)
-    assert (code, err) == (0, "")
-    assert report.startswith(TREE)
-
-
-@pytest.mark.parametrize("slip", ["OK", "ok.", "o k", "\uff4f\uff4b"])
-def test_labels_that_look_alike_stay_apart_with_a_note(run, slip):
-    write(CLEAN.replace("2800,ok", f"2800,{slip}"))
-    code, _, err = run(*FIT, "--out", "model.json")
-    assert code == 0
-    assert f"the labels 'ok' and {slip!r} look alike" in err
-    assert set(certree.load("model.json").classes_) == {"refusé", "ok", slip}
 
 
 def test_json_and_flags(run):
@@ -109,67 +92,31 @@ def test_json_and_flags(run):
     }
 
 
-SEMICOLONS = CLEAN.replace(",", ";")
+def test_the_reading_flags_reach_both_commands(run):
+    write("1,100:a:x\n1,300:b:x\n")
+    flags = ["--no-header", "--separator", ":", "--decimal", ",", "--date-order", "dmy"]
+    fit = ("fit", "data.csv", "--target", "2", "--drop", "3", *flags)
+    assert "column1 <= 1.2 " in run(*fit, "--out", "model.json")[1]
+    assert_refused(run(*fit, "--sheet", "Loans"), "not a workbook")
+
+    write("1,300:\n:\n1,100:\n")
+    predict = ("predict", "model.json", "data.csv", *flags)
+    assert predictions(run(*predict, "--blank-rows", "skip")[1]) == ["b", "a"]
+    assert_refused(run(*predict, "--sheet", "Loans"), "not a workbook")
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        pytest.param(CLEAN.encode("utf-8-sig"), id="byte-order mark"),
-        pytest.param(CLEAN.encode("cp1252"), id="Windows"),
-        pytest.param(CLEAN.replace(",", "\t").encode("utf-16"), id="UTF-16 and tabs"),
-        pytest.param(CLEAN.replace("\n", "\r\n"), id="CRLF"),
-        pytest.param(CLEAN.replace("\n", "\r"), id="CR"),
-        pytest.param(CLEAN.replace("label", "LABEL"), id="capitals"),
-        pytest.param(SEMICOLONS, id="semicolons"),
-        pytest.param(SEMICOLONS.replace(".", ","), id="decimal commas"),
-        pytest.param(SEMICOLONS.replace(".", ",").replace("1000", "1.000"), id="grouped by points"),
-        pytest.param(CLEAN.replace("1000.5", '"1,000.5"'), id="grouped by commas"),
-        pytest.param(CLEAN.replace(",", " , "), id="spaces"),
-        pytest.param(CLEAN.replace("\n", ",,\n"), id="empty columns"),
-        pytest.param("\n" + CLEAN.replace("ok\n", "ok\n\n,,\n"), id="blank rows"),
-        pytest.param("Loans by label\nSpring, all branches\n\n" + CLEAN, id="title rows"),
-    ],
-)
-def test_a_file_as_people_save_it_reads_as_the_clean_one(run, content):
-    expected = run(*FIT, "--drop", "âge", "--out", "model.json")[1].split("seconds")[0]
-    expected_predictions = run("predict", "model.json", "data.csv")
-    write(content)
-    assert run(*FIT)[1].startswith(TREE)
-    assert run(*FIT, "--drop", "âge")[1].startswith(expected)
-    assert run("predict", "model.json", "data.csv") == expected_predictions
-
-
-def test_gzip(run):
-    write(gzip.compress(CLEAN.encode()), "data.csv.gz")
-    assert run("fit", "data.csv.gz", "--target", "label")[1].startswith(TREE)
-    write(gzip.compress(CLEAN.encode())[:40], "data.csv.gz")
-    assert_refused(run("fit", "data.csv.gz", "--target", "label"), "not a whole gzip file")
-
-
-def test_an_ambiguous_decimal_mark_is_settled_by_a_flag(run):
-    write("x;label\n1,100;a\n1,300;b\n")
-    assert_refused(run(*FIT), "row 2, column 'x': '1,100' could be 1100 or 1.1")
-    assert "x <= 1.2 " in run(*FIT, "--decimal", ",")[1]
-    assert "x <= 1200 " in run(*FIT, "--decimal", ".")[1]
-
-
-def test_other_separators_take_a_flag(run):
-    write(CLEAN.replace(",", ":"))
-    assert_refused(run(*FIT), "no column named 'label'")
-    assert run(*FIT, "--separator", ":")[1].startswith(TREE)
+def test_bad_data_gives_one_line_and_good_data_its_notes(run):
+    write(CLEAN.replace("900", "much"))
+    assert_refused(run(*FIT), "row 5, column 'income': 'much' is not a number")
+    write("Loans\n" + CLEAN)
+    skipped = "certree: skipped 1 title row, starting with 'Loans'\n"
+    assert run(*FIT, "--out", "model.json")[2].endswith(skipped)
+    assert run("predict", "model.json", "data.csv")[2] == skipped
 
 
 def test_numbers_keep_every_digit(run):
     write("x,label\n0.1,a\n0.10000000000000002,b\n")
     assert json.loads(run(*FIT, "--json")[1])["objective"] == 0
-
-
-def test_a_frames_unnamed_index_is_left_out(run):
-    pd.read_csv("data.csv").to_csv("data.csv")
-    _, out, err = run(*FIT)
-    assert out.startswith(TREE)
-    assert "column 1 has no name" in err
 
 
 @pytest.mark.parametrize(
@@ -203,35 +150,8 @@ def test_a_model_without_names_takes_columns_in_order(run):
     for content in ("0,2\n0,1\n", CLEAN):
         write(content)
         assert_refused(run("predict", "model.json", "data.csv"), "a header of exactly 2 names")
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        ("", "is empty"),
-        ("x,label\n", "no rows below its header"),
-        ("label\na\n", "no column to predict 'label' from"),
-        ("x,Labels\n1,a\n", "no column named 'label'; did you mean 'Labels'?"),
-        ("x,Label,LABEL\n1,a,b\n", "2 columns named 'label'"),
-        ("x,x,label\n1,2,a\n", "2 columns named 'x'"),
-        ("x,label\n1,a\n\ninf,b\n", "row 4, column 'x': 'inf' is infinity"),
-        ("x,label\n1,a\n1e999,b\n", "'1e999' is infinity"),
-        ("x,label\n1,a\n,b\n", "row 3, column 'x': the value is missing"),
-        ("x,label\n1,a\nNaN,b\n", "row 3, column 'x': the value is missing"),
-        ("x,label\n1,a\nten,b\n", "'ten' is not a number"),
-        ("x,label\n1,a\n1_0,b\n", "'1_0' is not a number"),
-        ("x;label\n1.5;a\n2,5;b\n", "decimal mark"),
-        ("x,label\n1,a\n2,\n", "row 3, column 'label': '' is a missing label"),
-        ("x,label\n1,0.5\n2,0.7\n", "the target must hold classes"),
-        ("x,label\n1,a\n2,5,b\n", "row 3 has 3 cells"),
-        ("x,label\n1,a\n2\n", "row 3 has 1 cell,"),
-        ('x,label\n1,"a\n2,b\n3,c\n', "row 2: a quote is opened and never closed"),
-        (b"PK\x03\x04\x00\x00\x81\x8d\xff", "not a text file"),
-    ],
-)
-def test_bad_data_gives_one_line_that_names_the_cause(run, content, cause):
-    write(content)
-    assert_refused(run(*FIT), cause)
+    write("0,2\n0,1\n")
+    assert run("predict", "model.json", "data.csv", "--no-header")[1] == "prediction\n6\n5\n"
 
 
 @pytest.mark.parametrize(
@@ -288,8 +208,10 @@ def test_a_terminal_shows_progress_and_ctrl_c_saves_the_best_tree(tmp_path):
     os.close(screen)
     os.close(terminal)
 
-    assert b"best 0." in shown
-    assert b"\n" not in shown
+    types, progress = shown.split(b"\n", 1)
+    assert types.startswith(b"certree: numbers: x0, x1")
+    assert b"best 0." in progress
+    assert b"\n" not in progress
     assert (process.returncode, summary["status"]) == (130, "interrupted")
     model = certree.load(tmp_path / "model.json")
     assert np.mean(model.predict(frame) != y) == summary["objective"]

@@ -23,7 +23,9 @@ def _separator(text: str) -> str:
     return separator
 
 
-Data = Annotated[Path, Argument(metavar="DATA", help="A CSV or TSV file, gzipped or not.")]
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="A CSV or TSV file, gzipped or not, xlsx or Parquet.")
+]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file written by fit --out.")]
 Separator = Annotated[
     str | None,
@@ -31,6 +33,18 @@ Separator = Annotated[
 ]
 Decimal = Annotated[
     Literal[".", ","] | None, Option(help="The decimal mark, if the numbers leave it open.")
+]
+NoHeader = Annotated[
+    bool, Option("--no-header", help="The file has none; its columns are column1, column2, ...")
+]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")]
+DateOrder = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    Option(help="The order of day, month and year, if the dates leave it open."),
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(metavar="TEXT", help="A further spelling of a missing value; may be repeated."),
 ]
 
 
@@ -76,10 +90,15 @@ def fit(
     ] = None,
     separator: Separator = None,
     decimal: Decimal = None,
+    no_header: NoHeader = False,
+    sheet: Sheet = None,
+    date_order: DateOrder = None,
+    missing: Missing = None,
 ) -> None:
     """Find the tree with the fewest errors, and prove it."""
-    from certree.cli.fit import fit_and_report, read_training_set
+    from certree.cli.fit import fit_and_report
     from certree.cli.output import check_destination
+    from certree.cli.reading import ReadOptions, read_training_table
 
     if len(target) > 1:
         raise ValueError("a classification tree has one target; give --target once")
@@ -92,8 +111,16 @@ def fit(
         "n_jobs": n_jobs,
         "verbose": sys.stderr.isatty() if verbose is None else verbose,
     }
-    features, labels = read_training_set(data, target[0], drop or [], separator, decimal)
-    fit_and_report(features, labels, parameters, out, as_json)
+    options = ReadOptions(
+        separator=separator,
+        decimal=decimal,
+        has_header=not no_header,
+        sheet=sheet,
+        date_order=date_order,
+        missing=missing or (),
+    )
+    table = read_training_table(data, options, target=target[0], drop=drop or ())
+    fit_and_report(table, parameters, out, as_json)
 
 
 @app.command()
@@ -105,13 +132,31 @@ def predict(
     ] = None,
     separator: Separator = None,
     decimal: Decimal = None,
+    no_header: NoHeader = False,
+    sheet: Sheet = None,
+    date_order: DateOrder = None,
+    missing: Missing = None,
+    blank_rows: Annotated[
+        Literal["keep", "skip"] | None,
+        Option(help="Whether blank rows get a prediction. By default, those among the data do."),
+    ] = None,
 ) -> None:
     """Write a prediction for each row, as CSV."""
     from certree.cli.output import check_destination
     from certree.cli.predict import predict_file
+    from certree.cli.reading import ReadOptions
 
     check_destination(out, model, data)
-    predict_file(certree.load(model), data, out, separator, decimal)
+    options = ReadOptions(
+        separator=separator,
+        decimal=decimal,
+        has_header=not no_header,
+        sheet=sheet,
+        date_order=date_order,
+        missing=missing or (),
+        blank_rows=blank_rows,
+    )
+    predict_file(certree.load(model), data, out, options)
 
 
 @app.command()

@@ -1,0 +1,31 @@
+"""The column of class labels."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.cli.reading.amounts import is_number
+from certree.cli.reading.column import Column
+from certree.cli.reading.missing import IN_LABELS
+from certree.cli.reading.wording import with_accents_merged
+
+_PLAIN_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(?=([.,]0{1,2})?$)")
+_FRACTION = re.compile(r"[+-]?[0-9]*[.,][0-9]*[1-9][0-9]*([eE][+-]?[0-9]+)?")
+
+
+def read_labels(column: Column) -> NDArray[Any]:
+    """Integers if all are plain whole numbers; otherwise the text as it stands."""
+    texts = column.texts
+    missing = [text.lower() in IN_LABELS for text in texts]
+    column.refuse(missing, "is a missing label; every row needs one")
+    wholes = [whole[0] for text in texts if (whole := _PLAIN_WHOLE.match(text))]
+    if len(wholes) == len(texts):
+        return column.by_row([int(whole) for whole in wholes])
+    if all(map(is_number, texts)):
+        column.refuse(
+            [_FRACTION.fullmatch(text) is not None for text in texts],
+            "looks like a measurement, but the target must hold classes",
+        )
+    return column.by_row(np.array(with_accents_merged(texts), dtype=object))
