@@ -193,6 +193,9 @@ def test_the_decimal_mark_comes_from_other_columns_or_a_flag():
     assert values(train("x;y;label\n1,100;0,5;a\n")) == [1.1]
     assert values(train("x\ty\tlabel\n1.100\t0,5\ta\n")) == [1100]
     assert values(train("x;y;label\n1,100;0.5;a\n")) == [1100]
+    assert values(train("x;y;label\n$67,349;0,5;a\n")) == [67349]
+    assert values(train("x;y;label\n$67.349;0,5;a\n")) == [67349]
+    assert values(train(column_x("67,349 EUR"))) == [67349]
     with refused("'1.5' lacks the decimal mark given"):
         train(column_x("1.5"), decimal=",")
 
@@ -207,6 +210,7 @@ def test_the_decimal_mark_comes_from_other_columns_or_a_flag():
         ("31.01.2024 08:30|1.2.2024", ["2024-01-31 08:30", "2024-02-01"]),
         ("5 Jan 2024|March 2nd, 2024|03-Feb-24", ["2024-01-05", "2024-03-02", "2024-02-03"]),
         ("Sept 2024|05JAN2024|Fri, 5 Jan 2024", ["2024-09-01", "2024-01-05", "2024-01-05"]),
+        ("2024-01-31 10:00:00.5+01", ["2024-01-31 09:00:00.5Z"]),
         ("01/01/2024|02/02/2024", ["2024-01-01", "2024-02-02"]),
         ("2024-01-31T10:00+02:00|2024-01-31 10:00Z", ["2024-01-31 08:00Z", "2024-01-31 10:00Z"]),
         ("1/31/2024 1:00 GMT+3|2024-02-01 1:00 UTC", ["2024-01-30 22:00Z", "2024-02-01 01:00Z"]),
@@ -255,7 +259,8 @@ def test_further_spellings_of_missing():
             column_x("1|2|3|4|5|6|" * 2 + "A/5 2|PC 17|C 3|W 4"),
             "although 12 of 16 cells are numbers",
         ),
-        (column_x("1 kg|500 g|2 lb|3 oz"), "4 of 4 cells are numbers with differing units"),
+        (column_x("1 kg|500 g|2 lb|3 oz"), "4 of 4 cells are numbers with mixed or unknown"),
+        (column_x("RM 1.50|RM 2,000"), "2 of 2 cells are numbers with mixed or unknown"),
         (column_x("soon|later|2024-01-01"), "1 of 3 cells are dates"),
         (column_x("01234|99501"), "read as numbers, despite zeros as in '01234'"),
         (column_x("9007199254740993|9007199254740992"), "too long to be told apart"),
@@ -327,6 +332,7 @@ def test_weights():
         (column_x("5%|6%|7"), "'7' differs in unit"),
         (column_x("$5|$6|€7"), "'€7' differs in currency from the other numbers, which are in $"),
         ("x;label\n1.5;a\n2,5;b\n", "decimal mark"),
+        ("x;label\n$1.100;a\n", "could be 1.1 or 1100"),
         ("x;label\n1.100;a\n", "could be 1.1 or 1100"),
         ("x\tlabel\n1.100 €\ta\n", "could be 1.1 or 1100"),
         (column_x("1,100|900"), "could be 1100 or 1.1"),

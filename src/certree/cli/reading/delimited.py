@@ -23,8 +23,8 @@ def read_delimited(source: str, content: bytes, separator: str | None) -> tuple[
         decoded = None
     if decoded is None or "\0" in decoded:
         raise ValueError(
-            f"{source} is not a text file; save it as CSV in UTF-8, or end its name in .gz, .xlsx "
-            "or .parquet if it is one of those"
+            f"{source} is not a text file, or holds NUL characters; save it as CSV in UTF-8, or "
+            "end its name in .gz, .xlsx or .parquet if it is one of those"
         )
     text = io.StringIO(decoded, newline=None)
     if separator is None:

@@ -21,7 +21,8 @@ _NEARLY_ALL = 0.9
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|key|idx|index|no|nr|number|row)\.?$|^id[\W_]|^unnamed)|[a-z]I[dD]$"
 )
-_NUMBER_WITH_SUFFIX = re.compile(r"[^\w]*[0-9][0-9.,]*[^0-9]*")
+# After letters, only a decimal mark or grouping sets an amount apart from a code such as C85.
+_NUMBER_WITH_AFFIX = re.compile(r"(\W*[0-9]|[^0-9]{1,5}[0-9]+[.,][0-9])[0-9.,]*[^0-9]*")
 
 
 def describe_types(columns: Sequence[Typed]) -> list[str]:
@@ -116,7 +117,7 @@ def _about_values_in_text(one: Typed) -> Iterator[str]:
     for parse, what, least in (
         (is_number, "numbers", 1),
         (looks_like_date, "dates", 1),
-        (_NUMBER_WITH_SUFFIX.fullmatch, "numbers with differing units or signs", total // 2 + 1),
+        (_NUMBER_WITH_AFFIX.fullmatch, "numbers with mixed or unknown units", total // 2 + 1),
     ):
         fits = column.by_row([bool(parse(text)) for text in column.texts]) & filled
         if (count := int(fits.sum())) >= least:

@@ -133,22 +133,24 @@ def _without_sentinels(
 def settle_numbers(columns: Sequence[Readings], separator: str | None) -> list[NDArray[np.float64]]:
     """A column that fits both decimal marks follows the others, or else the file's habits."""
     marks = proven(columns)
-    if not marks and any(
-        one.is_money and (separator == "," or one.unit in {"$", "£"}) for one in columns
-    ):
+    if not marks and any(_has_comma(one) and one.is_money and separator == "," for one in columns):
         marks = {"."}
     settled = []
     for one in columns:
         likely = min(marks) if len(marks) == 1 else None
-        if not marks and separator != ";" and not one.is_money and not _has_comma(one):
+        if _has_comma(one):
+            # Dollars and pounds are grouped by commas even in a file of decimal commas.
+            likely = "." if one.unit in {"$", "£"} else likely
+        elif not marks and (separator == "," or (separator != ";" and not one.is_money)):
             likely = "."
         settled.append(one.choose(likely, "name the decimal mark with --decimal . or --decimal ,"))
     return settled
 
 
 def _has_comma(numbers: Readings) -> bool:
-    """Of a column that fits both marks: 1,100 is greater with a decimal point, and 1.100 less."""
-    return bool((abs(numbers.by_convention["."]) > abs(numbers.by_convention[","])).any())
+    """Whether it is in doubt through a comma: 1,100 is greater with a decimal point, 1.100 less."""
+    values = numbers.by_convention
+    return len(values) == 2 and bool((abs(values["."]) > abs(values[","])).any())
 
 
 def truth_of(text: str) -> float | None:
