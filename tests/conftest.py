@@ -1,5 +1,10 @@
+import sys
+
 import pytest
+from commands import CLEAN, write
 from threadpoolctl import threadpool_limits
+
+from certree.cli.main import main
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -7,3 +12,23 @@ def _one_blas_thread():
     """The oracle's matrix products are small, and idle BLAS threads spin."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write(CLEAN)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["certree", *arguments])
+        return main(), *capsys.readouterr()
+
+    return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of one seeded problem share a process, so brute force solves it once."""
+    for item in items:
+        if item.path.name == "test_search.py" and hasattr(item, "callspec"):
+            item.add_marker(pytest.mark.xdist_group(item.callspec.params.get("name", item.name)))

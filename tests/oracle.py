@@ -1,5 +1,6 @@
 """Brute force over every tree. It uses no bound and nothing from certree."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -24,6 +25,7 @@ class BruteForce:
         self.subsets, self.one_level = subsets, one_level
         self.all_rows = np.flatnonzero(weights)
         self.known = {}
+        self.splits_of = functools.lru_cache(16)(self.splits_of)
 
     def optimum(self, depth, rows=None, leaves=None):
         if rows is None:
@@ -39,12 +41,16 @@ class BruteForce:
             self.known[key] = best
         return self.known[key]
 
+    def optima_by_root(self, depth, leaves):
+        features = range(self.X.shape[1])
+        return [self.with_root(root, depth, self.all_rows, leaves) for root in features]
+
     def with_root(self, feature, depth, rows, leaves=None):
         """The best tree that starts with a split on `feature`.
 
         Without a leaf minimum, that split may leave a side empty.
         """
-        lefts = self.splits(feature, rows)
+        lefts = self.splits_of(rows.tobytes())[feature]
         shares = [(None, None)] if leaves is None else [(n, leaves - n) for n in range(1, leaves)]
         sides = [
             self.optima(depth - 1, rows, lefts, left) + self.optima(depth - 1, rows, ~lefts, right)
@@ -60,7 +66,7 @@ class BruteForce:
         terms = self.terms[rows]
         best = self.leaf_cost((members @ terms).T)
         if depth > 0 and leaves != 1:
-            lefts = np.vstack([self.splits(feature, rows) for feature in range(self.X.shape[1])])
+            lefts = np.vstack(self.splits_of(rows.tobytes()))
             # By term, subset and split.
             in_subsets = members * terms.T[:, None, :]
             left = in_subsets @ lefts.T.astype(float)
@@ -68,6 +74,10 @@ class BruteForce:
             stumps = self.leaf_cost(left) + self.leaf_cost(right)
             best = np.minimum(best, self.penalty + stumps.min(axis=1))
         return best
+
+    def splits_of(self, row_bytes):
+        rows = np.frombuffer(row_bytes, dtype=np.intp)
+        return [self.splits(feature, rows) for feature in range(self.X.shape[1])]
 
     def splits(self, feature, rows):
         """A line for each split, which marks the rows that go left. One of them marks all."""

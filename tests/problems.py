@@ -65,13 +65,17 @@ class Case:
         return BruteForce(X, self.labels, self.penalty, **options, **categories)
 
     @cached_property
-    def optimum(self):
+    def optima_by_root(self):
         categories = self.options.get("categorical_features", [])
         few = [
             column for column in categories if len(np.unique(self.X[self.weights > 0, column])) <= 5
         ]
         oracle = self.oracle(self.X, subsets=few, one_level=set(categories) - set(few))
-        return oracle.optimum(self.depth, leaves=self.max_leaves)
+        return oracle.optima_by_root(self.depth, self.max_leaves)
+
+    @property
+    def optimum(self):
+        return min(self.oracle(self.X).optimum(0), *self.optima_by_root)
 
     def objective_of(self, predicted_labels, n_leaves):
         loss = np.average(self.costs[self.labels, predicted_labels], weights=self.weights)

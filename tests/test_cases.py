@@ -1,32 +1,19 @@
 """Small inputs that tree tools are known to get wrong."""
 
 import re
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from round_trips import reloaded, run_sql
 
-import certree
 from certree import OptimalTreeClassifier
-from certree.table import thresholds_between
+from certree.table.thresholds import thresholds_between
 
 
 def column(values):
     return np.array(values, dtype=float).reshape(-1, 1)
-
-
-def reloaded(model, tmp_path):
-    model.save(tmp_path / "model.json")
-    return certree.load(tmp_path / "model.json")
-
-
-def run_sql(model, frame):
-    with closing(sqlite3.connect(":memory:")) as database:
-        frame.to_sql("data", database, index=False)
-        return [label for (label,) in database.execute(f"SELECT {model.to_sql()} FROM data")]
 
 
 @pytest.mark.parametrize(
@@ -189,6 +176,54 @@ def test_names_and_labels_stay_text():
         assert shown in text
 
 
-def test_sql_gives_null_for_a_null_on_the_path():
-    model = OptimalTreeClassifier().fit(pd.DataFrame({"x": [1, 2]}), [0, 1])
-    assert run_sql(model, pd.DataFrame({"x": [1, None, 2]})) == [0, None, 1]
+@pytest.mark.parametrize(("y", "heavier"), [([0, 0, 1], 0), ([0, 1, 1], 1)])
+def test_a_missing_value_that_training_lacked_takes_the_heavier_side(y, heavier):
+    model = OptimalTreeClassifier().fit(pd.DataFrame({"x": [1, 2, 3]}), y)
+    new = pd.DataFrame({"x": [1, None, 3]})
+    assert model.predict(new).tolist() == run_sql(model, new) == [0, heavier, 1]
+
+
+def test_imbalance():
+    x = np.arange(1, 11)
+    model = OptimalTreeClassifier(1, class_weight="balanced").fit(column(x), x == 8)
+    assert model.to_text().splitlines()[1:] == [
+        "|-- x0 <= 7.5 -> False  (7 rows, 0 wrong)",
+        "`-- x0 > 7.5 -> True  (3 rows, 2 wrong, 18.2% by weight)",
+    ]
+    assert (model.result_.status, model.result_.objective) == ("optimal", pytest.approx(1 / 9))
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_integer_weights_are_repeated_rows(seed, class_weight):
+    rng = np.random.default_rng(seed)
+    X, y, weights = rng.random((60, 3)), rng.integers(3, size=60), rng.integers(5, size=60)
+    model = OptimalTreeClassifier(complexity_cost=0.01 * (seed % 2), class_weight=class_weight)
+    weighted = model.fit(X, y, weights).result_
+    repeated = model.fit(X.repeat(weights, axis=0), y.repeat(weights)).result_
+    assert weighted.objective == pytest.approx(repeated.objective, rel=1e-14)
+    assert weighted.status == repeated.status == "optimal"
+
+
+@pytest.mark.parametrize(("weights", "heavier"), [([1, 2, 1, 2], 0), ([2, 1, 2, 1], 1)])
+def test_categories(weights, heavier, tmp_path):
+    regions = pd.DataFrame({"region": list("ABCDE")})
+    model = OptimalTreeClassifier(1).fit(regions[:4], [1, 0, 1, 0], weights)
+    assert model.result_.objective == 0
+    assert f"region in {'{B, D}' if heavier else '{A, C}'} -> {1 - heavier}" in model.to_text()
+    expected = [1, 0, 1, 0, heavier]
+    assert reloaded(model, tmp_path).predict(regions).tolist() == expected
+    assert run_sql(model, regions) == expected
+
+
+def test_missing(tmp_path):
+    X, y = pd.DataFrame({"x": [1, 2, 3, np.nan, np.nan]}), [0, 0, 0, 1, 1]
+    model = reloaded(OptimalTreeClassifier(1).fit(X, y), tmp_path)
+    assert model.to_text().splitlines()[1:] == [
+        "|-- x is missing -> 1  (2 rows, 0 wrong)",
+        "`-- x is not missing -> 0  (3 rows, 0 wrong)",
+    ]
+    assert '"x" IS NULL THEN 1' in model.to_sql()
+    assert "inf" not in (model.to_sql() + (tmp_path / "model.json").read_text()).lower()
+    assert model.predict(X).tolist() == run_sql(model, X) == y
+    assert model.predict(pd.DataFrame({"x": [-1e308, 1e308]})).tolist() == [0, 0]

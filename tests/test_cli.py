@@ -1,6 +1,5 @@
 """The command, from arguments to output and exit code."""
 
-import csv
 import json
 import os
 import pty
@@ -12,50 +11,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from commands import CLEAN, FIT, assert_refused, predictions, write
 from problems import noise
 
 import certree
-from certree.cli.main import main
 
-CLEAN = """âge,income,label
-20,1000.5,refusé
-21,1200.5,refusé
-22,3000.25,ok
-60,900,ok
-61,1100.5,ok
-62,2800,ok
-"""
 TREE = """all  (6 rows)
 |-- âge <= 21.5 -> refusé  (2 rows, 0 wrong)
 `-- âge > 21.5 -> ok  (4 rows, 0 wrong)
 """
-FIT = ("fit", "data.csv", "--target", "label")
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    write(CLEAN)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["certree", *arguments])
-        return main(), *capsys.readouterr()
-
-    return run
-
-
-def write(content, name="data.csv"):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def predictions(text):
-    return [label for (label,) in csv.reader(text.splitlines())][1:]
-
-
-def assert_refused(outcome, cause):
-    code, out, err = outcome
-    assert (code, out, err.count("\n")) == (2, "", 1)
-    assert cause in err
 
 
 def test_fit_show_and_predict(run):
@@ -89,6 +53,11 @@ def test_json_and_flags(run):
         "time_limit": None,
         "n_jobs": 2,
         "verbose": False,
+        "max_leaf_nodes": None,
+        "min_samples_leaf": 1,
+        "class_weight": None,
+        "cost_matrix": None,
+        "categorical_features": "from_dtype",
     }
 
 
@@ -141,6 +110,40 @@ def test_predict_finds_columns_in_any_case_and_loses_no_row_to_an_open_quote(run
     assert predictions(run("predict", "model.json", "data.csv")[1]) == ["ok", "refusé"]
     write('income,âge,note\n5,70,"open\n5,20,\n')
     assert_refused(run("predict", "model.json", "data.csv"), "never closed")
+
+
+def test_a_mixed_table_from_fit_to_predict(run):
+    write(
+        "city,since,member,code,label\n"
+        "Oslo,2020-01-01,true,1,a\nOslo,2024-01-01,true,1,b\nRome,2020-01-01,true,1,c\n"
+        ",2020-01-01,true,1,d\nOslo,2020-01-01,false,1,e\nOslo,2020-01-01,true,07,f\n"
+    )
+    report = run(*FIT, "--depth", "5", "--categorical-features", "code", "--out", "model.json")[1]
+    for rule in ("since < 2022-01-01", "member is false", "code = 07", "is missing"):
+        assert rule in report
+    assert predictions(run("predict", "model.json", "data.csv")[1]) == list("abcdef")
+
+
+@pytest.mark.parametrize("has_names", [True, False])
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.Categorical([10, 20, None]),
+        pd.Categorical([0.5, 20, None], ordered=True),
+        pd.Categorical([True, False, None]),
+        pd.Categorical(["NA", "007", None]),
+        pd.array([True, False, None]),
+        pd.to_datetime(["2024-01-01", "2024-03-01", None]),
+        pd.to_datetime(["2024-01-01 10:00", "2024-01-01 11:00", None]).tz_localize("Asia/Tokyo"),
+    ],
+    ids=lambda values: str(values[0]),
+)
+def test_predict_reads_the_types_of_a_model_fitted_in_python(run, values, has_names):
+    frame = pd.DataFrame({"x": values, "other": 1})
+    frame.to_csv("data.csv", index=False)
+    X = frame if has_names else frame.set_axis([0, 1], axis="columns")
+    certree.OptimalTreeClassifier().fit(X, list("abc")).save("model.json")
+    assert predictions(run("predict", "model.json", "data.csv")[1]) == list("abc")
 
 
 def test_a_model_without_names_takes_columns_in_order(run):

@@ -19,12 +19,21 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
-from certree import OptimalTreeClassifier
+from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
 
 X, Y = load_iris(return_X_y=True, as_frame=True)
 
 
-@parametrize_with_checks([OptimalTreeClassifier(), OptimalTreeClassifier(2, n_jobs=2)])
+EXPECTED_FAILURES = {
+    "check_class_weight_classifiers": "It wants a class of tiny weight to be all but never "
+    "predicted, yet the optimal tree predicts it wherever no row of the heavy class is at stake."
+}
+
+
+@parametrize_with_checks(
+    [OptimalTreeClassifier(), OptimalTreeClassifier(2, n_jobs=2), OptimalTreeClassifierCV(2, cv=2)],
+    expected_failed_checks=lambda _: EXPECTED_FAILURES,
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -111,6 +120,11 @@ def test_verbose_logs_to_standard_error(capsys):
     [
         ("max_depth", [0, -1, 2.5, "3", None, True, 101, 10**30]),
         ("complexity_cost", [-0.1, np.nan, np.inf, "0", None, 10**400]),
+        ("max_leaf_nodes", [0, 2.5, "3"]),
+        ("min_samples_leaf", [0, 1.0, 2.5, None, np.nan]),
+        ("class_weight", ["even", {0: -1}, {0: np.inf}, [1, 2, 3]]),
+        ("cost_matrix", [[0, 1], [[0, 1]], [[0, -1], [1, 0]], [[0, np.nan], [1, 0]], "0,1;1,0"]),
+        ("categorical_features", ["auto", None, [0.5]]),
         ("time_limit", [0, -1, np.nan, "60"]),
         ("max_gap", [-0.1, 5, np.nan, None]),
         ("n_jobs", [0, 1.5, "all"]),
@@ -128,10 +142,13 @@ def test_bad_parameters_are_named(name, values):
     [
         ([[1, 2], [3, np.inf]], [0, 1], "infinity in column 1, row 1"),
         (pd.DataFrame({"a": [-np.inf, 1]}), [0, 1], "infinity in column 'a', row 0"),
-        (pl.DataFrame({"a": [1, None]}), [0, 1], r"missing value \(NaN\) in column 'a', row 1"),
-        (pd.DataFrame({"zip": ["01", "02"]}), [0, 1], "column 'zip' has type String"),
-        (pd.DataFrame({"a": pd.Categorical([1, 2])}), [0, 1], "column 'a' has type Categorical"),
-        (pd.DataFrame({"on": pd.to_datetime([1, 2])}), [0, 1], "column 'on' has type Datetime"),
+        (pd.DataFrame({"a": [1, "one"]}), [0, 1], "column 'a' mixes values such as"),
+        (np.zeros((10_001, 1)), np.arange(10_001), "10,001 classes, over the limit of 10,000"),
+        (
+            pd.DataFrame({"id": np.arange(100_001).astype(str)}),
+            np.arange(100_001) % 2,
+            "column 'id' has 100,001 levels, over the limit of 100,000",
+        ),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1], "unique column names"),
         (np.empty((0, 2)), [], "0 sample"),
         (np.empty((2, 0)), [0, 1], "0 feature"),

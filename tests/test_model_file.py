@@ -11,8 +11,18 @@ from problems import noise
 
 import certree
 from certree import ModelFileError, OptimalTreeClassifier, model_file
+from certree.cli.report import describe
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "model-v1.json"
+VERSION_2 = VERSION_1.with_name("model-v2.json")
+MEMBERS = pd.DataFrame(
+    {
+        "region": ["north", "east", None, "moon"],
+        "grade": ["fair", "top", "low", "low"],
+        "since": pd.to_datetime(["2020-01-01", None, "2021-12-31", "2022-01-01"]),
+        "debt": [1, None, 1, 1],
+    }
+)
 LOANS = pd.DataFrame({"age": [20, 20, 60, 60], "debt": [1, 9, 1, 9]})
 
 
@@ -20,6 +30,7 @@ def test_a_model_comes_back_whole(tmp_path):
     X, y = noise(200, 3, n_classes=3)
     X = pd.DataFrame(X, columns=["a", "größe", "c d"])
     model = OptimalTreeClassifier(np.int64(3), complexity_cost=0.001, time_limit=None, n_jobs=2)
+    model.set_params(class_weight={0: 0.1}, cost_matrix=[[0, 1, 2], [3, 0, 1], [1, 1, 0]])
     model.fit(X, y).save(tmp_path / "model.json")
     loaded = certree.load(str(tmp_path / "model.json"))
     assert loaded.get_params() == model.get_params()
@@ -37,6 +48,16 @@ def test_version_1_opens():
     assert (model.result_.status, model.result_.objective) == ("optimal", 0.1 + 0.02)
 
 
+def test_version_2_opens():
+    model = certree.load(VERSION_2)
+    assert model.predict(MEMBERS).tolist() == ["bad", "ok", "bad", "ok"]
+    assert model.predict_proba(MEMBERS)[2] == pytest.approx([2 / 7, 5 / 7, 0])
+    assert model.feature_types_ == ["category", "ordered", "date", "number"]
+    assert (model.class_weight, model.cost_matrix[1]) == ({"bad": 2.5}, [2, 0, 5])
+    assert model.best_params_ == {"max_depth": 2, "complexity_cost": 0.01}
+    assert model.cv_results_["param_max_depth"].tolist() == [1, 2, 3]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_that_an_editor_saved_again_opens(encoding, tmp_path):
     text = json.dumps(json.loads(VERSION_1.read_text()), indent=2, sort_keys=True)
@@ -44,8 +65,8 @@ def test_a_file_that_an_editor_saved_again_opens(encoding, tmp_path):
     assert certree.load(tmp_path / "model.json").to_text() == certree.load(VERSION_1).to_text()
 
 
-def load_changed(tmp_path, place, value):
-    document = part = json.loads(VERSION_1.read_text())
+def load_changed(tmp_path, place, value, fixture=VERSION_1):
+    document = part = json.loads(fixture.read_text())
     for key in place[:-1]:
         part = part[key]
     if value is ...:
@@ -59,7 +80,7 @@ def load_changed(tmp_path, place, value):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        (["version"], 2, "format version 2, which is newer"),
+        (["version"], 3, "format version 3, which is newer"),
         (["format"], "other", "not a certree model"),
         (["estimator"], "os.system", "'os.system', which this release lacks"),
         (["parameters", "max_depth"], -1, "max_depth must be"),
@@ -85,7 +106,37 @@ def test_a_damaged_or_newer_file_names_the_cause(place, value, cause, tmp_path):
         load_changed(tmp_path, place, value)
 
 
-def test_any_one_change_gives_a_model_file_error_or_a_working_model(tmp_path):
+@pytest.mark.parametrize(
+    ("place", "value", "cause"),
+    [
+        (["nodes", 0, "split", "levels"], [9], "does not fit the type of its column"),
+        (["nodes", 0, "split", "threshold"], 1.5, "both a threshold and levels"),
+        (["nodes", 0, "predicts"], 3, "unknown class"),
+        (["columns", "types", 0, "levels"], list(range(100_001)), "at most 100000"),
+        (["classes", "values"], list(map(str, range(10_001))), "over 10,000 classes"),
+        (["parameters", "cost_matrix"], [[[0]]], "cost_matrix"),
+        (["trials", 0, "losses"], [0.5], "disagree about the folds"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_damage_to_version_2_names_the_cause(place, value, cause, tmp_path):
+    with pytest.raises(ModelFileError, match=rf"changed\.json .*{cause}"):
+        load_changed(tmp_path, place, value, VERSION_2)
+
+
+@pytest.mark.parametrize("fixture", [VERSION_1, VERSION_2], ids=["1", "2"])
+@pytest.mark.parametrize("depth", [150, 5000, 10**6])
+def test_deep_nesting_is_refused(fixture, depth, tmp_path):
+    nested = f'"parameters": {{"x": {"[" * depth}{"]" * depth}, '
+    (tmp_path / "model.json").write_text(fixture.read_text().replace('"parameters": {', nested))
+    with pytest.raises(ModelFileError, match="damaged"):
+        certree.load(tmp_path / "model.json")
+
+
+@pytest.mark.parametrize(
+    ("fixture", "rows"), [(VERSION_1, LOANS), (VERSION_2, MEMBERS)], ids=["1", "2"]
+)
+def test_any_one_change_gives_a_model_file_error_or_a_working_model(fixture, rows, tmp_path):
     def places(part, place):
         keys = part if isinstance(part, dict) else range(len(part))
         for key in keys:
@@ -94,16 +145,19 @@ def test_any_one_change_gives_a_model_file_error_or_a_working_model(tmp_path):
                 yield from places(part[key], [*place, key])
 
     refused = 0
-    for place in places(json.loads(VERSION_1.read_text()), []):
+    for place in places(json.loads(fixture.read_text()), []):
         for value in (..., None, -1, 0, 10**400, 1.5, "text", [], {}, True):
             try:
-                model = load_changed(tmp_path, place, value)
+                model = load_changed(tmp_path, place, value, fixture)
             except ModelFileError:
                 refused += 1
                 continue
-            names = getattr(model, "feature_names_in_", None)
-            assert len(model.predict(pd.DataFrame(LOANS.to_numpy(), columns=names))) == 4
-            assert model.to_text().startswith("all")
+            assert describe(model).startswith("all")
+            assert model.to_sql().startswith("CASE")
+            # With other types of column, it is a model for other rows.
+            if place[:2] != ["columns", "types"]:
+                names = getattr(model, "feature_names_in_", range(rows.shape[1]))
+                assert len(model.predict(rows.set_axis(names, axis="columns"))) == 4
     assert refused > 500
 
 

@@ -111,20 +111,23 @@ def test_max_gap_is_met_with_a_true_bound(name, max_gap):
     assert_true_throughout(result, case.optimum)
 
 
+def optima_by_rank_column(case):
+    present = case.weights > 0
+    ranked = rank_table(case.data.values[present], case.data.columns)
+    if len(ranked.ranks) == case.X.shape[1]:
+        return case.optima_by_root
+    ranks = np.zeros((len(present), len(ranked.ranks)))
+    ranks[present] = ranked.ranks.T
+    oracle = case.oracle(ranks, one_level=np.flatnonzero(ranked.by_level))
+    return oracle.optima_by_root(case.depth, case.max_leaves)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_bounds_by_root_feature_hold_under_any_cutoff_and_stop(name):
     """These are the bounds that subtrees hand on to their neighbours."""
     case = make_case(name)
     problem, _ = case.problem()
-    present = case.weights > 0
-    ranked = rank_table(case.data.values[present], case.data.columns)
-    ranks = np.zeros((len(present), len(ranked.ranks)))
-    ranks[present] = ranked.ranks.T
-    oracle = case.oracle(ranks, one_level=np.flatnonzero(ranked.by_level))
-    optima_by_root = [
-        oracle.with_root(root, case.depth, oracle.all_rows, case.max_leaves)
-        for root in range(ranks.shape[1])
-    ]
+    optima_by_root = optima_by_rank_column(case)
     best = solve(case).tree.cost
     for cutoff in (best // 2, best * 19 // 20, best - 1, best + 1, math.inf):
         for work_limit in (1, 7, 40, None):

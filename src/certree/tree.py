@@ -49,6 +49,10 @@ class Tree:
         return int(depths.max())
 
     @property
+    def is_weighted(self) -> bool:
+        return bool((self.class_weights != self.class_rows).any())
+
+    @property
     def node_rows(self) -> NDArray[np.int64]:
         return np.asarray(self.class_rows.sum(axis=1))
 

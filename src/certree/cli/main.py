@@ -4,7 +4,7 @@ import io
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -71,8 +71,42 @@ def fit(
         int, Option("--depth", "--max-depth", metavar="N", help="The most splits on a path.")
     ] = 3,
     complexity_cost: Annotated[
-        float, Option(metavar="SHARE", help="The share of rows that a split must put right.")
-    ] = 0.0,
+        float | None, Option(metavar="LOSS", help="What a split must save; 0 by default.")
+    ] = None,
+    max_leaf_nodes: Annotated[int | None, Option(metavar="N", help="The most leaves.")] = None,
+    min_samples_leaf: Annotated[
+        float, Option(metavar="N", help="The fewest rows in a leaf, or their share.")
+    ] = 1,
+    sample_weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of the rows' weights.")
+    ] = None,
+    class_weight: Annotated[
+        list[str] | None, Option(metavar="WEIGHTS", help="'balanced', or such as yes=5,no=1.")
+    ] = None,
+    cost_matrix: Annotated[
+        str | None,
+        Option(metavar="COSTS", help="Such as '0,1;5,0': a row for each true class, sorted."),
+    ] = None,
+    categorical_features: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="A column of codes to read as text; may be repeated."),
+    ] = None,
+    tune: Annotated[
+        bool, Option("--tune", help="Pick the penalty, and a depth up to --depth, on folds.")
+    ] = False,
+    cv: Annotated[int | None, Option(metavar="N", help="Folds for --tune; 5 by default.")] = None,
+    scoring: Annotated[
+        str | None, Option(metavar="NAME", help="A scikit-learn scorer for --tune.")
+    ] = None,
+    complexity_costs: Annotated[
+        str | None, Option(metavar="LIST", help="Penalties for --tune, such as 0,0.01.")
+    ] = None,
+    test_size: Annotated[
+        float | None, Option(metavar="SHARE", help="Hold rows out, and score on them beside CART.")
+    ] = None,
+    random_state: Annotated[
+        int, Option(metavar="N", min=0, max=2**32 - 1, help="The seed for held-out rows and folds.")
+    ] = 0,
     time_limit: Annotated[
         float, Option(metavar="SECONDS", help="When to stop with the best tree; inf for never.")
     ] = 60.0,
@@ -95,17 +129,28 @@ def fit(
     date_order: DateOrder = None,
     missing: Missing = None,
 ) -> None:
-    """Find the tree with the fewest errors, and prove it."""
-    from certree.cli.fit import fit_and_report
+    """Find the tree with the least loss, and prove it."""
+    from certree.cli.fit import Plan, fit_and_report
     from certree.cli.output import check_destination
     from certree.cli.reading import ReadOptions, read_training_table
+    from certree.cli.stakes import numbers_in, parse_class_weight, parse_cost_matrix
 
     if len(target) > 1:
         raise ValueError("a classification tree has one target; give --target once")
     check_destination(out, data)
-    parameters = {
+    if tune and complexity_cost is not None:
+        raise ValueError("--tune picks the penalty; list the ones to try in --complexity-costs")
+    if not tune and (cv, scoring, complexity_costs) != (None, None, None):
+        raise ValueError("--cv, --scoring and --complexity-costs need --tune")
+    parameters: dict[str, Any] = {
         "max_depth": depth,
         "complexity_cost": complexity_cost,
+        "max_leaf_nodes": max_leaf_nodes,
+        "min_samples_leaf": min_samples_leaf if min_samples_leaf % 1 else int(min_samples_leaf),
+        "cost_matrix": None if cost_matrix is None else parse_cost_matrix(cost_matrix),
+        "cv": cv,
+        "scoring": scoring,
+        "complexity_costs": complexity_costs and numbers_in("--complexity-costs", complexity_costs),
         "time_limit": time_limit,
         "max_gap": max_gap,
         "n_jobs": n_jobs,
@@ -119,8 +164,19 @@ def fit(
         date_order=date_order,
         missing=missing or (),
     )
-    table = read_training_table(data, options, target=target[0], drop=drop or ())
-    fit_and_report(table, parameters, out, as_json)
+    table = read_training_table(
+        data,
+        options,
+        target=target[0],
+        weight=sample_weight,
+        drop=drop or (),
+        categorical=categorical_features or (),
+    )
+    parameters["categorical_features"] = table.categorical or None
+    if class_weight:
+        parameters["class_weight"] = parse_class_weight(class_weight, table.labels.tolist())
+    given = {name: value for name, value in parameters.items() if value is not None}
+    fit_and_report(table, Plan(given, tune, test_size, random_state, out, as_json))
 
 
 @app.command()
@@ -162,7 +218,7 @@ def predict(
 @app.command()
 def show(model: Model) -> None:
     """Print a saved tree and its result."""
-    from certree.cli.output import describe
+    from certree.cli.report import describe
 
     print(describe(certree.load(model)))
 

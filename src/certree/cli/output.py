@@ -1,4 +1,4 @@
-"""What the commands print and write."""
+"""Notes, predictions, and where they go."""
 
 import csv
 import io
@@ -8,38 +8,13 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from certree import OptimalTreeClassifier
 from certree.export.text import inert
 
 _SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
-_VERDICTS = {
-    "optimal": "no tree of depth {depth} or less does better",
-    "gap_reached": "within the gap asked for, but not proven optimal",
-    "time_limit": "not proven optimal; raise --time-limit or lower --depth",
-}
 
 
 def note(message: str) -> None:
     print(f"certree: {inert(message)}", file=sys.stderr)
-
-
-def describe(model: OptimalTreeClassifier) -> str:
-    result = model.result_
-    verdict = _VERDICTS.get(result.status, "not proven optimal").format(depth=model.max_depth)
-    meaning = "share of rows misclassified"
-    if model.complexity_cost:
-        meaning += f" + {model.complexity_cost:g} per split"
-    return "\n".join(
-        [
-            model.to_text(),
-            "",
-            f"status       {result.status} ({verdict})",
-            f"objective    {result.objective:.6g} ({meaning})",
-            f"lower bound  {result.lower_bound:.6g}",
-            f"gap          {100 * result.gap:.3g}%",
-            f"seconds      {result.seconds:.3g}",
-        ]
-    )
 
 
 def predictions_csv(labels: Iterable[object]) -> str:

@@ -55,6 +55,7 @@ class OptimalTreeClassifier(TreeClassifier):
         Only when fitted on a frame whose column names are strings.
     feature_types_ : list of str
     categories_ : list of list
+    is_weighted_ : bool
     feature_importances_ : ndarray
 
     Examples

@@ -59,6 +59,11 @@ class TreeClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return [list(self._columns.type_of(index).levels) for index in range(self._columns.count)]
 
+    @property
+    def is_weighted_(self) -> bool:
+        """Whether a training row had a weight other than 0 or 1, its class's weight included."""
+        return self._fitted_tree().is_weighted
+
     def to_text(self) -> str:
         """The tree as indented rules, with exact thresholds and training row counts."""
         return to_text(self._fitted_tree(), self._columns, self.classes_.tolist())

@@ -63,13 +63,17 @@ def _conditions(tree: Tree, node: int, columns: Columns) -> tuple[str, str]:
 
 
 def to_text(tree: Tree, columns: Columns, classes: Sequence[object]) -> str:
-    rows, errors = tree.node_rows, tree.node_errors
+    rows, errors, is_weighted = tree.node_rows, tree.node_errors, tree.is_weighted
+    shares = tree.class_shares
 
     def lines(node: int, heading: str, indent: str) -> Iterator[str]:
         count = f"{rows[node]:,} row{'' if rows[node] == 1 else 's'}"
         if tree.feature[node] == LEAF:
             label = inert(str(classes[tree.node_class[node]]))
-            yield f"{heading} -> {label}  ({count}, {errors[node]:,} wrong)"
+            wrong = f"{errors[node]:,} wrong"
+            if is_weighted and errors[node]:
+                wrong += f", {100 * (1 - shares[node, tree.node_class[node]]):.3g}% by weight"
+            yield f"{heading} -> {label}  ({count}, {wrong})"
             return
         yield f"{heading}  ({count})"
         left, right = _conditions(tree, node, columns)

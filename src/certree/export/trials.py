@@ -23,6 +23,13 @@ def trials_table(trials: Sequence[Trial]) -> str:
     if not trials:
         return "There was no time for cross-validation."
     best = best_trial(trials)
-    by_size = sorted(trials, key=lambda trial: sum(trial.leaves))
+    by_outcome: dict[object, Trial] = {}
+    for trial in trials:
+        by_outcome.setdefault(
+            (*trial.leaves, *trial.losses, *trial.timed_out, trial.standing), trial
+        )
+    by_size = sorted(by_outcome.values(), key=lambda trial: sum(trial.leaves))
     lines = [trial_line(trial) + "  <- chosen" * (trial is best) for trial in by_size]
+    if n_alike := len(trials) - len(lines):
+        lines.append(f"Left out, as they repeat a line above: {n_alike} of {len(trials)} pairs.")
     return "\n".join([TRIALS_HEADING, *lines])

@@ -73,7 +73,7 @@ def _finite_or_none(value: float) -> float | None:
 
 
 def _nodes_of(tree: Tree) -> list[dict[str, Any]]:
-    is_weighted = (tree.class_weights != tree.class_rows).any()
+    is_weighted = tree.is_weighted
     return [
         {
             "class_rows": tree.class_rows[node].tolist(),

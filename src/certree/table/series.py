@@ -56,8 +56,8 @@ def values_of(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
     if kind != "date":
         return series.to_numpy(dtype=np.float64, na_value=np.nan)
     if _has_time_zone(series) != trained.is_utc:
-        had = "had a time zone" if trained.is_utc else "had no time zone"
-        raise ValueError(f"{had} during fit, and must be the same now")
+        has, had = ("no", "one") if trained.is_utc else ("a", "none")
+        raise ValueError(f"has {has} time zone, but it had {had} during fit; make them alike")
     times = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
     return np.where(np.isnat(times), np.nan, times.astype(np.int64))
 

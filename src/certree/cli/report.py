@@ -1,0 +1,53 @@
+"""A fitted model and its result, in words."""
+
+from typing import TypeAlias
+
+from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
+from certree.cli.stakes import describe_costs
+from certree.export.text import inert
+
+Model: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV
+
+
+def settings_of(model: Model) -> OptimalTreeClassifier:
+    """The estimator whose parameters the result is about."""
+    return model.best_estimator_ if isinstance(model, OptimalTreeClassifierCV) else model
+
+
+def describe(model: Model) -> str:
+    result, settings = model.result_, settings_of(model)
+    lines = [
+        model.to_text(),
+        "",
+        f"status       {result.status} ({_verdict(settings)})",
+        f"objective    {result.objective:.6g} ({_meaning(settings)})",
+        f"lower bound  {result.lower_bound:.6g}",
+        f"gap          {100 * result.gap:.3g}%",
+        f"seconds      {result.seconds:.3g}",
+    ]
+    if len(model.cost_matrix or ()) == len(model.classes_):
+        lines.append(
+            f"costs        {inert(describe_costs(model.cost_matrix, model.classes_.tolist()))}"
+        )
+    if isinstance(model, OptimalTreeClassifierCV):
+        lines += ["", "Cross-validation:", model.size_against_error()]
+    return "\n".join(lines)
+
+
+def _verdict(model: OptimalTreeClassifier) -> str:
+    status = model.result_.status
+    if status == "optimal":
+        limited = model.max_leaf_nodes is not None or model.min_samples_leaf != 1
+        within = ", within the limits on leaves," * limited
+        return f"no tree of depth {model.max_depth} or less{within} does better"
+    if status == "time_limit":
+        return "not proven optimal; raise --time-limit or lower --depth"
+    if status == "gap_reached" and model.result_.gap <= model.max_gap:
+        return "within the gap asked for, but not proven optimal"
+    return "not proven optimal"
+
+
+def _meaning(model: OptimalTreeClassifier) -> str:
+    loss = "share of rows misclassified" if model.cost_matrix is None else "mean cost"
+    penalty = f" + {model.complexity_cost:g} per split" if model.complexity_cost else ""
+    return "weighted " * model.is_weighted_ + loss + penalty
