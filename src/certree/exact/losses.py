@@ -99,13 +99,13 @@ def _in_whole_units(
     distinct = np.unique(losses[losses > 0])
     if not len(distinct):
         return losses, 1.0, False
-    most_units = 2.0**COST_BITS / total
+    most_units = float(2.0**COST_BITS / total)
     multiple = 1
     while multiple <= distinct[0] * most_units:
         scaled = distinct / distinct[0] * multiple
         # The inputs and this arithmetic account for a few last bits.
         unfit = scaled[abs(scaled - np.rint(scaled)) > scaled * 2.0**-COST_BITS]
         if not len(unfit):
-            return np.rint(losses / distinct[0] * multiple), multiple / distinct[0], False
+            return np.rint(losses / distinct[0] * multiple), float(multiple / distinct[0]), False
         multiple *= max(2, Fraction(unfit[0]).limit_denominator(_LARGEST_DENOMINATOR).denominator)
     return np.floor(losses * most_units), most_units, True

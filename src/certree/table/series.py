@@ -36,10 +36,10 @@ _DESCRIPTIONS: dict[Kind, str] = {
 def type_of(series: pd.Series, is_category: bool) -> ColumnType:
     """Errors here and in `values_of` read on from the column's name."""
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered and not is_category:
-        return ColumnType("ordered", _limited(_plain_levels(series.cat.categories)))
+        return ColumnType("ordered", _limited_levels(series.cat.categories))
     kind = "category" if is_category else _kind_of(series) or "number"
     if kind == "category":
-        return ColumnType(kind, tuple(sorted(_limited(_plain_levels(pd.factorize(series)[1])))))
+        return ColumnType(kind, tuple(sorted(_limited_levels(pd.factorize(series)[1]))))
     return ColumnType(kind, is_utc=kind == "date" and _has_time_zone(series))
 
 
@@ -110,13 +110,13 @@ def _plain_levels(distinct: Any) -> list[Level]:
     return [str(level) for level in levels]
 
 
-def _limited(levels: list[Level]) -> tuple[Level, ...]:
-    if len(levels) > MAX_LEVELS:
+def _limited_levels(distinct: Any) -> tuple[Level, ...]:
+    if len(distinct) > MAX_LEVELS:
         raise ValueError(
-            f"has {len(levels):,} levels, over the limit of {MAX_LEVELS:,}; drop it if it is an "
+            f"has {len(distinct):,} levels, over the limit of {MAX_LEVELS:,}; drop it if it is an "
             "identifier, or group its rare levels"
         )
-    return tuple(dict.fromkeys(levels))
+    return tuple(dict.fromkeys(_plain_levels(distinct)))
 
 
 def _level_places(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
