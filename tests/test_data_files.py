@@ -502,6 +502,19 @@ def test_new_rows_stay_in_line_with_the_file(content, blank_rows, expected, note
     assert (values(rows), len(rows.notes)) == (expected, notes)
 
 
+def test_a_row_of_units_or_totals_is_kept_with_a_warning():
+    columns = Wanted("x", "number"), Wanted("y", "number")
+    rows = new("item,x,y,z\n,,,kg\na,1,2,3\nb,4,5,6\nGrand Total,5,7,9\n", *columns)
+    assert values(rows) == [None, 1, 4, 5]
+    assert [line.split(";")[0] for line in rows.notes] == [
+        "warning: row 5, 'Grand Total', is read as data",
+        "warning: row 2 gets a prediction, but has no value in the model's columns",
+    ]
+    assert new("item,x,y\nTotal,1,2\nTotal,4,5\n", *columns).notes == []
+    table = train(workbook(data=[["item", "label"], ["a", 1], ["b", 1], ["total:", 2]]))
+    assert any("row 4, 'total:', is read as data" in line for line in table.notes)
+
+
 def test_new_rows_by_position():
     columns = Wanted("x", "number"), Wanted("y", "text", ["red"])
     assert values(new("Title\na,b\n1,red\n", *columns, by_name=False)) == [1]

@@ -60,7 +60,13 @@ def read_new_rows(
     ]
     notes = [f"numbers: {listed(units)}"] * bool(units) + sheet.notes
     unseen = [line for pair in zip(typed, columns, strict=True) for line in _unseen(*pair)]
-    return NewRows(as_frame(typed).set_axis(names, axis="columns"), notes + abridged(unseen))
+    features = as_frame(typed).set_axis(names, axis="columns")
+    if len(names) > 1 and features.iloc[0].isna().all():
+        notes.append(
+            f"warning: row {typed[0].column.row_numbers[0]} gets a prediction, but has no value in "
+            "the model's columns; remove it if it is a part of the header"
+        )
+    return NewRows(features, notes + abridged(unseen))
 
 
 def _in_order(sheet: Sheet, columns: Sequence[Wanted], has_header: bool) -> list[int]:

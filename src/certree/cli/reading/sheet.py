@@ -1,6 +1,7 @@
 """From a file of any format to named columns of cells."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certree.cli.reading.column import Column
 from certree.cli.reading.delimited import read_delimited
@@ -30,6 +32,7 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PARQUET = {".parquet", ".parq", ".pq"}
 # Few enough that the garbage collector seldom has to walk over them.
 _ROWS_PER_CHUNK = 500
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -130,11 +133,20 @@ def _from_rows(
     if not chunks:
         raise ValueError(f"{source} has no rows below its header")
     grid, row_numbers = np.concatenate(chunks), np.concatenate(numbers)
+    notes += _total_row_warning(grid, row_numbers[-1])
 
     def column(position: int, name: str) -> Column:
         return Column(name, source, row_numbers, grid[:, position])
 
     return Sheet(source, separator, header.names, column, notes)
+
+
+def _total_row_warning(grid: NDArray[Any], number: int) -> Iterator[str]:
+    """The row stays, since the word may be a level like any other."""
+    for position, cell in enumerate(grid[-1]):
+        is_total = isinstance(cell, str) and _TOTAL.fullmatch(cell)
+        if is_total and np.count_nonzero(grid[:, position] == cell) == 1:
+            yield f"warning: row {number}, {cell!r}, is read as data; remove it if it sums the rest"
 
 
 def _data_rows(
