@@ -19,7 +19,7 @@ Table = tuple[NDArray[np.float64], NDArray[np.intp]]
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder that holds classification/")
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     return parser
 
 
