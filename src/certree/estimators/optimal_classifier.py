@@ -15,7 +15,7 @@ class OptimalTreeClassifier(TreeClassifier):
     Minimises `loss + complexity_cost * splits` over all trees within the limits on their size, with
     every threshold of every feature considered. The loss is the weighted mean cost of the
     predictions: by default, the error rate. A search that stops early still gives a true lower
-    bound and a tree no worse than CART's.
+    bound and a tree no worse than a greedy one.
 
     Parameters
     ----------
