@@ -25,7 +25,9 @@ struct Division {
 };
 
 // Free of branches, because this runs after a stop has been asked for.
-Division divide(std::span<Row> rows, std::span<const Rank> ranks, Rank first_left, Rank last_left) {
+Division divide(std::span<Row> rows, const Dataset& data, Feature feature, Rank last_left) {
+  const auto ranks = data.ranks(feature);
+  const Rank first_left = data.by_level(feature) ? last_left : 0;
   std::size_t left_size = 0;
   std::uint64_t below = 0, above = UINT64_MAX;
   for (Row& row : rows) {
@@ -62,9 +64,8 @@ struct Tidier {
       return leaf_of(rows, std::move(summary));
     }
 
-    const auto ranks = data.ranks(model.feature);
     const auto [left_rows, right_rows, row_below, row_above] =
-        divide(rows, ranks, data.by_level(model.feature) ? model.rank : 0, model.rank);
+        divide(rows, data, model.feature, model.rank);
     if (right_rows.empty()) return tidy(*model.left, rows);
     if (left_rows.empty()) return tidy(*model.right, rows);
 
@@ -80,7 +81,7 @@ struct Tidier {
 
     node->cost = cost;
     node->feature = model.feature;
-    node->rank = ranks[row_below];
+    node->rank = data.ranks(model.feature)[row_below];
     node->row_below = row_below;
     node->row_above = row_above;
     node->left = std::move(left);
@@ -90,15 +91,23 @@ struct Tidier {
 
   bool loses_at_most(const CountedNode& root, std::span<const Row> rows, Cost allowed) const {
     if (!root.left) return false;  // the parent as a leaf does at least as well, and was tried
-    for (const Row row : rows) {
-      const CountedNode* node = &root;
-      while (node->left) {
-        node = (data.goes_left(node->feature, node->rank, row) ? node->left : node->right).get();
-      }
-      allowed -= objective.loss(row, node->label);
-      if (allowed < 0) return false;
+    // One row at a time would wait for memory at every level. Batches that double still stop early.
+    for (std::size_t size = 8; !rows.empty() && allowed >= 0; size *= 2) {
+      std::vector<Row> batch(rows.begin(), rows.begin() + std::min(size, rows.size()));
+      allowed -= loss_of(root, batch);
+      rows = rows.subspan(batch.size());
     }
-    return true;
+    return allowed >= 0;
+  }
+
+  Cost loss_of(const CountedNode& node, std::span<Row> rows) const {
+    if (node.left && !rows.empty()) {
+      const Division sides = divide(rows, data, node.feature, node.rank);
+      return loss_of(*node.left, sides.left) + loss_of(*node.right, sides.right);
+    }
+    Cost loss = 0;
+    for (const Row row : rows) loss += objective.loss(row, node.label);
+    return loss;
   }
 };
 
