@@ -233,6 +233,31 @@ def test_every_split_earns_its_place(name):
             assert len(set(tree.node_class[leaves])) > 1
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_no_subtree_can_take_its_parents_place(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(4, size=(600, 4))
+    y = (X[:, 0] > 1) ^ (rng.random(600) < 0.1 * (X[:, 1] + 1))
+    tree, _ = search(Case(X, y, depth=6), scans=0)
+
+    def errors(node, rows):
+        if node not in tree.splits:
+            return np.count_nonzero(y[rows] != tree.node_class[node])
+        return sum(errors(*side) for side in sides(node, rows))
+
+    def sides(node, rows):
+        goes_left = X[rows, tree.feature[node]] <= tree.threshold[node]
+        return [(tree.left[node], rows[goes_left]), (tree.right[node], rows[~goes_left])]
+
+    assert tree.n_leaves > 2
+    rows_at = {0: np.arange(len(y))}
+    for node in tree.splits:
+        rows = rows_at[node]
+        rows_at.update(sides(node, rows))
+        for child in (tree.left[node], tree.right[node]):
+            assert errors(child, rows) > errors(node, rows)
+
+
 def test_a_split_whose_sides_repeat_one_rule_is_dropped():
     # Gini prefers to part the noisy rows from the clean ones, though both follow x0.
     X = np.repeat([[0, 0], [1, 0], [0, 1], [1, 1]], [400, 10, 100, 100], axis=0)
