@@ -23,9 +23,12 @@ if(CERTREE_SANITIZE)
 endif()
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
-  cpp/bindings.cpp
+  cpp/bindings/growth.cpp
+  cpp/bindings/module.cpp
+  cpp/bindings/routing.cpp
   cpp/data/dataset.cpp
   cpp/data/subset.cpp
+  cpp/growth/cut_search.cpp
   cpp/objectives/misclassification.cpp
   cpp/objectives/stump_scanner.cpp
   cpp/search/cuts.cpp

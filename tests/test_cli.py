@@ -166,7 +166,7 @@ def test_a_model_without_names_takes_columns_in_order(run):
         ((*FIT, "--depth", "0"), "max_depth must be"),
         ((*FIT, "--time-limit", "nan"), "time_limit must be"),
         ((*FIT, "--colour"), "--colour"),
-        ((*FIT, "--target", "income"), "one target"),
+        ((*FIT, "--target", "income", "--learner", "optimal"), "one target"),
         ((*FIT, "--drop", "height"), "no column named 'height'"),
         ((*FIT, "--separator", "::"), "one character"),
         ((*FIT, "--out", "absent/model.json"), "does not exist"),

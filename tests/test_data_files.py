@@ -73,7 +73,7 @@ def parquet(**columns):
 
 
 def train(content, target="label", weight=None, drop=(), categorical=(), **options):
-    roles = {"target": target, "weight": weight, "drop": drop, "categorical": categorical}
+    roles = {"targets": [target], "weight": weight, "drop": drop, "categorical": categorical}
     return read_training_table(saved(content), ReadOptions(**options), **roles)
 
 

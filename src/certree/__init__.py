@@ -1,4 +1,4 @@
-"""Decision trees that are provably optimal.
+"""Decision trees that are provably optimal, or whose predictions obey rules.
 
 The names in `__all__` are the public interface; the modules behind them are not.
 """
@@ -7,7 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from certree.errors import ModelFileError
+    from certree.constraints.rules import Constraints
+    from certree.errors import ModelFileError, SolverError
+    from certree.estimators.constrained_forest import ConstrainedForestRegressor
+    from certree.estimators.constrained_tree import ConstrainedTreeRegressor
     from certree.estimators.loading import load
     from certree.estimators.optimal_classifier import OptimalTreeClassifier
     from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
@@ -15,19 +18,27 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "ConstrainedForestRegressor",
+    "ConstrainedTreeRegressor",
+    "Constraints",
     "ModelFileError",
     "OptimalTreeClassifier",
     "OptimalTreeClassifierCV",
     "SearchResult",
+    "SolverError",
     "load",
 ]
 
 # Imported on first use, so that `certree --help` does not wait for scikit-learn.
 _MODULE_OF = {
+    "ConstrainedForestRegressor": "estimators.constrained_forest",
+    "ConstrainedTreeRegressor": "estimators.constrained_tree",
+    "Constraints": "constraints.rules",
     "ModelFileError": "errors",
     "OptimalTreeClassifier": "estimators.optimal_classifier",
     "OptimalTreeClassifierCV": "estimators.optimal_classifier_cv",
     "SearchResult": "result",
+    "SolverError": "errors",
     "load": "estimators.loading",
 }
 

@@ -1,4 +1,6 @@
-"""The native search. Losses are whole numbers, in a unit that the caller chooses."""
+"""The native core. The exact search's losses are whole numbers, in the caller's unit."""
+
+from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -102,3 +104,55 @@ class Solver:
     def cuts_solved(self) -> int: ...
     @property
     def scans(self) -> int: ...
+
+class Criterion(Enum):
+    squared_error = ...
+    absolute_error = ...
+    poisson = ...
+
+class Excess(Enum):
+    zero = ...
+    convex = ...
+    distance = ...
+    unknown = ...
+
+class CutSearch:
+    """A cut is a line of its node's begin and end, its column, and its left side's."""
+
+    def __init__(
+        self,
+        ranks: NDArray[np.uint32],
+        by_level: NDArray[np.uint8],
+        targets: NDArray[np.float64],
+        weights: NDArray[np.float64],
+        order: NDArray[np.uint32],
+        criterion: Criterion,
+        excess: Excess,
+        min_leaf: int,
+    ) -> None: ...
+    def start(
+        self,
+        begins: NDArray[np.int64],
+        ends: NDArray[np.int64],
+        centres: NDArray[np.float64],
+        margins: NDArray[np.float64],
+        allowed: NDArray[np.uint8],
+        /,
+    ) -> None: ...
+    def tell(self, excess: NDArray[np.float64], slopes: NDArray[np.float64], /) -> None: ...
+    def ask(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+    def best(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+    def candidates(self, node: int, /) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+    def divide(self, cuts: NDArray[np.int64], /) -> None: ...
+
+def find_leaves(
+    values: NDArray[np.float64],
+    feature: NDArray[np.int32],
+    threshold: NDArray[np.float64],
+    levels: NDArray[np.int32],
+    missing_left: NDArray[np.bool_],
+    left: NDArray[np.int32],
+    right: NDArray[np.int32],
+    leaves: NDArray[np.int64],
+    /,
+) -> None: ...

@@ -1,13 +1,17 @@
 """A fitted tree as plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree import _core
+
 LEAF = -1
 MAX_DEPTH = 100
 MAX_CLASSES = 10_000
+MAX_TREES = 100_000
 # A category of at most this many levels may be divided in any way; a larger one, only into one
 # level and the rest.
 FEW_LEVELS = 5
@@ -29,9 +33,6 @@ class Tree:
     missing_left: NDArray[np.bool_]
     left: NDArray[np.int32]
     right: NDArray[np.int32]
-    class_rows: NDArray[np.int64]  # training rows, by node and class
-    class_weights: NDArray[np.float64]  # their weight
-    node_class: NDArray[np.intp]  # what the node predicts, or would as a leaf
 
     @property
     def splits(self) -> NDArray[np.intp]:
@@ -43,10 +44,55 @@ class Tree:
 
     @property
     def depth(self) -> int:
-        depths = np.zeros(len(self.feature), dtype=np.intp)
-        for node in self.splits:
-            depths[self.left[node]] = depths[self.right[node]] = depths[node] + 1
-        return int(depths.max())
+        depth, nodes = 0, np.zeros(1, dtype=np.int32)
+        while len(splits := nodes[self.feature[nodes] != LEAF]):
+            depth, nodes = depth + 1, np.concatenate([self.left[splits], self.right[splits]])
+        return depth
+
+    def named_levels(self, node: int) -> list[int]:
+        return [level for level in self.levels[node].tolist() if level != NO_LEVEL]
+
+    def apply(self, values: NDArray[np.float64]) -> NDArray[np.int64]:
+        """The leaf that each row reaches."""
+        leaves = np.empty(len(values), dtype=np.int64)
+        rules = self.feature, self.threshold, self.levels, self.missing_left
+        _core.find_leaves(values, *rules, self.left, self.right, leaves)
+        return leaves
+
+    def in_reading_order(self) -> Self:
+        """Numbered with left subtrees first, and without the nodes that no row can reach."""
+        splits = self.splits
+        if (self.left[splits] == splits + 1).all() and len(self.left) == 2 * len(splits) + 1:
+            return self
+        left, right = self.left.tolist(), self.right.tolist()
+        order, pending = [], [0]
+        while pending:
+            order.append(node := pending.pop())
+            if left[node] != LEAF:
+                pending += [right[node], left[node]]
+        chosen = np.array(order)
+        parts = {part.name: getattr(self, part.name)[chosen] for part in fields(self)}
+        place = np.full(len(left) + 1, LEAF, dtype=np.int32)  # the last entry maps LEAF to itself
+        place[chosen] = np.arange(len(chosen))
+        children = {side: place[parts[side]] for side in ("left", "right")}
+        return replace(self, **parts | children)
+
+    def _decrease_by_feature(
+        self, impurity: NDArray[np.float64], n_features: int
+    ) -> NDArray[np.float64]:
+        splits = self.splits
+        decrease = impurity[splits] - impurity[self.left[splits]] - impurity[self.right[splits]]
+        by_feature = np.zeros(n_features)
+        np.add.at(by_feature, self.feature[splits], np.maximum(decrease, 0))
+        total = by_feature.sum()
+        return by_feature / total if total > 0 else by_feature
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTree(Tree):
+    class_rows: NDArray[np.int64]  # training rows, by node and class
+    class_weights: NDArray[np.float64]  # their weight
+    node_class: NDArray[np.intp]  # what the node predicts, or would as a leaf
 
     @property
     def is_weighted(self) -> bool:
@@ -69,34 +115,27 @@ class Tree:
     def class_shares(self) -> NDArray[np.float64]:
         return self.class_weights / self.node_weight[:, np.newaxis]
 
-    def named_levels(self, node: int) -> list[int]:
-        return [level for level in self.levels[node].tolist() if level != NO_LEVEL]
-
-    def apply(self, values: NDArray[np.float64]) -> NDArray[np.intp]:
-        """The leaf that each row reaches."""
-        leaves = np.empty(len(values), dtype=np.intp)
-        pending = [(0, np.arange(len(values)))]
-        while pending:
-            node, rows = pending.pop()
-            if self.feature[node] == LEAF:
-                leaves[rows] = node
-            elif len(rows):
-                column = values[rows, self.feature[node]]
-                goes_left = column <= self.threshold[node]
-                for level in self.named_levels(node):
-                    goes_left |= column == level
-                if self.missing_left[node]:
-                    goes_left |= np.isnan(column)
-                pending.append((self.left[node], rows[goes_left]))
-                pending.append((self.right[node], rows[~goes_left]))
-        return leaves
-
     def feature_importances(self, n_features: int) -> NDArray[np.float64]:
         """Each feature's share of the tree's decrease in Gini impurity."""
         impurity = self.node_weight * (1 - (self.class_shares**2).sum(axis=1))
-        splits = self.splits
-        decrease = impurity[splits] - impurity[self.left[splits]] - impurity[self.right[splits]]
-        by_feature = np.zeros(n_features)
-        np.add.at(by_feature, self.feature[splits], np.maximum(decrease, 0))
-        total = by_feature.sum()
-        return by_feature / total if total > 0 else by_feature
+        return self._decrease_by_feature(impurity, n_features)
+
+
+@dataclass(frozen=True, eq=False)
+class ValueTree(Tree):
+    node_rows: NDArray[np.int64]  # training rows
+    node_weight: NDArray[np.float64]
+    node_value: NDArray[np.float64]  # by node and target: what it predicts, or would as a leaf
+    node_loss: NDArray[np.float64]  # of that prediction: the mean over its rows and the targets
+
+    @property
+    def loss(self) -> float:
+        return float(self._loss_parts[self.feature == LEAF].sum())
+
+    def feature_importances(self, n_features: int) -> NDArray[np.float64]:
+        """Each feature's share of the tree's decrease in loss."""
+        return self._decrease_by_feature(self._loss_parts, n_features)
+
+    @property
+    def _loss_parts(self) -> NDArray[np.float64]:
+        return np.asarray(self.node_weight / self.node_weight[0] * self.node_loss)

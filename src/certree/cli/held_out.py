@@ -1,7 +1,7 @@
 """`--test-size`: rows kept from the fit, and the scores on them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.model_selection import train_test_split
 
 from certree.cli.cart import cart_predictions, encode_for_cart
 from certree.cli.reading import TrainingTable
-from certree.cli.report import Model, settings_of
+from certree.cli.report import Classifier, settings_of
 
 Rows = NDArray[np.intp]
 
@@ -25,7 +25,12 @@ class Scores:
 
 def split_rows(table: TrainingTable, test_size: float, seed: int) -> tuple[Rows, Rows]:
     """Stratified where the classes allow it. Every class keeps a training row."""
-    labels = np.unique(table.labels, return_inverse=True)[1]
+    is_regression = table.labels.ndim > 1
+    labels = (
+        np.zeros(len(table.labels), np.intp)
+        if is_regression
+        else np.unique(table.labels, return_inverse=True)[1]
+    )
     rows, sizes = np.arange(len(labels)), np.bincount(labels)
     n_test = math.ceil(test_size * len(rows)) if 0 < test_size < 1 else test_size
     if not (1 <= n_test < len(rows) and n_test % 1 == 0):
@@ -33,7 +38,9 @@ def split_rows(table: TrainingTable, test_size: float, seed: int) -> tuple[Rows,
             "--test-size must be a share such as 0.25, or a number of rows, and leave some of the "
             f"{len(rows)} rows to train on; got {test_size:g}"
         )
-    can_stratify = sizes.min() > 1 and len(sizes) <= min(n_test, len(rows) - n_test)
+    can_stratify = (
+        not is_regression and sizes.min() > 1 and len(sizes) <= min(n_test, len(rows) - n_test)
+    )
     train, test = train_test_split(
         rows, test_size=int(n_test), random_state=seed, stratify=labels if can_stratify else None
     )
@@ -44,8 +51,22 @@ def split_rows(table: TrainingTable, test_size: float, seed: int) -> tuple[Rows,
     return np.setdiff1d(rows, test), test
 
 
-def score_beside_cart(
-    model: Model, table: TrainingTable, train: Rows, test: Rows
+def classification_held_out(
+    model: Classifier, table: TrainingTable, train: Rows, test: Rows
+) -> tuple[dict[str, Any], list[str]]:
+    """By tree, and as the lines of a table."""
+    scores = _score_beside_cart(model, table, train, test)
+    titles = {"certree": "certree", "cart": "CART", "cart_same_size": "CART, same size"}
+    lines = [f"{'':15}  leaves  accuracy  balanced accuracy     loss"] + [
+        f"{titles[name]:15}  {own.leaves:6}  {own.accuracy:8.4f}  "
+        f"{own.balanced_accuracy:17.4f}  {own.loss:#7.4g}"
+        for name, own in scores.items()
+    ]
+    return {name: asdict(own) for name, own in scores.items()}, lines
+
+
+def _score_beside_cart(
+    model: Classifier, table: TrainingTable, train: Rows, test: Rows
 ) -> dict[str, Scores]:
     labels = np.searchsorted(model.classes_, table.labels)
     own_weights = np.ones(len(labels)) if table.weights is None else table.weights
@@ -82,23 +103,10 @@ def score_beside_cart(
     return found
 
 
-def _class_weights(model: Model, labels: Rows, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+def _class_weights(
+    model: Classifier, labels: Rows, weights: NDArray[np.float64]
+) -> NDArray[np.float64]:
     if model.class_weight == "balanced":
         totals = np.bincount(labels, weights)
         return np.asarray(totals.mean() / np.where(totals > 0, totals, np.inf))
     return np.array([(model.class_weight or {}).get(label, 1.0) for label in model.classes_])
-
-
-def scores_table(scores: dict[str, Scores], n_train: int, n_test: int) -> str:
-    titles = {"certree": "certree", "cart": "CART", "cart_same_size": "CART, same size"}
-    return "\n".join(
-        [
-            f"Fitted to {n_train:,} rows, and scored on the other {n_test:,}:",
-            f"{'':15}  leaves  accuracy  balanced accuracy     loss",
-            *(
-                f"{titles[name]:15}  {own.leaves:6}  {own.accuracy:8.4f}  "
-                f"{own.balanced_accuracy:17.4f}  {own.loss:#7.4g}"
-                for name, own in scores.items()
-            ),
-        ]
-    )

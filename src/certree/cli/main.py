@@ -60,16 +60,33 @@ def _certree(
         bool, Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Decision trees that are provably optimal."""
+    """Decision trees that are provably optimal, or whose predictions obey rules."""
 
 
 @app.command()
 def fit(
     data: Data,
-    target: Annotated[list[str], Option(metavar="COLUMN", help="The column of class labels.")],
+    target: Annotated[
+        list[str], Option(metavar="COLUMN", help="What to predict; a regression may have several.")
+    ],
+    rule: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help="Such as 'a + b == total', for predictions; may be repeated."),
+    ] = None,
+    rules: Annotated[
+        list[Path] | None,
+        Option("--rules", "--rules-file", metavar="FILE", help="A text file with a rule a line."),
+    ] = None,
+    learner: Annotated[
+        Literal["optimal", "greedy", "forest"] | None,
+        Option(help="optimal classifies; the others regress. greedy, given rules or many targets."),
+    ] = None,
     depth: Annotated[
-        int, Option("--depth", "--max-depth", metavar="N", help="The most splits on a path.")
-    ] = 3,
+        int | None,
+        Option(
+            "--depth", "--max-depth", metavar="N", help="The most splits on a path; a tree's 3."
+        ),
+    ] = None,
     complexity_cost: Annotated[
         float | None, Option(metavar="LOSS", help="What a split must save; 0 by default.")
     ] = None,
@@ -77,6 +94,31 @@ def fit(
     min_samples_leaf: Annotated[
         float, Option(metavar="N", help="The fewest rows in a leaf, or their share.")
     ] = 1,
+    min_samples_split: Annotated[
+        str | None,
+        Option(metavar="N", help="Regression: the fewest rows to split, or their share."),
+    ] = None,
+    criterion: Annotated[
+        Literal["squared_error", "absolute_error", "poisson"] | None,
+        Option(help="Regression: the loss."),
+    ] = None,
+    split_search: Annotated[
+        Literal["exact", "repair", "mip"] | None,
+        Option(help="Regression: repair splits as if there were no rules."),
+    ] = None,
+    leaf: Annotated[
+        Literal["optimal", "medoid"] | None,
+        Option(help="Regression: medoid predicts a training row."),
+    ] = None,
+    max_features: Annotated[
+        str | None,
+        Option(metavar="N", help="Regression: columns to try, their share, sqrt or log2."),
+    ] = None,
+    n_estimators: Annotated[int | None, Option(metavar="N", help="Forest: trees; 100.")] = None,
+    bootstrap: Annotated[bool | None, Option(help="Forest: draw each tree's rows; on.")] = None,
+    max_samples: Annotated[
+        str | None, Option(metavar="N", help="Forest: rows to draw, or their share.")
+    ] = None,
     sample_weight: Annotated[
         str | None, Option(metavar="COLUMN", help="The column of the rows' weights.")
     ] = None,
@@ -105,14 +147,14 @@ def fit(
         float | None, Option(metavar="SHARE", help="Hold rows out, and score on them beside CART.")
     ] = None,
     random_state: Annotated[
-        int, Option(metavar="N", min=0, max=2**32 - 1, help="The seed for held-out rows and folds.")
+        int, Option(metavar="N", min=0, max=2**32 - 1, help="The seed for all that is drawn.")
     ] = 0,
     time_limit: Annotated[
-        float, Option(metavar="SECONDS", help="When to stop with the best tree; inf for never.")
-    ] = 60.0,
+        float | None, Option(metavar="SECONDS", help="When a proof gives up; 60, or inf for never.")
+    ] = None,
     max_gap: Annotated[
-        float, Option(metavar="SHARE", help="Stop once proven this near the optimum.")
-    ] = 0.0,
+        float | None, Option(metavar="SHARE", help="Stop once proven this near the optimum.")
+    ] = None,
     n_jobs: Annotated[int, Option(metavar="N", help="Threads; -1 for all.")] = 1,
     drop: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column to leave out; may be repeated.")
@@ -129,33 +171,42 @@ def fit(
     date_order: DateOrder = None,
     missing: Missing = None,
 ) -> None:
-    """Find the tree with the least loss, and prove it."""
+    """Find the best classification tree and prove it, or grow a regression that obeys rules."""
     from certree.cli.fit import Plan, fit_and_report
+    from certree.cli.learners import choose_learner, count_or_share, new_model
     from certree.cli.output import check_destination
-    from certree.cli.reading import ReadOptions, read_training_table
+    from certree.cli.reading import ReadOptions, read_rules, read_training_table
     from certree.cli.stakes import numbers_in, parse_class_weight, parse_cost_matrix
 
-    if len(target) > 1:
-        raise ValueError("a classification tree has one target; give --target once")
-    check_destination(out, data)
-    if tune and complexity_cost is not None:
-        raise ValueError("--tune picks the penalty; list the ones to try in --complexity-costs")
-    if not tune and (cv, scoring, complexity_costs) != (None, None, None):
-        raise ValueError("--cv, --scoring and --complexity-costs need --tune")
+    check_destination(out, data, *rules or ())
+    texts = [*(text for path in rules or () for text in read_rules(path)), *(rule or ())]
+    certree.Constraints(texts)  # which refuses a malformed rule before the data is read
+    chosen = choose_learner(learner, target, bool(texts))
     parameters: dict[str, Any] = {
+        "constraints": texts or None,
+        "criterion": criterion,
+        "split_search": split_search,
+        "leaf": leaf,
+        "min_samples_split": count_or_share("--min-samples-split", min_samples_split),
+        "max_features": count_or_share("--max-features", max_features, ("sqrt", "log2")),
+        "n_estimators": n_estimators,
+        "bootstrap": bootstrap,
+        "max_samples": count_or_share("--max-samples", max_samples),
         "max_depth": depth,
         "complexity_cost": complexity_cost,
         "max_leaf_nodes": max_leaf_nodes,
         "min_samples_leaf": min_samples_leaf if min_samples_leaf % 1 else int(min_samples_leaf),
+        "class_weight": class_weight,
         "cost_matrix": None if cost_matrix is None else parse_cost_matrix(cost_matrix),
         "cv": cv,
         "scoring": scoring,
         "complexity_costs": complexity_costs and numbers_in("--complexity-costs", complexity_costs),
         "time_limit": time_limit,
         "max_gap": max_gap,
-        "n_jobs": n_jobs,
+        "n_jobs": None if n_jobs == 1 and chosen == "greedy" else n_jobs,
         "verbose": sys.stderr.isatty() if verbose is None else verbose,
     }
+    model = new_model(chosen, tune, parameters, random_state)
     options = ReadOptions(
         separator=separator,
         decimal=decimal,
@@ -167,16 +218,20 @@ def fit(
     table = read_training_table(
         data,
         options,
-        target=target[0],
+        targets=target,
+        numbers=None
+        if chosen == "optimal"
+        else "not negative"
+        if criterion == "poisson"
+        else "any",
         weight=sample_weight,
         drop=drop or (),
         categorical=categorical_features or (),
     )
-    parameters["categorical_features"] = table.categorical or None
+    model.set_params(categorical_features=table.categorical or "from_dtype")
     if class_weight:
-        parameters["class_weight"] = parse_class_weight(class_weight, table.labels.tolist())
-    given = {name: value for name, value in parameters.items() if value is not None}
-    fit_and_report(table, Plan(given, tune, test_size, random_state, out, as_json))
+        model.set_params(class_weight=parse_class_weight(class_weight, table.labels.tolist()))
+    fit_and_report(model, table, Plan(test_size, random_state, out, as_json))
 
 
 @app.command()
@@ -217,7 +272,7 @@ def predict(
 
 @app.command()
 def show(model: Model) -> None:
-    """Print a saved tree and its result."""
+    """Print a saved model as fit did."""
     from certree.cli.report import describe
 
     print(describe(certree.load(model)))
@@ -242,5 +297,5 @@ def main() -> int:
         return _fail(error.format_message())
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except ValueError as error:
+    except (ValueError, certree.SolverError) as error:
         return _fail(str(error))

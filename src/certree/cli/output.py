@@ -17,13 +17,21 @@ def note(message: str) -> None:
     print(f"certree: {inert(message)}", file=sys.stderr)
 
 
-def predictions_csv(labels: Iterable[object]) -> str:
+def labels_csv(labels: Iterable[object]) -> str:
+    return "prediction\n" + _csv([_never_a_formula(label)] for label in labels)
+
+
+def values_csv(names: Iterable[str], rows: Iterable[Iterable[float]]) -> str:
+    """Every number in full, so that the file obeys the rules as the predictions do."""
+    lines = (",".join(repr(value).removesuffix(".0") for value in row) + "\n" for row in rows)
+    return _csv([map(_never_a_formula, names)]) + "".join(lines)
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     # With every text quoted, no choice of separator in a spreadsheet can start a cell inside one.
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [_never_a_formula(label)] for label in labels
-    )
-    return "prediction\n" + text.getvalue()
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return text.getvalue()
 
 
 def _never_a_formula(label: object) -> object:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from certree.cli.output import note, predictions_csv
+from certree.cli.output import labels_csv, note, values_csv
 from certree.cli.reading import ReadOptions, Wanted, read_new_rows
+from certree.cli.regression import Regressor
 from certree.cli.report import Model
 from certree.files import write_atomically
 
@@ -14,11 +15,15 @@ def predict_file(model: Model, data: Path, out: Path | None, options: ReadOption
     names = model.feature_names_in_ if by_name else range(model.n_features_in_)
     columns = list(map(_wanted, map(str, names), model.feature_types_, model.categories_))
     rows = read_new_rows(data, options, columns, by_name=by_name)
-    labels = model.predict(rows.features if by_name else rows.features.to_numpy())
+    predicted = model.predict(rows.features if by_name else rows.features.to_numpy())
     for line in rows.notes:
         note(line)
 
-    text = predictions_csv(labels.tolist())
+    if isinstance(model, Regressor):
+        targets = model.target_names_ or [f"y{place}" for place in range(model.n_outputs_)]
+        text = values_csv(targets, predicted.reshape(len(predicted), -1).tolist())
+    else:
+        text = labels_csv(predicted.tolist())
     if out is None:
         print(text, end="")
     else:

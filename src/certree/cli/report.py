@@ -3,18 +3,22 @@
 from typing import TypeAlias
 
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
+from certree.cli.regression import Regressor, describe_regressor
 from certree.cli.stakes import describe_costs
 from certree.export.text import inert
 
-Model: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV
+Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV
+Model: TypeAlias = Classifier | Regressor
 
 
-def settings_of(model: Model) -> OptimalTreeClassifier:
+def settings_of(model: Classifier) -> OptimalTreeClassifier:
     """The estimator whose parameters the result is about."""
     return model.best_estimator_ if isinstance(model, OptimalTreeClassifierCV) else model
 
 
 def describe(model: Model) -> str:
+    if isinstance(model, Regressor):
+        return describe_regressor(model)
     result, settings = model.result_, settings_of(model)
     lines = [
         model.to_text(),

@@ -8,7 +8,7 @@ from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 
-from certree.estimators.parameters import thread_count
+from certree.estimators.parameters import count_of, thread_count
 from certree.exact.coordinator import Coordinator, Limits, Outcome
 from certree.exact.problem import Problem
 from certree.progress import progress_display
@@ -17,9 +17,7 @@ from certree.table.training_set import TrainingSet
 
 def find_tree(data: TrainingSet, settings: Mapping[str, Any], started: float) -> Outcome:
     """The time limit counts from `started`."""
-    min_leaf = settings["min_samples_leaf"]
-    if isinstance(min_leaf, float):
-        min_leaf = math.ceil(min_leaf * len(data.labels))
+    min_leaf = count_of(settings["min_samples_leaf"], len(data.labels))
     problem = Problem(data, settings["complexity_cost"], min_leaf)
     seconds = math.inf if settings["time_limit"] is None else settings["time_limit"]
     with progress_display() if settings["verbose"] else nullcontext() as listener:

@@ -1,19 +1,29 @@
 """From a model file to a fitted estimator."""
 
 import os
+from typing import TypeAlias, get_args
+
+from sklearn.base import is_classifier
 
 from certree.errors import ModelFileError
 from certree.estimators import parameters
+from certree.estimators.constrained_forest import ConstrainedForestRegressor
+from certree.estimators.constrained_tree import ConstrainedTreeRegressor
 from certree.estimators.optimal_classifier import OptimalTreeClassifier
 from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
-from certree.model_file import read_model
+from certree.model_file import SavedClassifier, read_model
 
-_ESTIMATORS: dict[str, type[OptimalTreeClassifier | OptimalTreeClassifierCV]] = {
-    estimator._saved_as: estimator for estimator in (OptimalTreeClassifier, OptimalTreeClassifierCV)
-}
+Model: TypeAlias = (
+    OptimalTreeClassifier
+    | OptimalTreeClassifierCV
+    | ConstrainedTreeRegressor
+    | ConstrainedForestRegressor
+)
+
+_ESTIMATORS: dict[str, type[Model]] = {kind._saved_as: kind for kind in get_args(Model)}
 
 
-def load(path: str | os.PathLike[str]) -> OptimalTreeClassifier | OptimalTreeClassifierCV:
+def load(path: str | os.PathLike[str]) -> Model:
     """Reads a model that `save` wrote. Nothing in the file is run.
 
     Raises `ModelFileError` if the file is damaged, is not a model, or is from a newer release.
@@ -26,10 +36,12 @@ def load(path: str | os.PathLike[str]) -> OptimalTreeClassifier | OptimalTreeCla
         )
     estimator = _ESTIMATORS[saved.estimator]()
     try:
+        if is_classifier(estimator) != isinstance(saved, SavedClassifier):
+            raise ValueError(f"its task is not that of {saved.estimator}")
         for name in sorted(saved.parameters.keys() ^ estimator.get_params().keys()):
             fault = "unknown" if name in saved.parameters else "missing"
             raise ValueError(f"the parameter {name!r} is {fault}")
         estimator.set_params(**parameters.from_saved(saved.parameters))
-        return estimator._restore(saved)
+        return estimator._restore(saved)  # type: ignore[arg-type]
     except ValueError as error:
         raise ModelFileError(f"{os.fspath(path)} is damaged: {error}") from None

@@ -24,7 +24,7 @@ from certree.estimators.tree_classifier import TreeClassifier
 from certree.estimators.tuning import Fold, Scorer, candidates, run_trials
 from certree.exact.coordinator import Outcome
 from certree.export.trials import TRIALS_HEADING, trial_line, trials_table
-from certree.model_file import SavedModel
+from certree.model_file import SavedClassifier
 from certree.table.training_set import TrainingSet
 from certree.trials import Trial, best_trial, results_table
 
@@ -162,10 +162,10 @@ n_jobs, verbose
         )
         return self
 
-    def _to_saved(self) -> SavedModel:
+    def _to_saved(self) -> SavedClassifier:
         return replace(super()._to_saved(), trials=self._trials)
 
-    def _restore(self, saved: SavedModel) -> Self:
+    def _restore(self, saved: SavedClassifier) -> Self:
         return super()._restore(saved)._set_trials(saved.trials)
 
 

@@ -10,7 +10,10 @@ from typing import Any
 import joblib
 import numpy as np
 
-from certree.tree import MAX_DEPTH
+from certree.constraints.rules import Constraints
+from certree.tree import MAX_DEPTH, MAX_TREES
+
+_PARTS_OF_CONSTRAINTS = "rules", "targets", "n_variables"
 
 
 def _is_integer(value: object) -> bool:
@@ -35,7 +38,20 @@ def _is_cost_matrix(value: Any) -> bool:
     return _is_list_of(lambda row: _is_list_of(_is_amount, row) and len(row) == len(value), value)
 
 
-_RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
+def _is_count_or_share(value: Any) -> bool:
+    return bool(value >= 1 if _is_integer(value) else _is_number(value) and 0 < value <= 1)
+
+
+# What is allowed, in words and as a test.
+_Rule = tuple[str, Callable[[Any], bool]]
+
+
+def _one_of(*names: str) -> _Rule:
+    return " or ".join(f'"{name}"' for name in names), lambda value: value in names
+
+
+_FLAG: _Rule = "True or False", lambda value: isinstance(value, Integral)
+_RULES: dict[str, _Rule] = {
     "max_depth": (
         f"a whole number from 1 to {MAX_DEPTH}",
         lambda value: _is_integer(value) and 1 <= value <= MAX_DEPTH,
@@ -94,22 +110,57 @@ _RULES: dict[str, tuple[str, Callable[[Any], bool]]] = {
         "a number of threads, -1 for all, or None for one",
         lambda value: value is None or (_is_integer(value) and value != 0),
     ),
-    "verbose": (
-        "True or False",
-        lambda value: isinstance(value, Integral),
+    "verbose": _FLAG,
+    "constraints": (
+        "None, a list of rules as text, or a Constraints (see Constraints.from_scipy for matrices)",
+        lambda value: (
+            value is None
+            or isinstance(value, str | Constraints)
+            or _is_list_of(lambda rule: isinstance(rule, str), value)
+        ),
+    ),
+    "criterion": _one_of("squared_error", "absolute_error", "poisson"),
+    "split_search": _one_of("exact", "repair", "mip"),
+    "leaf": _one_of("optimal", "medoid"),
+    "min_samples_split": (
+        "a whole number of rows that is 2 or more, or a fraction of the rows up to 1.0",
+        lambda value: value >= 2 if _is_integer(value) else _is_count_or_share(value),
+    ),
+    "max_features": (
+        'a number of columns, a fraction of them up to 1.0, "sqrt", "log2", or None for all',
+        lambda value: value in (None, "sqrt", "log2") or _is_count_or_share(value),
+    ),
+    "n_estimators": (
+        f"a whole number from 1 to {MAX_TREES:,}",
+        lambda value: _is_integer(value) and 1 <= value <= MAX_TREES,
+    ),
+    "bootstrap": _FLAG,
+    "max_samples": (
+        "a number of rows, a fraction of them up to 1.0, or None for as many as there are",
+        lambda value: value is None or _is_count_or_share(value),
+    ),
+    "random_state": (
+        "None, a whole number from 0 to 2**32 - 1, or a numpy.random.RandomState",
+        lambda value: (
+            0 <= value < 2**32
+            if _is_integer(value)
+            else value is None or isinstance(value, np.random.RandomState)
+        ),
     ),
 }
+# Only a search for a proof needs a limit on its depth.
+_GREEDY_RULES = _RULES | {"max_depth": _RULES["max_leaf_nodes"]}
 
 
 def checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters as plain Python values, with None for an infinite time limit."""
-    settings = {}
+    settings, rules = {}, _GREEDY_RULES if "split_search" in parameters else _RULES
     for name, value in parameters.items():
-        allowed, accepts = _RULES[name]
+        allowed, accepts = rules[name]
         settings[name] = value if name == "cv" and not _is_integer(value) else _plain(value)
         if not accepts(settings[name]):
             raise ValueError(f"{name} must be {allowed}; got {reprlib.repr(value)}")
-    if settings["time_limit"] == math.inf:
+    if settings.get("time_limit") == math.inf:
         settings["time_limit"] = None
     return settings
 
@@ -125,11 +176,13 @@ def _plain(value: Any) -> Any:
 
 
 def to_saved(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """As JSON can hold them: its keys are always text, and splitters and scorers are code."""
+    """As JSON can hold them: its keys are always text, and splitters and the like are code."""
     saved = checked(parameters)
-    if isinstance(saved["class_weight"], dict):
+    if isinstance(saved.get("class_weight"), dict):
         saved["class_weight"] = [list(pair) for pair in saved["class_weight"].items()]
-    for name in saved.keys() & {"cv", "scoring"}:
+    if isinstance(given := saved.get("constraints"), Constraints):
+        saved["constraints"] = {name: getattr(given, name) for name in _PARTS_OF_CONSTRAINTS}
+    for name in saved.keys() & {"cv", "scoring", "random_state"}:
         if not isinstance(saved[name], int | str):
             saved[name] = None
     return saved
@@ -137,9 +190,18 @@ def to_saved(parameters: Mapping[str, Any]) -> dict[str, Any]:
 
 def from_saved(saved: Mapping[str, Any]) -> dict[str, Any]:
     parameters = dict(saved)
-    if _is_list_of(lambda pair: isinstance(pair, list) and len(pair) == 2, saved["class_weight"]):
+    pairs, given = saved.get("class_weight"), saved.get("constraints")
+    if _is_list_of(lambda pair: isinstance(pair, list) and len(pair) == 2, pairs):
         parameters["class_weight"] = dict(saved["class_weight"])
+    if isinstance(given, dict) and given.keys() == set(_PARTS_OF_CONSTRAINTS):
+        parameters["constraints"] = Constraints(**given)
     return checked(parameters)
+
+
+def count_of(number_or_share: float, total: int) -> int:
+    """As in scikit-learn, a float is a share of the total. It is rounded up."""
+    is_share = isinstance(number_or_share, float)
+    return math.ceil(number_or_share * total if is_share else number_or_share)
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -1,4 +1,4 @@
-"""Checks of labels, weights and costs, which complete a training set."""
+"""Checks of labels, class weights and costs, which complete a training set."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,11 +13,9 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from certree.estimators.inputs import training_features
+from certree.estimators.weights import in_range, noting_missing_values, sample_weights
 from certree.table.training_set import TrainingSet
 from certree.tree import MAX_CLASSES
-
-# Keeps the sums and products of weights and costs far from the ends of float64.
-_MAGNITUDES = 1e-100, 1e100
 
 
 def training_set(
@@ -26,20 +24,14 @@ def training_set(
     """`settings` are the estimator's checked parameters. Rows of weight zero are still in."""
     values, columns = training_features(estimator, X, settings["categorical_features"])
     classes, labels = _encode_labels(y, values)
-    weights = _sample_weights(sample_weight, len(labels))
+    weights = sample_weights(sample_weight, len(labels))
     data = TrainingSet(values, columns, classes, labels, weights)
     if settings["class_weight"] is not None:
         by_row = _class_weights(settings["class_weight"], data)[labels]
         weights = by_row if weights is None else by_row * weights
-    if weights is not None and not weights.any():
-        raise ValueError("every row has a weight of zero; at least one must be above zero")
-
-    types = dict(columns.types)
-    is_missing = np.isnan(values) if weights is None else np.isnan(values)[weights > 0]
-    for index in np.flatnonzero(is_missing.any(axis=0)).tolist() if is_missing.any() else []:
-        types[index] = replace(columns.type_of(index), has_missing=True)
+    columns = noting_missing_values(columns, values, weights)
     costs = _costs(estimator.cost_matrix, classes)
-    return replace(data, columns=replace(columns, types=types), weights=weights, costs=costs)
+    return replace(data, columns=columns, weights=weights, costs=costs)
 
 
 def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -79,24 +71,6 @@ def _refuse_missing_labels(is_missing: NDArray[np.bool_]) -> None:
         )
 
 
-def _sample_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
-    if sample_weight is None:
-        return None
-    try:
-        weights = np.asarray(sample_weight, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"sample_weight must hold numbers: {error}") from None
-    if weights.shape not in {(), (n_rows,)}:
-        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows")
-    weights = np.full(n_rows, weights)
-    if (is_bad := ~((weights >= 0) & np.isfinite(weights))).any():
-        raise ValueError(
-            f"sample_weight is {weights[is_bad.argmax()]} in row {is_bad.argmax()}, counting from "
-            "0; a weight must be finite and not negative"
-        )
-    return _in_range("sample_weight", weights)
-
-
 def _class_weights(class_weight: Any, data: TrainingSet) -> NDArray[np.float64]:
     if class_weight == "balanced":
         totals = data.class_weights
@@ -108,7 +82,7 @@ def _class_weights(class_weight: Any, data: TrainingSet) -> NDArray[np.float64]:
         raise ValueError(
             f"class_weight has {unknown.pop()!r}, but the classes are {_listed(classes)}"
         )
-    return _in_range("class_weight", np.array([class_weight.get(c, 1) for c in classes], float))
+    return in_range("class_weight", np.array([class_weight.get(c, 1) for c in classes], float))
 
 
 def _costs(cost_matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
@@ -124,14 +98,7 @@ def _costs(cost_matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | Non
     for axis in cost_matrix.axes if isinstance(cost_matrix, pd.DataFrame) else []:
         if set(axis) == set(in_order) and list(axis) != in_order:
             raise ValueError(f"cost_matrix must have its rows and columns {order}")
-    return _in_range("cost_matrix", costs)
-
-
-def _in_range(name: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
-    lowest, highest = _MAGNITUDES
-    if values.any() and not lowest <= values.max() <= highest:
-        raise ValueError(f"the largest {name} must be from {lowest} to {highest}; rescale them")
-    return values
+    return in_range("cost_matrix", costs)
 
 
 def _listed(classes: list[Any]) -> str:

@@ -14,7 +14,7 @@ from certree.exact.problem import Problem
 from certree.exact.threads import ThreadExecutor
 from certree.exact.warm_start import warm_start
 from certree.result import Progress, SearchResult, Status
-from certree.tree import Tree
+from certree.tree import ClassTree
 
 _TICK_SECONDS = 0.1
 # After Ctrl-C, how long the first greedy tree may still take.
@@ -31,7 +31,7 @@ class Limits:
 
 
 class Outcome(NamedTuple):
-    tree: Tree
+    tree: ClassTree
     result: SearchResult
     interrupted: bool
 
@@ -85,7 +85,7 @@ class Coordinator:
     def _elapsed(self) -> float:
         return time.perf_counter() - self._started
 
-    def _search(self) -> tuple[Tree, float, float]:
+    def _search(self) -> tuple[ClassTree, float, float]:
         objective, rows = self._problem.objective, self._problem.all_rows
         best = _Best(
             objective.grow_greedy(rows, self._shape, self._stop_first_tree, _TIE_ALLOWANCE),
@@ -127,7 +127,7 @@ class Coordinator:
         if now >= self._interrupted_at + _GRACE_SECONDS:
             self._stop_first_tree.stop()
 
-    def _conclude(self, tree: Tree, cost: float, bound: float) -> SearchResult:
+    def _conclude(self, tree: ClassTree, cost: float, bound: float) -> SearchResult:
         # The tree's cost is counted afresh from the rows, so the search cannot vouch for itself.
         if bound > cost:
             raise RuntimeError(f"certree has a bug: its bound {bound} exceeds a tree's cost {cost}")

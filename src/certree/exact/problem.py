@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from certree import _core
 from certree.exact.losses import COST_BITS, whole_losses
+from certree.table.class_tree import class_tree
 from certree.table.ranks import group_identical_rows, rank_table
-from certree.table.rules import CutTree, tree_of_rules
+from certree.table.rules import CutTree
 from certree.table.training_set import TrainingSet
-from certree.tree import LEAF, Tree
+from certree.tree import LEAF, ClassTree
 
 # The share of a tree's objective that rounding its rows' losses may hide, if it is to be optimal.
 _MARGIN = 1e-7
@@ -81,20 +82,20 @@ class Problem:
     def objective_at(self, cost: float) -> float:
         return self._losses.base + cost / self._losses.units
 
-    def objective_of(self, tree: Tree) -> float:
+    def objective_of(self, tree: ClassTree) -> float:
         return self._loss_of(tree) + self._complexity_cost * len(tree.splits)
 
-    def is_faithful(self, tree: Tree, cost: float) -> bool:
+    def is_faithful(self, tree: ClassTree, cost: float) -> bool:
         """False if weights or costs are so uneven that rounding hid a part of the tree's loss."""
         seen = self.objective_at(cost - self.objective.split_cost * len(tree.splits))
         return self._loss_of(tree) - seen <= _MARGIN * self.objective_of(tree)
 
-    def to_tree(self, root: _core.Node) -> tuple[Tree, float]:
+    def to_tree(self, root: _core.Node) -> tuple[ClassTree, float]:
         """And its cost, counted afresh."""
         flat = self.objective.tidy(root)
-        return tree_of_rules(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data), flat.cost
+        return class_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data), flat.cost
 
-    def _loss_of(self, tree: Tree) -> float:
+    def _loss_of(self, tree: ClassTree) -> float:
         is_leaf = tree.feature == LEAF
         weights, predicted = tree.class_weights[is_leaf], tree.node_class[is_leaf]
         if self._data.costs is None:

@@ -1,1 +1,1 @@
-"""One module per format; each takes a plain tree, its columns and its class labels."""
+"""One module per format; each takes a plain tree, its columns and its classes or targets."""

@@ -1,10 +1,10 @@
-"""A tree as one standard SQL `CASE` expression."""
+"""A tree as a standard SQL `CASE` expression."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from certree.columns import Columns, ColumnType
 from certree.export.dates import time_after
-from certree.tree import LEAF, Tree
+from certree.tree import LEAF, ClassTree, Tree, ValueTree
 
 
 def _quoted(text: str, quote: str) -> str:
@@ -61,16 +61,37 @@ def _conditions(tree: Tree, node: int, columns: Columns) -> tuple[str, str]:
     return left, f"({right} OR {name} IS NULL)"
 
 
-def to_sql(tree: Tree, columns: Columns, classes: Sequence[object]) -> str:
-    """One branch per leaf; every row meets exactly one."""
+def classes_to_sql(tree: ClassTree, columns: Columns, classes: Sequence[object]) -> str:
+    return _case((test, classes[tree.node_class[leaf]]) for leaf, test in _tests(tree, columns))
 
-    def branches(node: int, conditions: list[str]) -> Iterator[str]:
+
+def values_to_sql(tree: ValueTree, columns: Columns, targets: Sequence[str] | None) -> str:
+    """With several targets, a named expression for each, as a `SELECT` lists them."""
+    tests = list(_tests(tree, columns))
+    cases = [
+        _case((test, values[leaf]) for leaf, test in tests) for values in tree.node_value.T.tolist()
+    ]
+    if len(cases) == 1:
+        return cases[0]
+    names = [_quoted(name, '"') for name in targets or map("y{}".format, range(len(cases)))]
+    return ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))
+
+
+def _tests(tree: Tree, columns: Columns) -> Iterator[tuple[int, str]]:
+    """One for each leaf; every row meets exactly one."""
+    pending: list[tuple[int, list[str]]] = [(0, [])]
+    while pending:
+        node, conditions = pending.pop()
         if tree.feature[node] == LEAF:
-            label = _literal(classes[tree.node_class[node]])
-            yield f"  WHEN {' AND '.join(conditions) or '1 = 1'} THEN {label}"
-            return
+            yield node, " AND ".join(conditions) or "1 = 1"
+            continue
         left, right = _conditions(tree, node, columns)
-        yield from branches(tree.left[node], [*conditions, left])
-        yield from branches(tree.right[node], [*conditions, right])
+        pending += [
+            (tree.right[node], [*conditions, right]),
+            (tree.left[node], [*conditions, left]),
+        ]
 
-    return "\n".join(["CASE", *branches(0, []), "END"])
+
+def _case(branches: Iterable[tuple[str, object]]) -> str:
+    lines = [f"  WHEN {test} THEN {_literal(value)}" for test, value in branches]
+    return "\n".join(["CASE", *lines, "END"])

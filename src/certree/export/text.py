@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from certree.columns import Columns, ColumnType
 from certree.export.dates import time_after
-from certree.tree import LEAF, Tree
+from certree.tree import LEAF, ClassTree, Tree, ValueTree
 
 _DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
@@ -62,22 +62,46 @@ def _conditions(tree: Tree, node: int, columns: Columns) -> tuple[str, str]:
     return sides[0], sides[1]
 
 
-def to_text(tree: Tree, columns: Columns, classes: Sequence[object]) -> str:
-    rows, errors, is_weighted = tree.node_rows, tree.node_errors, tree.is_weighted
-    shares = tree.class_shares
+def classes_to_text(tree: ClassTree, columns: Columns, classes: Sequence[object]) -> str:
+    errors, is_weighted, shares = tree.node_errors, tree.is_weighted, tree.class_shares
 
-    def lines(node: int, heading: str, indent: str) -> Iterator[str]:
+    def leaf(node: int) -> tuple[str, str]:
+        wrong = f"{errors[node]:,} wrong"
+        if is_weighted and errors[node]:
+            wrong += f", {100 * (1 - shares[node, tree.node_class[node]]):.3g}% by weight"
+        return str(classes[tree.node_class[node]]), wrong
+
+    return "\n".join(_lines(tree, columns, leaf))
+
+
+def values_to_text(tree: ValueTree, columns: Columns, targets: Sequence[str] | None) -> str:
+    def leaf(node: int) -> tuple[str, str]:
+        values = list(map(_amount, tree.node_value[node].tolist()))
+        if len(values) > 1 and targets:
+            values = [f"{name}={value}" for name, value in zip(targets, values, strict=True)]
+        return ", ".join(values), f"loss {_amount(tree.node_loss[node], 3)}"
+
+    return "\n".join(_lines(tree, columns, leaf))
+
+
+def _amount(value: float, digits: int = 6) -> str:
+    """Keeps every digit before the point, as whole numbers must still add up."""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def _lines(
+    tree: ClassTree | ValueTree, columns: Columns, leaf: Callable[[int], tuple[str, str]]
+) -> Iterator[str]:
+    """`leaf` gives a leaf's prediction, and how well that fits."""
+    rows, pending = tree.node_rows, [(0, "all", "")]
+    while pending:
+        node, heading, indent = pending.pop()
         count = f"{rows[node]:,} row{'' if rows[node] == 1 else 's'}"
         if tree.feature[node] == LEAF:
-            label = inert(str(classes[tree.node_class[node]]))
-            wrong = f"{errors[node]:,} wrong"
-            if is_weighted and errors[node]:
-                wrong += f", {100 * (1 - shares[node, tree.node_class[node]]):.3g}% by weight"
-            yield f"{heading} -> {label}  ({count}, {wrong})"
-            return
+            prediction, fit = leaf(node)
+            yield f"{heading} -> {inert(prediction)}  ({count}, {fit})"
+            continue
         yield f"{heading}  ({count})"
         left, right = _conditions(tree, node, columns)
-        yield from lines(tree.left[node], f"{indent}|-- {left}", f"{indent}|   ")
-        yield from lines(tree.right[node], f"{indent}`-- {right}", f"{indent}    ")
-
-    return "\n".join(lines(0, "all", ""))
+        pending.append((tree.right[node], f"{indent}`-- {right}", f"{indent}    "))
+        pending.append((tree.left[node], f"{indent}|-- {left}", f"{indent}|   "))

@@ -8,17 +8,18 @@ from pydantic import ValidationError
 
 from certree.errors import ModelFileError
 from certree.files import write_atomically
-from certree.model_file.documents import SavedModel, from_document, to_document
+from certree.model_file.classifiers import SavedClassifier, classifier_of
 from certree.model_file.migrations import migrated
-from certree.model_file.schema import FORMAT_VERSION, Document, Header
+from certree.model_file.regressors import SavedRegressor, regressor_of
+from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, Header, RegressorDocument
 
-__all__ = ["SavedModel", "read_model", "write_model"]
+__all__ = ["SavedClassifier", "SavedRegressor", "read_model", "write_model"]
 
 MAX_FILE_BYTES = 256 * 2**20
 
 
-def write_model(path: str | os.PathLike[str], model: SavedModel) -> None:
-    text = json.dumps(to_document(model), default=str) + "\n"
+def write_model(path: str | os.PathLike[str], model: SavedClassifier | SavedRegressor) -> None:
+    text = json.dumps(model.to_document(), default=str, separators=(",", ":")) + "\n"
     try:
         _parse(text.encode())
     except ModelFileError as error:
@@ -26,37 +27,41 @@ def write_model(path: str | os.PathLike[str], model: SavedModel) -> None:
     write_atomically(path, text)
 
 
-def read_model(path: str | os.PathLike[str]) -> SavedModel:
+def read_model(path: str | os.PathLike[str]) -> SavedClassifier | SavedRegressor:
     with Path(path).open("rb") as file:
         content = file.read(MAX_FILE_BYTES + 1)
     try:
-        return from_document(_parse(content))
+        return _parse(content)
     except ModelFileError as error:
         raise ModelFileError(f"{os.fspath(path)} {error}") from None
 
 
-def _parse(content: bytes) -> Document:
+def _parse(content: bytes) -> SavedClassifier | SavedRegressor:
     """Errors read on from the file's name."""
     if len(content) > MAX_FILE_BYTES:
         raise ModelFileError(f"is over the limit of {MAX_FILE_BYTES // 2**20} MB for a model")
     try:
         text = content.decode("utf-8-sig")
-        version = Header.model_validate_json(text).version
+        header = Header.model_validate_json(text)
     except UnicodeDecodeError:
         raise ModelFileError("is damaged or is not a certree model: it is not UTF-8 text") from None
     except ValidationError as error:
         raise ModelFileError(f"is damaged or is not a certree model: {_first(error)}") from None
-    if version > FORMAT_VERSION:
+    if (version := header.version) > FORMAT_VERSION:
         raise ModelFileError(
             f"has format version {version}, which is newer than this release reads "
             f"({FORMAT_VERSION}); upgrade certree"
         )
     if version < FORMAT_VERSION:
-        text = json.dumps(migrated(json.loads(text)))
+        text = json.dumps(migrated(json.loads(text), version))
     try:
-        return Document.model_validate_json(text)
+        if header.task == "regression":
+            return regressor_of(RegressorDocument.model_validate_json(text))
+        return classifier_of(ClassifierDocument.model_validate_json(text))
     except ValidationError as error:
         raise ModelFileError(f"is damaged: {_first(error)}") from None
+    except ValueError as error:
+        raise ModelFileError(f"is damaged: {error}") from None
 
 
 def _first(error: ValidationError) -> str:

@@ -5,11 +5,15 @@ from typing import Any
 from certree.errors import ModelFileError
 
 
-def migrated(document: Any) -> Any:
+def migrated(document: Any, version: int) -> Any:
     try:
-        return _from_version_1(document)
+        for step in (_from_version_1, _from_version_2)[version - 1 :]:
+            document = step(document)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ModelFileError(f"is damaged: it is not in format version 1 ({error!r})") from None
+        raise ModelFileError(
+            f"is damaged: it is not in format version {version} ({error!r})"
+        ) from None
+    return document
 
 
 def _from_version_1(document: Any) -> Any:
@@ -31,3 +35,8 @@ def _from_version_1(document: Any) -> Any:
         "categorical_features": "from_dtype",
     }
     return document | {"version": 2, "trials": []}
+
+
+def _from_version_2(document: Any) -> Any:
+    """It had only classifiers."""
+    return document | {"version": 3, "task": "classification"}

@@ -8,14 +8,20 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from certree.columns import MAX_LEVELS, Kind
 from certree.result import Status
-from certree.tree import FEW_LEVELS, MAX_CLASSES, MAX_DEPTH
+from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_DEPTH, MAX_TREES
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
 _NonNegative = Annotated[float, Field(ge=0)]
 _Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
+_Levels = Annotated[list[_Index], Field(max_length=FEW_LEVELS - 1)]
+_Link = Annotated[int, Field(ge=LEAF, lt=2**31)]
+_Amount = Annotated[float, Field(ge=-1e150, le=1e150)]
 _Scalar = bool | int | float | str
+_Parameter = (
+    _Scalar | list[_Scalar] | list[list[_Scalar]] | dict[str, list[str] | int | None] | None
+)
 _LabelType = Literal[
     "bool", "str", "object",
     "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
@@ -44,19 +50,6 @@ class _ColumnType(_Schema):
         _require(len(set(self.levels)) == len(self.levels), "a level is repeated")
         _require(self.kind in {"ordered", "category"} or not self.levels, "it cannot have levels")
         return self
-
-    def allows(self, split: "Split") -> bool:
-        if split.threshold is None:
-            known = range(len(self.levels) if self.kind == "category" else 0)
-            return all(level in known for level in split.levels)
-        if self.kind == "ordered":
-            return split.threshold in range(len(self.levels) - 1)
-        if self.kind == "boolean":
-            return 0 <= split.threshold < 1
-        return self.kind == "number" or (self.kind == "date" and abs(split.threshold) < 2**63)
-
-
-_PLAIN_NUMBER = _ColumnType(column=0, kind="number", levels=[], has_missing=False, is_utc=False)
 
 
 class _Columns(_Schema):
@@ -97,17 +90,10 @@ class _Classes(_Schema):
 class Split(_Schema):
     column: _Index
     threshold: float | None
-    levels: Annotated[list[_Index], Field(max_length=FEW_LEVELS - 1)]
+    levels: _Levels
     missing_left: bool
     left: _Index
     right: _Index
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        has_threshold = self.threshold is not None
-        _require(not (has_threshold and self.levels), "it has both a threshold and levels")
-        _require(has_threshold or self.levels or self.missing_left, "it sends nothing left")
-        return self
 
 
 class _Node(_Schema):
@@ -150,17 +136,72 @@ class Result(_Schema):
         return self
 
 
+class _Outputs(_Schema):
+    count: Annotated[int, Field(ge=1)]
+    names: list[str] | None
+    scale: _NonNegative
+    rules: list[str]
+    n_variables: int | None
+    rows_breaking: list[_Index] | None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        names, counts = self.names, self.rows_breaking
+        _require(names is None or len(names) == len(set(names)) == self.count, "the names disagree")
+        _require(counts is None or len(counts) == len(self.rules), "the counts and rules disagree")
+        return self
+
+
+class ValueNodes(_Schema):
+    """A list for each property of the nodes, since a forest has millions of them."""
+
+    column: Annotated[list[_Link], Field(min_length=1)]
+    threshold: list[float | None]
+    levels: list[_Levels]
+    missing_left: list[bool]
+    left: list[_Link]
+    right: list[_Link]
+    rows: list[Annotated[int, Field(ge=1, lt=2**31)]]
+    weight: list[Annotated[float, Field(gt=0, le=1e300)]]
+    loss: list[Annotated[float, Field(ge=0, le=1e300)]]
+    value: list[list[_Amount]]  # by target and node
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        parts = [part for name, part in self if name != "value"] + self.value
+        _require(set(map(len, parts)) == {len(self.column)}, "its lists differ in length")
+        return self
+
+
 class Header(BaseModel):
-    """What every version of the format starts with."""
+    """What every version of the format starts with. The task came with version 3."""
 
     format: Literal["certree"]
     version: Annotated[int, Field(strict=True, ge=1)]
+    task: object = None
 
 
-class Document(Header, _Schema):
+class _Document(Header, _Schema):
     estimator: str
-    parameters: dict[str, _Scalar | list[_Scalar] | list[list[_Scalar]] | None]
+    parameters: dict[str, _Parameter]
     columns: _Columns
+
+
+class RegressorDocument(_Document):
+    task: Literal["regression"]
+    targets: _Outputs
+    trees: Annotated[list[ValueNodes], Field(min_length=1, max_length=MAX_TREES)]
+    cuts_solved: Annotated[int, Field(ge=0)]
+
+    @model_validator(mode="after")
+    def _check_targets(self) -> Self:
+        counts = {len(tree.value) for tree in self.trees}
+        _require(counts == {self.targets.count}, "a tree must have values for each target")
+        return self
+
+
+class ClassifierDocument(_Document):
+    task: Literal["classification"]
     classes: _Classes
     nodes: Annotated[list[_Node], Field(min_length=1)]
     result: Result
@@ -177,32 +218,10 @@ class Document(Header, _Schema):
         return self
 
     @model_validator(mode="after")
-    def _check_tree(self) -> Self:
-        depth_of = {0: 0}
-        types = {entry.column: entry for entry in self.columns.types}
+    def _check_classes(self) -> Self:
         for index, node in enumerate(self.nodes):
-            _require(index in depth_of, f"no earlier node leads to node {index}")
-            _require(depth_of[index] <= MAX_DEPTH, f"the tree is over {MAX_DEPTH} levels deep")
             _require(
                 len(node.class_rows) == len(self.classes.values) and any(node.class_rows),
                 f"node {index} must count rows for each class",
-            )
-            if (split := node.split) is None:
-                continue
-            _require(split.column < self.columns.count, f"node {index} uses an unknown column")
-            _require(
-                types.get(split.column, _PLAIN_NUMBER).allows(split),
-                f"the rule of node {index} does not fit the type of its column",
-            )
-            for child in (split.left, split.right):
-                is_new = child < len(self.nodes) and child not in depth_of
-                _require(is_new, f"node {index} cannot have node {child} as a child")
-                depth_of[child] = depth_of[index] + 1
-            sides = zip(
-                self.nodes[split.left].class_rows, self.nodes[split.right].class_rows, strict=False
-            )
-            _require(
-                [left + right for left, right in sides] == node.class_rows,
-                f"the rows of node {index} and its children do not add up",
             )
         return self

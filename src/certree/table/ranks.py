@@ -70,6 +70,15 @@ def _ranks(column: NDArray[np.float64]) -> tuple[NDArray[np.uint32], NDArray[np.
     return ranks.astype(np.uint32), distinct
 
 
+def rows_by_rank(ranks: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """For each column; equal ranks in the order of their rows."""
+    order, rows = np.empty_like(ranks), np.arange(ranks.shape[1], dtype=np.uint64)
+    for line, column in zip(order, ranks, strict=True):
+        # The row rides in the low half of the key, which sorts faster than a stable argsort.
+        line[:] = np.sort(column.astype(np.uint64) << 32 | rows)
+    return order
+
+
 def group_identical_rows(ranks: NDArray[np.uint32]) -> NDArray[np.int64]:
     """Numbers the rows from 0 without gaps, so that only identical rows share a number."""
     n_rows = ranks.shape[1]

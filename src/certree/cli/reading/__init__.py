@@ -2,6 +2,7 @@
 
 from certree.cli.reading.new_rows import NewRows, Wanted, read_new_rows
 from certree.cli.reading.options import ReadOptions
+from certree.cli.reading.rules_file import read_rules
 from certree.cli.reading.training import TrainingTable, read_training_table
 
 __all__ = [
@@ -10,5 +11,6 @@ __all__ = [
     "TrainingTable",
     "Wanted",
     "read_new_rows",
+    "read_rules",
     "read_training_table",
 ]

@@ -14,14 +14,19 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 _SEPARATORS = [",", ";", "\t", "|"]
 
 
-def read_delimited(source: str, content: bytes, separator: str | None) -> tuple[Iterator[Row], str]:
-    """The rows, and the separator that they were split at."""
+def decode(content: bytes) -> str | None:
+    """None if it is not text."""
     guess = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:
         decoded = content.decode(guess["encoding"]) if guess["encoding"] else None
     except UnicodeError:
-        decoded = None
-    if decoded is None or "\0" in decoded:
+        return None
+    return None if decoded is None or "\0" in decoded else decoded
+
+
+def read_delimited(source: str, content: bytes, separator: str | None) -> tuple[Iterator[Row], str]:
+    """The rows, and the separator that they were split at."""
+    if (decoded := decode(content)) is None:
         raise ValueError(
             f"{source} is not a text file, or holds NUL characters; save it as CSV in UTF-8, or "
             "end its name in .gz, .xlsx or .parquet if it is one of those"

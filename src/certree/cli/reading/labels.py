@@ -26,6 +26,7 @@ def read_labels(column: Column) -> NDArray[Any]:
     if all(map(is_number, texts)):
         column.refuse(
             [_FRACTION.fullmatch(text) is not None for text in texts],
-            "looks like a measurement, but the target must hold classes",
+            "looks like a measurement, but the target must hold classes, unless "
+            "--learner is greedy or forest",
         )
     return column.by_row(np.array(with_accents_merged(texts), dtype=object))

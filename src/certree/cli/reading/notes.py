@@ -37,6 +37,12 @@ def describe_types(columns: Sequence[Typed]) -> list[str]:
     return lines
 
 
+def describe_targets(targets: Sequence[Typed]) -> list[str]:
+    """Rules are about the numbers as read, so a unit matters."""
+    units = [f"{one.column.name} ({unit_in_words(one.unit)})" for one in targets if one.unit]
+    return [f"targets: {listed(units)}"] * bool(units)
+
+
 def _details(one: Typed) -> str:
     details, missing = [], int(pd.isna(one.values).sum())
     if one.kind == "text":

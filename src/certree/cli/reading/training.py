@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from certree.cli.reading.header import find_columns
 from certree.cli.reading.labels import read_labels
-from certree.cli.reading.notes import describe_types, warn_about
+from certree.cli.reading.notes import describe_targets, describe_types, warn_about
 from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.sheet import Sheet, read_sheet
 from certree.cli.reading.typed import Typed, as_frame, read_column, settle
@@ -26,7 +26,8 @@ _ADVICE = (
 @dataclass(frozen=True)
 class TrainingTable:
     features: pd.DataFrame
-    labels: NDArray[Any]
+    labels: NDArray[Any]  # in a regression, a line of numbers for each row
+    targets: list[str]
     weights: NDArray[np.float64] | None
     categorical: list[str]  # the columns forced to be text, as the features spell them
     notes: list[str]
@@ -36,12 +37,15 @@ def read_training_table(
     path: Path,
     options: ReadOptions,
     *,
-    target: str,
+    targets: Sequence[str],
+    numbers: Literal["any", "not negative"] | None = None,
     weight: str | None = None,
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
 ) -> TrainingTable:
-    roles = [(target, "the target")] + ([] if weight is None else [(weight, "the weight")])
+    """With `numbers`, the targets are measurements, not the labels of classes."""
+    roles = [(name, "the target") for name in targets]
+    roles += [] if weight is None else [(weight, "the weight")]
     roles += [(name, "dropped") for name in drop] + [(name, "categorical") for name in categorical]
     if not options.has_header:
         roles = [(f"column{int(name)}" if name.isdecimal() else name, role) for name, role in roles]
@@ -52,31 +56,43 @@ def read_training_table(
     for position, (name, role) in zip(positions, roles, strict=True):
         if role_at.setdefault(position, role) != role:
             raise ValueError(f"{name!r} is both {role_at[position]} and {role}")
+    for place, position in enumerate(positions[: len(targets)]):
+        if position in positions[:place]:
+            raise ValueError(f"{targets[place]!r} is given twice as the target")
 
     names, warnings = _feature_names(sheet, role_at, options.has_header)
     if not names:
-        raise ValueError(f"{sheet.source} has no column to predict {target!r} from")
-    labels = read_labels(sheet.column(positions[0], sheet.names[positions[0]]))
+        raise ValueError(f"{sheet.source} has no column to predict {targets[0]!r} from")
+    named = [
+        sheet.column(position, sheet.names[position])
+        for position in positions[: len(targets) + (weight is not None)]
+    ]
     forced = [name for position, name in names.items() if position in role_at]
     features = []
     for position, name in names.items():
         column = sheet.column(position, name)
         is_text = name in forced or column.declared is not None
         features.append(read_column(column, "text" if is_text else None, options, _ADVICE))
-    weights = []
-    if weight is not None:
-        column = sheet.column(positions[1], sheet.names[positions[1]])
-        weights.append(read_column(column, "number", options, "every row needs a weight"))
-    settle(features + weights, sheet.separator)
-
-    warnings += [
-        f"the labels {first!r} and {second!r} look alike, but count as two classes"
-        for first, second in lookalikes(map(str, pd.unique(labels)))
+    amounts = [
+        read_column(column, "number", options, f"every row needs a number as {role}")
+        for column, (_, role) in zip(named, roles, strict=False)
+        if numbers or role == "the weight"
     ]
+    settle(features + amounts, sheet.separator)
+    weights = None if weight is None else _checked(amounts.pop(), "weight", True)
+
+    if numbers:
+        labels = np.column_stack([_checked(one, "target", numbers != "any") for one in amounts])
+    else:
+        labels = read_labels(named[0])
+        warnings += [
+            f"the labels {first!r} and {second!r} look alike, but count as two classes"
+            for first, second in lookalikes(map(str, pd.unique(labels)))
+        ]
     warnings += [line for one in features for line in warn_about(one, one.column.name in forced)]
-    notes = describe_types(features) + sheet.notes + abridged([f"warning: {w}" for w in warnings])
-    checked = _checked_weights(weights[0]) if weights else None
-    return TrainingTable(as_frame(features), labels, checked, forced, notes)
+    notes = describe_types(features) + describe_targets(amounts) + sheet.notes
+    notes += abridged([f"warning: {w}" for w in warnings])
+    return TrainingTable(as_frame(features), labels, asked[: len(targets)], weights, forced, notes)
 
 
 def _feature_names(
@@ -98,10 +114,15 @@ def _feature_names(
     return names, warnings
 
 
-def _checked_weights(weights: Typed) -> NDArray[np.float64]:
-    values: NDArray[np.float64] = weights.values
-    for faulty, what in ((np.isnan(values), "missing"), (values < 0, "negative")):
+def _checked(amounts: Typed, noun: str, refuses_negative: bool) -> NDArray[np.float64]:
+    values: NDArray[np.float64] = amounts.values
+    for faulty, what in (
+        (np.isnan(values), "missing"),
+        (refuses_negative & (values < 0), "negative"),
+    ):
         if faulty.any():
-            complaint = f"is a {what} weight; every row needs one of 0 or more"
-            raise weights.column.fault(int(faulty.argmax()), complaint)
+            complaint = (
+                f"is a {what} {noun}; every row needs one" + " of 0 or more" * refuses_negative
+            )
+            raise amounts.column.fault(int(faulty.argmax()), complaint)
     return values

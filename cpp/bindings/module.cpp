@@ -1,26 +1,19 @@
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "bindings/arrays.hpp"
 #include "objectives/kernel_choice.hpp"
 #include "search/greedy.hpp"
 #include "search/solver.hpp"
 #include "search/tidy.hpp"
 
-namespace nb = nanobind;
-using namespace nb::literals;
 using namespace certree;
+using namespace nb::literals;
 
 namespace {
-
-template <typename T, std::size_t Dimensions>
-using Array = nb::ndarray<const T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
-
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 ScanFunction* find_kernel(const std::string& name) {
   for (const Kernel& kernel : supported_kernels()) {
@@ -33,8 +26,6 @@ void raise_pending_signal() {
   const nb::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
-
-auto view(const auto& array) { return std::span(array.data(), array.size()); }
 
 // The objective, holding on to the arrays that it views.
 struct Objective : Misclassification {
@@ -49,7 +40,6 @@ struct Objective : Misclassification {
         arrays{Held(ranks),       Held(by_level),   Held(labels), Held(weights),
                Held(unavoidable), Held(gain_table), Held(kinds)} {}
 
-  using Held = nb::ndarray<nb::ro>;
   std::vector<Held> arrays;
 };
 
@@ -176,4 +166,6 @@ NB_MODULE(_core, module) {
   bind_data(module);
   bind_objective(module);
   bind_search(module);
+  bind_growth(module);
+  bind_routing(module);
 }

@@ -1,0 +1,105 @@
+"""A regression's losses, its held-out scores beside scikit-learn's, and its report."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor
+from certree.cli.cart import encode_for_cart
+from certree.cli.reading import TrainingTable
+from certree.constraints.feasible_set import TOLERANCE
+from certree.constraints.goals import losses
+from certree.export.text import inert
+
+Regressor: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
+Rows = NDArray[np.intp]
+
+_LOSS_NAMES = {
+    "squared_error": "mean squared error",
+    "absolute_error": "mean absolute error",
+    "poisson": "mean Poisson deviance",
+}
+_SHARED_WITH_CART = (
+    "criterion max_depth max_leaf_nodes min_samples_split min_samples_leaf max_features "
+    "random_state n_estimators bootstrap max_samples n_jobs"
+)
+_FEATURES_SHOWN = 10
+
+
+def describe_regressor(model: Regressor) -> str:
+    if isinstance(model, ConstrainedTreeRegressor):
+        loss = f"training loss  {model.training_loss_:.6g} ({_LOSS_NAMES[model.criterion]})"
+        lines = [model.to_text(), "", loss, "status         greedy (not proven optimal)"]
+    else:
+        lines = _about_forest(model)
+    if (counts := model.rows_breaking_) is None:
+        lines += ["", "Every prediction obeys:", *map(inert, model.constraints_.rules)]
+    elif counts:
+        lines += ["", "Every prediction obeys these rules. Training rows that break them:"]
+        lines += [f"{count:8,}  {inert(rule)}" for rule, count in counts.items()]
+    return "\n".join(lines)
+
+
+def _about_forest(model: ConstrainedForestRegressor) -> list[str]:
+    shares = model.feature_importances_
+    names = getattr(model, "feature_names_in_", [f"x{place}" for place in range(len(shares))])
+    largest = (-shares).argsort(kind="stable")[:_FEATURES_SHOWN]
+    return [
+        f"trees   {len(model.estimators_):,}",
+        f"leaves  {model.get_n_leaves():,}",
+        f"depth   {model.get_depth()}",
+        "",
+        "The features that lower the loss most:",
+        *(f"{shares[place]:8.1%}  {inert(names[place])}" for place in largest if shares[place]),
+    ]
+
+
+def regression_summary(model: Regressor, table: TrainingTable, train: Rows) -> dict[str, Any]:
+    return {
+        "objective": _loss(model, table, train, model.predict(table.features.iloc[train])),
+        "lower_bound": None,
+        "gap": None,
+        "status": "greedy",
+        "rows": len(train),
+        "rows_breaking": model.rows_breaking_,
+    }
+
+
+def _loss(model: Regressor, table: TrainingTable, rows: Rows, predicted: Any) -> float | None:
+    """None if it is infinite, which JSON cannot say."""
+    weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
+    by_row = losses(model.criterion, table.labels[rows], predicted.reshape(len(rows), -1)).mean(1)
+    loss = float(np.average(by_row[weights > 0], weights=weights[weights > 0]))
+    return loss * (2 if model.criterion == "poisson" else 1) if math.isfinite(loss) else None
+
+
+def regression_held_out(
+    model: Regressor, table: TrainingTable, train: Rows, test: Rows
+) -> tuple[dict[str, Any], list[str]]:
+    """By model, and as the lines of a table."""
+    from sklearn.ensemble import RandomForestRegressor
+    from sklearn.tree import DecisionTreeRegressor
+
+    is_tree = isinstance(model, ConstrainedTreeRegressor)
+    limits = {name: getattr(model, name, None) for name in _SHARED_WITH_CART.split()}
+    peer = DecisionTreeRegressor() if is_tree else RandomForestRegressor()
+    peer.set_params(**{name: limits[name] for name in limits.keys() & peer.get_params().keys()})
+    if model.max_leaf_nodes == 1:  # which scikit-learn refuses
+        peer.set_params(max_leaf_nodes=None, min_samples_split=len(train) + 1)
+    values = encode_for_cart(table.features, train)
+    targets = table.labels[train] if model.n_outputs_ > 1 else table.labels[train, 0]
+    peer.fit(values[train], targets, None if table.weights is None else table.weights[train])
+
+    slack = TOLERANCE * abs(targets).max()
+    scores, lines = {}, [f"{'':12}       loss  predictions that break a rule"]
+    for key, title, predicted in (
+        ("certree", "certree", model.predict(table.features.iloc[test])),
+        ("cart", "CART" if is_tree else "CART forest", peer.predict(values[test])),
+    ):
+        loss = _loss(model, table, test, predicted)
+        n_breaking = int(np.count_nonzero(model.constraints_.violation(predicted) > slack))
+        scores[key] = {"loss": loss, "rows_breaking": n_breaking}
+        lines.append(f"{title:12} {math.inf if loss is None else loss:10.6g}  {n_breaking:29,}")
+    return scores, lines

@@ -1,0 +1,87 @@
+"""Rules whose targets are known."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.constraints.conditions import Floats, violation_of
+from certree.constraints.feasible_set import TOLERANCE, FeasibleSet
+from certree.constraints.goals import Criterion, Means
+from certree.constraints.parser import parse_rules, quoted
+from certree.constraints.targets import Targets
+
+
+class BoundRules:
+    def __init__(
+        self,
+        texts: Sequence[str],
+        n_targets: int,
+        names: Sequence[str] | None,
+        n_variables: int | None,
+    ) -> None:
+        self.texts, self.names, self.n_variables = texts, names, n_variables
+        self.n_targets, self.n_helpers = n_targets, (n_variables or n_targets) - n_targets
+        self._by_rule = parse_rules(texts, Targets(n_targets, names, self.n_helpers))
+
+    def feasible_set(
+        self, criterion: Criterion = "squared_error", rules: Iterable[int] | None = None
+    ) -> FeasibleSet:
+        chosen = self._by_rule if rules is None else [self._by_rule[rule] for rule in rules]
+        conditions = [condition for rule in chosen for condition in rule]
+        return FeasibleSet(conditions, self.n_targets, self.n_helpers, criterion)
+
+    def violation(self, points: Floats) -> Floats:
+        if not self.n_helpers:
+            return violation_of([one for rule in self._by_rule for one in rule], points)
+        if not len(points):
+            return np.zeros(0)
+        moves = abs(self.feasible_set().search(Means("squared_error", points)) - points).max(axis=1)
+        moves[moves <= TOLERANCE / 1000 * abs(points).max(axis=1)] = 0  # the solver's own noise
+        return np.where(np.isnan(moves), np.inf, moves)
+
+    def obeyed_by(self, points: Floats, scale: float) -> NDArray[np.bool_]:
+        """As predictions obey them, where `scale` is the largest training target."""
+        if self.n_helpers:
+            return np.asarray(self.violation(points) == 0)
+        return self.feasible_set().plainly_contains(points, TOLERANCE * scale)
+
+    def rows_breaking(self, points: Floats) -> NDArray[np.int64] | None:
+        """For each rule. None with helpers, where a rule has no meaning on its own."""
+        if self.n_helpers:
+            return None
+        slack = TOLERANCE * abs(points).max()
+        counts = [np.count_nonzero(violation_of(rule, points, slack)) for rule in self._by_rule]
+        return np.array(counts, dtype=np.int64)
+
+    def check_satisfiable(self, means: Floats, criterion: Criterion) -> None:
+        """If the training means have a prediction of finite loss, every leaf has one."""
+        goal = Means("squared_error", means[np.newaxis])
+        if clash := self._clash(goal):
+            raise ValueError(f"no prediction can obey {clash}")
+        if criterion == "poisson" and (clash := self._clash(Means(criterion, goal.centres))):
+            raise ValueError(
+                f"under {clash}, some target must be predicted as zero or less though its training "
+                "values are not all zero, so the Poisson deviance is infinite"
+            )
+
+    def _clash(self, goal: Means) -> str:
+        """Names rules that allow no point, of which none can be spared."""
+
+        def clashes(rules: list[int]) -> bool:
+            return bool(np.isnan(self.feasible_set(goal.criterion, rules).search(goal)).any())
+
+        guilty: list[int] = []
+        suspects = list(range(len(self.texts)))
+        if not clashes(suspects):
+            return ""
+        while suspects and not clashes(guilty):
+            # The last rule of the shortest clashing start is a part of the clash.
+            last = bisect_left(suspects, True, key=lambda end: clashes([*guilty, *range(end + 1)]))
+            guilty.append(suspects[min(last, len(suspects) - 1)])
+            suspects = suspects[:last]
+        named = [quoted(self.texts[rule]) for rule in sorted(guilty)]
+        if len(named) == 1:
+            return f"the rule {named[0]}"
+        return f"the rules {', '.join(named[:-1])} and {named[-1]} together"

@@ -1,0 +1,183 @@
+"""One leaf's best point under the bounds and rows of a region alone, for each criterion."""
+
+import numpy as np
+
+from certree.constraints.conditions import Floats
+from certree.constraints.goals import Goal, Means, Rows
+from certree.constraints.polytope import nearest
+from certree.constraints.region import Region
+from certree.errors import SolverError
+
+# A Poisson prediction that the rules hold below this share of its mean counts as forced to zero.
+LEAST_SHARE = 1e-8
+_MOST_STEPS = 200
+# How much more freely a step moves the variables that the loss does not curve in.
+_SLACKNESS = 100.0
+
+
+def best_convex(region: Region, goal: Goal) -> Floats:
+    """With helper variables after the targets. NaN if there is no point of finite loss."""
+    n_helpers = len(region.lower) - goal.centres.shape[1]
+    centre = np.pad(goal.centres[0], (0, n_helpers)) if n_helpers else goal.centres[0]
+    if not len(region.matrix):
+        return region.clip(centre) if not region.is_plainly_empty else centre * np.nan
+    if isinstance(goal, Rows):
+        return _least_absolute_error(region, goal, centre)
+    if goal.criterion == "poisson":
+        return _least_deviance(region, goal, centre)
+    if not n_helpers:
+        return np.asarray(nearest(region, goal.centres)[0])
+    return _least_distance_with_helpers(region, goal, centre)
+
+
+def _with_helper_units(region: Region, units: Floats) -> Floats:
+    """Appends for each helper the size at which it weighs in its rows as the targets do."""
+    if len(units) == len(region.lower):
+        return units
+    targets = np.linalg.norm(region.matrix[:, : len(units)] * units, axis=1)[:, np.newaxis]
+    helpers = abs(region.matrix[:, len(units) :])
+    is_shared = (targets > 0) & (helpers > 0)
+    logs = np.log(np.where(is_shared, targets, 1) / np.where(is_shared, helpers, 1))
+    means = logs.sum(axis=0) / np.maximum(is_shared.sum(axis=0), 1)
+    # One that meets no target takes after the others.
+    means = np.where(is_shared.any(axis=0), means, logs.sum() / max(is_shared.sum(), 1))
+    return np.concatenate([units, _SLACKNESS * np.exp(means)])
+
+
+def _nearest(region: Region, point: Floats, units: Floats) -> Floats:
+    return np.asarray(nearest(region, point[np.newaxis], units)[0])
+
+
+def _least_distance_with_helpers(region: Region, goal: Means, centre: Floats) -> Floats:
+    """Proximal steps: helpers are drawn, weakly, to where the last step left them."""
+    [means] = goal.centres
+    units = _with_helper_units(region, np.ones(len(means)))
+    point = _nearest(region, centre, units)
+    for _ in range(_MOST_STEPS):
+        if np.isnan(point[0]):
+            return point
+        last, point = point, _nearest(region, np.concatenate([means, point[len(means) :]]), units)
+        size = max(abs(means).max(), abs(point[: len(means)]).max())
+        if abs((point - last) / units).max() <= 1e-13 * size:
+            return point
+    raise SolverError("the helper variables of a leaf did not settle; scale them alike")
+
+
+def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
+    """Newton's method. Each step is a projection in the metric of the loss's curvature."""
+    [means] = goal.centres
+    targets, is_seen = slice(len(means)), means > 0
+    roots = np.sqrt(np.where(is_seen, means, 1))
+    flat_unit = _SLACKNESS * np.sqrt(means.max() or 1)
+    units = _with_helper_units(region, np.where(is_seen, roots, flat_unit))
+    # Steps from near zero are short, so it starts well away from there if it can.
+    for share in (0.1, 1e-3, LEAST_SHARE):
+        point = _nearest(above_zero(region, means, share), centre, units)
+        if not np.isnan(point[0]):
+            break
+    else:
+        return point
+
+    for _ in range(_MOST_STEPS):
+        predicted = point[targets]
+        slopes = 1 - means / np.where(is_seen, predicted, 1)
+        units = _with_helper_units(region, np.where(is_seen, predicted / roots, flat_unit))
+        aim = point.copy()
+        aim[targets] -= slopes * units[targets] ** 2
+        reached = _nearest(region, aim, units)
+        step, length = (reached - point)[targets], 1.0
+        if (abs(step) <= 1e-7 * np.where(is_seen, predicted, means.max() or 1)).all():
+            return reached  # the error is now about the square of that
+        if np.isnan(reached[0]):
+            break
+        # A step that changes no prediction by over a third always lowers the loss.
+        cost = goal.costs(predicted).sum()
+        while (abs(length * step) > predicted / 3)[is_seen].any() and not (
+            goal.costs(predicted + length * step).sum() <= cost + length * (slopes @ step) / 4
+        ):
+            length /= 2
+        point = reached if length == 1 else point + length * (reached - point)
+    raise SolverError("Newton's method did not converge on a Poisson leaf")
+
+
+def above_zero(region: Region, means: Floats, share: float) -> Region:
+    """Keeps each target at least at that share of its mean."""
+    lower = region.lower.copy()
+    lower[: len(means)] = share * means
+    return region.within(lower, np.inf)
+
+
+def _least_absolute_error(region: Region, goal: Rows, centre: Floats) -> Floats:
+    n_targets = goal.centres.shape[1]
+    if len(region.matrix) == 1 and n_targets == len(centre):
+        return _cheapest_stretches(region, goal)
+    units = _with_helper_units(region, np.ones(n_targets))
+    start = _nearest(region, centre, units)
+    distance = abs(start - centre)[:n_targets].sum()
+    if not distance > 0:
+        return start
+    # HiGHS is accurate to 1e-7 of the distance, and the projection takes its answer the rest.
+    units[n_targets:] /= _SLACKNESS
+    return _nearest(region, _linear_program(region, goal, start, units * distance), units)
+
+
+def _cheapest_stretches(region: Region, goal: Rows) -> Floats:
+    """With one row, the targets move along the parts of their costs that fill its gap cheapest."""
+    [row], start = region.matrix, region.clip(goal.centres[0])
+    if region.is_plainly_empty:
+        return start * np.nan
+    gap = np.clip(total := row @ start, region.low[0], region.high[0]) - total
+    sizes = np.where(row == 0, 1, abs(row))
+    end = region.clip(start + gap * np.sign(row) / sizes)
+    lengths, slopes = goal.stretches(start, end)
+    prices = np.unique(slopes / sizes, return_inverse=True)[1].reshape(slopes.shape)
+    offered = np.bincount(prices.ravel(), (lengths * sizes).ravel())
+    # Parts of one price are used in equal shares.
+    wanted = abs(gap) - (offered.cumsum() - offered)
+    used = (wanted.clip(0, offered) / np.where(offered > 0, offered, 1))[prices]
+    point = start + np.sign(end - start) * (used * lengths).sum(axis=0)
+    point = np.where(((used == 1) | (lengths == 0)).all(axis=0), end, region.clip(point))
+    return point if region.meets_rows(point) else _nearest(region, point, np.ones(len(row)))
+
+
+def _linear_program(region: Region, goal: Rows, start: Floats, units: Floats) -> Floats:
+    """Its variables are the moves from a feasible start, then the straight parts of the costs."""
+    from scipy.optimize import milp
+    from scipy.sparse import coo_array
+
+    n_variables, n_targets = len(start), goal.centres.shape[1]
+    origin, unit = start[:n_targets], units[0]
+    ways = [goal.stretches(origin, np.full(n_targets, end)) for end in (np.inf, -np.inf)]
+    lengths, prices = (np.stack(parts) for parts in zip(*ways, strict=True))
+    is_down, _, target_of = is_part = np.nonzero(lengths)
+
+    rows = region.matrix * units
+    sizes = abs(rows).max(axis=1)
+    moves = coo_array(np.concatenate([np.eye(n_targets, n_variables), rows / sizes[:, None]]))
+    matrix = coo_array(
+        (
+            np.concatenate([moves.data, 2.0 * is_down - 1]),
+            (
+                np.concatenate([moves.row, target_of]),
+                np.concatenate([moves.col, n_variables + np.arange(len(target_of))]),
+            ),
+        ),
+        shape=(moves.shape[0], n_variables + len(target_of)),
+    )
+    totals = region.matrix @ start
+    result = milp(
+        np.pad(prices[is_part], (n_variables, 0)),
+        bounds=(
+            np.pad((region.lower - start) / units, (0, len(target_of))),
+            np.concatenate([(region.upper - start) / units, lengths[is_part] / unit]),
+        ),
+        constraints=(
+            matrix,
+            np.pad(np.minimum((region.low - totals) / sizes, 0), (n_targets, 0)),
+            np.pad(np.maximum((region.high - totals) / sizes, 0), (n_targets, 0)),
+        ),
+        options={"presolve": False},
+    )
+    if not result.success:
+        raise SolverError(f"HiGHS failed on a leaf: {result.message}")
+    return np.asarray(start + result.x[:n_variables] * units)

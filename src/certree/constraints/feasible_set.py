@@ -1,0 +1,117 @@
+"""The predictions that some rules allow, and the best of them for each leaf."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.constraints.conditions import Condition, Floats, Linear, Whole
+from certree.constraints.goals import Criterion, Goal
+from certree.constraints.projections import Projection, projection_onto
+from certree.constraints.region import Region
+from certree.errors import SolverError
+
+# What a rule about several targets may be off by, as a share of the largest target.
+TOLERANCE = 1e-9
+# A solver's answer is held to a tenth of that.
+_SOLVER_TOLERANCE = TOLERANCE / 10
+
+
+class _Block(NamedTuple):
+    """Targets that no rule ties to the others."""
+
+    targets: NDArray[np.intp]
+    region: Region
+    project: Projection
+
+
+class FeasibleSet:
+    def __init__(
+        self,
+        conditions: Sequence[Condition],
+        n_targets: int,
+        n_helpers: int = 0,
+        criterion: Criterion = "squared_error",
+    ) -> None:
+        if criterion == "poisson":
+            signs = [Linear((target,), (1.0,), 0.0, np.inf, 1.0) for target in range(n_targets)]
+            conditions = [*conditions, *signs]
+        self.conditions, self.criterion = conditions, criterion
+        self._n_variables, self._has_helpers = n_targets + n_helpers, n_helpers > 0
+        everything = [(list(range(self._n_variables)), list(conditions))]
+        self._blocks = []
+        for variables, own in everything if n_helpers else _groups(conditions, n_targets):
+            region = Region.of(own, {variable: place for place, variable in enumerate(variables)})
+            targets = np.array(variables[: len(variables) - n_helpers])
+            projection = projection_onto(region, criterion, self._has_helpers)
+            self._blocks.append(_Block(targets, region, projection))
+
+    @property
+    def is_convex(self) -> bool:
+        return all(block.region.is_convex for block in self._blocks)
+
+    def as_one_region(self) -> Region:
+        return Region.of(self.conditions, {place: place for place in range(self._n_variables)})
+
+    def plainly_contains(self, points: Floats, slack: float = 0.0) -> NDArray[np.bool_]:
+        """But for rounding and `slack`. Never where it would take a solver to tell."""
+        is_in = np.full(len(points), not self._has_helpers)
+        for block in () if self._has_helpers else self._blocks:
+            is_in &= block.region.contains(points[:, block.targets], slack)
+        return is_in
+
+    def best(self, goal: Goal) -> Floats:
+        """For a set that is known to have a point for each leaf."""
+        if np.isnan(points := self.search(goal)).any():
+            raise SolverError(
+                "the solver found no prediction for a leaf, though the rules have one"
+            )
+        return points
+
+    def search(self, goal: Goal) -> Floats:
+        """Each leaf's allowed point of least loss, or NaN if none has a finite loss."""
+        points = goal.centres.copy()
+        for targets, region, project in self._blocks:
+            own = goal if len(self._blocks) == 1 else goal.of_targets(targets)
+            leaves = np.arange(len(points))
+            if not self._has_helpers:
+                leaves = leaves[~region.contains(own.centres)]
+            if len(leaves):
+                own = own.of_leaves(leaves)
+                points[np.ix_(leaves, targets)] = _checked(project(own), region, own)
+        return points + 0.0  # which turns -0.0 into 0.0
+
+
+def _checked(found: Floats, region: Region, goal: Goal) -> Floats:
+    """Whatever a projection gives passes through here, and leaves its helpers behind."""
+    points = found[:, : goal.centres.shape[1]]
+    is_found = np.asarray(~np.isnan(found).any(axis=1))
+    if goal.criterion == "poisson":
+        is_found &= np.isfinite(goal.costs(points)).all(axis=1)
+    scale = np.maximum(abs(points), abs(goal.centres)).max(axis=1, keepdims=True)
+    is_good = np.asarray(np.isfinite(found).all(axis=1))
+    is_good[is_good] = region.contains(found[is_good], _SOLVER_TOLERANCE * scale[is_good])
+    if (is_found & ~is_good).any():
+        raise SolverError("a solver's answer for a leaf breaks the rules; scale the rules alike")
+    return np.where(is_found[:, np.newaxis], points, np.nan)
+
+
+def _groups(
+    conditions: Sequence[Condition], n_targets: int
+) -> Iterator[tuple[list[int], list[Condition]]]:
+    """Targets with their conditions. All those that are merely bounded or whole are one group."""
+    parts: list[Condition] = []
+    for one in conditions:
+        parts += [Whole((v,)) for v in one.variables] if isinstance(one, Whole) else [one]
+    group_of = np.full(n_targets, -1)
+    for index, one in enumerate(parts):
+        if len(one.variables) > 1 or not isinstance(one, Linear | Whole):
+            joined = group_of[list(one.variables)]
+            group_of[np.isin(group_of, joined[joined >= 0])] = index
+            group_of[list(one.variables)] = index
+    by_group: dict[int, list[Condition]] = {}
+    for one in parts:
+        by_group.setdefault(int(group_of[one.variables[0]]), []).append(one)
+    for group, own in by_group.items():
+        yield np.flatnonzero(group_of == group).tolist(), own

@@ -1,0 +1,94 @@
+"""What leaves want of their predictions: a loss for each, to be made least within the rules."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import kl_div
+
+from certree.constraints.conditions import Floats
+
+Criterion: TypeAlias = Literal["squared_error", "absolute_error", "poisson"]
+
+
+def losses(criterion: Criterion, actual: Floats, predicted: Floats) -> Floats:
+    """Entry by entry. Poisson's is half the deviance."""
+    if criterion == "poisson":
+        return np.asarray(kl_div(actual, predicted))
+    return abs(actual - predicted) if criterion == "absolute_error" else (actual - predicted) ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class Means:
+    """Any number of leaves. Under these criteria a leaf's loss at a point is its loss at its
+    mean, plus its weight times the loss of the mean at that point."""
+
+    criterion: Literal["squared_error", "poisson"]
+    centres: Floats  # by leaf and target: the best predictions, were there no rules
+
+    def costs(self, points: Floats) -> Floats:
+        """By leaf and target: the loss per weight, less that of the centre."""
+        return losses(self.criterion, self.centres, points)
+
+    def of_leaves(self, leaves: NDArray[Any] | list[int]) -> Self:
+        return type(self)(self.criterion, self.centres[leaves])
+
+    def of_targets(self, targets: NDArray[np.intp]) -> Self:
+        return type(self)(self.criterion, self.centres[:, targets])
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One leaf under absolute error, which no summary of its rows would serve."""
+
+    values: Floats  # each column sorted
+    shares: Floats  # of the weight, for each value
+    criterion: Literal["absolute_error"] = "absolute_error"
+
+    @classmethod
+    def of(cls, targets: Floats, weights: Floats) -> Self:
+        order = targets.argsort(axis=0)
+        return cls(np.take_along_axis(targets, order, axis=0), weights[order] / weights.sum())
+
+    @cached_property
+    def slopes(self) -> Floats:
+        """Of each target's cost: below its lowest value, and then above each value."""
+        below = np.concatenate([np.zeros_like(self.shares[:1]), self.shares.cumsum(axis=0)])
+        # Rounded, so that a stretch that is level stays so whatever the order of the sum.
+        return np.asarray(np.round(2 * below - 1, 12))
+
+    @cached_property
+    def centres(self) -> Floats:
+        """The middle of each target's medians."""
+        columns = np.arange(self.values.shape[1])
+        lowest = self.values[(self.slopes[1:] >= 0).argmax(axis=0), columns]
+        highest = self.values[(self.slopes[1:] > 0).argmax(axis=0), columns]
+        return np.asarray((lowest + highest) / 2)[np.newaxis]
+
+    def costs(self, points: Floats) -> Floats:
+        """By point and target: the loss per weight, less that of the centre."""
+        moments = (self.shares * (self.values - self.centres)).cumsum(axis=0)
+        moments = np.concatenate([np.zeros_like(moments[:1]), moments])
+        both = np.concatenate([points.reshape(-1, points.shape[-1]), self.centres])
+        places = np.column_stack(list(map(np.searchsorted, self.values.T, both.T)))
+        columns = np.arange(both.shape[1])
+        costs = (both - self.centres) * self.slopes[places, columns] - 2 * moments[places, columns]
+        return np.asarray(np.maximum(costs[:-1] - costs[-1], 0).reshape(points.shape))
+
+    def stretches(self, start: Floats, end: Floats) -> tuple[Floats, Floats]:
+        """The lengths of the straight parts of each target's cost on the way from `start` to
+        `end`, and what each costs per length."""
+        lower, upper = np.minimum(start, end), np.maximum(start, end)
+        edges = np.concatenate([[lower], self.values.clip(lower, upper), [upper]])
+        return np.diff(edges, axis=0), self.slopes * np.sign(end - start)
+
+    def of_leaves(self, leaves: NDArray[Any] | list[int]) -> Self:
+        return self
+
+    def of_targets(self, targets: NDArray[np.intp]) -> Self:
+        return type(self)(self.values[:, targets], self.shares[:, targets])
+
+
+Goal: TypeAlias = Means | Rows

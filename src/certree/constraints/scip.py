@@ -1,0 +1,205 @@
+"""Regions and losses as mixed-integer programs, for SCIP."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from pyscipopt import Model, log, quicksum
+
+from certree.constraints.conditions import Floats
+from certree.constraints.convex import above_zero
+from certree.constraints.goals import Criterion, Goal, Rows
+from certree.constraints.region import Region
+from certree.errors import SolverError
+
+MOST_SECONDS = 600
+# The least Poisson prediction, as a share of its mean, that SCIP can tell from zero.
+_LEAST_SHARE = 1e-4
+# Stands for the logarithm of zero.
+_FORBIDDING = 1e5
+
+
+def new_model() -> Any:
+    model = Model()
+    model.hideOutput()
+    model.setParam("limits/time", MOST_SECONDS)
+    # Its local solver is slow to start and adds nothing, as every loss here is convex.
+    model.setParam("nlp/disable", True)
+    return model
+
+
+def is_solved(model: Any) -> bool:
+    """Solves it. False if it is infeasible."""
+    try:
+        model.optimizeNogil()
+    except Exception as error:  # PySCIPOpt raises nothing narrower
+        raise SolverError(f"SCIP failed: {error}") from None
+    status = model.getStatus()
+    if status == "userinterrupt":
+        raise KeyboardInterrupt
+    # No loss is unbounded, so "infeasible or unbounded" is infeasible.
+    if status not in {"optimal", "infeasible", "inforunbd"}:
+        raise SolverError(f"SCIP ended without a proven answer, with the status {status!r}")
+    return bool(status == "optimal")
+
+
+def best_part(region: Region, goal: Goal, least_cost: float) -> Region | None:
+    """The region with its discrete choices made as best suits one leaf."""
+    model, [centre] = new_model(), goal.centres
+    distance = least_cost if isinstance(goal, Rows) else np.sqrt(least_cost)
+    if goal.criterion == "poisson":
+        region = above_zero(region, centre, _LEAST_SHARE)
+    prediction = Prediction(model, region, goal.criterion, centre, distance or abs(centre).max())
+    values, shares = (goal.values, goal.shares) if isinstance(goal, Rows) else (goal.centres, 1.0)
+    model.setObjective(prediction.loss(values, np.broadcast_to(shares, values.shape)))
+    return prediction.chosen_part() if is_solved(model) else None
+
+
+@dataclass
+class _Switches:
+    """The binary variables of a region: per cap, "is zero"; per choice, "is taken"."""
+
+    caps: list[list[Any]] = field(default_factory=list)
+    choices: list[list[tuple[Any, "_Switches"]]] = field(default_factory=list)
+
+
+class Prediction:
+    """Variables for a point of the region. SCIP's tolerances are absolute, so they hold its
+    offset from `centre`, in units of `distance`; whole numbers and helpers keep their own."""
+
+    def __init__(
+        self, model: Any, region: Region, criterion: Criterion, centre: Floats, distance: float
+    ) -> None:
+        self._model, self._region, self._criterion = model, region, criterion
+        self._centre, self._distance = centre, distance or 1.0
+        padding = (0, len(region.lower) - len(centre))
+        units = np.full(len(centre), self._distance)
+        if criterion == "poisson":
+            self._distance = centre.mean() or 1.0
+            units = np.where(centre > 0, centre, self._distance)
+        self._units = np.where(region.whole, 1, np.pad(units, padding, constant_values=1))
+        origin = np.pad(centre, padding)
+        self._origin = np.where(region.whole, np.rint(origin), origin)
+        bounds = (np.array([region.lower, region.upper]) - self._origin) / self._units
+        self._variables = [
+            model.addVar(vtype="I" if is_whole else "C", lb=low, ub=high)
+            for is_whole, low, high in zip(region.whole, *bounds.clip(-1e20, 1e20), strict=True)
+        ]
+        self._switches = self._require(region, None)
+        self._terms: dict[tuple[int, float], Any] = {}
+
+    def loss(self, values: Floats, weights: Floats) -> Any:
+        """Linear in the variables, with a weight for each value; in units of `loss_unit`."""
+        offsets = (values - self._centre) / self._distance
+        moves = [self._move(target) for target in range(len(self._centre))]
+        if self._criterion == "absolute_error":
+            entries = np.ndindex(values.shape)
+            return quicksum(float(weights[e]) * self._gap(e[1], float(offsets[e])) for e in entries)
+        totals = weights.sum(axis=0).tolist()
+        if self._criterion == "squared_error":
+            sums = (weights * offsets).sum(axis=0).tolist()
+            return float((weights * offsets**2).sum()) + quicksum(
+                totals[t] * self._square(t) - 2 * sums[t] * move for t, move in enumerate(moves)
+            )
+        from scipy.special import kl_div
+
+        sums = ((weights * values).sum(axis=0) / self._distance).tolist()
+        return float((weights * kl_div(values, self._centre)).sum() / self._distance) + quicksum(
+            totals[t] * move - (sums[t] and sums[t] * self._log(t)) for t, move in enumerate(moves)
+        )
+
+    @property
+    def loss_unit(self) -> float:
+        return self._distance**2 if self._criterion == "squared_error" else self._distance
+
+    def chosen_part(self) -> Region:
+        values = np.array([self._model.getVal(variable) for variable in self._variables])
+        part = self._settled(self._region, self._region, self._switches)
+        point = self._origin + self._units * values
+        return part.fixing(np.flatnonzero(part.whole), np.rint(point[part.whole]))
+
+    def _settled(self, part: Region, region: Region, switches: _Switches) -> Region:
+        for cap, are_zero in zip(region.caps, switches.caps, strict=True):
+            pairs = zip(cap.variables, map(self._model.getVal, are_zero), strict=True)
+            part = part.fixing([place for place, is_zero in pairs if is_zero > 0.5], 0)
+        for choice, options in zip(region.choices, switches.choices, strict=True):
+            taken = int(np.argmax([self._model.getVal(switch) for switch, _ in options]))
+            part = part.choosing(part.choices.index(choice), choice[taken])
+            part = self._settled(part, choice[taken], options[taken][1])
+        return part
+
+    def _require(self, region: Region, switch: Any) -> _Switches:
+        """Always, or while `switch` is on. Indicator constraints need no big M."""
+        model, identity, switches = self._model, np.eye(len(region.lower)), _Switches()
+        self._require_rows(region.matrix, region.low, region.high, switch)
+        if switch is not None:
+            self._require_rows(identity, region.lower, region.upper, switch)
+            for place in np.flatnonzero(region.whole & ~self._region.whole).tolist():
+                gap = self._value(place) - model.addVar(vtype="I", lb=None)
+                model.addConsIndicator(gap <= 0, switch)
+                model.addConsIndicator(-gap <= 0, switch)
+        is_on = 1 if switch is None else switch
+        for cap in region.caps:
+            are_zero = [model.addVar(vtype="B") for _ in cap.variables]
+            for place, is_zero in zip(cap.variables, are_zero, strict=True):
+                self._require_rows(identity[[place]], [0.0], [0.0], is_zero)
+            model.addCons(quicksum(are_zero) >= (len(are_zero) - cap.most) * is_on)
+            switches.caps.append(are_zero)
+        for choice in region.choices:
+            are_taken = [model.addVar(vtype="B") for _ in choice]
+            model.addCons(quicksum(are_taken) == is_on)
+            inner = map(self._require, choice, are_taken)
+            switches.choices.append(list(zip(are_taken, inner, strict=True)))
+        return switches
+
+    def _require_rows(
+        self,
+        matrix: Floats,
+        lows: Floats | Sequence[float],
+        highs: Floats | Sequence[float],
+        switch: Any,
+    ) -> None:
+        for row, low, high in zip(matrix, lows, highs, strict=True):
+            places, at_origin = np.flatnonzero(row), row @ self._origin
+            scaled = row * self._units
+            scaled /= (size := abs(scaled[places]).min())
+            total = quicksum(float(scaled[place]) * self._variables[place] for place in places)
+            for sign, limit in ((-1, low), (1, high)):
+                if np.isfinite(limit):
+                    inequality = sign * total <= float(sign * (limit - at_origin) / size)
+                    if switch is None:
+                        self._model.addCons(inequality)
+                    else:
+                        self._model.addConsIndicator(inequality, switch)
+
+    def _value(self, place: int) -> Any:
+        return float(self._units[place]) * self._variables[place] + float(self._origin[place])
+
+    def _move(self, target: int) -> Any:
+        return (self._value(target) - float(self._centre[target])) / self._distance
+
+    def _square(self, target: int) -> Any:
+        if (key := (target, 0.0)) not in self._terms:
+            self._terms[key] = self._model.addVar()
+            self._model.addCons(self._terms[key] >= self._move(target) ** 2)
+        return self._terms[key]
+
+    def _gap(self, target: int, offset: float) -> Any:
+        if (key := (target, offset)) not in self._terms:
+            self._terms[key] = gap = self._model.addVar()
+            for sign in (1, -1):
+                self._model.addCons(gap >= sign * (self._move(target) - offset))
+        return self._terms[key]
+
+    def _log(self, target: int) -> Any:
+        """Of the prediction over the centre."""
+        if (key := (target, 0.0)) not in self._terms:
+            model = self._model
+            share, logarithm = model.addVar(lb=_LEAST_SHARE), model.addVar(lb=np.log(_LEAST_SHARE))
+            is_zero = model.addVar(vtype="B")
+            model.addCons(logarithm <= log(share))
+            predicted = self._value(target) / float(self._centre[target])
+            model.addCons(share <= predicted + _LEAST_SHARE * is_zero)
+            self._terms[key] = logarithm - _FORBIDDING * is_zero
+        return self._terms[key]

@@ -1,0 +1,66 @@
+"""From the text of a rule to its syntax tree. Nothing is compiled to code or evaluated."""
+
+import ast
+import keyword
+import re
+import warnings
+
+_QUOTED_NAME = r"`(?:[^`]|``)+`"
+_SIGNS = {
+    "\N{LESS-THAN OR EQUAL TO}": "<=",
+    "\N{GREATER-THAN OR EQUAL TO}": ">=",
+    "\N{MINUS SIGN}": "-",
+    "\N{EN DASH}": "-",
+    "\N{MULTIPLICATION SIGN}": "*",
+}
+_MASKED = re.compile(rf"{_QUOTED_NAME}|[\s{''.join(_SIGNS)}]")
+_BACKTICKS = "a name with spaces or signs goes in backticks, as in `net sales` >= 0"
+_HINTS = {
+    r"(?<![<>=!])=(?![<>=])": "equality is written ==",
+    r"=[<>]": "write <= or >=",
+    r"\b(if|then)\b": "write 'if a > 0 then b >= 5' as 'a <= 0 or b >= 5'",
+    r"&|\||\b(AND|OR|And|Or)\b": "join conditions with 'and' or 'or'",
+    r"\d\s*%": "write 5% as 0.05",
+    r"(?<![\w.])[\d.]+\s*(?!and\b|or\b|e[-+]?\d)[^\W\d]": "write 2*a for two times a",
+}
+
+
+class Source:
+    """Names in backticks are masked byte for byte, so a node's offsets fit the rule as typed."""
+
+    def __init__(self, rule: str) -> None:
+        self._typed = rule.strip().encode(errors="replace")
+        masked = _MASKED.sub(_mask, self._typed.decode())
+        if re.search(r"\S#", masked):
+            raise ValueError(f"has a # that would hide the rest of it; {_BACKTICKS}")
+        try:
+            # Python only warns of such slips as "1or b".
+            with warnings.catch_warnings(action="error"):
+                self.root = ast.parse(masked, mode="eval").body
+        except (SyntaxError, ValueError):
+            raise ValueError(f"is malformed; {_hint(masked)}") from None
+
+    def text_of(self, node: ast.expr) -> str:
+        return self._typed[node.col_offset : node.end_col_offset].decode()
+
+    def name_of(self, node: ast.Name) -> str:
+        text = self.text_of(node)
+        return text[1:-1].replace("``", "`") if re.fullmatch(_QUOTED_NAME, text) else text
+
+
+def as_typed(name: str) -> str:
+    """How a rule must spell this name."""
+    is_plain = name.isidentifier() and not keyword.iskeyword(name) and name != "all"
+    return name if is_plain else "`" + name.replace("`", "``") + "`"
+
+
+def _mask(match: re.Match[str]) -> str:
+    size = len(match[0].encode())
+    return "_" * size if match[0].startswith("`") else _SIGNS.get(match[0], "").ljust(size)
+
+
+def _hint(masked: str) -> str:
+    if masked.count("(") != masked.count(")") or "`" in masked:
+        return "a bracket or a backtick is left open"
+    hints = (hint for pattern, hint in _HINTS.items() if re.search(pattern, masked))
+    return next(hints, f"a rule reads like a + b == total, and {_BACKTICKS}")

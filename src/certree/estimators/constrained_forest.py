@@ -1,0 +1,168 @@
+"""The random forest whose predictions obey rules."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from certree.constraints.goals import Criterion, Means
+from certree.estimators import parameters
+from certree.estimators.constrained_regressor import ConstrainedRegressor
+from certree.estimators.constrained_tree import ConstrainedTreeRegressor
+from certree.estimators.growth_plan import growth_plan
+from certree.greedy.forest import grow_trees
+from certree.tree import ValueTree
+
+
+class ConstrainedForestRegressor(ConstrainedRegressor):
+    """A random forest of constrained trees, whose every prediction obeys the rules.
+
+    It predicts the allowed point nearest to the mean of its trees. Under convex rules that is
+    the mean itself.
+
+    Parameters
+    ----------
+    constraints : list of str, Constraints or None, default=None
+        Rules such as "north + south == total" and "all >= 0"; see `Constraints`.
+    n_estimators : int, default=100
+        The number of trees.
+    bootstrap : bool, default=True
+        Whether each tree gets rows drawn with replacement, not all rows.
+    max_samples : int, float or None, default=None
+        How many rows it draws. A float is a share of the rows, and None is as many as there are.
+    n_jobs : int or None, default=None
+        Trees grown at a time. None is one and -1 is one for each processor. The forest is the
+        same for any number.
+    random_state : int, RandomState or None, default=None
+        For the rows and the columns that are drawn.
+    verbose : bool, default=False
+        Counts the trees on standard error.
+    criterion, split_search, leaf, max_depth, max_leaf_nodes, min_samples_split, \
+min_samples_leaf, max_features, categorical_features
+        As in `ConstrainedTreeRegressor`.
+
+    Attributes
+    ----------
+    estimators_ : list of ConstrainedTreeRegressor
+
+    It also has the tree's attributes, but for `training_loss_`.
+    """
+
+    _saved_as = "ConstrainedForestRegressor"
+
+    def __init__(
+        self,
+        constraints: Any = None,
+        *,
+        n_estimators: int = 100,
+        bootstrap: bool = True,
+        max_samples: float | None = None,
+        criterion: Criterion = "squared_error",
+        split_search: str = "exact",
+        leaf: str = "optimal",
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: float | str | None = None,
+        categorical_features: Any = "from_dtype",
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.constraints = constraints
+        self.n_estimators = n_estimators
+        self.bootstrap = bootstrap
+        self.max_samples = max_samples
+        self.criterion = criterion
+        self.split_search = split_search
+        self.leaf = leaf
+        self.max_depth = max_depth
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.categorical_features = categorical_features
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Checks the rules, then grows the trees; the arguments are those of a tree's `fit`.
+
+        Ctrl-C leaves the finished trees on the estimator, and raises `KeyboardInterrupt`.
+        """
+        settings = parameters.checked(self.get_params())
+        if settings["max_samples"] is not None and not settings["bootstrap"]:
+            raise ValueError("max_samples needs bootstrap")
+        plan = growth_plan(self, X, y, sample_weight, settings)
+        n_draws = parameters.count_of(settings["max_samples"] or 1.0, len(plan.targets))
+        if n_draws > len(plan.targets):
+            raise ValueError(f"max_samples is over the {len(plan.targets):,} rows that there are")
+        seeds = check_random_state(self.random_state).randint(2**31, size=settings["n_estimators"])
+        n_jobs = parameters.thread_count(settings["n_jobs"])
+        grown = grow_trees(plan, seeds.tolist(), n_draws if settings["bootstrap"] else None, n_jobs)
+        trees, n_cuts_solved = [], 0
+        try:
+            with self._counting("trees") as report:
+                for tree, n_solved in grown:
+                    trees.append(tree)
+                    n_cuts_solved += n_solved
+                    report(len(trees))
+        except KeyboardInterrupt:
+            if trees:
+                self._set_grown(plan, trees, n_cuts_solved)
+            raise
+        self._set_grown(plan, trees, n_cuts_solved)
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """A row of targets for each row of `X`; one number each, if there is one target."""
+        values = self._values_of(X)
+        first, *others = self._trees
+        # Summed as offsets from the first tree, so that trees which agree keep their exact value.
+        start = first.node_value[first.apply(values)]
+        offsets = np.zeros_like(start)
+        for tree in others:
+            offsets += tree.node_value[tree.apply(values)] - start
+        feasible = self._bound_rules().feasible_set()
+        points = feasible.best(Means("squared_error", start + offsets / len(self._trees)))
+        return self._shaped(points)
+
+    def apply(self, X: Any) -> NDArray[np.int64]:
+        """The number of each row's leaf in each tree."""
+        values = self._values_of(X)
+        return np.column_stack([tree.apply(values) for tree in self._trees])
+
+    def get_depth(self) -> int:
+        """The depth of the deepest tree."""
+        return max(tree.depth for tree in self._fitted_trees())
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves in all the trees."""
+        return sum(tree.n_leaves for tree in self._fitted_trees())
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """The mean of the trees' importances."""
+        shares = [tree.feature_importances(self.n_features_in_) for tree in self._fitted_trees()]
+        total = np.sum(shares, axis=0)
+        return np.asarray(total / (total.sum() or 1))
+
+    @property
+    def estimators_(self) -> list[ConstrainedTreeRegressor]:
+        """The trees. Their `rows_breaking_` and `n_cuts_solved_` are the forest's."""
+        own = ConstrainedTreeRegressor().get_params().keys() - {"random_state"}
+        shared = {name: getattr(self, name) for name in own}
+        return [
+            ConstrainedTreeRegressor(**shared)._set_fitted(
+                self._columns, self._outputs, [tree], self.n_cuts_solved_
+            )
+            for tree in self._fitted_trees()
+        ]
+
+    def _fitted_trees(self) -> list[ValueTree]:
+        check_is_fitted(self)
+        return self._trees

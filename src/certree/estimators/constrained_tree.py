@@ -1,0 +1,167 @@
+"""The regression tree whose predictions obey rules."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from certree.constraints.goals import Criterion
+from certree.estimators import parameters
+from certree.estimators.constrained_regressor import ConstrainedRegressor
+from certree.estimators.growth_plan import growth_plan
+from certree.estimators.table_model import SingleTree
+from certree.export.sql import values_to_sql
+from certree.export.text import values_to_text
+from certree.greedy.growth import Growth
+from certree.model_file import SavedRegressor
+from certree.tree import ValueTree
+
+
+class ConstrainedTreeRegressor(ConstrainedRegressor, SingleTree):
+    """A greedy regression tree, for one or many targets, whose every prediction obeys the rules.
+
+    Training rows may break the rules. Predictions meet bounds, zeros and whole numbers exactly,
+    and other rules within 1e-9 of the largest target.
+
+    Parameters
+    ----------
+    constraints : list of str, Constraints or None, default=None
+        Rules such as "north + south == total" and "all >= 0"; see `Constraints`.
+    criterion : {"squared_error", "absolute_error", "poisson"}, default="squared_error"
+        The loss that splits and leaves make least.
+    split_search : {"exact", "repair", "mip"}, default="exact"
+        "exact" takes the split whose best allowed predictions have the least loss. "repair"
+        splits as if there were no rules, and is quicker. "mip" finds what "exact" does, far more
+        slowly, with one mixed-integer program for each split.
+    leaf : {"optimal", "medoid"}, default="optimal"
+        "optimal" predicts the allowed point of least loss. "medoid" predicts the leaf's allowed
+        training row of least loss, where it has one. The splits are the same.
+    max_depth : int or None, default=None
+        The most splits between the root and a leaf.
+    max_leaf_nodes : int or None, default=None
+        The most leaves. The splits that save most are made first.
+    min_samples_split : int or float, default=2
+        The fewest rows in a node that is split. A float is a share of the rows.
+    min_samples_leaf : int or float, default=1
+        The fewest rows in a leaf, whatever their weight. A float is a share of the rows.
+    max_features : int, float, "sqrt", "log2" or None, default=None
+        How many columns each node draws to try. None is all.
+    categorical_features : "from_dtype" or list, default="from_dtype"
+        Text and unordered categories are always split by level. A list of names, of numbers or
+        of a boolean per column adds further columns.
+    random_state : int, RandomState or None, default=None
+        For `max_features`. Without that, the tree is the same every time.
+    verbose : bool, default=False
+        Counts the leaves on standard error as they grow.
+
+    Attributes
+    ----------
+    constraints_ : Constraints
+    rows_breaking_ : dict or None
+    training_loss_ : float
+    n_cuts_solved_ : int
+        The candidate splits whose sides the exact search solved; it ruled out the rest.
+    n_outputs_ : int
+    target_names_ : list of str or None
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Only when fitted on a frame whose column names are strings.
+    feature_types_ : list of str
+    categories_ : list of list
+    feature_importances_ : ndarray
+
+    Examples
+    --------
+    >>> model = ConstrainedTreeRegressor(["all >= 0", "sum(all) == 10"])
+    >>> model.fit([[0]], [[-2, 5, 9]]).predict([[0]])
+    array([[0., 3., 7.]])
+    """
+
+    _saved_as = "ConstrainedTreeRegressor"
+
+    def __init__(
+        self,
+        constraints: Any = None,
+        *,
+        criterion: Criterion = "squared_error",
+        split_search: str = "exact",
+        leaf: str = "optimal",
+        max_depth: int | None = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        max_features: float | str | None = None,
+        categorical_features: Any = "from_dtype",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.constraints = constraints
+        self.criterion = criterion
+        self.split_search = split_search
+        self.leaf = leaf
+        self.max_depth = max_depth
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.max_features = max_features
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Checks the rules, then grows the tree.
+
+        Ctrl-C leaves the tree so far on the estimator, and raises `KeyboardInterrupt`.
+
+        Parameters
+        ----------
+        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
+            Numbers, booleans, dates, text or categories. Any value may be missing.
+        y : array-like or frame of shape (n_samples,) or (n_samples, n_targets)
+            Finite numbers. Rules may use the names of a frame's columns.
+        sample_weight : array-like of shape (n_samples,) or None
+            A row of weight zero counts as absent.
+        """
+        settings = parameters.checked(self.get_params())
+        plan = growth_plan(self, X, y, sample_weight, settings)
+        draws_features = plan.n_features_tried < plan.columns.count
+        seed = check_random_state(self.random_state).randint(2**31) if draws_features else 0
+        growth = Growth(plan, plan.weights, np.random.default_rng(seed))
+        try:
+            with self._counting("leaves") as report:
+                growth.run(report)
+        except KeyboardInterrupt:
+            if growth.n_nodes:
+                self._set_grown(plan, [growth.tree()], growth.n_cuts_solved)
+            raise
+        self._set_grown(plan, [growth.tree()], growth.n_cuts_solved)
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """A row of targets for each row of `X`; one number each, if there is one target."""
+        leaves = self.apply(X)
+        return self._shaped(self._fitted_tree().node_value[leaves])
+
+    @property
+    def training_loss_(self) -> float:
+        """The criterion's weighted mean over the training rows and the targets."""
+        return self._fitted_tree().loss
+
+    def to_text(self) -> str:
+        """The tree as indented rules, with exact thresholds and predictions to six digits."""
+        return values_to_text(self._fitted_tree(), self._columns, self.target_names_)
+
+    def to_sql(self) -> str:
+        """A SQL `CASE` expression for each target, with the same answers as `predict`."""
+        return values_to_sql(self._fitted_tree(), self._columns, self.target_names_)
+
+    def _fitted_tree(self) -> ValueTree:
+        check_is_fitted(self)
+        return self._trees[0]
+
+    def _restore(self, saved: SavedRegressor) -> Self:
+        if len(saved.trees) != 1:
+            raise ValueError("it must hold one tree")
+        return super()._restore(saved)

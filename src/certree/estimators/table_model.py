@@ -1,0 +1,72 @@
+"""What every fitted model offers, and what every single tree does."""
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from certree.columns import Columns, Level
+from certree.estimators.inputs import new_features
+from certree.model_file import write_model
+from certree.tree import ClassTree, ValueTree
+
+
+class TableModel(BaseEstimator):
+    @property
+    def feature_types_(self) -> list[str]:
+        """Each feature's "number", "boolean", "date", "ordered" or "category"."""
+        check_is_fitted(self)
+        return [self._columns.type_of(index).kind for index in range(self._columns.count)]
+
+    @property
+    def categories_(self) -> list[list[Level]]:
+        """Each feature's levels; none unless it is "ordered" or a "category"."""
+        check_is_fitted(self)
+        return [list(self._columns.type_of(index).levels) for index in range(self._columns.count)]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model as JSON, atomically. `certree.load` reads it back."""
+        write_model(path, self._to_saved())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _values_of(self, X: Any) -> NDArray[np.float64]:
+        check_is_fitted(self)
+        return new_features(self, X, self._columns)
+
+    def _set_columns(self, columns: Columns) -> None:
+        self._columns = columns
+        self.n_features_in_ = columns.count
+        if columns.names is not None:
+            self.feature_names_in_ = np.array(columns.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+
+class SingleTree(TableModel):
+    def apply(self, X: Any) -> NDArray[np.int64]:
+        """The number of each row's leaf, which is its line in `to_text()`, counted from 0."""
+        return self._fitted_tree().apply(self._values_of(X))
+
+    def get_depth(self) -> int:
+        """The most splits between the root and a leaf."""
+        return self._fitted_tree().depth
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves."""
+        return self._fitted_tree().n_leaves
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each feature's share of the tree's decrease in Gini impurity, or a regression's loss."""
+        return self._fitted_tree().feature_importances(self.n_features_in_)
+
+    def _fitted_tree(self) -> ClassTree | ValueTree:
+        raise NotImplementedError

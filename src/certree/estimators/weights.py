@@ -1,0 +1,51 @@
+"""Checks of the weights of rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.columns import Columns
+
+# Keeps the sums and products of weights, costs and targets far from the ends of float64.
+_MAGNITUDES = 1e-100, 1e100
+
+
+def sample_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.asarray(sample_weight, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers: {error}") from None
+    if weights.shape not in {(), (n_rows,)}:
+        raise ValueError(f"sample_weight has the shape {weights.shape}, but X has {n_rows} rows")
+    weights = np.full(n_rows, weights)
+    if (is_bad := ~((weights >= 0) & np.isfinite(weights))).any():
+        raise ValueError(
+            f"sample_weight is {weights[is_bad.argmax()]} in row {is_bad.argmax()}, counting from "
+            "0; a weight must be finite and not negative"
+        )
+    return in_range("sample_weight", weights)
+
+
+def in_range(name: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    lowest, highest = _MAGNITUDES
+    if values.any() and not lowest <= values.max() <= highest:
+        raise ValueError(f"the largest {name} must be from {lowest} to {highest}; rescale them")
+    return values
+
+
+def noting_missing_values(
+    columns: Columns, values: NDArray[np.float64], weights: NDArray[np.float64] | None
+) -> Columns:
+    """In the rows that have weight, of which there must be one."""
+    if weights is not None and not weights.any():
+        raise ValueError("every row has a weight of zero; at least one must be above zero")
+
+    types = dict(columns.types)
+    is_missing = np.isnan(values) if weights is None else np.isnan(values)[weights > 0]
+    for index in np.flatnonzero(is_missing.any(axis=0)).tolist() if is_missing.any() else []:
+        types[index] = replace(columns.type_of(index), has_missing=True)
+    return replace(columns, types=types)

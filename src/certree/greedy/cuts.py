@@ -1,0 +1,127 @@
+"""The best cut of each node. The core scans and bounds; the sides it asks about are solved here.
+
+A cut is a line of five numbers: its node's range in the sorted columns, its column, and the range
+of its left side there.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree import _core
+from certree.constraints.conditions import Floats
+from certree.greedy.leaves import Leaves, Nodes
+from certree.greedy.plan import Plan
+
+BEGIN, END, COLUMN, LEFT_BEGIN, LEFT_END = range(5)
+NO_COLUMN = -1
+# Cuts tie when their losses differ by less than this share of their node's.
+_TIE_WIDTH = 1e-10
+
+Cuts = NDArray[np.int64]
+
+
+class Cutter:
+    def __init__(
+        self,
+        plan: Plan,
+        order: NDArray[np.uint32],
+        weights: Floats,
+        leaves: Leaves,
+        random: np.random.Generator,
+    ) -> None:
+        self._plan, self._order, self._weights = plan, order, weights
+        self._leaves, self._random = leaves, random
+        self._heeds_rules = plan.split_search != "repair" and bool(plan.rules.texts)
+        self.n_solved = 0
+        self._search = _core.CutSearch(
+            ranks=plan.ranked.ranks,
+            by_level=plan.ranked.by_level,
+            targets=plan.targets,
+            weights=weights,
+            order=order,
+            criterion=_core.Criterion[plan.criterion],
+            excess=self._kind_of_excess(),
+            min_leaf=plan.min_leaf,
+        )
+
+    def _kind_of_excess(self) -> _core.Excess:
+        if not self._heeds_rules:
+            return _core.Excess.zero
+        if self._plan.criterion != "absolute_error" and self._leaves.feasible.is_convex:
+            return _core.Excess.convex
+        is_distance = self._plan.criterion == "squared_error"
+        return _core.Excess.distance if is_distance else _core.Excess.unknown
+
+    def divide(self, cuts: Cuts) -> None:
+        """Moves the rows of each left side to the front of its node."""
+        self._search.divide(cuts)
+
+    def best_cuts(
+        self, begins: NDArray[np.int64], ends: NDArray[np.int64], nodes: Nodes
+    ) -> tuple[Cuts, Floats]:
+        """And what each saves. A node without a legal cut gets `NO_COLUMN`."""
+        n_features, n_tried = self._plan.columns.count, self._plan.n_features_tried
+        turns = np.zeros((len(begins), n_features), dtype=np.intp)
+        if n_tried < n_features:
+            turns = self._random.permuted(turns + np.arange(n_features) // n_tried, axis=1)
+        cuts, saved = np.full((len(begins), 5), NO_COLUMN), np.zeros(len(begins))
+        # A node draws further features for as long as those it has tried allow no cut.
+        for turn in range(turns.max() + 1):
+            if not len(rest := np.flatnonzero(cuts[:, COLUMN] == NO_COLUMN)):
+                break
+            allowed = (turns[rest] == turn)[:, self._plan.ranked.source]
+            own = nodes.of(rest)
+            cuts[rest], saved[rest] = self._search_among(allowed, begins[rest], ends[rest], own)
+        return cuts, saved
+
+    def _search_among(
+        self,
+        allowed: NDArray[np.bool_],
+        begins: NDArray[np.int64],
+        ends: NDArray[np.int64],
+        nodes: Nodes,
+    ) -> tuple[Cuts, Floats]:
+        search, whole = self._search, nodes.floor + self._heeds_rules * nodes.weight * nodes.excess
+        margins = _TIE_WIDTH * whole
+        if self._plan.criterion == "poisson":  # whose rounding grows with the counts
+            margins += 1e-14 * nodes.weight * nodes.centre.sum(axis=1)
+        search.start(begins, ends, nodes.centre, margins, allowed.astype(np.uint8))
+        search.tell(nodes.excess, nodes.slopes)
+        if self._plan.split_search == "mip":
+            found = [self._by_mip(node, nodes) for node in range(len(begins))]
+            cuts, after = map(np.array, zip(*found, strict=True))
+            return cuts, whole - after
+        while len((question := search.ask())[0]):
+            cuts, centres = question
+            _, excess, slopes = self._leaves.solve(centres, partial(self._side, cuts))
+            search.tell(excess, slopes)
+            self.n_solved += len(cuts)
+        cuts, after = search.best()
+        return cuts, whole - after[:, 0]
+
+    def _side(self, cuts: Cuts, side: int) -> NDArray[np.uint32]:
+        """Sides are numbered left, right, left, and so on."""
+        begin, end, column, left_begin, left_end = cuts[side // 2]
+        rows: NDArray[np.uint32] = self._order[column]
+        if side % 2 == 0:
+            return rows[left_begin:left_end]
+        return np.concatenate([rows[begin:left_begin], rows[left_end:end]])
+
+    def _by_mip(self, node: int, nodes: Nodes) -> tuple[Cuts, float]:
+        from certree.greedy.mip import best_by_mip
+
+        cuts, floors = self._search.candidates(node)
+        if not len(cuts):
+            return np.full(5, NO_COLUMN), np.inf
+        best, loss = best_by_mip(
+            self._leaves.feasible,
+            [(cut[COLUMN], *cut[LEFT_BEGIN:] - cut[BEGIN]) for cut in cuts],
+            floors[:, 0],
+            self._order[:, cuts[0, BEGIN] : cuts[0, END]],
+            self._plan.targets,
+            self._weights,
+            nodes.of(node),
+        )
+        return cuts[best], loss

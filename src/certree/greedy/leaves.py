@@ -1,0 +1,102 @@
+"""What nodes would predict as leaves, and at what loss."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.constraints.conditions import Floats
+from certree.constraints.goals import Means, Rows, losses
+from certree.greedy.plan import Plan
+
+
+class Nodes(NamedTuple):
+    """Losses are weighted sums over rows and targets."""
+
+    weight: Floats
+    is_pure: NDArray[np.bool_]
+    centre: Floats  # the best prediction, were there no rules
+    floor: Floats  # its loss
+    excess: Floats  # the least that the rules add to that, per weight
+    slopes: Floats  # of the excess, as the centre moves
+    value: Floats
+    loss: Floats
+
+    def of(self, chosen: NDArray[np.intp] | int) -> "Nodes":
+        return Nodes._make(part[chosen] for part in self)
+
+
+class Leaves:
+    def __init__(self, plan: Plan, weights: Floats) -> None:
+        self._plan, self._weights = plan, weights
+        self.feasible = plan.rules.feasible_set(plan.criterion)
+
+    def solve(
+        self, centres: Floats, rows_of: Callable[[int], NDArray[np.uint32]]
+    ) -> tuple[Floats, Floats, Floats]:
+        """The best allowed predictions, with their excess and its slopes."""
+        criterion = self._plan.criterion
+        if criterion == "absolute_error":
+            points, excess = centres + 0.0, np.zeros(len(centres))
+            for leaf in np.flatnonzero(~self.feasible.plainly_contains(centres)).tolist():
+                points[leaf] = self.feasible.best(rows := self._goal_of(rows_of(leaf)))[0]
+                excess[leaf] = rows.costs(points[[leaf]]).sum()
+            return points, excess, np.zeros_like(centres)
+        points = self.feasible.best(means := Means(criterion, centres))
+        if criterion == "squared_error":
+            slopes = 2 * (centres - points)
+        else:
+            with np.errstate(divide="ignore"):
+                slopes = np.log(centres / np.where(centres > 0, points, 1))
+        return points, means.costs(points).sum(axis=1), slopes
+
+    def describe(self, rows: NDArray[np.uint32], sizes: NDArray[np.int64]) -> Nodes:
+        """`rows` holds those of one node after another."""
+        criterion, starts = self._plan.criterion, sizes.cumsum() - sizes
+        targets, weights = self._plan.targets[rows], self._weights[rows]
+        weight = np.add.reduceat(weights, starts)
+        lowest, highest = np.minimum.reduceat(targets, starts), np.maximum.reduceat(targets, starts)
+        is_pure = (lowest == highest).all(axis=1)
+
+        def rows_of(node: int) -> NDArray[np.uint32]:
+            return rows[starts[node] :][: sizes[node]]
+
+        def loss_at(points: Floats) -> Floats:
+            by_row = losses(criterion, targets, points.repeat(sizes, axis=0)).sum(axis=1)
+            return np.maximum(np.add.reduceat(by_row * weights, starts), 0)
+
+        sums = np.add.reduceat(targets * weights[:, np.newaxis], starts)
+        # Clipped, so that the mean of equal values is that value.
+        centre = (sums / weight[:, np.newaxis]).clip(lowest, highest)
+        for node in np.flatnonzero(~is_pure).tolist() if criterion == "absolute_error" else ():
+            centre[node] = self._goal_of(rows_of(node)).centres[0]
+        value, excess, slopes = self.solve(centre, rows_of)
+        floor = loss_at(centre)
+        loss = floor + weight * excess
+        if self._plan.medoids is not None:
+            self._take_medoids(rows, sizes, centre, value)
+            loss = loss_at(value)
+        return Nodes(weight, is_pure, centre, floor, excess, slopes, value, loss)
+
+    def _take_medoids(
+        self, rows: NDArray[np.uint32], sizes: NDArray[np.int64], centre: Floats, value: Floats
+    ) -> None:
+        """Each node's allowed row of least loss, and of those the first, where it has one."""
+        plan, starts = self._plan, sizes.cumsum() - sizes
+        targets = plan.targets[rows]
+        if plan.criterion == "absolute_error":
+            groups = np.split(rows, starts[1:])
+            costs = np.concatenate([self._goal_of(own).costs(plan.targets[own]) for own in groups])
+        else:
+            costs = losses(plan.criterion, centre.repeat(sizes, axis=0), targets)
+        assert plan.medoids is not None
+        totals = np.where(plan.medoids[rows], costs.sum(axis=1), np.inf)
+        least = np.minimum.reduceat(totals, starts)
+        # The two rows of a leaf of two tie, but for rounding.
+        is_tied = totals <= (least * (1 + 1e-9)).repeat(sizes)
+        medoids = np.minimum.reduceat(np.where(is_tied, rows, len(plan.targets)), starts)
+        value[least < np.inf] = plan.targets[medoids[least < np.inf]] + 0.0
+
+    def _goal_of(self, rows: NDArray[np.uint32]) -> Rows:
+        return Rows.of(self._plan.targets[rows], self._weights[rows])

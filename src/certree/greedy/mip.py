@@ -1,0 +1,65 @@
+"""One mixed-integer program that picks a node's cut and the predictions of both its sides."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pyscipopt import quicksum
+
+from certree.constraints.conditions import Floats
+from certree.constraints.feasible_set import FeasibleSet
+from certree.constraints.scip import Prediction, is_solved, new_model
+from certree.errors import SolverError
+from certree.greedy.leaves import Nodes
+
+
+def best_by_mip(
+    feasible: FeasibleSet,
+    cuts: Sequence[tuple[int, ...]],
+    floors: Floats,
+    order: NDArray[np.uint32],
+    targets: Floats,
+    weights: Floats,
+    node: Nodes,
+) -> tuple[int, float]:
+    """The place of the best cut, and its loss. A cut is a column of `order` and the range there
+    of its left side; its floor is its loss without rules."""
+    model, region, weight = new_model(), feasible.as_one_region(), float(node.weight)
+    distance = float(node.floor / weight + node.excess)
+    if feasible.criterion == "squared_error":
+        distance **= 0.5
+    left, right = (
+        Prediction(model, region, feasible.criterion, node.centre, distance) for _ in range(2)
+    )
+
+    def loss_of(side: Prediction, rows: NDArray[np.uint32]) -> Any:
+        shares = np.repeat(weights[rows, np.newaxis] / weight, targets.shape[1], axis=1)
+        return side.loss(targets[rows], shares)
+
+    def named(expression: Any) -> Any:
+        variable = model.addVar(lb=None)
+        model.addCons(variable == expression)
+        return variable
+
+    all_right, loss = named(loss_of(right, order[0])), model.addVar()
+    are_taken = []
+    for column, own in groupby(cuts, key=lambda cut: cut[0]):
+        # What the loss changes by when the rows up to `reached` go left; nested cuts build on it.
+        change, reached = 0, 0
+        for _, begin, end in own:
+            if begin > 0:
+                change, reached = 0, begin
+            rows, reached = order[column, reached:end], end
+            change = named(change + loss_of(left, rows) - loss_of(right, rows))
+            are_taken.append(model.addVar(vtype="B"))
+            model.addConsIndicator(all_right + change - loss <= 0, are_taken[-1])
+    model.addCons(quicksum(are_taken) == 1)
+    # Without the floors the relaxation is worth nothing, and SCIP tries every cut.
+    unit = weight * left.loss_unit
+    model.addCons(loss >= quicksum(map(lambda f, is_taken: f / unit * is_taken, floors, are_taken)))
+    model.setObjective(loss)
+    if not is_solved(model):
+        raise SolverError("SCIP found no split for a node, though it has one")
+    return int(np.argmax(list(map(model.getVal, are_taken)))), model.getObjVal() * unit

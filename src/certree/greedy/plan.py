@@ -1,0 +1,32 @@
+"""What the trees of one fit share."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.columns import Columns
+from certree.constraints.bound_rules import BoundRules
+from certree.constraints.goals import Criterion
+from certree.table.ranks import RankedTable
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Plan:
+    values: NDArray[np.float64]
+    columns: Columns
+    ranked: RankedTable
+    order: NDArray[np.uint32]  # the rows of each rank column, by rank
+    targets: NDArray[np.float64]
+    weights: NDArray[np.float64]  # all above zero
+    rules: BoundRules
+    medoids: NDArray[np.bool_] | None  # the rows that a leaf may predict, if it is to take one
+
+    criterion: Criterion
+    split_search: Literal["exact", "repair", "mip"]
+    max_depth: int
+    max_leaves: int | None
+    min_split: int
+    min_leaf: int
+    n_features_tried: int

@@ -1,0 +1,72 @@
+"""The parts that the documents of all models share."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from certree.columns import Columns, ColumnType
+from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, RegressorDocument
+from certree.tree import FEW_LEVELS, NO_LEVEL, Tree
+
+
+def heading(
+    task: str, estimator: str, parameters: dict[str, Any], columns: Columns
+) -> dict[str, Any]:
+    types = [{"column": index} | vars(entry) for index, entry in sorted(columns.types.items())]
+    return {
+        "format": "certree",
+        "version": FORMAT_VERSION,
+        "task": task,
+        "estimator": estimator,
+        "parameters": parameters,
+        "columns": vars(columns) | {"types": types},
+    }
+
+
+def columns_of(document: ClassifierDocument | RegressorDocument) -> Columns:
+    types = {
+        entry.column: ColumnType(entry.kind, tuple(entry.levels), entry.has_missing, entry.is_utc)
+        for entry in document.columns.types
+    }
+    return replace(Columns(**dict(document.columns)), types=types)
+
+
+def finite_or_none(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def splits_of(tree: Tree) -> dict[str, list[Any]]:
+    """A list for each property of a split, with an entry for every node."""
+    return {
+        "column": tree.feature.tolist(),
+        "threshold": list(map(finite_or_none, tree.threshold.tolist())),
+        "levels": [[one for one in own if one != NO_LEVEL] for own in tree.levels.tolist()],
+        "missing_left": tree.missing_left.tolist(),
+        "left": tree.left.tolist(),
+        "right": tree.right.tolist(),
+    }
+
+
+def tree_of_splits(
+    column: Sequence[int],
+    threshold: Sequence[float | None],
+    levels: Sequence[list[int]],
+    missing_left: Sequence[bool],
+    left: Sequence[int],
+    right: Sequence[int],
+) -> Tree:
+    padded = np.full((len(levels), FEW_LEVELS - 1), NO_LEVEL, dtype=np.int32)
+    for node, own in enumerate(levels):
+        if own:
+            padded[node, : len(own)] = own
+    return Tree(
+        feature=np.array(column, dtype=np.int32),
+        threshold=np.array([-np.inf if value is None else value for value in threshold]),
+        levels=padded,
+        missing_left=np.array(missing_left, dtype=np.bool_),
+        left=np.array(left, dtype=np.int32),
+        right=np.array(right, dtype=np.int32),
+    )

@@ -1,0 +1,123 @@
+"""Each way to find a leaf's best prediction, against SCIP on seeded random sets."""
+
+import daqp
+import numpy as np
+import pytest
+from leaf_oracle import least_loss, loss_of
+from rule_sets import KINDS, as_text, obeys, rule_set
+from scipy.optimize import Bounds, LinearConstraint
+
+from certree import ConstrainedTreeRegressor, Constraints, SolverError
+from certree.constraints import branching, scip
+
+CRITERIA = ["squared_error", "absolute_error", "poisson"]
+
+
+def leaf(rules, rows, weights=None, **parameters):
+    model = ConstrainedTreeRegressor(rules, **parameters)
+    return np.ravel(model.fit(np.zeros((len(rows), 1)), rows, weights).predict([[0]]))
+
+
+def check_random_leaf(kind, criterion, seed):
+    random = np.random.default_rng([seed, KINDS.index(kind), CRITERIA.index(criterion)])
+    size, conditions = rule_set(kind, random)
+    rows = random.normal(random.normal(3, 3, size), 2, (random.integers(1, 7), size))
+    rows = rows.round() if random.random() < 0.3 else rows
+    if criterion == "poisson":
+        rows = rows.clip(0) * (random.random(size) < (0.5 if "cap" in str(conditions) else 0.9))
+    weights = random.choice([1, 1, 2, 0.3], len(rows))
+    rules, least = list(map(as_text, conditions)), least_loss(conditions, criterion, rows, weights)
+    if least == np.inf:
+        with pytest.raises(ValueError, match="Poisson deviance is infinite"):
+            leaf(rules, rows, weights, criterion=criterion)
+        return
+    point = leaf(rules, rows, weights, criterion=criterion)
+    assert obeys(conditions, point)
+    assert loss_of(criterion, rows, weights, point) == pytest.approx(least, rel=1e-5, abs=1e-5)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_leaf_agrees_with_scip(kind, criterion):
+    for seed in range(8):
+        check_random_leaf(kind, criterion, seed)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("kind", ["many choices", "mixed integer", "nested"])
+def test_the_general_solver_agrees_too(kind, criterion, monkeypatch):
+    monkeypatch.setitem(branching.MOST_PARTS, criterion, 1)
+    for seed in range(8, 14):
+        check_random_leaf(kind, criterion, seed)
+
+
+@pytest.mark.parametrize("parts", [1, 1000], ids=["scip", "branching"])
+@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
+@pytest.mark.parametrize("big_m", [110, 1e4, 1e6])
+def test_binary_helpers_with_any_big_m_give_what_the_rule_gives(
+    big_m, criterion, parts, monkeypatch
+):
+    monkeypatch.setitem(branching.MOST_PARTS, criterion, parts)
+    links = LinearConstraint(np.hstack([np.eye(3), -big_m * np.eye(3)]), ub=0)
+    at_most_one = LinearConstraint([0, 0, 0, 1, 1, 1], ub=1)
+    bounds = Bounds(0, [100, 100, 100, 1, 1, 1])
+    matrices = Constraints.from_scipy([links, at_most_one], bounds, [0, 0, 0, 1, 1, 1])
+    for rows in np.random.default_rng(0).uniform(-10, 110, (6, 3, 3)):
+        expected = leaf(["0 <= all <= 100", "count_nonzero(all) <= 1"], rows, criterion=criterion)
+        found = leaf(matrices, rows, criterion=criterion)
+        assert found == pytest.approx(expected, rel=1e-10, abs=0)
+        assert matrices.violation([found]) == 0
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e9])
+def test_continuous_helpers_give_what_the_rules_give(scale, criterion):
+    """Two helpers cap |y0 - y1| + |y1 - y2|."""
+    gaps = np.array([[1, -1, 0], [-1, 1, 0], [0, 1, -1], [0, -1, 1]])
+    links = np.hstack([gaps, -np.eye(2).repeat(2, axis=0)]), -np.inf, 0
+    matrices = Constraints.from_scipy([links, ([0, 0, 0, 1, 1], 0, 2 * scale)])
+    signs = [(a, b) for a in (1, -1) for b in (1, -1)]
+    rules = [f"{a}*(y[0] - y[1]) + {b}*(y[1] - y[2]) <= {2 * scale}" for a, b in signs]
+    for rows in np.random.default_rng(0).uniform(0, 9 * scale, (5, 3, 3)):
+        found, expected = (leaf(one, rows, criterion=criterion) for one in (matrices, rules))
+        assert Constraints(rules).violation([found]) <= 1e-9 * scale
+        least = loss_of(criterion, rows, None, expected)
+        assert loss_of(criterion, rows, None, found) == pytest.approx(least, rel=1e-8)
+
+
+def test_a_poisson_leaf_is_nearest_in_its_own_divergence():
+    assert leaf(["sum(all) == 20"], [[1, 9]], criterion="poisson") == pytest.approx([2, 18], 1e-12)
+    assert leaf(["sum(all) == 20"], [[1, 9]]) == pytest.approx([6, 14], 1e-12)
+
+
+POLYTOPE = ["y[0] + y[1] <= 1", "y[1] + y[2] <= 1"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((np.zeros(3), 0, 1, {}), "breaks the rules"),
+        ((np.zeros(3), 0, -2, {}), "exit flag -2"),
+        ((np.full(3, np.nan), 0, 1, {}), "daqp failed"),
+    ],
+)
+def test_a_wrong_or_failed_solve_is_an_error(answer, cause, monkeypatch):
+    monkeypatch.setattr(daqp, "solve", lambda *_, **__: answer)
+    with pytest.raises(SolverError, match=cause):
+        leaf(POLYTOPE, [[5, 5, 5]])
+
+
+def test_a_leaf_that_the_solver_calls_impossible_is_an_error(monkeypatch):
+    """The root's mean obeys the rules, so only a leaf meets the solver."""
+    monkeypatch.setattr(daqp, "solve", lambda *_, **__: (np.zeros(3), 0, -1, {}))
+    model = ConstrainedTreeRegressor(POLYTOPE)
+    with pytest.raises(SolverError, match="found no prediction for a leaf"):
+        model.fit([[0], [1]], [[5, 5, 5], [-5, -5, -5]])
+    assert not hasattr(model, "n_features_in_")
+
+
+def test_scip_running_out_of_time_is_an_error(monkeypatch):
+    monkeypatch.setitem(branching.MOST_PARTS, "squared_error", 1)
+    monkeypatch.setattr(scip, "MOST_SECONDS", 0)
+    with pytest.raises(SolverError, match="timelimit"):
+        leaf([*POLYTOPE, "integer(all)"], [[5.2, 5.3, 5.1]])
