@@ -24,6 +24,7 @@ def least_loss(conditions, criterion, rows, weights):
     model.setParam("numerics/feastol", 1e-8)
     model.setParam("limits/gap", 1e-7)
     model.setParam("nlp/disable", True)
+    model.setParam("misc/allowstrongdualreds", False)  # they can cut off every solution
     means = np.average(rows, axis=0, weights=weights)
     lowest = np.where(means > 0, 1e-3, 0) if criterion == "poisson" else [-REACH] * len(means)
     point = [model.addVar(lb=low, ub=REACH) for low in lowest]

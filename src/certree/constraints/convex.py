@@ -69,7 +69,7 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
     targets, is_seen = slice(len(means)), means > 0
     roots = np.sqrt(np.where(is_seen, means, 1))
     flat_unit = _SLACKNESS * np.sqrt(means.max() or 1)
-    units = _with_helper_units(region, np.where(is_seen, roots, flat_unit))
+    units = _with_helper_units(region, np.ones(len(means)))
     # Steps from near zero are short, so it starts well away from there if it can.
     for share in (0.1, 1e-3, LEAST_SHARE):
         point = _nearest(above_zero(region, means, share), centre, units)

@@ -73,7 +73,7 @@ class FeasibleSet:
         """Each leaf's allowed point of least loss, or NaN if none has a finite loss."""
         points = goal.centres.copy()
         for targets, region, project in self._blocks:
-            own = goal if len(self._blocks) == 1 else goal.of_targets(targets)
+            own = goal if len(targets) == points.shape[1] else goal.of_targets(targets)
             leaves = np.arange(len(points))
             if not self._has_helpers:
                 leaves = leaves[~region.contains(own.centres)]

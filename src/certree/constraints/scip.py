@@ -26,6 +26,8 @@ def new_model() -> Any:
     model.setParam("limits/time", MOST_SECONDS)
     # Its local solver is slow to start and adds nothing, as every loss here is convex.
     model.setParam("nlp/disable", True)
+    # With these on, SCIP 10 has called small feasible programs infeasible.
+    model.setParam("misc/allowstrongdualreds", False)
     return model
 
 

@@ -20,7 +20,8 @@ class Nodes(NamedTuple):
     floor: Floats  # its loss
     excess: Floats  # the least that the rules add to that, per weight
     slopes: Floats  # of the excess, as the centre moves
-    value: Floats
+    optimum: Floats  # the best allowed prediction
+    value: Floats  # that, or the medoid
     loss: Floats
 
     def of(self, chosen: NDArray[np.intp] | int) -> "Nodes":
@@ -71,13 +72,13 @@ class Leaves:
         centre = (sums / weight[:, np.newaxis]).clip(lowest, highest)
         for node in np.flatnonzero(~is_pure).tolist() if criterion == "absolute_error" else ():
             centre[node] = self._goal_of(rows_of(node)).centres[0]
-        value, excess, slopes = self.solve(centre, rows_of)
+        optimum, excess, slopes = self.solve(centre, rows_of)
         floor = loss_at(centre)
-        loss = floor + weight * excess
+        value, loss = optimum.copy(), floor + weight * excess
         if self._plan.medoids is not None:
             self._take_medoids(rows, sizes, centre, value)
             loss = loss_at(value)
-        return Nodes(weight, is_pure, centre, floor, excess, slopes, value, loss)
+        return Nodes(weight, is_pure, centre, floor, excess, slopes, optimum, value, loss)
 
     def _take_medoids(
         self, rows: NDArray[np.uint32], sizes: NDArray[np.int64], centre: Floats, value: Floats

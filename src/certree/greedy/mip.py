@@ -10,6 +10,8 @@ from pyscipopt import quicksum
 
 from certree.constraints.conditions import Floats
 from certree.constraints.feasible_set import FeasibleSet
+from certree.constraints.goals import losses
+from certree.constraints.region import Region
 from certree.constraints.scip import Prediction, is_solved, new_model
 from certree.errors import SolverError
 from certree.greedy.leaves import Nodes
@@ -26,7 +28,8 @@ def best_by_mip(
 ) -> tuple[int, float]:
     """The place of the best cut, and its loss. A cut is a column of `order` and the range there
     of its left side; its floor is its loss without rules."""
-    model, region, weight = new_model(), feasible.as_one_region(), float(node.weight)
+    model, weight = new_model(), float(node.weight)
+    region = _within_reach(feasible, targets[order[0]], node.optimum)
     distance = float(node.floor / weight + node.excess)
     if feasible.criterion == "squared_error":
         distance **= 0.5
@@ -54,6 +57,7 @@ def best_by_mip(
             rows, reached = order[column, reached:end], end
             change = named(change + loss_of(left, rows) - loss_of(right, rows))
             are_taken.append(model.addVar(vtype="B"))
+            model.chgVarBranchPriority(are_taken[-1], 1)
             model.addConsIndicator(all_right + change - loss <= 0, are_taken[-1])
     model.addCons(quicksum(are_taken) == 1)
     # Without the floors the relaxation is worth nothing, and SCIP tries every cut.
@@ -63,3 +67,16 @@ def best_by_mip(
     if not is_solved(model):
         raise SolverError("SCIP found no split for a node, though it has one")
     return int(np.argmax(list(map(model.getVal, are_taken)))), model.getObjVal() * unit
+
+
+def _within_reach(feasible: FeasibleSet, targets: Floats, allowed: Floats) -> Region:
+    """SCIP needs finite bounds. No side's best prediction has a greater mean loss than the worst
+    row has at one that is known to be allowed."""
+    worst = 1.01 * losses(feasible.criterion, targets, allowed).sum(axis=1).max()
+    reach = {"squared_error": worst**0.5, "absolute_error": worst}.get(
+        feasible.criterion, 2 * worst + targets.max(axis=0)
+    )
+    region = feasible.as_one_region()
+    lower, upper = region.lower.copy(), region.upper.copy()
+    lower[: len(allowed)], upper[: len(allowed)] = targets.min(0) - reach, targets.max(0) + reach
+    return region.within(lower, upper)
