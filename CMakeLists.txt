@@ -41,6 +41,10 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
 target_link_libraries(_core PRIVATE core_options)
 # The loops over rows are a few instructions each.
 target_compile_options(_core PRIVATE -funroll-loops)
+# These loops are over a few targets: too short to unroll. The flag links no OpenMP library.
+set_source_files_properties(cpp/growth/cut_search.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-unroll-loops)
+target_compile_options(_core PRIVATE -fopenmp-simd)
 
 # Only the kernel is built for wider vectors, so the rest runs on any processor.
 function(add_kernel name)

@@ -1,18 +1,13 @@
 #include "growth/cut_search.hpp"
 
 #include <stdexcept>
-#include <tuple>
+#include <utility>
 
 namespace certree {
 namespace {
 
-bool beats(const Candidate& one, const Candidate& other, double margin) {
-  if (one.loss == Candidate::kNever) return false;
-  if (!(std::abs(one.loss - other.loss) <= margin)) return one.loss < other.loss;
-  if (std::abs(one.floor - other.floor) > margin) return one.floor < other.floor;
-  return std::tie(one.cut.feature, one.cut.left.end) <
-         std::tie(other.cut.feature, other.cut.left.end);
-}
+// Rows come in no order that the processor could foresee.
+constexpr Row kLookAhead = 16;
 
 }  // namespace
 
@@ -33,16 +28,19 @@ class CutSearch::Scanner {
     for (const Row row : sample_.rows(0, node_.range)) all_.add(row, 1);
   }
 
-  // Calls `visit` with each legal cut of a column and its sides.
-  void scan(Feature feature, auto visit) const {
+  // Calls `visit` with each legal cut of a column, up to a place, and its sides.
+  void scan(Feature feature, Row last, auto visit) const {
     const Row* rows = sample_.column(feature);
     const Rank* ranks = sample_.ranks_of(feature);
     const auto [begin, end] = node_.range;
     if (ranks[rows[begin]] == ranks[rows[end - 1]]) return;
     Side left = none_, right = all_;
-    for (Range range{begin, begin}; range.end < end;) {
+    for (Range range{begin, begin}; range.end < last;) {
       for (const Rank rank = ranks[rows[range.end]];
            range.end < end && ranks[rows[range.end]] == rank; ++range.end) {
+        const Row ahead = rows[std::min(range.end + kLookAhead, end - 1)];
+        __builtin_prefetch(&ranks[ahead]);
+        left.prefetch(ahead);
         left.add(rows[range.end], 1);
         right.add(rows[range.end], -1);
       }
@@ -58,95 +56,111 @@ class CutSearch::Scanner {
     }
   }
 
-  // First the node's most promising cut; then, in each gap between the solved cuts of a column,
-  // the most promising and the middle one by turns, which keeps the rounds few.
-  void ask() {
+  // The first round asks about the node's most promising cut, which often settles it.
+  void ask_first() {
     Candidate first;
     for (Feature feature = 0; feature < sample_.features(); ++feature) {
-      if (!beats(node_.columns[feature].least, node_.best, node_.margin)) continue;
-      chosen_.clear();
-      bound(feature, [&](const Candidate& most_promising, const Cut& middle) {
-        if (search_.round_ > 0) {
-          chosen_.push_back(search_.round_ % 2 ? most_promising.cut : middle);
-        } else if (beats(most_promising, first, node_.margin)) {
-          first = most_promising;
-        }
+      ColumnState& column = node_.columns[feature];
+      if (!node_.may_win(column.least)) continue;
+      bound(feature, [&](const Candidate& most_promising) {
+        column.most_promising = most_promising.cut.left;
+        if (beats(most_promising, first, node_.margin)) first = most_promising;
       });
-      pose_chosen();
     }
-    if (first.cut.feature < 0) return;
     if (search_.excess_ == Excess::kZero) {
       node_.best = first;
-    } else {
-      chosen_ = {first.cut};
-      pose_chosen();
+    } else if (first.cut.feature >= 0) {
+      pose(first.cut.feature, {first.cut.left});
+    }
+  }
+
+  // Later ones ask about each gap between a column's solved cuts: by turns its most promising cut
+  // and its middle one, which keeps the rounds few.
+  void ask_more() {
+    for (Feature feature = 0; feature < sample_.features(); ++feature) {
+      const ColumnState& column = node_.columns[feature];
+      if (!node_.may_win(column.least)) continue;
+      std::vector<Range> chosen;
+      if (column.solved.empty()) {  // then nothing new is known of it
+        chosen.push_back(column.most_promising);
+      } else {
+        bound(feature, [&](const Candidate& most_promising) {
+          chosen.push_back(search_.round_ % 2 ? open_[open_.size() / 2] : most_promising.cut.left);
+        });
+      }
+      pose(feature, chosen);
     }
   }
 
  private:
-  // Calls `choose` for each gap that has a cut which could still win.
+  // Calls `choose` for each gap that has cuts which could still win, with those in `open_`.
   void bound(Feature feature, auto choose) {
     ColumnState& column = node_.columns[feature];
-    column.least = {{feature, {}}};
-    Candidate most_promising;
-    open_.clear();
+    std::uint8_t* const is_closed = &search_.is_closed_[feature * sample_.size()];
+    if (search_.round_ == 0) std::fill_n(is_closed + node_.range.begin, node_.range.size(), false);
+    Candidate least{{feature, {}}}, most_promising;
     const auto end_gap = [&] {
-      if (!open_.empty()) choose(most_promising, Cut{feature, open_[open_.size() / 2]});
+      if (!open_.empty()) choose(most_promising);
       open_.clear();
       most_promising = {};
     };
 
     const Solved* before = nullptr;
-    auto next = column.solved.begin();
-    scan(feature, [&](Cut cut, const Side& left, const Side& right) {
-      const Solved* after = next == column.solved.end() ? nullptr : &*next;
+    const Solved* const last = column.solved.data() + column.solved.size();
+    const Solved* after = column.solved.empty() ? nullptr : column.solved.data();
+    scan(feature, node_.range.end, [&](Cut cut, const Side& left, const Side& right) {
       if (after && after->cut.left.end == cut.left.end) {
-        before = &*next++;
+        before = after;
+        after = after + 1 == last ? nullptr : after + 1;
         return end_gap();
       }
+      if (std::exchange(is_closed[cut.left.end - 1], true)) return;
       const double floors[] = {left.floor(), right.floor()};
       Candidate candidate{cut, floors[0] + floors[1], floors[0] + floors[1]};
-      if (!beats(candidate, node_.best, node_.margin)) return;
-      if (search_.excess_ != Excess::kZero) {
+      if (!node_.may_win(candidate)) return;
+      if (search_.excess_ == Excess::kConvex && column.solved.empty()) {
+        // Jensen's inequality, as the node's centre is the mean of its sides'.
+        candidate.loss += all_.weight() * search_.excesses_[index_];
+      } else if (search_.excess_ != Excess::kZero) {
         const bool nests = !sample_.by_level[feature];
         candidate.loss = least_loss(left, floors[0], before, after, 0, nests) +
                          least_loss(right, floors[1], after, before, 1, nests);
-        if (!beats(candidate, node_.best, node_.margin)) return;
       }
+      if (!node_.may_win(candidate)) return;
+      is_closed[cut.left.end - 1] = false;
       open_.push_back(cut.left);
       if (beats(candidate, most_promising, node_.margin)) most_promising = candidate;
-      column.least.loss = std::min(column.least.loss, candidate.loss);
-      column.least.floor = std::min(column.least.floor, candidate.floor);
+      least.loss = std::min(least.loss, candidate.loss);
+      least.floor = std::min(least.floor, candidate.floor);
     });
     end_gap();
+    column.least = least;
   }
 
-  // From the node and from the same side of the solved cuts on either hand.
+  // From the same side of the solved cuts on either hand. The node is the largest side of all.
   double least_loss(const Side& side, double floor, const Solved* smaller, const Solved* larger,
                     std::size_t is_right, bool nests) {
-    double excess = 0;
-    if (search_.excess_ != Excess::kUnknown) {
+    const std::size_t above = larger ? larger->side + is_right : index_;
+    const std::size_t below = smaller ? smaller->side + is_right : above;
+    const std::vector<double>& excesses = search_.excesses_;
+    double least = floor;
+    if (search_.excess_ != Excess::kUnknown && (excesses[above] > 0 || excesses[below] > 0)) {
       side.centre(scratch_.data());
-      excess = search_.least_excess(scratch_.data(), index_);
-      for (const Solved* other : {smaller, larger}) {
-        if (!other) continue;
-        excess = std::max(excess, search_.least_excess(scratch_.data(), other->side + is_right));
-      }
+      double excess = search_.least_excess(scratch_.data(), above);
+      if (smaller) excess = std::max(excess, search_.least_excess(scratch_.data(), below));
+      least += side.weight() * excess;
     }
-    const double least = floor + side.weight() * excess;
     if (!smaller || !nests) return least;
     // Adding rows never lowers a leaf's least loss.
-    const std::size_t known = smaller->side + is_right;
-    return std::max(least,
-                    search_.floors_[known] + search_.weights_[known] * search_.excesses_[known]);
+    return std::max(least, search_.floors_[below] + search_.weights_[below] * excesses[below]);
   }
 
-  // The chosen cuts are of one column, in order.
-  void pose_chosen() {
-    if (chosen_.empty()) return;
-    auto next = chosen_.begin();
-    scan(next->feature, [&](Cut cut, const Side& left, const Side& right) {
-      if (next == chosen_.end() || next->left.end != cut.left.end) return;
+  // The left sides are in order.
+  void pose(Feature feature, const std::vector<Range>& lefts) {
+    if (lefts.empty()) return;
+    auto next = lefts.begin();
+    scan(feature, lefts.back().end, [&](Cut cut, const Side& left, const Side& right) {
+      if (next->end != cut.left.end) return;
       ++next;
       search_.questions_.push_back({static_cast<std::uint32_t>(index_), cut});
       for (const Side* side : {&left, &right}) {
@@ -165,7 +179,6 @@ class CutSearch::Scanner {
   std::vector<double> centre_, scratch_;
   Side none_, all_;
   std::vector<Range> open_;
-  std::vector<Cut> chosen_;
 };
 
 void CutSearch::with_side(auto work) {
@@ -179,17 +192,16 @@ void CutSearch::with_side(auto work) {
   }
 }
 
-double CutSearch::least_excess(const double* centre, std::size_t solved_side) const {
+inline double CutSearch::least_excess(const double* centre, std::size_t solved_side) const {
   const double excess = excesses_[solved_side];
-  if (!(excess > 0)) return 0;
   const std::size_t width = sample_.width(), start = solved_side * width;
-  double sum = 0;
-  for (std::size_t target = 0; target < width; ++target) {
-    const double move = centre[target] - centres_[start + target];
-    // A Poisson slope is minus infinity at a mean of zero.
-    if (move != 0) sum += move * (excess_ == Excess::kConvex ? slopes_[start + target] : move);
+  const double *solved = &centres_[start], *slopes = &slopes_[start];
+  if (excess_ == Excess::kConvex) {
+    const auto rise = [&](std::size_t i) { return slopes[i] * (centre[i] - solved[i]); };
+    return std::max(0.0, excess + sum_over(width, rise));
   }
-  if (excess_ == Excess::kConvex) return std::max(0.0, excess + sum);
+  const double sum = sum_over(
+      width, [&](std::size_t i) { return (centre[i] - solved[i]) * (centre[i] - solved[i]); });
   const double distance = std::max(0.0, std::sqrt(excess) - std::sqrt(sum));
   return distance * distance;
 }
@@ -232,7 +244,7 @@ void CutSearch::tell(std::span<const double> excess, std::span<const double> slo
     NodeState& node = nodes_[index];
     const double floor = floors_[side] + floors_[side + 1];
     const double more = weights_[side] * excesses_[side] + weights_[side + 1] * excesses_[side + 1];
-    if (const Candidate solved{cut, floor + more, floor}; beats(solved, node.best, node.margin)) {
+    if (const Candidate solved{cut, floor + more, floor}; node.may_win(solved)) {
       node.best = solved;
     }
     std::vector<Solved>& solved = node.columns[cut.feature].solved;
@@ -247,11 +259,12 @@ std::vector<CutSearch::Question> CutSearch::ask() {
   if (excesses_.size() != weights_.size()) throw std::logic_error("a question is still open");
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     const NodeState& node = nodes_[index];
-    const auto is_open = [&](const ColumnState& one) {
-      return beats(one.least, node.best, node.margin);
-    };
+    const auto is_open = [&](const ColumnState& one) { return node.may_win(one.least); };
     if (std::ranges::none_of(node.columns, is_open)) continue;
-    with_side([&]<typename Side> { Scanner<Side>(*this, index).ask(); });
+    with_side([&]<typename Side> {
+      Scanner<Side> scanner(*this, index);
+      round_ == 0 ? scanner.ask_first() : scanner.ask_more();
+    });
   }
   ++round_;
   return questions_;
@@ -274,10 +287,11 @@ std::vector<Candidate> CutSearch::candidates(std::size_t node) {
     const Scanner<Side> scanner(*this, node);
     for (Feature feature = 0; feature < sample_.features(); ++feature) {
       if (columns[feature].least.loss == Candidate::kNever) continue;
-      scanner.scan(feature, [&](Cut cut, const Side& left, const Side& right) {
-        const double floor = left.floor() + right.floor();
-        all.push_back({cut, floor, floor});
-      });
+      scanner.scan(feature, nodes_[node].range.end,
+                   [&](Cut cut, const Side& left, const Side& right) {
+                     const double floor = left.floor() + right.floor();
+                     all.push_back({cut, floor, floor});
+                   });
     }
   });
   return all;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <tuple>
 
 #include "growth/sides.hpp"
 
@@ -25,13 +26,25 @@ struct Candidate {
   double floor = kNever;
 };
 
+// Losses within the margin tie; the lower floor then wins, and after that the earlier cut.
+[[gnu::always_inline]] inline bool beats(const Candidate& one, const Candidate& other,
+                                         double margin) {
+  if (!(std::abs(one.loss - other.loss) <= margin)) return one.loss < other.loss;
+  if (std::abs(one.floor - other.floor) > margin) return one.floor < other.floor;
+  return std::tie(one.cut.feature, one.cut.left.end) <
+         std::tie(other.cut.feature, other.cut.left.end);
+}
+
 // Finds the best cut of each of many nodes, in rounds: it asks for the excess of some sides, is
-// told, and uses the answers to rule out other cuts. Losses within a node's margin tie; the lower
-// floor then wins, and after that the earlier cut.
+// told, and uses the answers to rule out other cuts.
 class CutSearch {
  public:
   CutSearch(Sample sample, Criterion criterion, Excess excess, Row min_leaf)
-      : sample_(sample), criterion_(criterion), excess_(excess), min_leaf_(min_leaf) {}
+      : sample_(sample),
+        criterion_(criterion),
+        excess_(excess),
+        min_leaf_(min_leaf),
+        is_closed_(sample.order.size()) {}
 
   const Sample& sample() const { return sample_; }
 
@@ -61,6 +74,7 @@ class CutSearch {
   };
   struct ColumnState {
     Candidate least;             // no unsolved cut of the column has a lower loss or a lower floor
+    Range most_promising;        // in the first round
     std::vector<Solved> solved;  // in order
   };
   struct NodeState {
@@ -68,6 +82,8 @@ class CutSearch {
     double margin;
     Candidate best;
     std::vector<ColumnState> columns;
+
+    bool may_win(const Candidate& candidate) const { return beats(candidate, best, margin); }
   };
 
   template <typename Side>
@@ -79,6 +95,7 @@ class CutSearch {
   Criterion criterion_;
   Excess excess_;
   Row min_leaf_;
+  std::vector<std::uint8_t> is_closed_;  // by column and the last place of a cut's left side
   RowRecords records_;
 
   int round_ = 0;

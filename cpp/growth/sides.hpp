@@ -11,6 +11,14 @@
 
 namespace certree {
 
+// In any order, so that it can use vectors.
+inline double sum_over(std::size_t count, auto term) {
+  double sum = 0;
+#pragma omp simd reduction(+ : sum)
+  for (std::size_t i = 0; i < count; ++i) sum += term(i);
+  return sum;
+}
+
 struct RowRecords {
   std::vector<double> values;
   std::vector<Row> places;
@@ -44,6 +52,11 @@ class MeanSide {
         width_(sample.width()),
         sums_(record_length(width_)) {}
 
+  void prefetch(Row row) const {
+    __builtin_prefetch(records_ + row * sums_.size());
+    __builtin_prefetch(records_ + (row + std::size_t{1}) * sums_.size() - 1);
+  }
+
   void add(Row row, double sign) {
     const double* __restrict record = records_ + row * sums_.size();
     double* __restrict sums = sums_.data();
@@ -59,11 +72,10 @@ class MeanSide {
 
   double floor() const {
     const double share = 1 / weight();
-    double saved = 0;
-    for (std::size_t target = 0; target < width_; ++target) {
-      const double sum = sums_[2 + target];
-      saved += IsPoisson ? loss(mean(target, share), centre_[target]) : sum * sum;
-    }
+    const double* sums = &sums_[2];
+    const double saved = sum_over(width_, [&](std::size_t target) {
+      return IsPoisson ? loss(mean(target, share), centre_[target]) : sums[target] * sums[target];
+    });
     return sums_[1] - saved * (IsPoisson ? weight() : share);
   }
 
@@ -114,6 +126,8 @@ class MedianSide {
         centre_(centre),
         totals_(sample.width()),
         trees_(sample.width() * node.size()) {}
+
+  void prefetch(Row row) const { __builtin_prefetch(&records_->places[row * totals_.size()]); }
 
   void add(Row row, double sign) {
     const double weight = sign * sample_->weights[row];

@@ -1,6 +1,7 @@
 """One leaf's best point under the bounds and rows of a region alone, for each criterion."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certree.constraints.conditions import Floats
 from certree.constraints.goals import Goal, Means, Rows
@@ -11,6 +12,7 @@ from certree.errors import SolverError
 # A Poisson prediction that the rules hold below this share of its mean counts as forced to zero.
 LEAST_SHARE = 1e-8
 _MOST_STEPS = 200
+_LINES_AT_ONCE = 32
 # How much more freely a step moves the variables that the loss does not curve in.
 _SLACKNESS = 100.0
 
@@ -118,7 +120,7 @@ def _least_absolute_error(region: Region, goal: Rows, centre: Floats) -> Floats:
         return start
     # HiGHS is accurate to 1e-7 of the distance, and the projection takes its answer the rest.
     units[n_targets:] /= _SLACKNESS
-    return _nearest(region, _linear_program(region, goal, start, units * distance), units)
+    return _nearest(region, _by_cutting_planes(region, goal, start, units * distance), units)
 
 
 def _cheapest_stretches(region: Region, goal: Rows) -> Floats:
@@ -140,41 +142,58 @@ def _cheapest_stretches(region: Region, goal: Rows) -> Floats:
     return point if region.meets_rows(point) else _nearest(region, point, np.ones(len(row)))
 
 
-def _linear_program(region: Region, goal: Rows, start: Floats, units: Floats) -> Floats:
-    """Its variables are the moves from a feasible start, then the straight parts of the costs."""
+def _by_cutting_planes(region: Region, goal: Rows, start: Floats, units: Floats) -> Floats:
+    """Each cost is the highest of its lines. Only a few are stated, and more near each answer
+    until that lies on stated ones."""
+    n_lines, n_targets = goal.slopes.shape
+    is_stated = np.zeros(goal.slopes.shape, dtype=np.bool_)
+    is_stated[_spread(0, n_lines - 1)] = True
+    while True:
+        point = _linear_program(region, goal, is_stated, start, units)
+        [lines] = goal.lines_at(point[np.newaxis, :n_targets])
+        if is_stated[lines, range(n_targets)].all():
+            return point
+        for own, line in zip(is_stated.T, lines, strict=True):
+            stated = np.flatnonzero(own)
+            near = stated[(np.searchsorted(stated, line) + np.array([-2, 1])).clip(0, len(stated) - 1)]
+            own[_spread(*near)] = own[line] = True
+
+
+def _spread(first: int, last: int) -> NDArray[np.intp]:
+    return np.linspace(first, last, _LINES_AT_ONCE).round().astype(np.intp)
+
+
+def _linear_program(
+    region: Region, goal: Rows, is_stated: NDArray[np.bool_], start: Floats, units: Floats
+) -> Floats:
+    """Its variables are the moves from a feasible start, then the rise in each target's cost."""
     from scipy.optimize import milp
-    from scipy.sparse import coo_array
+    from scipy.sparse import csc_array
 
     n_variables, n_targets = len(start), goal.centres.shape[1]
-    origin, unit = start[:n_targets], units[0]
-    ways = [goal.stretches(origin, np.full(n_targets, end)) for end in (np.inf, -np.inf)]
-    lengths, prices = (np.stack(parts) for parts in zip(*ways, strict=True))
-    is_down, _, target_of = is_part = np.nonzero(lengths)
-
+    heights = (start[:n_targets] - goal.centres) * goal.slopes + goal.intercepts
+    heights = (heights - heights.max(axis=0))[is_stated] / units[0]
     rows = region.matrix * units
     sizes = abs(rows).max(axis=1)
-    moves = coo_array(np.concatenate([np.eye(n_targets, n_variables), rows / sizes[:, None]]))
-    matrix = coo_array(
-        (
-            np.concatenate([moves.data, 2.0 * is_down - 1]),
-            (
-                np.concatenate([moves.row, target_of]),
-                np.concatenate([moves.col, n_variables + np.arange(len(target_of))]),
-            ),
-        ),
-        shape=(moves.shape[0], n_variables + len(target_of)),
-    )
-    totals = region.matrix @ start
+    row_of, column_of = np.nonzero(rows)
+    line_rows, target_of = len(rows) + np.arange(len(heights)), np.nonzero(is_stated)[1]
+    entries = [
+        (rows[row_of, column_of] / sizes[row_of], row_of, column_of),
+        (-goal.slopes[is_stated], line_rows, target_of),
+        (np.ones(len(heights)), line_rows, n_variables + target_of),
+    ]
+    values, *places = map(np.concatenate, zip(*entries, strict=True))
+    totals, unbounded = region.matrix @ start, np.full(n_targets, np.inf)
     result = milp(
-        np.pad(prices[is_part], (n_variables, 0)),
+        np.concatenate([np.zeros(n_variables), np.ones(n_targets)]),
         bounds=(
-            np.pad((region.lower - start) / units, (0, len(target_of))),
-            np.concatenate([(region.upper - start) / units, lengths[is_part] / unit]),
+            np.concatenate([(region.lower - start) / units, -unbounded]),
+            np.concatenate([(region.upper - start) / units, unbounded]),
         ),
         constraints=(
-            matrix,
-            np.pad(np.minimum((region.low - totals) / sizes, 0), (n_targets, 0)),
-            np.pad(np.maximum((region.high - totals) / sizes, 0), (n_targets, 0)),
+            csc_array((values, places)),
+            np.concatenate([np.minimum((region.low - totals) / sizes, 0), heights]),
+            np.concatenate([np.maximum((region.high - totals) / sizes, 0), np.full_like(heights, np.inf)]),
         ),
         options={"presolve": False},
     )

@@ -67,14 +67,21 @@ class Rows:
         highest = self.values[(self.slopes[1:] > 0).argmax(axis=0), columns]
         return np.asarray((lowest + highest) / 2)[np.newaxis]
 
+    @cached_property
+    def intercepts(self) -> Floats:
+        """Of the straight line of each slope, at the centre."""
+        moments = (self.shares * (self.values - self.centres)).cumsum(axis=0)
+        return -2 * np.concatenate([np.zeros_like(moments[:1]), moments])
+
+    def lines_at(self, points: Floats) -> NDArray[np.intp]:
+        """By point and target: which of the lines the cost follows there."""
+        return np.column_stack(list(map(np.searchsorted, self.values.T, points.T)))
+
     def costs(self, points: Floats) -> Floats:
         """By point and target: the loss per weight, less that of the centre."""
-        moments = (self.shares * (self.values - self.centres)).cumsum(axis=0)
-        moments = np.concatenate([np.zeros_like(moments[:1]), moments])
         both = np.concatenate([points.reshape(-1, points.shape[-1]), self.centres])
-        places = np.column_stack(list(map(np.searchsorted, self.values.T, both.T)))
-        columns = np.arange(both.shape[1])
-        costs = (both - self.centres) * self.slopes[places, columns] - 2 * moments[places, columns]
+        lines = self.lines_at(both), np.arange(both.shape[1])
+        costs = (both - self.centres) * self.slopes[lines] + self.intercepts[lines]
         return np.asarray(np.maximum(costs[:-1] - costs[-1], 0).reshape(points.shape))
 
     def stretches(self, start: Floats, end: Floats) -> tuple[Floats, Floats]:

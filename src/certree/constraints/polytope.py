@@ -92,7 +92,7 @@ def _solve(region: Region, points: Floats, units: Floats | float) -> Floats:
         size = sizes[index]
         low, high = lows[index] / size, highs[index] / size
         # Rounding can make rules that only just meet look contradictory.
-        for tolerance in max(_TOLERANCE, noises[index] / size / 10) * np.array([1, 100]):
+        for tolerance in (least := max(_TOLERANCE, noises[index] / size / 10), 100 * least):
             step, _, flag, _ = daqp.solve(identity, zeros, rows, high, low, primal_tol=tolerance)
             if flag == _OPTIMAL:
                 break

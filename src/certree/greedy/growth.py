@@ -28,7 +28,7 @@ class Growth:
         # A power of two scales without rounding, and keeps squared sums from overflowing.
         self._weight_unit = 2.0 ** np.frexp(weights.max())[1]
         weights = weights / self._weight_unit
-        self._order = plan.order[weights[plan.order] > 0].reshape(len(plan.order), -1)
+        self._order = plan.order[(weights > 0)[plan.order]].reshape(len(plan.order), -1)
         self._leaves = Leaves(plan, weights)
         self._cutter = Cutter(plan, self._order, weights, self._leaves, random)
 

@@ -50,6 +50,7 @@ class Leaves:
         else:
             with np.errstate(divide="ignore"):
                 slopes = np.log(centres / np.where(centres > 0, points, 1))
+            slopes[centres == 0] = -1e200  # finite, so that no move from there is no change
         return points, means.costs(points).sum(axis=1), slopes
 
     def describe(self, rows: NDArray[np.uint32], sizes: NDArray[np.int64]) -> Nodes:
