@@ -1,4 +1,7 @@
-"""A leaf's least loss within rules, by one plain big-M program for SCIP."""
+"""A leaf's least loss within rules, by one plain big-M program for SCIP, or in fractions."""
+
+from fractions import Fraction
+from itertools import combinations
 
 import numpy as np
 from pyscipopt import Model, log, quicksum
@@ -77,3 +80,20 @@ def least_loss(conditions, criterion, rows, weights):
     model.optimize()
     assert model.getStatus() in {"optimal", "gaplimit", "infeasible"}
     return np.inf if model.getStatus() == "infeasible" else model.getObjVal()
+
+
+def exactly_nearest(rows, lows, mean):
+    """Within `rows @ point >= lows`: the best of the projections onto every face."""
+    rows, lows, mean = map(np.vectorize(Fraction, [object]), (rows, lows, mean))
+    points = []
+    for count in range(len(mean) + 1):
+        for face in map(list, combinations(range(len(rows)), count)):
+            point, done = mean, []
+            for row, low in zip(rows[face], lows[face], strict=True):
+                way = row - sum(other * (row @ other) / (other @ other) for other in done)
+                if way.any():
+                    point = point + way * (low - row @ point) / (row @ way)
+                    done.append(way)
+            if (rows @ point >= lows).all():
+                points.append(point)
+    return min(points, key=lambda point: ((point - mean) ** 2).sum()).astype(float)

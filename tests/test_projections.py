@@ -3,7 +3,7 @@
 import daqp
 import numpy as np
 import pytest
-from leaf_oracle import least_loss, loss_of
+from leaf_oracle import exactly_nearest, least_loss, loss_of
 from rule_sets import KINDS, as_text, obeys, rule_set
 from scipy.optimize import Bounds, LinearConstraint
 
@@ -85,6 +85,26 @@ def test_continuous_helpers_give_what_the_rules_give(scale, criterion):
         assert loss_of(criterion, rows, None, found) == pytest.approx(least, rel=1e-8)
 
 
+def check_uneven_polytope(seed, spread):
+    random = np.random.default_rng(seed)
+    units = 10.0 ** random.integers(0, spread + 1, 3)
+    inside, mean = random.integers(1, 7, 3), random.normal(3, 5, 3) * units
+    rows = np.vstack([np.eye(3), random.choice([-2, -1, 0, 1, 1, 3], (3, 3))])
+    rows = rows[rows.any(axis=1)]
+    lows = np.where(np.arange(len(rows)) < 3, 0, rows @ inside - random.integers(1, 3, len(rows)))
+    rows, lows = rows * units.max() / units, lows * units.max()
+    conditions = [("row", row, low, np.inf) for row, low in zip(rows, lows, strict=True)]
+    found = leaf(list(map(as_text, conditions)), [mean])
+    assert obeys(conditions, found, 1e-9 * units.max())
+    assert found == pytest.approx(exactly_nearest(rows, lows, mean), abs=1e-6 * units.max())
+
+
+@pytest.mark.parametrize("spread", [3, 6, 9])
+def test_targets_of_very_different_sizes_agree_with_exact_arithmetic(spread):
+    for seed in range(30):
+        check_uneven_polytope(seed, spread)
+
+
 def test_a_poisson_leaf_is_nearest_in_its_own_divergence():
     assert leaf(["sum(all) == 20"], [[1, 9]], criterion="poisson") == pytest.approx([2, 18], 1e-12)
     assert leaf(["sum(all) == 20"], [[1, 9]]) == pytest.approx([6, 14], 1e-12)
@@ -97,7 +117,6 @@ POLYTOPE = ["y[0] + y[1] <= 1", "y[1] + y[2] <= 1"]
     ("answer", "cause"),
     [
         ((np.zeros(3), 0, 1, {}), "breaks the rules"),
-        ((np.zeros(3), 0, -2, {}), "exit flag -2"),
         ((np.full(3, np.nan), 0, 1, {}), "daqp failed"),
     ],
 )
@@ -107,11 +126,19 @@ def test_a_wrong_or_failed_solve_is_an_error(answer, cause, monkeypatch):
         leaf(POLYTOPE, [[5, 5, 5]])
 
 
-def test_a_leaf_that_the_solver_calls_impossible_is_an_error(monkeypatch):
+@pytest.mark.parametrize("flag", [-1, -2])
+def test_a_solve_that_gives_up_gets_a_second_opinion(flag, monkeypatch):
+    monkeypatch.setattr(daqp, "solve", lambda *_, **__: (np.zeros(3), 0, flag, {}))
+    assert leaf(POLYTOPE, [[5, 5, 5]]) == pytest.approx([2, -1, 2])
+
+
+@pytest.mark.parametrize(("flag", "cause"), [(-1, "found no prediction"), (-2, "exit flag -2")])
+def test_a_leaf_that_no_solver_finds_is_an_error(flag, cause, monkeypatch):
     """The root's mean obeys the rules, so only a leaf meets the solver."""
-    monkeypatch.setattr(daqp, "solve", lambda *_, **__: (np.zeros(3), 0, -1, {}))
+    monkeypatch.setattr(daqp, "solve", lambda *_, **__: (np.zeros(3), 0, flag, {}))
+    monkeypatch.setattr("scipy.optimize.nnls", lambda A, *_, **__: (np.zeros(A.shape[1]), 0))
     model = ConstrainedTreeRegressor(POLYTOPE)
-    with pytest.raises(SolverError, match="found no prediction for a leaf"):
+    with pytest.raises(SolverError, match=cause):
         model.fit([[0], [1]], [[5, 5, 5], [-5, -5, -5]])
     assert not hasattr(model, "n_features_in_")
 
@@ -120,4 +147,10 @@ def test_scip_running_out_of_time_is_an_error(monkeypatch):
     monkeypatch.setitem(branching.MOST_PARTS, "squared_error", 1)
     monkeypatch.setattr(scip, "MOST_SECONDS", 0)
     with pytest.raises(SolverError, match="timelimit"):
-        leaf([*POLYTOPE, "integer(all)"], [[5.2, 5.3, 5.1]])
+        leaf([*POLYTOPE, "integer(all)"], [[5.2, 5.9, 5.1]])
+
+
+def test_a_program_that_scip_refuses_is_an_error(monkeypatch):
+    monkeypatch.setitem(branching.MOST_PARTS, "squared_error", 0)
+    with pytest.raises(SolverError, match="SCIP failed"):
+        leaf(["1e30*y[0] + y[1] <= 1", "y[1] + y[2] <= 1", "integer(all)"], [[5.2, 5.9, 5.1]])

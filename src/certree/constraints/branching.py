@@ -9,7 +9,7 @@ import numpy as np
 
 from certree.constraints.conditions import Cap, Floats
 from certree.constraints.convex import LEAST_SHARE, above_zero, best_convex
-from certree.constraints.goals import Goal
+from certree.constraints.goals import Goal, coarse
 from certree.constraints.region import Region
 from certree.errors import SolverError
 
@@ -40,7 +40,7 @@ def best_of_any(region: Region, goal: Goal) -> Floats:
         elif (n_solved := n_solved + 1) > MOST_PARTS[goal.criterion]:
             return _by_scip(region, goal, bound)
         elif not np.isnan((point := best_convex(part, goal))[0]):
-            cost = float(goal.costs(point[np.newaxis, : len(centre)]).sum())
+            cost = float(coarse(goal.costs(point[np.newaxis, : len(centre)]).sum(axis=1))[0])
             heapq.heappush(queue, (cost, next(ages), part, point))
     return np.full(len(region.lower), np.nan)
 
@@ -56,7 +56,7 @@ def _parts_without(region: Region, point: Floats) -> Iterator[Region]:
             if cap.most == 0:
                 yield region.fixing(list(cap.variables), 0)
                 return
-            largest = cap.variables[abs(values).argmax()]
+            largest = cap.variables[coarse(abs(values)).argmax()]
             rest = Cap(tuple(v for v in cap.variables if v != largest), cap.most - 1)
             yield replace(region, caps=(*region.caps[:index], rest, *region.caps[index + 1 :]))
             yield region.fixing([largest], 0)

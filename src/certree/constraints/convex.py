@@ -155,7 +155,9 @@ def _by_cutting_planes(region: Region, goal: Rows, start: Floats, units: Floats)
             return point
         for own, line in zip(is_stated.T, lines, strict=True):
             stated = np.flatnonzero(own)
-            near = stated[(np.searchsorted(stated, line) + np.array([-2, 1])).clip(0, len(stated) - 1)]
+            near = stated[
+                (np.searchsorted(stated, line) + np.array([-2, 1])).clip(0, len(stated) - 1)
+            ]
             own[_spread(*near)] = own[line] = True
 
 
@@ -193,7 +195,9 @@ def _linear_program(
         constraints=(
             csc_array((values, places)),
             np.concatenate([np.minimum((region.low - totals) / sizes, 0), heights]),
-            np.concatenate([np.maximum((region.high - totals) / sizes, 0), np.full_like(heights, np.inf)]),
+            np.concatenate(
+                [np.maximum((region.high - totals) / sizes, 0), np.full_like(heights, np.inf)]
+            ),
         ),
         options={"presolve": False},
     )

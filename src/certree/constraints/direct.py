@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.constraints.conditions import Floats
-from certree.constraints.goals import Goal
+from certree.constraints.goals import Goal, coarse
 from certree.constraints.region import Region
 
 _MOST_TABLE_CELLS = 200_000
@@ -28,7 +28,7 @@ def onto_box(region: Region, goal: Goal) -> Floats:
         at_zero = goal.costs(np.zeros_like(points))
         is_forced = (region.lower > 0) | (region.upper < 0) | np.isinf(at_zero)
         savings = np.where(is_forced, np.inf, np.nan_to_num(at_zero) - goal.costs(points))
-        is_kept = _largest(savings[:, places], cap.most)
+        is_kept = _largest(coarse(savings[:, places]), cap.most)
         points[:, places] *= is_kept
         points[is_forced[:, places].sum(axis=1) > cap.most] = np.nan
     return points

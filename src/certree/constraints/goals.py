@@ -20,6 +20,12 @@ def losses(criterion: Criterion, actual: Floats, predicted: Floats) -> Floats:
     return abs(actual - predicted) if criterion == "absolute_error" else (actual - predicted) ** 2
 
 
+def coarse(values: Floats, bits: int = 36) -> Floats:
+    """With only so many bits, so that costs which tie but for rounding do so at any scale."""
+    fractions, exponents = np.frexp(values)
+    return np.asarray(np.ldexp(np.rint(fractions * 2.0**bits), exponents - bits))
+
+
 @dataclass(frozen=True, eq=False)
 class Means:
     """Any number of leaves. Under these criteria a leaf's loss at a point is its loss at its
@@ -71,7 +77,7 @@ class Rows:
     def intercepts(self) -> Floats:
         """Of the straight line of each slope, at the centre."""
         moments = (self.shares * (self.values - self.centres)).cumsum(axis=0)
-        return -2 * np.concatenate([np.zeros_like(moments[:1]), moments])
+        return np.asarray(-2 * np.concatenate([np.zeros_like(moments[:1]), moments]))
 
     def lines_at(self, points: Floats) -> NDArray[np.intp]:
         """By point and target: which of the lines the cost follows there."""

@@ -91,14 +91,13 @@ def _solve(region: Region, points: Floats, units: Floats | float) -> Floats:
     for index in np.flatnonzero(sizes > noises / 10):
         size = sizes[index]
         low, high = lows[index] / size, highs[index] / size
-        # Rounding can make rules that only just meet look contradictory.
-        for tolerance in (least := max(_TOLERANCE, noises[index] / size / 10), 100 * least):
-            step, _, flag, _ = daqp.solve(identity, zeros, rows, high, low, primal_tol=tolerance)
-            if flag == _OPTIMAL:
-                break
-        if flag not in {_OPTIMAL, *_INFEASIBLE} or (flag == _OPTIMAL and np.isnan(step).any()):
+        tolerance = max(_TOLERANCE, noises[index] / size / 10)
+        step, _, flag, _ = daqp.solve(identity, zeros, rows, high, low, primal_tol=tolerance)
+        if flag != _OPTIMAL:
+            step = _by_least_squares(np.concatenate([identity, rows]), low, high, 100 * tolerance)
+        if flag not in _INFEASIBLE and np.isnan(step).any():
             raise SolverError(f"daqp failed on a leaf, with exit flag {flag}")
-        steps[index] = step * size if flag == _OPTIMAL else np.nan
+        steps[index] = step * size
     steps *= units
     found = region.clip(points + steps)
     # A bound that is reached must read as the bound, not as 1e-17.
@@ -106,3 +105,27 @@ def _solve(region: Region, points: Floats, units: Floats | float) -> Floats:
     for bound in (region.lower, region.upper):
         found = np.where(abs(found - bound) <= rounding, bound, found)
     return found
+
+
+def _by_least_squares(rows: Floats, lows: Floats, highs: Floats, tolerance: float) -> Floats:
+    """A second opinion: Lawson and Hanson's shortest step within limits, or NaN if there is none.
+
+    daqp squares the angles between rows, so it takes nearly parallel ones for contradictory.
+    """
+    from scipy.optimize import nnls
+
+    sides, limits = np.concatenate([rows, -rows]), np.concatenate([lows, -highs])
+    sides, limits = sides[limits > -np.inf], limits[limits > -np.inf]
+    # It sees steps of a length near 1 best, and those between nearly parallel rows are long.
+    for shrink in (1e-3, 1e-9):
+        system = np.vstack([sides.T, shrink * (limits - tolerance / 100)])
+        try:
+            is_active = nnls(system, np.eye(len(system))[-1], maxiter=20 * len(sides))[0] > 0
+        except RuntimeError as error:
+            raise SolverError(f"a least-squares solve failed on a leaf: {error}") from None
+        step = np.zeros(rows.shape[1])
+        for _ in range(2):  # the second pass removes the rounding of the first
+            step += np.linalg.lstsq(sides[is_active], (limits - sides @ step)[is_active])[0]
+        if (sides @ step + ROUNDING * (abs(sides) @ abs(step)) >= limits - tolerance).all():
+            return step
+    return np.full(rows.shape[1], np.nan)

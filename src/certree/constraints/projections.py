@@ -9,7 +9,7 @@ import numpy as np
 from certree.constraints.branching import best_of_any
 from certree.constraints.conditions import Floats
 from certree.constraints.direct import by_table, has_direct_sum, has_small_table, onto_box, onto_sum
-from certree.constraints.goals import Criterion, Goal, Means
+from certree.constraints.goals import Criterion, Goal, Means, coarse
 from certree.constraints.polytope import Polytope
 from certree.constraints.region import Region
 
@@ -18,8 +18,8 @@ Projection: TypeAlias = Callable[[Goal], Floats]
 
 _MOST_PIECES = 16
 _MOST_REMEMBERED = 20_000
-# Means that differ in no more than these last bits come from one set of rows, summed two ways.
-_NOISY_BITS = 6
+# Means that agree in this many bits come from one set of rows, summed in two orders.
+_SOUND_BITS = 47
 
 
 def projection_onto(region: Region, criterion: Criterion, has_helpers: bool) -> Projection:
@@ -60,7 +60,7 @@ def _pieces(region: Region) -> list[Region]:
 
 def _best_of(projections: list[Projection], goal: Goal) -> Floats:
     points = np.stack([project(goal) for project in projections])
-    best = np.nan_to_num(goal.costs(points).sum(axis=2), nan=np.inf).argmin(axis=0)
+    best = np.nan_to_num(coarse(goal.costs(points).sum(axis=2)), nan=np.inf).argmin(axis=0)
     return np.asarray(points[best, np.arange(len(best))])
 
 
@@ -76,8 +76,7 @@ class _OneByOne:
             return self._solve(goal).reshape(1, -1)
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        bits = np.ascontiguousarray(goal.centres).view(np.int64)
-        keys = [line.tobytes() for line in (bits + 2 ** (_NOISY_BITS - 1)) >> _NOISY_BITS]
+        keys = [line.tobytes() for line in coarse(goal.centres, _SOUND_BITS)]
         for leaf, key in enumerate(keys):
             if key not in self._known:
                 self._known[key] = self._solve(goal.of_leaves([leaf])).ravel()

@@ -1,6 +1,7 @@
 """Regions and losses as mixed-integer programs, for SCIP."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,7 @@ from pyscipopt import Model, log, quicksum
 from certree.constraints.conditions import Floats
 from certree.constraints.convex import above_zero
 from certree.constraints.goals import Criterion, Goal, Rows
-from certree.constraints.region import Region
+from certree.constraints.region import ROUNDING, Region
 from certree.errors import SolverError
 
 MOST_SECONDS = 600
@@ -20,7 +21,8 @@ _LEAST_SHARE = 1e-4
 _FORBIDDING = 1e5
 
 
-def new_model() -> Any:
+@contextmanager
+def new_model() -> Iterator[Any]:
     model = Model()
     model.hideOutput()
     model.setParam("limits/time", MOST_SECONDS)
@@ -28,15 +30,17 @@ def new_model() -> Any:
     model.setParam("nlp/disable", True)
     # With these on, SCIP 10 has called small feasible programs infeasible.
     model.setParam("misc/allowstrongdualreds", False)
-    return model
+    try:
+        yield model
+    except Exception as error:
+        if type(error) is not Exception:  # PySCIPOpt raises nothing narrower
+            raise
+        raise SolverError(f"SCIP failed ({error}); scale the rules alike") from None
 
 
 def is_solved(model: Any) -> bool:
     """Solves it. False if it is infeasible."""
-    try:
-        model.optimizeNogil()
-    except Exception as error:  # PySCIPOpt raises nothing narrower
-        raise SolverError(f"SCIP failed: {error}") from None
+    model.optimizeNogil()
     status = model.getStatus()
     if status == "userinterrupt":
         raise KeyboardInterrupt
@@ -48,14 +52,17 @@ def is_solved(model: Any) -> bool:
 
 def best_part(region: Region, goal: Goal, least_cost: float) -> Region | None:
     """The region with its discrete choices made as best suits one leaf."""
-    model, [centre] = new_model(), goal.centres
+    [centre] = goal.centres
     distance = least_cost if isinstance(goal, Rows) else np.sqrt(least_cost)
+    if distance <= 100 * ROUNDING * (size := abs(centre).max()):
+        distance = size
     if goal.criterion == "poisson":
         region = above_zero(region, centre, _LEAST_SHARE)
-    prediction = Prediction(model, region, goal.criterion, centre, distance or abs(centre).max())
     values, shares = (goal.values, goal.shares) if isinstance(goal, Rows) else (goal.centres, 1.0)
-    model.setObjective(prediction.loss(values, np.broadcast_to(shares, values.shape)))
-    return prediction.chosen_part() if is_solved(model) else None
+    with new_model() as model:
+        prediction = Prediction(model, region, goal.criterion, centre, distance)
+        model.setObjective(prediction.loss(values, np.broadcast_to(shares, values.shape)))
+        return prediction.chosen_part() if is_solved(model) else None
 
 
 @dataclass

@@ -33,8 +33,8 @@ class ConstrainedForestRegressor(ConstrainedRegressor):
     max_samples : int, float or None, default=None
         How many rows it draws. A float is a share of the rows, and None is as many as there are.
     n_jobs : int or None, default=None
-        Trees grown at a time. None is one and -1 is one for each processor. The forest is the
-        same for any number.
+        Processes that grow trees. None is one and -1 is one for each processor. The forest is
+        the same for any number.
     random_state : int, RandomState or None, default=None
         For the rows and the columns that are drawn.
     verbose : bool, default=False

@@ -110,18 +110,21 @@ class Cutter:
         return np.concatenate([rows[begin:left_begin], rows[left_end:end]])
 
     def _by_mip(self, node: int, nodes: Nodes) -> tuple[Cuts, float]:
+        from certree.constraints.scip import new_model
         from certree.greedy.mip import best_by_mip
 
         cuts, floors = self._search.candidates(node)
         if not len(cuts):
             return np.full(5, NO_COLUMN), np.inf
-        best, loss = best_by_mip(
-            self._leaves.feasible,
-            [(cut[COLUMN], *cut[LEFT_BEGIN:] - cut[BEGIN]) for cut in cuts],
-            floors[:, 0],
-            self._order[:, cuts[0, BEGIN] : cuts[0, END]],
-            self._plan.targets,
-            self._weights,
-            nodes.of(node),
-        )
+        with new_model() as model:
+            best, loss = best_by_mip(
+                model,
+                self._leaves.feasible,
+                [(cut[COLUMN], *cut[LEFT_BEGIN:] - cut[BEGIN]) for cut in cuts],
+                floors[:, 0],
+                self._order[:, cuts[0, BEGIN] : cuts[0, END]],
+                self._plan.targets,
+                self._weights,
+                nodes.of(node),
+            )
         return cuts[best], loss

@@ -14,7 +14,8 @@ def grow_trees(
     plan: Plan, seeds: Sequence[int], n_draws: int | None, n_jobs: int
 ) -> Iterator[tuple[ValueTree, int]]:
     """Each with the number of cuts it solved. A tree depends on its seed alone."""
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+    # In processes: projections hold the GIL, which made two threads slower than one.
+    parallel = Parallel(n_jobs, return_as="generator")
     yield from parallel(delayed(_grow)(plan, seed, n_draws) for seed in seeds)
 
 

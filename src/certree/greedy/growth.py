@@ -15,8 +15,8 @@ from certree.tree import LEAF, ValueTree
 
 # Nodes times columns in one search, which bounds its memory.
 _BATCH_CELLS = 2**18
-# Predictions this close, as a share of their size, are one prediction that was found twice.
-_SAME_VALUE = 1e-13
+# Predictions this close, and with losses as close, are one prediction that was found twice.
+_SAME = 1e-11
 
 
 class Growth:
@@ -121,14 +121,16 @@ class Growth:
 
     def _drop_needless_splits(self) -> None:
         """A split that saves nothing is made, as later ones may. It goes if none below it did."""
-        lefts, value = self._links[: self.n_nodes, 0], self._value
+        lefts, value, loss = self._links[: self.n_nodes, 0], self._value, self._loss
         while True:
             splits = np.flatnonzero(lefts != LEAF)
             left, right = lefts[splits], lefts[splits] + 1
-            is_same = np.isclose(value[left], value[right], rtol=_SAME_VALUE, atol=0).all(axis=1)
+            sizes = np.maximum(abs(value[left]), abs(value[right])).max(axis=1)
+            saves_nothing = loss[left] + loss[right] >= (1 - _SAME) * loss[splits]
+            is_same = abs(value[left] - value[right]).max(axis=1) <= _SAME * sizes * saves_nothing
             is_needless = is_same & (lefts[left] == LEAF) & (lefts[right] == LEAF)
             if not is_needless.any():
                 return
             splits, left, right = splits[is_needless], left[is_needless], right[is_needless]
-            value[splits], self._loss[splits] = value[left], self._loss[left] + self._loss[right]
+            value[splits], loss[splits] = value[left], loss[left] + loss[right]
             lefts[splits] = LEAF

@@ -12,12 +12,13 @@ from certree.constraints.conditions import Floats
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.goals import losses
 from certree.constraints.region import Region
-from certree.constraints.scip import Prediction, is_solved, new_model
+from certree.constraints.scip import Prediction, is_solved
 from certree.errors import SolverError
 from certree.greedy.leaves import Nodes
 
 
 def best_by_mip(
+    model: Any,
     feasible: FeasibleSet,
     cuts: Sequence[tuple[int, ...]],
     floors: Floats,
@@ -26,9 +27,9 @@ def best_by_mip(
     weights: Floats,
     node: Nodes,
 ) -> tuple[int, float]:
-    """The place of the best cut, and its loss. A cut is a column of `order` and the range there
-    of its left side; its floor is its loss without rules."""
-    model, weight = new_model(), float(node.weight)
+    """The place of the best cut, and its loss, from an empty SCIP model. A cut is a column of
+    `order` and the range there of its left side; its floor is its loss without rules."""
+    weight = float(node.weight)
     region = _within_reach(feasible, targets[order[0]], node.optimum)
     distance = float(node.floor / weight + node.excess)
     if feasible.criterion == "squared_error":
