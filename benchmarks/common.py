@@ -1,10 +1,14 @@
 """What the benchmarks share: data files, timing and the machine's description."""
 
 import argparse
+import multiprocessing
 import platform
+import resource
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -35,15 +39,29 @@ def read_set(data: Path, name: str) -> Table:
     return np.ascontiguousarray(cells[:, :-1]), np.unique(cells[:, -1], return_inverse=True)[1]
 
 
-def timed_fit(make_model: Callable[[], Any], table: Table) -> tuple[float, int]:
-    """Median wall seconds of up to five fits, as many as start in 5 s, and training errors."""
+def median_seconds(work: Callable[[], object], budget: float = 5) -> float:
+    """Wall time of up to five runs, as many as start within the budget."""
     seconds: list[float] = []
-    while len(seconds) < 5 and sum(seconds) < 5:
-        model = make_model()
+    while len(seconds) < 5 and sum(seconds) < budget:
         started = time.perf_counter()
-        model.fit(*table)
+        work()
         seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds), int((model.predict(table[0]) != table[1]).sum())
+    return statistics.median(seconds)
+
+
+def timed_fit(make_model: Callable[[], Any], table: Table) -> tuple[float, int]:
+    """Seconds, and training errors. Each fit is of a new model."""
+    models = []
+    seconds = median_seconds(lambda: (models.append(make_model()), models[-1].fit(*table)))
+    return seconds, int((models[-1].predict(table[0]) != table[1]).sum())
+
+
+def peak_megabytes_of(work: Callable[..., object], *arguments: object) -> float:
+    """In a fresh process. It inherits this one's peak, so call it before any large work."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        pool.submit(work, *arguments).result()
+        usage = pool.submit(resource.getrusage, resource.RUSAGE_SELF).result()
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def print_machine(*packages: str) -> None:
