@@ -134,6 +134,10 @@ def test_exact_search_finds_the_best_of_all_splits(kind, criterion, seed):
     check_random_tree(kind, criterion, seed)
 
 
+def test_exact_search_finds_the_best_of_all_splits_in_large_nodes():
+    check_random_tree("one row", "squared_error", 0, n_rows=1500, depth=2)
+
+
 @pytest.mark.parametrize("criterion", CRITERIA)
 def test_repair_splits_as_if_there_were_no_rules(criterion):
     check_random_tree("one row", criterion, 0, "repair")

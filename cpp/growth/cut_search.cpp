@@ -8,6 +8,9 @@ namespace {
 
 // Rows come in no order that the processor could foresee.
 constexpr Row kLookAhead = 16;
+constexpr int kTangentRounds = 4;
+// Scanning this many rows again costs less than solving a side.
+constexpr Row kFewRows = 1000;
 
 }  // namespace
 
@@ -75,8 +78,12 @@ class CutSearch::Scanner {
   }
 
   // Later ones ask about each gap between a column's solved cuts: by turns its most promising cut
-  // and its middle one, which keeps the rounds few.
+  // and its middle one, which keeps the rounds few. Tangents point so well that they are followed
+  // for some rounds; in a small node only into the best gap, as that saves solves.
   void ask_more() {
+    const int round = search_.round_;
+    const bool follows_tangents = search_.excess_ == Excess::kConvex && round <= kTangentRounds;
+    const bool is_small = node_.range.size() <= kFewRows;
     for (Feature feature = 0; feature < sample_.features(); ++feature) {
       const ColumnState& column = node_.columns[feature];
       if (!node_.may_win(column.least)) continue;
@@ -84,9 +91,13 @@ class CutSearch::Scanner {
       if (column.solved.empty()) {  // then nothing new is known of it
         chosen.push_back(column.most_promising);
       } else {
+        Candidate first;
         bound(feature, [&](const Candidate& most_promising) {
-          chosen.push_back(search_.round_ % 2 ? open_[open_.size() / 2] : most_promising.cut.left);
+          if (beats(most_promising, first, node_.margin)) first = most_promising;
+          const bool halves = round % 2 && !follows_tangents;
+          chosen.push_back(halves ? open_[open_.size() / 2] : most_promising.cut.left);
         });
+        if (follows_tangents && is_small && !chosen.empty()) chosen = {first.cut.left};
       }
       pose(feature, chosen);
     }
