@@ -1,10 +1,11 @@
-"""Seeded random rule sets, as plain data that can be written as text or handed to an oracle.
+"""Seeded random tables, and rule sets as plain data to write as text or hand to an oracle.
 
 A condition is ("row", coefficients, low, high), ("whole", places), ("cap", places, most) or
 ("or", alternatives), where an alternative is a list of conditions.
 """
 
 import numpy as np
+import pandas as pd
 
 INF = np.inf
 
@@ -92,6 +93,26 @@ KINDS = (
     "box", "capped box", "affine", "one row", "whole sum", "capped sum", "table", "polytope",
     "few choices", "many choices", "mixed integer", "nested",
 )  # fmt: skip
+
+
+def random_table(random, n_rows):
+    numbers = random.normal(size=n_rows).round(random.integers(3))
+    return pd.DataFrame(
+        {
+            "number": random.normal(size=n_rows),
+            "gaps": np.where(random.random(n_rows) < 0.2, np.nan, numbers),
+            "few": random.choice(["a", "b", "c", None], n_rows),
+            "many": random.choice(list("abcdefg"), n_rows),
+        }
+    )
+
+
+def random_targets(random, table, size, criterion):
+    signal = np.outer(table["number"], random.normal(size=size) * 2)
+    signal += np.outer(table["few"] == "a", random.normal(size=size) * 2)
+    rows = random.normal(3 + signal + random.normal(size=size), 2)
+    rows = rows.round() if random.random() < 0.4 else rows
+    return rows.clip(0) if criterion == "poisson" else rows
 
 
 def as_text(condition, scale=1.0):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from leaf_oracle import loss_of
-from rule_sets import KINDS, as_text, obeys, rule_set
+from rule_sets import KINDS, as_text, obeys, random_table, random_targets, rule_set
 from sklearn.tree import DecisionTreeRegressor
 
 from certree import ConstrainedTreeRegressor, Constraints
@@ -15,26 +15,6 @@ from certree.constraints.rules import bind
 from certree.greedy import growth
 
 CRITERIA = ["squared_error", "absolute_error", "poisson"]
-
-
-def random_table(random, n_rows):
-    numbers = random.normal(size=n_rows).round(random.integers(3))
-    return pd.DataFrame(
-        {
-            "number": random.normal(size=n_rows),
-            "gaps": np.where(random.random(n_rows) < 0.2, np.nan, numbers),
-            "few": random.choice(["a", "b", "c", None], n_rows),
-            "many": random.choice(list("abcdefg"), n_rows),
-        }
-    )
-
-
-def random_targets(random, table, size, criterion):
-    signal = np.outer(table["number"], random.normal(size=size) * 2)
-    signal += np.outer(table["few"] == "a", random.normal(size=size) * 2)
-    rows = random.normal(3 + signal + random.normal(size=size), 2)
-    rows = rows.round() if random.random() < 0.4 else rows
-    return rows.clip(0) if criterion == "poisson" else rows
 
 
 def divisions(table, rows):
