@@ -15,6 +15,7 @@ from certree.cli.report import describe
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "model-v1.json"
 VERSION_2 = VERSION_1.with_name("model-v2.json")
+TREE, FOREST = (VERSION_1.with_name(f"model-v3-{kind}.json") for kind in ("tree", "forest"))
 MEMBERS = pd.DataFrame(
     {
         "region": ["north", "east", None, "moon"],
@@ -48,14 +49,26 @@ def test_version_1_opens():
     assert (model.result_.status, model.result_.objective) == ("optimal", 0.1 + 0.02)
 
 
-def test_version_2_opens():
-    model = certree.load(VERSION_2)
+@pytest.mark.parametrize("name", ["model-v2.json", "model-v3-classifier.json"])
+def test_a_classifier_of_version_2_or_3_opens(name):
+    model = certree.load(VERSION_1.with_name(name))
     assert model.predict(MEMBERS).tolist() == ["bad", "ok", "bad", "ok"]
     assert model.predict_proba(MEMBERS)[2] == pytest.approx([2 / 7, 5 / 7, 0])
     assert model.feature_types_ == ["category", "ordered", "date", "number"]
     assert (model.class_weight, model.cost_matrix[1]) == ({"bad": 2.5}, [2, 0, 5])
     assert model.best_params_ == {"max_depth": 2, "complexity_cost": 0.01}
     assert model.cv_results_["param_max_depth"].tolist() == [1, 2, 3]
+
+
+def test_the_regressors_of_version_3_open():
+    tree, forest, rows = certree.load(TREE), certree.load(FOREST), MEMBERS[["region", "debt"]]
+    assert tree.predict(rows).tolist() == [[9, 1], [1, 9], [9, 1], [9, 1]]
+    assert tree.constraints == tree.constraints_
+    assert tree.rows_breaking_ == {"cash + card == 10": 3, "all >= 1": 4}
+    assert (tree.max_leaf_nodes, tree.training_loss_) == (3, pytest.approx(9 / 14))
+    assert forest.predict(rows)[1:3].tolist() == [[0, 10], [10, 0]]
+    assert forest.constraints == ["sum(all) == 10", "count_nonzero(cash, card) <= 1"]
+    assert (forest.target_names_, len(forest.estimators_)) == (["cash", "card"], 2)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -124,6 +137,25 @@ def test_damage_to_version_2_names_the_cause(place, value, cause, tmp_path):
         load_changed(tmp_path, place, value, VERSION_2)
 
 
+@pytest.mark.parametrize(
+    ("place", "value", "cause"),
+    [
+        (["trees", 0, "value", 0, 1], 8.5, "a prediction breaks the rules"),
+        (["targets", "rules", 1], "all >= 2", "a prediction breaks the rules"),
+        (["targets", "rules", 1], "exit() <= cash", "is not linear"),
+        (["targets", "names"], ["cash", "cash"], "names disagree"),
+        (["trees", 0, "value", 1], ..., "values for each target"),
+        (["trees", 0, "left"], [1], "differ in length"),
+        (["trees", 0, "left", 2], 0, "as a child"),
+        (["trees", 0, "rows", 0], 7, "do not add up"),
+        (["estimator"], "OptimalTreeClassifier", "OptimalTreeClassifier"),
+    ],
+)
+def test_damage_to_a_regressor_names_the_cause(place, value, cause, tmp_path):
+    with pytest.raises(ModelFileError, match=rf"changed\.json .*{cause}"):
+        load_changed(tmp_path, place, value, TREE)
+
+
 @pytest.mark.parametrize("fixture", [VERSION_1, VERSION_2], ids=["1", "2"])
 @pytest.mark.parametrize("depth", [150, 5000, 10**6])
 def test_deep_nesting_is_refused(fixture, depth, tmp_path):
@@ -134,7 +166,13 @@ def test_deep_nesting_is_refused(fixture, depth, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("fixture", "rows"), [(VERSION_1, LOANS), (VERSION_2, MEMBERS)], ids=["1", "2"]
+    ("fixture", "rows"),
+    [
+        (VERSION_1, LOANS),
+        (VERSION_2, MEMBERS),
+        *((one, MEMBERS[["region", "debt"]]) for one in (TREE, FOREST)),
+    ],
+    ids=["1", "2", "tree", "forest"],
 )
 def test_any_one_change_gives_a_model_file_error_or_a_working_model(fixture, rows, tmp_path):
     def places(part, place):
@@ -152,8 +190,8 @@ def test_any_one_change_gives_a_model_file_error_or_a_working_model(fixture, row
             except ModelFileError:
                 refused += 1
                 continue
-            assert describe(model).startswith("all")
-            assert model.to_sql().startswith("CASE")
+            assert describe(model).startswith("trees" if fixture == FOREST else "all")
+            assert fixture == FOREST or model.to_sql().startswith("CASE")
             # With other types of column, it is a model for other rows.
             if place[:2] != ["columns", "types"]:
                 names = getattr(model, "feature_names_in_", range(rows.shape[1]))
