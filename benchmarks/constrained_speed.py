@@ -78,12 +78,31 @@ def print_small(data: Path) -> None:
         print_row([name, f"{seconds[1][1] * 1000:.2f}", *ratios])
 
 
+def print_forest() -> None:
+    from certree import ConstrainedForestRegressor
+
+    features, targets = large_table("shares with noise")
+    print_header("n_jobs", "scikit-learn, s", "Time, ratio")
+    for n_jobs in (1, 2):
+        limits = {"n_estimators": 20, "max_depth": 8, "n_jobs": n_jobs}
+        peer, own = (
+            median_seconds(partial(model.fit, features[:20_000], targets[:20_000]), 20)
+            for model in (
+                RandomForestRegressor(**limits),
+                ConstrainedForestRegressor(SIMPLEX, **limits),
+            )
+        )
+        print_row([n_jobs, f"{peer:.1f}", f"{own / peer:.2f}"])
+
+
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
     print_machine("scikit-learn")
     print_large()
     print()
     print_small(data)
+    print()
+    print_forest()
 
 
 if __name__ == "__main__":

@@ -1,11 +1,15 @@
 #!/bin/sh
-# Builds the core with GCC's sanitizers, apart from the usual install, and runs the search's tests.
+# Builds the core with GCC's sanitizers, apart from the usual install, and runs the searches' tests.
 # Usage: tests/sanitize.sh SANITIZERS RUNTIME, such as: tests/sanitize.sh thread tsan
 set -eu
 target="$PWD/build/$2"
 rm -rf "$target"
 .venv/bin/pip install --quiet --no-deps --target "$target" . \
     -C "cmake.define.CERTREE_SANITIZE=$1" -C cmake.build-type=RelWithDebInfo -C install.strip=false
+
+# Greedy growth has no threads, so only the memory sanitizers run it.
+tests="tests/test_search.py tests/test_stopping.py"
+[ "$1" = thread ] || tests="$tests tests/test_growth.py tests/test_constrained_estimators.py"
 
 # -S keeps the editable install from taking over the import. Python frees little at exit, so
 # leaks are not reported. setarch turns off address randomisation, which the runtimes can trip on.
@@ -14,4 +18,4 @@ setarch -R env \
     LD_PRELOAD="$(g++ -print-file-name="lib$2.so") $(g++ -print-file-name=libstdc++.so)" \
     PYTHONPATH="$target:$packages" OPENBLAS_NUM_THREADS=1 \
     ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 \
-    .venv/bin/python -S -m pytest --capture=sys --timeout=0 tests/test_search.py tests/test_stopping.py
+    .venv/bin/python -S -m pytest --capture=sys --timeout=0 $tests
