@@ -119,6 +119,17 @@ def test_exact_search_finds_the_best_of_all_splits_in_large_nodes():
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
+def test_rows_far_lighter_than_the_rest_change_no_split(criterion):
+    random = np.random.default_rng(0)
+    table, rules = random_table(random, 60), ["all >= 1", "sum(all) == 9"]
+    targets, weights = random_targets(random, table, 3, criterion), random.uniform(0.1, 1, 60)
+    weights[table["number"].abs() > 0.7] = 1e-30
+    model = ConstrainedTreeRegressor(rules, criterion=criterion, max_depth=1)
+    model.fit(table, targets, weights)
+    check_every_node(model, table, targets, weights, solver_of(rules, 3, criterion))
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
 def test_repair_splits_as_if_there_were_no_rules(criterion):
     check_random_tree("one row", criterion, 0, "repair")
 

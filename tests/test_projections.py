@@ -110,6 +110,18 @@ def test_a_poisson_leaf_is_nearest_in_its_own_divergence():
     assert leaf(["sum(all) == 20"], [[1, 9]]) == pytest.approx([6, 14], 1e-12)
 
 
+@pytest.mark.parametrize("tiny", [1e-9, 1e-16, 1e-90])
+@pytest.mark.parametrize("kind", ["affine", "one row", "polytope"])
+def test_a_poisson_mean_that_is_all_but_zero_acts_as_zero(kind, tiny):
+    for random in map(np.random.default_rng, range(4)):
+        size, conditions = rule_set(kind, random)
+        rows = random.uniform(0.5, 8, (1, size)) * (np.arange(size) != 1)
+        point = leaf(list(map(as_text, conditions)), np.maximum(rows, tiny), criterion="poisson")
+        assert obeys(conditions, point)
+        least = least_loss(conditions, "poisson", rows, np.ones(1))
+        assert loss_of("poisson", rows, None, point) == pytest.approx(least, rel=1e-5, abs=1e-5)
+
+
 POLYTOPE = ["y[0] + y[1] <= 1", "y[1] + y[2] <= 1"]
 
 

@@ -8,6 +8,7 @@ namespace {
 
 // Rows come in no order that the processor could foresee.
 constexpr Row kLookAhead = 16;
+constexpr double kLeastShare = 1e-12;
 constexpr int kTangentRounds = 4;
 // Scanning this many rows again costs less than solving a side.
 constexpr Row kFewRows = 1000;
@@ -31,14 +32,21 @@ class CutSearch::Scanner {
     for (const Row row : sample_.rows(0, node_.range)) all_.add(row, 1);
   }
 
-  // Calls `visit` with each legal cut of a column, up to a place, and its sides.
-  void scan(Feature feature, Row last, auto visit) const {
+  // Calls `visit` with each legal cut of a column whose left side ends from `first` to `last`, and
+  // with its sides. The cuts of levels do not nest, so for those it may start earlier.
+  void scan(Feature feature, Row first, Row last, auto visit) const {
     const Row* rows = sample_.column(feature);
     const Rank* ranks = sample_.ranks_of(feature);
     const auto [begin, end] = node_.range;
     if (ranks[rows[begin]] == ranks[rows[end - 1]]) return;
     Side left = none_, right = all_;
-    for (Range range{begin, begin}; range.end < last;) {
+    Range range{begin, begin};
+    for (; !sample_.by_level[feature] && range.end + 1 < first; ++range.end) {
+      left.prefetch(rows[std::min(range.end + kLookAhead, end - 1)]);
+      left.add(rows[range.end], 1);
+    }
+    right.remove(left);
+    while (range.end < last) {
       for (const Rank rank = ranks[rows[range.end]];
            range.end < end && ranks[rows[range.end]] == rank; ++range.end) {
         const Row ahead = rows[std::min(range.end + kLookAhead, end - 1)];
@@ -47,8 +55,10 @@ class CutSearch::Scanner {
         left.add(rows[range.end], 1);
         right.add(rows[range.end], -1);
       }
-      // Beside far heavier rows, a side's weight can be lost to rounding.
+      // Beside far heavier rows, a side's weight can be lost to rounding. The left sum decides
+      // that, as it is the same wherever the scan starts.
       if (std::min(range.size(), end - begin - range.size()) >= search_.min_leaf_ &&
+          left.weight() < (1 - kLeastShare) * all_.weight() &&
           std::min(left.weight(), right.weight()) > 0) {
         visit(Cut{feature, range}, left, right);
       }
@@ -117,14 +127,16 @@ class CutSearch::Scanner {
     };
 
     const Solved* before = nullptr;
-    const Solved* const last = column.solved.data() + column.solved.size();
+    const Solved* const end = column.solved.data() + column.solved.size();
     const Solved* after = column.solved.empty() ? nullptr : column.solved.data();
-    scan(feature, node_.range.end, [&](Cut cut, const Side& left, const Side& right) {
-      if (after && after->cut.left.end == cut.left.end) {
-        before = after;
-        after = after + 1 == last ? nullptr : after + 1;
-        return end_gap();
+    const Row first = std::exchange(column.first_open, node_.range.end);
+    const Row last = std::exchange(column.last_open, node_.range.begin);
+    scan(feature, first, last, [&](Cut cut, const Side& left, const Side& right) {
+      while (after && after->cut.left.end <= cut.left.end) {
+        before = std::exchange(after, after + 1 == end ? nullptr : after + 1);
+        end_gap();
       }
+      if (before && before->cut.left.end == cut.left.end) return;
       if (std::exchange(is_closed[cut.left.end - 1], true)) return;
       const double floors[] = {left.floor(), right.floor()};
       Candidate candidate{cut, floors[0] + floors[1], floors[0] + floors[1]};
@@ -140,6 +152,7 @@ class CutSearch::Scanner {
       if (!node_.may_win(candidate)) return;
       is_closed[cut.left.end - 1] = false;
       open_.push_back(cut.left);
+      column.first_open = std::min(column.first_open, column.last_open = cut.left.end);
       if (beats(candidate, most_promising, node_.margin)) most_promising = candidate;
       least.loss = std::min(least.loss, candidate.loss);
       least.floor = std::min(least.floor, candidate.floor);
@@ -170,17 +183,18 @@ class CutSearch::Scanner {
   void pose(Feature feature, const std::vector<Range>& lefts) {
     if (lefts.empty()) return;
     auto next = lefts.begin();
-    scan(feature, lefts.back().end, [&](Cut cut, const Side& left, const Side& right) {
-      if (next->end != cut.left.end) return;
-      ++next;
-      search_.questions_.push_back({static_cast<std::uint32_t>(index_), cut});
-      for (const Side* side : {&left, &right}) {
-        side->centre(scratch_.data());
-        search_.centres_.insert(search_.centres_.end(), scratch_.begin(), scratch_.end());
-        search_.weights_.push_back(side->weight());
-        search_.floors_.push_back(side->floor());
-      }
-    });
+    scan(feature, lefts.front().end, lefts.back().end,
+         [&](Cut cut, const Side& left, const Side& right) {
+           if (next->end != cut.left.end) return;
+           ++next;
+           search_.questions_.push_back({static_cast<std::uint32_t>(index_), cut});
+           for (const Side* side : {&left, &right}) {
+             side->centre(scratch_.data());
+             search_.centres_.insert(search_.centres_.end(), scratch_.begin(), scratch_.end());
+             search_.weights_.push_back(side->weight());
+             search_.floors_.push_back(side->floor());
+           }
+         });
   }
 
   CutSearch& search_;
@@ -234,7 +248,7 @@ void CutSearch::start(std::span<const Range> nodes, std::span<const double> cent
   slopes_.clear();
   for (std::size_t index = 0; index < count; ++index) {
     NodeState& node = nodes_.emplace_back(NodeState{nodes[index], margins[index], {}, {}});
-    node.columns.resize(features);
+    node.columns.assign(features, {{}, node.range.begin, node.range.end, {}, {}});
     for (std::size_t feature = 0; feature < features; ++feature) {
       if (allowed[index * features + feature]) node.columns[feature].least.loss = 0;
     }
@@ -298,7 +312,7 @@ std::vector<Candidate> CutSearch::candidates(std::size_t node) {
     const Scanner<Side> scanner(*this, node);
     for (Feature feature = 0; feature < sample_.features(); ++feature) {
       if (columns[feature].least.loss == Candidate::kNever) continue;
-      scanner.scan(feature, nodes_[node].range.end,
+      scanner.scan(feature, nodes_[node].range.begin, nodes_[node].range.end,
                    [&](Cut cut, const Side& left, const Side& right) {
                      const double floor = left.floor() + right.floor();
                      all.push_back({cut, floor, floor});

@@ -74,6 +74,7 @@ class CutSearch {
   };
   struct ColumnState {
     Candidate least;             // no unsolved cut of the column has a lower loss or a lower floor
+    Row first_open, last_open;   // where the left sides of the cuts that could still win end
     Range most_promising;        // in the first round
     std::vector<Solved> solved;  // in order
   };

@@ -63,6 +63,10 @@ class MeanSide {
     for (std::size_t i = 0, length = sums_.size(); i < length; ++i) sums[i] += sign * record[i];
   }
 
+  void remove(const MeanSide& part) {
+    for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] -= part.sums_[i];
+  }
+
   double weight() const { return sums_[0]; }
 
   void centre(double* out) const {
@@ -140,6 +144,15 @@ class MedianSide {
         tree[i].weight += weight;
         tree[i].moment += moment;
       }
+    }
+  }
+
+  void remove(const MedianSide& part) {
+    weight_ -= part.weight_;
+    for (std::size_t i = 0; i < totals_.size(); ++i) totals_[i] -= part.totals_[i];
+    for (std::size_t i = 0; i < trees_.size(); ++i) {
+      trees_[i].weight -= part.trees_[i].weight;
+      trees_[i].moment -= part.trees_[i].moment;
     }
   }
 

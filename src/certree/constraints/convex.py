@@ -83,7 +83,10 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
     for _ in range(_MOST_STEPS):
         predicted = point[targets]
         slopes = 1 - means / np.where(is_seen, predicted, 1)
-        units = _with_helper_units(region, np.where(is_seen, predicted / roots, flat_unit))
+        # A mean that is all but zero curves so little that its step must be held back too.
+        longest = flat_unit * max(1, predicted.max() / (means.max() or np.inf))
+        units = np.where(is_seen, np.minimum(predicted / roots, longest), flat_unit)
+        units = _with_helper_units(region, units)
         aim = point.copy()
         aim[targets] -= slopes * units[targets] ** 2
         reached = _nearest(region, aim, units)
@@ -99,6 +102,9 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
         ):
             length /= 2
         point = reached if length == 1 else point + length * (reached - point)
+    # A prediction that is all but zero may never settle, though the loss has.
+    if abs(slopes @ step) <= 1e-12 * means.sum():
+        return point
     raise SolverError("Newton's method did not converge on a Poisson leaf")
 
 
