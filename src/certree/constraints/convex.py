@@ -103,7 +103,7 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
             length /= 2
         point = reached if length == 1 else point + length * (reached - point)
     # A prediction that is all but zero may never settle, though the loss has.
-    if abs(slopes @ step) <= 1e-12 * means.sum():
+    if abs(slopes @ step) <= 1e-10 * means.sum():
         return point
     raise SolverError("Newton's method did not converge on a Poisson leaf")
 
