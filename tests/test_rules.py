@@ -42,7 +42,7 @@ def _no_training(monkeypatch):
         ("all == 0 or a >= 1", lambda *y: not any(y) or y[0] >= 1),
         ("a - a <= 1 or b == 0", lambda *y: True),
         ("0.1*a + 0.2*a <= 0.3", lambda a, b, c: a <= 1),
-        ("\ta\N{NO-BREAK SPACE}≥ 1 \N{MINUS SIGN}\n b  # a note", lambda a, b, c: a + b >= 1),
+        ("\ta\N{NO-BREAK SPACE}≥ (1 \N{MINUS SIGN}\n b)  # a note", lambda a, b, c: a + b >= 1),
     ],
 )
 def test_a_rule_allows_what_it_says(rule, meaning):
@@ -112,6 +112,8 @@ def test_any_name_can_go_in_backticks(name):
         ("not a <= 0", "uses 'not'"),
         ("a + b", "is not a comparison"),
         ("", "is malformed"),
+        ("a <= 1\n-b <= 0", "has several lines"),
+        ("a <= 1  # (one\nb <= 0", "has several lines"),
         ("1 <= 2", "names no target"),
         ("a - a >= 1", "can never hold"),
         ("count_nonzero(all) >= 1", "can only be capped"),

@@ -31,6 +31,7 @@ class Source:
     def __init__(self, rule: str) -> None:
         self._typed = rule.strip().encode(errors="replace")
         masked = _MASKED.sub(_mask, self._typed.decode())
+        _refuse_several_lines(self._typed.decode())
         if re.search(r"\S#", masked):
             raise ValueError(f"has a # that would hide the rest of it; {_BACKTICKS}")
         try:
@@ -52,6 +53,16 @@ def as_typed(name: str) -> str:
     """How a rule must spell this name."""
     is_plain = name.isidentifier() and not keyword.iskeyword(name) and name != "all"
     return name if is_plain else "`" + name.replace("`", "``") + "`"
+
+
+def _refuse_several_lines(rule: str) -> None:
+    """Joined up, "a <= 1" and "-b <= 0" would read as one rule that means something else."""
+    depth = 0
+    for line in re.sub(_QUOTED_NAME, "_", rule).splitlines()[:-1]:
+        if not (depth := depth + line.count("(") - line.count(")")) or "#" in line:
+            raise ValueError(
+                "has several lines; give a list of rules, or put one long rule in brackets"
+            )
 
 
 def _mask(match: re.Match[str]) -> str:
