@@ -106,12 +106,15 @@ PAIRS = [
     *product(WITHOUT_CAPS, ["poisson"]),
     *product(["box", "capped box", "one row", "table", "polytope"], ["absolute_error"]),
 ]
+SLOW_PAIRS = {("few choices", "poisson"), ("whole sum", "poisson"), ("polytope", "absolute_error")}
 
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("kind", "criterion"), PAIRS)
 def test_exact_search_finds_the_best_of_all_splits(kind, criterion, seed):
-    check_random_tree(kind, criterion, seed)
+    # Solving every candidate is slow where each takes a search or Newton's method.
+    is_slow = kind in {"many choices", "nested"} or (kind, criterion) in SLOW_PAIRS
+    check_random_tree(kind, criterion, seed, **({"n_rows": 12, "depth": 2} if is_slow else {}))
 
 
 def test_exact_search_finds_the_best_of_all_splits_in_large_nodes():
