@@ -86,12 +86,16 @@ def rule_set(kind, random):
             cap = _sparse(random, inside)
             inner = ("or", [[cap, _choice(random, inside)], [*some_whole, _row(random, inside)]])
             parts = [inner, _row(random, inside), ("cap", every, size - 1)]
+        case "capped polytope":
+            cap = _sparse(random, inside)
+            parts = [cap, ("cap", every[1:], cap[2]), *_box(random, inside)]
+            parts += [_row(random, inside), _row(random, inside)]
     return size, [part for part in parts if part[0] != "row" or np.isfinite(part[2:]).any()]
 
 
 KINDS = (
     "box", "capped box", "affine", "one row", "whole sum", "capped sum", "table", "polytope",
-    "few choices", "many choices", "mixed integer", "nested",
+    "few choices", "many choices", "mixed integer", "nested", "capped polytope",
 )  # fmt: skip
 
 

@@ -1,7 +1,10 @@
 """Picks the quickest exact projection that a region allows."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from itertools import chain, combinations, product
 from typing import TypeAlias
 
 import numpy as np
@@ -36,6 +39,8 @@ def projection_onto(region: Region, criterion: Criterion, has_helpers: bool) -> 
         return partial(onto_sum, region)
     elif criterion == "squared_error" and region.is_convex:
         return Polytope(region)
+    elif criterion == "squared_error" and (pieces := _supports(region)):
+        return partial(_best_of, [projection_onto(one, criterion, False) for one in pieces])
     elif has_small_table(region):
         return _OneByOne(partial(by_table, region))
     return _OneByOne(partial(best_of_any, region))
@@ -56,6 +61,15 @@ def _pieces(region: Region) -> list[Region]:
         if len(pieces) + len(pending) > _MOST_PIECES:
             return []
     return pieces
+
+
+def _supports(region: Region) -> list[Region]:
+    """A polytope for each choice of the targets that the caps let be non-zero; none if many."""
+    counts = [math.comb(len(cap.variables), cap.most) for cap in region.caps]
+    if region.whole.any() or math.prod(counts) > _MOST_PIECES:
+        return []
+    zeros = [combinations(cap.variables, len(cap.variables) - cap.most) for cap in region.caps]
+    return [replace(region, caps=()).fixing(list(chain(*some)), 0) for some in product(*zeros)]
 
 
 def _best_of(projections: list[Projection], goal: Goal) -> Floats:
