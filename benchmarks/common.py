@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from certree.exact.problem import chosen_kernel
 
 Table = tuple[NDArray[np.float64], NDArray[np.intp]]
+MOST_RUNS = 5
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
@@ -40,9 +41,9 @@ def read_set(data: Path, name: str) -> Table:
 
 
 def median_seconds(work: Callable[[], object], budget: float = 5) -> float:
-    """Wall time of up to five runs, as many as start within the budget."""
+    """Wall time of up to `MOST_RUNS` runs, as many as start within the budget."""
     seconds: list[float] = []
-    while len(seconds) < 5 and sum(seconds) < budget:
+    while len(seconds) < MOST_RUNS and sum(seconds) < budget:
         started = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - started)
@@ -50,10 +51,11 @@ def median_seconds(work: Callable[[], object], budget: float = 5) -> float:
 
 
 def timed_fit(make_model: Callable[[], Any], table: Table) -> tuple[float, int]:
-    """Seconds, and training errors. Each fit is of a new model."""
-    models = []
-    seconds = median_seconds(lambda: (models.append(make_model()), models[-1].fit(*table)))
-    return seconds, int((models[-1].predict(table[0]) != table[1]).sum())
+    """Seconds, and training errors. Each fit is of a new model, made before the clock starts."""
+    models = [make_model() for _ in range(MOST_RUNS)]
+    unfitted = iter(models)
+    seconds = median_seconds(lambda: next(unfitted).fit(*table))
+    return seconds, int((models[0].predict(table[0]) != table[1]).sum())
 
 
 def peak_megabytes_of(work: Callable[..., object], *arguments: object) -> float:
