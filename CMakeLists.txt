@@ -23,6 +23,7 @@ if(CERTREE_SANITIZE)
 endif()
 
 nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+  cpp/bindings/dilemma.cpp
   cpp/bindings/growth.cpp
   cpp/bindings/module.cpp
   cpp/bindings/routing.cpp

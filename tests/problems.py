@@ -1,15 +1,18 @@
 """Seeded problems, small enough for brute force."""
 
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from oracle import BruteForce
 
 from certree import OptimalTreeClassifier
+from certree.dilemma.head_start import head_start
 from certree.estimators.parameters import checked
 from certree.estimators.targets import training_set
-from certree.exact.problem import Problem
+from certree.exact.coordinator import Coordinator
+from certree.exact.interval_method import IntervalMethod
+from certree.exact.problem import Problem, shape_of
 
 # kind: (rows, features, distinct values of a feature, depths, how many problems)
 KINDS = {
@@ -89,13 +92,18 @@ class Case:
     @cached_property
     def data(self):
         estimator = self.estimator()
-        settings = checked(estimator.get_params())
+        settings = checked(estimator)
         return training_set(estimator, self.X, self.y, self.sample_weight, settings)
 
     def problem(self):
         """For tests below the estimator, which caps threads and has no work limit."""
         problem = Problem(self.data.without_weightless_rows(), self.penalty, self.min_leaf)
-        return problem, problem.shape(self.depth, self.max_leaves)
+        return problem, shape_of(self.depth, self.max_leaves, self.min_leaf, problem.all_rows.size)
+
+    def coordinator(self, limits, n_threads=1, **more):
+        problem, shape = self.problem()
+        method = IntervalMethod(problem, shape, n_threads, partial(head_start, problem, shape))
+        return Coordinator(problem, method, limits, **more)
 
 
 @cache

@@ -93,7 +93,7 @@ def load_changed(tmp_path, place, value, fixture=VERSION_1):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        (["version"], 4, "format version 4, which is newer"),
+        (["version"], 5, "format version 5, which is newer"),
         (["format"], "other", "not a certree model"),
         (["estimator"], "os.system", "'os.system', which this release lacks"),
         (["parameters", "max_depth"], -1, "max_depth must be"),

@@ -12,14 +12,14 @@ from problems import MIXED, NAMES, PLAIN, Case, make_case, noise
 from sklearn.tree import DecisionTreeClassifier
 
 from certree import OptimalTreeClassifier, _core
-from certree.exact.coordinator import Coordinator, Limits
+from certree.exact.coordinator import Limits
 from certree.table.ranks import rank_table
 
 ROUNDING = 1e-12
 
 
 def search(case, n_threads=1, **limits):
-    tree, result, _ = Coordinator(*case.problem(), Limits(**limits), n_threads=n_threads).run()
+    tree, result, _ = case.coordinator(Limits(**limits), n_threads).run()
     leaves = tree.apply(case.data.values)
     recounted = case.objective_of(tree.node_class[leaves], tree.n_leaves)
     assert result.objective == pytest.approx(recounted, abs=ROUNDING)

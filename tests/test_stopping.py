@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from certree import OptimalTreeClassifier, _core
 from certree.exact import frontiers
-from certree.exact.coordinator import Coordinator, Limits
+from certree.exact.coordinator import Limits
 
 
 def cart_objective(X, y, depth):
@@ -67,7 +67,7 @@ def test_a_failing_job_ends_every_thread(monkeypatch):
 
     monkeypatch.setattr(frontiers._CutFrontier, "run", fail_once)
     with pytest.raises(MemoryError):
-        Coordinator(*Case(*noise(3000, 10), depth=6).problem(), Limits(), n_threads=3).run()
+        Case(*noise(3000, 10), depth=6).coordinator(Limits(), n_threads=3).run()
 
 
 def test_a_failing_listener_ends_the_search():
@@ -75,7 +75,7 @@ def test_a_failing_listener_ends_the_search():
         raise BrokenPipeError
 
     with pytest.raises(BrokenPipeError):
-        Coordinator(*Case(*noise(3000, 10), depth=6).problem(), Limits(), listener=listener).run()
+        Case(*noise(3000, 10), depth=6).coordinator(Limits(), listener=listener).run()
 
 
 def test_a_job_in_flight_holds_the_bound_down():

@@ -19,6 +19,7 @@ using Held = nb::ndarray<nb::ro>;
 
 auto view(const auto& array) { return std::span(array.data(), array.size()); }
 
+void bind_dilemma(nb::module_& module);
 void bind_growth(nb::module_& module);
 void bind_routing(nb::module_& module);
 

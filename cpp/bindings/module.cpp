@@ -44,17 +44,21 @@ struct Objective : Misclassification {
 };
 
 void bind_data(nb::module_& module) {
-  nb::class_<Subset>(module, "Subset").def_prop_ro("features", &Subset::features);
+  nb::class_<Subset>(module, "Subset")
+      .def_prop_ro("features", &Subset::features)
+      .def_prop_ro("size", &Subset::size);
 
   nb::class_<Shape>(module, "Shape")
       .def(nb::init<int, int>(), "depth"_a, "leaves"_a = Shape::kAnyLeaves)
       .def_prop_ro("depth", &Shape::depth)
       .def_prop_ro("leaves", &Shape::leaves)
+      .def_prop_ro("fewest_on_a_side", &Shape::fewest_on_a_side)
       .def_prop_ro("limits_leaves", &Shape::limits_leaves);
 
   nb::class_<Node>(module, "Node")
       .def_ro("cost", &Node::cost)
       .def_ro("leaves", &Node::leaves)
+      .def_prop_ro("cut", [](const Node& self) { return std::pair(self.feature, self.rank); })
       .def_ro("left", &Node::left)
       .def_ro("right", &Node::right)
       .def_prop_ro("is_leaf", &Node::is_leaf);
@@ -80,16 +84,29 @@ void bind_objective(nb::module_& module) {
     return names;
   });
 
-  nb::class_<Objective>(module, "Objective")
+  nb::class_<Family>(module, "Family")
+      .def_ro("split_cost", &Family::split_cost)
+      .def(
+          "all_rows", [](const Family& self) { return Subset(self.data, raise_pending_signal); },
+          WithoutGil())
+      // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
+      .def("join",
+           [](const Family& self, std::pair<Feature, Rank> cut, const Node& left,
+              const Node& right) {
+             return make_split(cut.first, cut.second, std::make_shared<Node>(left),
+                               std::make_shared<Node>(right), self.split_cost);
+           })
+      .def(
+          "flatten", [](const Family& self, const Node& root) { return flatten(self.data, root); },
+          WithoutGil());
+
+  nb::class_<Misclassification, Family>(module, "Misclassification");
+  nb::class_<Objective, Misclassification>(module, "Objective")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
                     Array<Cost, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool, Cost, Row,
                     const std::string&>(),
            "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "gain_table"_a,
            "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a)
-      .def_prop_ro("split_cost", [](const Objective& self) { return self.split_cost; })
-      .def(
-          "all_rows", [](const Objective& self) { return Subset(self.data, raise_pending_signal); },
-          WithoutGil())
       .def(
           "split",
           [](const Objective& self, const Subset& subset, const Node& node) {
@@ -104,12 +121,6 @@ void bind_objective(nb::module_& module) {
             return self.floor(self.summarize(subset.column(0)), shape);
           },
           WithoutGil())
-      // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
-      .def("with_subtrees",
-           [](const Objective& self, const Node& node, const Node& left, const Node& right) {
-             return make_split(node.feature, node.rank, std::make_shared<Node>(left),
-                               std::make_shared<Node>(right), self.split_cost);
-           })
       .def(
           "grow_greedy",
           [](const Objective& self, const Subset& subset, Shape shape, StopSignal& stop,
@@ -166,6 +177,7 @@ NB_MODULE(_core, module) {
   bind_data(module);
   bind_objective(module);
   bind_search(module);
+  bind_dilemma(module);
   bind_growth(module);
   bind_routing(module);
 }

@@ -22,10 +22,8 @@ const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
 
 Misclassification::Misclassification(const Dataset& data, const Losses& losses, Cost split_cost,
                                      Row min_leaf, ScanFunction* scan)
-    : data(data),
+    : Family{data, split_cost, min_leaf},
       losses(checked(losses, data, min_leaf)),
-      split_cost(split_cost),
-      min_leaf(min_leaf),
       scan(scan),
       lightest(std::ranges::min(losses.weights)),
       heaviest(std::ranges::max(losses.weights)) {}

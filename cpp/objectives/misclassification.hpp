@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "data/subset.hpp"
-#include "objectives/cost.hpp"
+#include "objectives/family.hpp"
 #include "objectives/shape.hpp"
 #include "objectives/stump_kernel.hpp"
 
@@ -40,8 +39,10 @@ struct Stump {
 
 // The objective: the rows' losses, plus `split_cost` for each split, over the trees that have at
 // least `min_leaf` rows and ghosts in each leaf.
-class Misclassification {
+class Misclassification : public Family {
  public:
+  static constexpr double kMargin = 0;  // sums are exact
+
   // The search's bounds rest on three facts that an objective must declare. The best cost never
   // falls when a ghost becomes a row; it never rises when a ghost is added; and it rises by at most
   // a row's weight when the row is added. Without a leaf minimum, ghosts make no difference.
@@ -70,35 +71,15 @@ class Misclassification {
 
   // A bound on every tree of this shape, from class sizes alone.
   Cost floor(const Summary& summary, Shape shape) const;
+  Outlook outlook(Column rows, Shape shape) const {
+    const Summary summary = summarize(rows);
+    return {summary.leaf_cost(), floor(summary, shape)};
+  }
 
   // `summary` is that of the column's rows. The losses are unreachable if no cut is allowed.
   Stump best_stump(Feature feature, Column column, const Summary& summary) const;
 
-  // Feeds rows to `add`, and calls `visit` with a cut whenever those since the last `clear` are the
-  // left side of one that the leaf minimum allows.
-  template <typename Add, typename Visit, typename Clear>
-  void for_each_cut(Feature feature, Column column, Add add, Visit visit, Clear clear) const {
-    const bool by_level = data.by_level(feature);
-    for (std::size_t begin = 0, end = 1; end <= column.size(); ++end) {
-      const Entry entry = column[end - 1];
-      add(entry.row);
-      if (end < column.size() && column[end].rank() == entry.rank()) continue;
-      if (allows_sides(end - begin, column.size())) visit(entry.rank());
-      if (by_level) {
-        begin = end;
-        clear();
-      }
-    }
-  }
-
-  bool allows_sides(std::size_t left_rows, std::size_t all_rows) const {
-    return left_rows >= min_leaf && all_rows - left_rows >= min_leaf;
-  }
-
-  const Dataset data;
   const Losses losses;
-  const Cost split_cost;
-  const Row min_leaf;
   ScanFunction* const scan;
   const Cost lightest, heaviest;
 

@@ -23,6 +23,7 @@ class Shape {
   Shape below_root() const { return {depth_ - 1, leaves_ - limits_leaves()}; }
 
   // The ways to share out the leaves between the root's two sides.
+  int fewest_on_a_side() const { return std::max(1, leaves_ - most_leaves(depth_ - 1)); }
   int allotments() const { return limits_leaves() ? leaves_ - 2 * fewest_on_a_side() + 1 : 1; }
   std::pair<Shape, Shape> sides(int allotment) const {
     if (!limits_leaves()) return {below_root(), below_root()};
@@ -32,7 +33,6 @@ class Shape {
 
  private:
   static int most_leaves(int depth) { return depth < 31 ? 1 << depth : kAnyLeaves; }
-  int fewest_on_a_side() const { return std::max(1, leaves_ - most_leaves(depth_ - 1)); }
 
   int depth_, leaves_;
 };

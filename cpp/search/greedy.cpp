@@ -1,6 +1,8 @@
 #include "search/greedy.hpp"
 
+#include "objectives/impurity.hpp"
 #include "search/depth_one.hpp"
+#include "search/prunings.hpp"
 
 namespace certree {
 namespace {
@@ -9,21 +11,6 @@ namespace {
 constexpr double kTieWidth = 1e-12;
 // What a node costs beyond its rows, in rows.
 constexpr std::int64_t kNodeOverhead = 32;
-
-struct Cut {
-  Feature feature;
-  Rank rank;
-};
-
-// Entry i is the best tree with at most i + 1 leaves. Without a leaf limit, the best is the only
-// one.
-using Prunings = std::vector<Tree>;
-
-// Squared class weights over their total. Gini impurity is least where this sums highest.
-double purity(double squares, double weight) {
-  // With uneven weights, a light side's squares are mostly rounding error.
-  return weight > 0 ? std::min(squares / weight, weight) : 0;
-}
 
 struct Grower {
   const Misclassification& objective;
@@ -48,11 +35,12 @@ struct Grower {
 
     const std::int64_t work = (subset.size() + kNodeOverhead) * subset.features() * depth;
     Subset left, right;
-    for (const Cut cut : purest_cuts(subset)) {
+    for (const RankCut cut : purest_cuts(subset)) {
       splitter.split(subset, cut.feature, cut.rank, left, right);
       if (disposable && tie_allowance < work) *disposable = {};
       const Prunings left_trees = grow(left, depth - 1, &left);
-      add_prunings(cut, left_trees, grow(right, depth - 1, &right), best);
+      const Prunings right_trees = grow(right, depth - 1, &right);
+      add_prunings(cut, left_trees, right_trees, limits, objective.split_cost, 0, best);
       const bool is_unbeatable = !limits.limits_leaves() && best[0]->cost <= floor;
       if (is_unbeatable || tie_allowance < work || stop.stopped()) break;
       tie_allowance -= work;
@@ -60,51 +48,14 @@ struct Grower {
     return best;
   }
 
-  void add_prunings(Cut cut, const Prunings& left, const Prunings& right, Prunings& best) const {
-    const std::size_t most = limits.limits_leaves() ? limits.leaves() : 1;
-    best.resize(std::max(best.size(), std::min(most, left.size() + right.size())), Tree(best[0]));
-    for (std::size_t i = 0; i < left.size(); ++i) {
-      for (std::size_t j = 0; j < right.size(); ++j) {
-        const std::size_t slot = limits.limits_leaves() ? i + j + 1 : 0;
-        if (slot >= most) break;
-        if (objective.split_cost + left[i]->cost + right[j]->cost >= best[slot]->cost) continue;
-        best[slot] = make_split(cut.feature, cut.rank, left[i], right[j], objective.split_cost);
-      }
-    }
-    for (std::size_t i = 1; i < best.size(); ++i) best[i] = cheaper(best[i - 1], best[i]);
-  }
-
-  std::vector<Cut> purest_cuts(const Subset& subset) const {
-    const auto labels = objective.data.labels();
-    const auto weights = objective.losses.weights;
-    std::vector<double> all(objective.data.classes()), left(all.size());
-    for (const Entry entry : subset.column(0)) all[labels[entry.row]] += weights[entry.row];
-    double all_weight = 0, all_squares = 0;
-    for (const double weight : all) {
-      all_weight += weight;
-      all_squares += weight * weight;
-    }
-
-    std::vector<Cut> purest;
+  std::vector<RankCut> purest_cuts(const Subset& subset) const {
+    Gini gini(objective);
+    gini.load(subset.column(0));
+    std::vector<RankCut> purest;
     double highest = 0;
     for (Feature feature = 0; feature < subset.features(); ++feature) {
       if (!stop.allows_scan()) return {};
-      double left_weight, left_squares, right_squares;
-      const auto clear = [&] {
-        std::ranges::fill(left, 0);
-        left_weight = left_squares = 0;
-        right_squares = all_squares;
-      };
-      const auto add = [&](Row row) {
-        const double weight = weights[row], moved = left[labels[row]];
-        left[labels[row]] = moved + weight;
-        left_weight += weight;
-        left_squares += weight * (2 * moved + weight);
-        right_squares -= weight * (2 * (all[labels[row]] - moved) - weight);
-      };
-      const auto visit = [&](Rank rank) {
-        const double score =
-            purity(left_squares, left_weight) + purity(right_squares, all_weight - left_weight);
+      const auto visit = [&](Rank rank, double score, Row) {
         if (score < highest * (1 - kTieWidth)) return;
         if (score > highest * (1 + kTieWidth)) {
           highest = score;
@@ -112,8 +63,7 @@ struct Grower {
         }
         purest.push_back({feature, rank});
       };
-      clear();
-      objective.for_each_cut(feature, subset.column(feature), add, visit, clear);
+      sweep_cuts(objective, gini, feature, subset.column(feature), visit);
     }
     return purest;
   }

@@ -124,12 +124,36 @@ std::int32_t append(const CountedNode& node, FlatTree& flat) {
   return index;
 }
 
+Counted with_rows(const Dataset& data, const Node& model, std::span<Row> rows) {
+  auto node = std::make_unique<CountedNode>();
+  node->rows = rows;
+  if (model.is_leaf()) return node;
+  const Division sides = divide(rows, data, model.feature, model.rank);
+  node->feature = model.feature;
+  node->row_below = sides.row_below;
+  node->row_above = sides.row_above;
+  node->left = with_rows(data, *model.left, sides.left);
+  node->right = with_rows(data, *model.right, sides.right);
+  return node;
+}
+
+FlatTree without_nodes(const Dataset& data) {
+  FlatTree flat{{}, std::vector<Row>(data.rows()), 0};
+  std::iota(flat.rows.begin(), flat.rows.end(), Row{0});
+  return flat;
+}
+
 }  // namespace
 
+FlatTree flatten(const Dataset& data, const Node& root) {
+  FlatTree flat = without_nodes(data);
+  flat.cost = root.cost;
+  append(*with_rows(data, root, flat.rows), flat);
+  return flat;
+}
+
 FlatTree tidy(const Misclassification& objective, const Node& root) {
-  FlatTree flat;
-  flat.rows.resize(objective.data.rows());
-  std::iota(flat.rows.begin(), flat.rows.end(), Row{0});
+  FlatTree flat = without_nodes(objective.data);
   const Counted counted = Tidier{objective}.tidy(root, flat.rows);
   flat.cost = counted->cost;
   append(*counted, flat);

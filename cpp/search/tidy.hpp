@@ -23,4 +23,7 @@ struct FlatTree {
 // one of its own subtrees at no cost. The cost owes nothing to the search's own figures.
 FlatTree tidy(const Misclassification& objective, const Node& root);
 
+// The tree as it is, with its own figure for its cost. Every node must get a row.
+FlatTree flatten(const Dataset& data, const Node& root);
+
 }  // namespace certree

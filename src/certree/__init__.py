@@ -1,4 +1,4 @@
-"""Decision trees that are provably optimal, or whose predictions obey rules.
+"""Decision trees that are provably optimal, better than greedy, or bound by rules.
 
 The names in `__all__` are the public interface; the modules behind them are not.
 """
@@ -7,10 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from certree import search
     from certree.constraints.rules import Constraints
     from certree.errors import ModelFileError, SolverError
     from certree.estimators.constrained_forest import ConstrainedForestRegressor
     from certree.estimators.constrained_tree import ConstrainedTreeRegressor
+    from certree.estimators.dilemma_classifier import DilemmaTreeClassifier
+    from certree.estimators.dilemma_regressor import DilemmaTreeRegressor
     from certree.estimators.loading import load
     from certree.estimators.optimal_classifier import OptimalTreeClassifier
     from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
@@ -21,12 +24,15 @@ __all__ = [
     "ConstrainedForestRegressor",
     "ConstrainedTreeRegressor",
     "Constraints",
+    "DilemmaTreeClassifier",
+    "DilemmaTreeRegressor",
     "ModelFileError",
     "OptimalTreeClassifier",
     "OptimalTreeClassifierCV",
     "SearchResult",
     "SolverError",
     "load",
+    "search",
 ]
 
 # Imported on first use, so that `certree --help` does not wait for scikit-learn.
@@ -34,6 +40,8 @@ _MODULE_OF = {
     "ConstrainedForestRegressor": "estimators.constrained_forest",
     "ConstrainedTreeRegressor": "estimators.constrained_tree",
     "Constraints": "constraints.rules",
+    "DilemmaTreeClassifier": "estimators.dilemma_classifier",
+    "DilemmaTreeRegressor": "estimators.dilemma_regressor",
     "ModelFileError": "errors",
     "OptimalTreeClassifier": "estimators.optimal_classifier",
     "OptimalTreeClassifierCV": "estimators.optimal_classifier_cv",
@@ -44,6 +52,8 @@ _MODULE_OF = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "search":
+        return import_module(f"{__name__}.search")
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)

@@ -13,7 +13,7 @@ from certree import OptimalTreeClassifierCV
 from certree.cli.held_out import Rows, classification_held_out, split_rows
 from certree.cli.output import note
 from certree.cli.reading import TrainingTable
-from certree.cli.regression import Regressor, regression_held_out, regression_summary
+from certree.cli.regression import Constrained, Regressor, constrained_summary, regression_held_out
 from certree.cli.report import Model, describe
 
 
@@ -88,10 +88,12 @@ def _save(model: Model, out: Path | None) -> None:
 
 
 def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
-    if isinstance(model, Regressor):
-        return regression_summary(model, table, train)
+    if isinstance(model, Constrained):
+        return constrained_summary(model, table, train)
     fields = ("objective", "lower_bound", "gap", "status", "seconds")
     summary = {name: getattr(model.result_, name) for name in fields} | {"rows": len(train)}
+    if "iterations" in model.result_.statistics:
+        summary["iterations"] = model.result_.statistics["iterations"]
     if isinstance(model, OptimalTreeClassifierCV):
         summary["best_params"] = model.best_params_
     return summary

@@ -1,7 +1,7 @@
 """From the flags of `fit` to an estimator."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import certree
 from certree.cli.report import Model
@@ -9,15 +9,43 @@ from certree.cli.report import Model
 _READABLE_DEPTH = 3
 _FOR_TUNING = "cv", "scoring", "complexity_costs"
 
+Task = Literal["classification", "regression"]
 
-def choose_learner(given: str | None, targets: Collection[str], has_rules: bool) -> str:
-    if given == "optimal" and len(targets) > 1:
+# Of the learners and criteria that have only one.
+_TASK_OF: dict[str, Task] = {
+    "optimal": "classification",
+    "entropy": "classification",
+    "gini": "classification",
+    "greedy": "regression",
+    "forest": "regression",
+    "squared_error": "regression",
+    "absolute_error": "regression",
+    "poisson": "regression",
+}
+
+
+def choose_learner(
+    given: str | None, task: str, criterion: str | None, n_targets: int, has_rules: bool
+) -> tuple[str, Task | None]:
+    """And the task, or None where that depends on the target's values."""
+    regresses = has_rules or n_targets > 1 if task == "auto" else task == "regression"
+    learner = given or ("greedy" if regresses else "optimal")
+    chosen = _TASK_OF.get(learner)
+    if task != "auto":
+        if chosen not in {None, task}:
+            raise ValueError(f"--learner {learner} does no {task}; try --learner dilemma")
+        chosen = "regression" if regresses else "classification"
+    chosen = chosen or ("regression" if regresses else _TASK_OF.get(criterion or ""))
+    if chosen == "classification" and n_targets > 1:
         raise ValueError("a classification tree has one target; give --target once")
-    return given or ("greedy" if has_rules or len(targets) > 1 else "optimal")
+    return learner, chosen
 
 
-def new_model(learner: str, tune: bool, parameters: Mapping[str, Any], seed: int) -> Model:
+def new_model(
+    learner: str, task: Task | None, tune: bool, parameters: Mapping[str, Any], seed: int
+) -> Model:
     """A parameter that is None was not given. One that the learner lacks is refused."""
+    hint = ""
     if learner == "optimal":
         if tune and parameters["complexity_cost"] is not None:
             raise ValueError("--tune picks the penalty; list the ones to try in --complexity-costs")
@@ -26,17 +54,21 @@ def new_model(learner: str, tune: bool, parameters: Mapping[str, Any], seed: int
         model: Model = (
             certree.OptimalTreeClassifierCV if tune else certree.OptimalTreeClassifier
         )()
+        hint = "; the other learners are dilemma, greedy and forest"
     elif tune:
         raise ValueError(f"--tune does not apply to --learner {learner}")
     elif learner == "greedy":
         model = certree.ConstrainedTreeRegressor(max_depth=_READABLE_DEPTH, random_state=seed)
-    else:
+    elif learner == "forest":
         model = certree.ConstrainedForestRegressor(random_state=seed)
+    elif task == "regression":
+        model, hint = certree.DilemmaTreeRegressor(random_state=seed), " in a regression"
+    else:
+        model = certree.DilemmaTreeClassifier(random_state=seed)
 
     given = {name: value for name, value in parameters.items() if value is not None}
     for name in sorted(given.keys() - model.get_params().keys()):
         flag = "--rule" if name == "constraints" else "--" + name.replace("_", "-")
-        hint = "; the regressions are --learner greedy and forest" * (learner == "optimal")
         raise ValueError(f"{flag} does not apply to --learner {learner}{hint}")
     return model.set_params(**given)  # type: ignore[no-any-return]
 

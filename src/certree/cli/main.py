@@ -60,7 +60,7 @@ def _certree(
         bool, Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Decision trees that are provably optimal, or whose predictions obey rules."""
+    """Decision trees that are provably optimal, better than greedy, or bound by rules."""
 
 
 @app.command()
@@ -78,13 +78,23 @@ def fit(
         Option("--rules", "--rules-file", metavar="FILE", help="A text file with a rule a line."),
     ] = None,
     learner: Annotated[
-        Literal["optimal", "greedy", "forest"] | None,
-        Option(help="optimal classifies; the others regress. greedy, given rules or many targets."),
+        Literal["optimal", "dilemma", "greedy", "forest"] | None,
+        Option(
+            help="optimal classifies, with a proof; dilemma grows deep trees for either task; "
+            "greedy and forest regress under rules."
+        ),
     ] = None,
+    task: Annotated[
+        Literal["auto", "classification", "regression"],
+        Option(help="With --learner dilemma, auto regresses a target that has fractions."),
+    ] = "auto",
     depth: Annotated[
         int | None,
         Option(
-            "--depth", "--max-depth", metavar="N", help="The most splits on a path; a tree's 3."
+            "--depth",
+            "--max-depth",
+            metavar="N",
+            help="The most splits on a path; 3, or 6 for dilemma.",
         ),
     ] = None,
     complexity_cost: Annotated[
@@ -99,8 +109,8 @@ def fit(
         Option(metavar="N", help="Regression: the fewest rows to split, or their share."),
     ] = None,
     criterion: Annotated[
-        Literal["squared_error", "absolute_error", "poisson"] | None,
-        Option(help="Regression: the loss."),
+        Literal["squared_error", "absolute_error", "poisson", "entropy", "gini"] | None,
+        Option(help="A regression's loss, or how dilemma scores splits of classes."),
     ] = None,
     split_search: Annotated[
         Literal["exact", "repair", "mip"] | None,
@@ -150,7 +160,20 @@ def fit(
         int, Option(metavar="N", min=0, max=2**32 - 1, help="The seed for all that is drawn.")
     ] = 0,
     time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", help="When a proof gives up; 60, or inf for never.")
+        float | None, Option(metavar="SECONDS", help="When to stop; 60 for a proof. inf is never.")
+    ] = None,
+    max_iterations: Annotated[
+        int | None, Option(metavar="N", help="Dilemma: when to stop; 1,000 without a time limit.")
+    ] = None,
+    priority: Annotated[
+        Literal["default", "published", "random"] | None,
+        Option(help="Dilemma: which node is revisited next."),
+    ] = None,
+    depth_weight: Annotated[
+        float | None, Option(metavar="WEIGHT", help="Dilemma: the published priority's bias.")
+    ] = None,
+    exact_depth: Annotated[
+        int | None, Option(metavar="N", help="Dilemma: bottom levels to solve exactly; 3.")
     ] = None,
     max_gap: Annotated[
         float | None, Option(metavar="SHARE", help="Stop once proven this near the optimum.")
@@ -171,7 +194,7 @@ def fit(
     date_order: DateOrder = None,
     missing: Missing = None,
 ) -> None:
-    """Find the best classification tree and prove it, or grow a regression that obeys rules."""
+    """Prove a tree optimal, improve a deep one, or grow a regression that obeys rules."""
     from certree.cli.fit import Plan, fit_and_report
     from certree.cli.learners import choose_learner, count_or_share, new_model
     from certree.cli.output import check_destination
@@ -181,7 +204,7 @@ def fit(
     check_destination(out, data, *rules or ())
     texts = [*(text for path in rules or () for text in read_rules(path)), *(rule or ())]
     certree.Constraints(texts)  # which refuses a malformed rule before the data is read
-    chosen = choose_learner(learner, target, bool(texts))
+    chosen, known_task = choose_learner(learner, task, criterion, len(target), bool(texts))
     parameters: dict[str, Any] = {
         "constraints": texts or None,
         "criterion": criterion,
@@ -202,11 +225,15 @@ def fit(
         "scoring": scoring,
         "complexity_costs": complexity_costs and numbers_in("--complexity-costs", complexity_costs),
         "time_limit": time_limit,
+        "max_iterations": max_iterations,
+        "priority": priority,
+        "depth_weight": depth_weight,
+        "exact_depth": exact_depth,
         "max_gap": max_gap,
-        "n_jobs": None if n_jobs == 1 and chosen == "greedy" else n_jobs,
+        "n_jobs": None if n_jobs == 1 and chosen in {"greedy", "dilemma"} else n_jobs,
         "verbose": sys.stderr.isatty() if verbose is None else verbose,
     }
-    model = new_model(chosen, tune, parameters, random_state)
+    model = new_model(chosen, known_task, tune, parameters, random_state)
     options = ReadOptions(
         separator=separator,
         decimal=decimal,
@@ -219,15 +246,14 @@ def fit(
         data,
         options,
         targets=target,
-        numbers=None
-        if chosen == "optimal"
-        else "not negative"
-        if criterion == "poisson"
-        else "any",
+        task=known_task,
+        refuses_negative=criterion == "poisson",
         weight=sample_weight,
         drop=drop or (),
         categorical=categorical_features or (),
     )
+    if known_task is None and table.labels.ndim > 1:
+        model = new_model(chosen, "regression", tune, parameters, random_state)
     model.set_params(categorical_features=table.categorical or "from_dtype")
     if class_weight:
         model.set_params(class_weight=parse_class_weight(class_weight, table.labels.tolist()))

@@ -6,14 +6,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor
+from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, DilemmaTreeRegressor
 from certree.cli.cart import encode_for_cart
 from certree.cli.reading import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
 from certree.constraints.goals import losses
 from certree.export.text import inert
 
-Regressor: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
+Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
+Regressor: TypeAlias = Constrained | DilemmaTreeRegressor
 Rows = NDArray[np.intp]
 
 _LOSS_NAMES = {
@@ -28,7 +29,7 @@ _SHARED_WITH_CART = (
 _FEATURES_SHOWN = 10
 
 
-def describe_regressor(model: Regressor) -> str:
+def describe_constrained(model: Constrained) -> str:
     if isinstance(model, ConstrainedTreeRegressor):
         loss = f"training loss  {model.training_loss_:.6g} ({_LOSS_NAMES[model.criterion]})"
         lines = [model.to_text(), "", loss, "status         greedy (not proven optimal)"]
@@ -56,7 +57,7 @@ def _about_forest(model: ConstrainedForestRegressor) -> list[str]:
     ]
 
 
-def regression_summary(model: Regressor, table: TrainingTable, train: Rows) -> dict[str, Any]:
+def constrained_summary(model: Constrained, table: TrainingTable, train: Rows) -> dict[str, Any]:
     return {
         "objective": _loss(model, table, train, model.predict(table.features.iloc[train])),
         "lower_bound": None,
@@ -82,8 +83,9 @@ def regression_held_out(
     from sklearn.ensemble import RandomForestRegressor
     from sklearn.tree import DecisionTreeRegressor
 
-    is_tree = isinstance(model, ConstrainedTreeRegressor)
-    limits = {name: getattr(model, name, None) for name in _SHARED_WITH_CART.split()}
+    is_tree = not isinstance(model, ConstrainedForestRegressor)
+    own = model.get_params()
+    limits = {name: own[name] for name in own.keys() & _SHARED_WITH_CART.split()}
     peer = DecisionTreeRegressor() if is_tree else RandomForestRegressor()
     peer.set_params(**{name: limits[name] for name in limits.keys() & peer.get_params().keys()})
     if model.max_leaf_nodes == 1:  # which scikit-learn refuses
@@ -93,13 +95,17 @@ def regression_held_out(
     peer.fit(values[train], targets, None if table.weights is None else table.weights[train])
 
     slack = TOLERANCE * abs(targets).max()
-    scores, lines = {}, [f"{'':12}       loss  predictions that break a rule"]
+    scores: dict[str, Any] = {}
+    lines = [f"{'':12}       loss" + "  predictions that break a rule" * ("constraints" in own)]
     for key, title, predicted in (
         ("certree", "certree", model.predict(table.features.iloc[test])),
         ("cart", "CART" if is_tree else "CART forest", peer.predict(values[test])),
     ):
         loss = _loss(model, table, test, predicted)
-        n_breaking = int(np.count_nonzero(model.constraints_.violation(predicted) > slack))
-        scores[key] = {"loss": loss, "rows_breaking": n_breaking}
-        lines.append(f"{title:12} {math.inf if loss is None else loss:10.6g}  {n_breaking:29,}")
+        scores[key] = {"loss": loss}
+        lines.append(f"{title:12} {math.inf if loss is None else loss:10.6g}")
+        if isinstance(model, Constrained):
+            n_breaking = int(np.count_nonzero(model.constraints_.violation(predicted) > slack))
+            scores[key]["rows_breaking"] = n_breaking
+            lines[-1] += f"  {n_breaking:29,}"
     return scores, lines

@@ -2,34 +2,43 @@
 
 from typing import TypeAlias
 
-from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
-from certree.cli.regression import Regressor, describe_regressor
+from certree import (
+    DilemmaTreeClassifier,
+    DilemmaTreeRegressor,
+    OptimalTreeClassifier,
+    OptimalTreeClassifierCV,
+)
+from certree.cli.regression import Constrained, Regressor, describe_constrained
 from certree.cli.stakes import describe_costs
 from certree.export.text import inert
 
-Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV
+Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV | DilemmaTreeClassifier
+Searched: TypeAlias = OptimalTreeClassifier | DilemmaTreeClassifier | DilemmaTreeRegressor
 Model: TypeAlias = Classifier | Regressor
 
 
-def settings_of(model: Classifier) -> OptimalTreeClassifier:
+def settings_of(model: Classifier | DilemmaTreeRegressor) -> Searched:
     """The estimator whose parameters the result is about."""
     return model.best_estimator_ if isinstance(model, OptimalTreeClassifierCV) else model
 
 
 def describe(model: Model) -> str:
-    if isinstance(model, Regressor):
-        return describe_regressor(model)
+    if isinstance(model, Constrained):
+        return describe_constrained(model)
     result, settings = model.result_, settings_of(model)
     lines = [
         model.to_text(),
         "",
         f"status       {result.status} ({_verdict(settings)})",
         f"objective    {result.objective:.6g} ({_meaning(settings)})",
-        f"lower bound  {result.lower_bound:.6g}",
-        f"gap          {100 * result.gap:.3g}%",
-        f"seconds      {result.seconds:.3g}",
     ]
-    if len(model.cost_matrix or ()) == len(model.classes_):
+    if isinstance(settings, OptimalTreeClassifier):
+        lines += [f"lower bound  {result.lower_bound:.6g}", f"gap          {100 * result.gap:.3g}%"]
+    else:
+        lines += [f"greedy tree  {start.objective:.6g}" for start in result.history[:1]]
+        lines.append(f"iterations   {result.statistics.get('iterations', 0):,}")
+    lines.append(f"seconds      {result.seconds:.3g}")
+    if isinstance(model, Classifier) and len(model.cost_matrix or ()) == len(model.classes_):
         lines.append(
             f"costs        {inert(describe_costs(model.cost_matrix, model.classes_.tolist()))}"
         )
@@ -38,12 +47,17 @@ def describe(model: Model) -> str:
     return "\n".join(lines)
 
 
-def _verdict(model: OptimalTreeClassifier) -> str:
+def _verdict(model: Searched) -> str:
     status = model.result_.status
     if status == "optimal":
         limited = model.max_leaf_nodes is not None or model.min_samples_leaf != 1
         within = ", within the limits on leaves," * limited
         return f"no tree of depth {model.max_depth} or less{within} does better"
+    if not isinstance(model, OptimalTreeClassifier):
+        if model.result_.statistics.get("exhausted"):
+            return "not proven optimal; no candidate split is left to try"
+        flag = {"time_limit": "--time-limit", "iteration_limit": "--max-iterations"}.get(status)
+        return "not proven optimal" + (f"; a higher {flag} may do better" if flag else "")
     if status == "time_limit":
         return "not proven optimal; raise --time-limit or lower --depth"
     if status == "gap_reached" and model.result_.gap <= model.max_gap:
@@ -51,7 +65,9 @@ def _verdict(model: OptimalTreeClassifier) -> str:
     return "not proven optimal"
 
 
-def _meaning(model: OptimalTreeClassifier) -> str:
-    loss = "share of rows misclassified" if model.cost_matrix is None else "mean cost"
+def _meaning(model: Searched) -> str:
     penalty = f" + {model.complexity_cost:g} per split" if model.complexity_cost else ""
+    if isinstance(model, DilemmaTreeRegressor):
+        return "mean squared error" + penalty
+    loss = "share of rows misclassified" if model.cost_matrix is None else "mean cost"
     return "weighted " * model.is_weighted_ + loss + penalty

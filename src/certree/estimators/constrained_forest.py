@@ -94,7 +94,7 @@ min_samples_leaf, max_features, categorical_features
 
         Ctrl-C leaves the finished trees on the estimator, and raises `KeyboardInterrupt`.
         """
-        settings = parameters.checked(self.get_params())
+        settings = parameters.checked(self)
         if settings["max_samples"] is not None and not settings["bootstrap"]:
             raise ValueError("max_samples needs bootstrap")
         plan = growth_plan(self, X, y, sample_weight, settings)
@@ -156,12 +156,12 @@ min_samples_leaf, max_features, categorical_features
         """The trees. Their `rows_breaking_` and `n_cuts_solved_` are the forest's."""
         own = ConstrainedTreeRegressor().get_params().keys() - {"random_state"}
         shared = {name: getattr(self, name) for name in own}
-        return [
-            ConstrainedTreeRegressor(**shared)._set_fitted(
-                self._columns, self._outputs, [tree], self.n_cuts_solved_
-            )
-            for tree in self._fitted_trees()
-        ]
+        models = []
+        for tree in self._fitted_trees():
+            models.append(model := ConstrainedTreeRegressor(**shared))
+            model._set_fitted(self._columns, self._outputs, [tree])
+            model.n_cuts_solved_ = self.n_cuts_solved_
+        return models
 
     def _fitted_trees(self) -> list[ValueTree]:
         check_is_fitted(self)

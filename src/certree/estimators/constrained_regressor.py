@@ -2,19 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from certree.columns import Columns
 from certree.constraints.bound_rules import BoundRules
 from certree.constraints.rules import Constraints, bind
 from certree.estimators import parameters
-from certree.estimators.table_model import TableModel
+from certree.estimators.regressor import Regressor
 from certree.greedy.plan import Plan
 from certree.model_file import SavedRegressor
 from certree.outputs import Outputs
@@ -22,17 +18,8 @@ from certree.progress import status_line
 from certree.tree import ValueTree
 
 
-class ConstrainedRegressor(MultiOutputMixin, RegressorMixin, TableModel):
-    @property
-    def n_outputs_(self) -> int:
-        """The number of targets."""
-        return self._fitted_outputs().count
-
-    @property
-    def target_names_(self) -> list[str] | None:
-        """The targets' names, if they have any."""
-        names = self._fitted_outputs().names
-        return names and list(names)
+class ConstrainedRegressor(Regressor):
+    _own_rules = parameters.GREEDY_RULES
 
     @property
     def constraints_(self) -> Constraints:
@@ -52,15 +39,8 @@ class ConstrainedRegressor(MultiOutputMixin, RegressorMixin, TableModel):
         tags.target_tags.positive_only = self.criterion == "poisson"
         return tags
 
-    def _fitted_outputs(self) -> Outputs:
-        check_is_fitted(self)
-        return self._outputs
-
     def _bound_rules(self) -> BoundRules:
         return _rules_of(self._fitted_outputs())
-
-    def _shaped(self, predictions: NDArray[np.float64]) -> NDArray[np.float64]:
-        return predictions[:, 0] if self.n_outputs_ == 1 else predictions
 
     @contextmanager
     def _counting(self, noun: str) -> Iterator[Any]:
@@ -80,24 +60,11 @@ class ConstrainedRegressor(MultiOutputMixin, RegressorMixin, TableModel):
             n_variables=rules.n_variables,
             rows_breaking=None if counts is None else counts.tolist(),
         )
-        self._set_fitted(plan.columns, outputs, trees, n_cuts_solved)
-
-    def _set_fitted(
-        self, columns: Columns, outputs: Outputs, trees: Sequence[ValueTree], n_cuts_solved: int
-    ) -> Self:
-        self._set_columns(columns)
-        self._outputs, self._trees, self.n_cuts_solved_ = outputs, list(trees), n_cuts_solved
-        return self
+        self._set_fitted(plan.columns, outputs, trees)
+        self.n_cuts_solved_ = n_cuts_solved
 
     def _to_saved(self) -> SavedRegressor:
-        return SavedRegressor(
-            outputs=self._fitted_outputs(),
-            estimator=self._saved_as,
-            parameters=parameters.to_saved(self.get_params(deep=False)),
-            columns=self._columns,
-            trees=self._trees,
-            cuts_solved=self.n_cuts_solved_,
-        )
+        return replace(super()._to_saved(), cuts_solved=self.n_cuts_solved_)
 
     def _restore(self, saved: SavedRegressor) -> Self:
         rules = _rules_of(saved.outputs)
@@ -105,7 +72,8 @@ class ConstrainedRegressor(MultiOutputMixin, RegressorMixin, TableModel):
             scale = max(saved.outputs.scale, abs(tree.node_value).max())
             if not rules.obeyed_by(tree.node_value, scale).all():
                 raise ValueError("a prediction breaks the rules")
-        return self._set_fitted(saved.columns, saved.outputs, saved.trees, saved.cuts_solved)
+        self.n_cuts_solved_ = saved.cuts_solved
+        return super()._restore(saved)
 
 
 def _rules_of(outputs: Outputs) -> BoundRules:

@@ -3,23 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from certree.constraints.goals import Criterion
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.growth_plan import growth_plan
-from certree.estimators.table_model import SingleTree
-from certree.export.sql import values_to_sql
-from certree.export.text import values_to_text
+from certree.estimators.regressor import TreeRegressor
 from certree.greedy.growth import Growth
-from certree.model_file import SavedRegressor
-from certree.tree import ValueTree
 
 
-class ConstrainedTreeRegressor(ConstrainedRegressor, SingleTree):
+class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
     """A greedy regression tree, for one or many targets, whose every prediction obeys the rules.
 
     Training rows may break the rules. Predictions meet bounds, zeros and whole numbers exactly,
@@ -124,7 +118,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, SingleTree):
         sample_weight : array-like of shape (n_samples,) or None
             A row of weight zero counts as absent.
         """
-        settings = parameters.checked(self.get_params())
+        settings = parameters.checked(self)
         plan = growth_plan(self, X, y, sample_weight, settings)
         draws_features = plan.n_features_tried < plan.columns.count
         seed = check_random_state(self.random_state).randint(2**31) if draws_features else 0
@@ -138,30 +132,3 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, SingleTree):
             raise
         self._set_grown(plan, [growth.tree()], growth.n_cuts_solved)
         return self
-
-    def predict(self, X: Any) -> NDArray[np.float64]:
-        """A row of targets for each row of `X`; one number each, if there is one target."""
-        leaves = self.apply(X)
-        return self._shaped(self._fitted_tree().node_value[leaves])
-
-    @property
-    def training_loss_(self) -> float:
-        """The criterion's weighted mean over the training rows and the targets."""
-        return self._fitted_tree().loss
-
-    def to_text(self) -> str:
-        """The tree as indented rules, with exact thresholds and predictions to six digits."""
-        return values_to_text(self._fitted_tree(), self._columns, self.target_names_)
-
-    def to_sql(self) -> str:
-        """A SQL `CASE` expression for each target, with the same answers as `predict`."""
-        return values_to_sql(self._fitted_tree(), self._columns, self.target_names_)
-
-    def _fitted_tree(self) -> ValueTree:
-        check_is_fitted(self)
-        return self._trees[0]
-
-    def _restore(self, saved: SavedRegressor) -> Self:
-        if len(saved.trees) != 1:
-            raise ValueError("it must hold one tree")
-        return super()._restore(saved)

@@ -9,6 +9,8 @@ from certree.errors import ModelFileError
 from certree.estimators import parameters
 from certree.estimators.constrained_forest import ConstrainedForestRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
+from certree.estimators.dilemma_classifier import DilemmaTreeClassifier
+from certree.estimators.dilemma_regressor import DilemmaTreeRegressor
 from certree.estimators.optimal_classifier import OptimalTreeClassifier
 from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
 from certree.model_file import SavedClassifier, read_model
@@ -16,6 +18,8 @@ from certree.model_file import SavedClassifier, read_model
 Model: TypeAlias = (
     OptimalTreeClassifier
     | OptimalTreeClassifierCV
+    | DilemmaTreeClassifier
+    | DilemmaTreeRegressor
     | ConstrainedTreeRegressor
     | ConstrainedForestRegressor
 )
@@ -41,7 +45,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         for name in sorted(saved.parameters.keys() ^ estimator.get_params().keys()):
             fault = "unknown" if name in saved.parameters else "missing"
             raise ValueError(f"the parameter {name!r} is {fault}")
-        estimator.set_params(**parameters.from_saved(saved.parameters))
+        parameters.set_from_saved(estimator, saved.parameters)
         return estimator._restore(saved)  # type: ignore[arg-type]
     except ValueError as error:
         raise ModelFileError(f"{os.fspath(path)} is damaged: {error}") from None

@@ -4,7 +4,7 @@ import time
 from typing import Any, Self
 
 from certree.estimators import parameters
-from certree.estimators.exact_fit import announce_stop, find_tree
+from certree.estimators.searches import announce_stop, find_tree
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
 
@@ -110,7 +110,7 @@ class OptimalTreeClassifier(TreeClassifier):
             A row of weight zero counts as absent.
         """
         started = time.perf_counter()
-        settings = parameters.checked(self.get_params())
+        settings = parameters.checked(self)
         data = training_set(self, X, y, sample_weight, settings)
         outcome = find_tree(data.without_weightless_rows(), settings, started)
         self._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)

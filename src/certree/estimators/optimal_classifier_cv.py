@@ -17,8 +17,8 @@ from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators import parameters
-from certree.estimators.exact_fit import announce_stop, find_tree
 from certree.estimators.optimal_classifier import OptimalTreeClassifier
+from certree.estimators.searches import announce_stop, find_tree
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
 from certree.estimators.tuning import Fold, Scorer, candidates, run_trials
@@ -26,6 +26,7 @@ from certree.exact.coordinator import Outcome
 from certree.export.trials import TRIALS_HEADING, trial_line, trials_table
 from certree.model_file import SavedClassifier
 from certree.table.training_set import TrainingSet
+from certree.tree import ClassTree
 from certree.trials import Trial, best_trial, results_table
 
 # The rest of the time limit is kept for the last fit.
@@ -101,7 +102,7 @@ n_jobs, verbose
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """As `OptimalTreeClassifier.fit`. `groups` is for splitters such as `GroupKFold`."""
         started = time.perf_counter()
-        settings = parameters.checked(self.get_params(deep=False))
+        settings = parameters.checked(self)
         data = training_set(self, X, y, sample_weight, settings)
         folds, to_try = _folds(self.cv, data, groups), candidates(data, settings)
         deadline = started + _SHARE_FOR_FOLDS * (settings["time_limit"] or math.inf)
@@ -139,7 +140,7 @@ n_jobs, verbose
             return lambda _, __, loss: 1 - loss if data.costs is None else -loss
         scorer, (table,) = get_scorer(self.scoring), indexable(X)
 
-        def score(outcome: Outcome, rows: NDArray[np.intp], _: float) -> float:
+        def score(outcome: Outcome[ClassTree], rows: NDArray[np.intp], _: float) -> float:
             model = OptimalTreeClassifier()
             model._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)
             weights = {}
@@ -154,7 +155,7 @@ n_jobs, verbose
         own = self.get_params(deep=False)
         self._trials = trials
         self.cv_results_ = results_table(trials)
-        self.best_params_ = _choice(trials, parameters.checked(own))
+        self.best_params_ = _choice(trials, parameters.checked(self))
         self.best_score_ = float(np.mean(best_trial(trials).scores)) if trials else math.nan
         shared = {name: own[name] for name in own.keys() & OptimalTreeClassifier().get_params()}
         self.best_estimator_ = OptimalTreeClassifier(**shared | self.best_params_)._set_fitted(

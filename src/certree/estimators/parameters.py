@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 
 from certree.constraints.rules import Constraints
+from certree.dilemma.method import MAX_EXACT_DEPTH
 from certree.tree import MAX_DEPTH, MAX_TREES
 
 _PARTS_OF_CONSTRAINTS = "rules", "targets", "n_variables"
@@ -111,6 +112,19 @@ _RULES: dict[str, _Rule] = {
         lambda value: value is None or (_is_integer(value) and value != 0),
     ),
     "verbose": _FLAG,
+    "max_iterations": (
+        "a whole number that is 0 or more, or None",
+        lambda value: value is None or (_is_integer(value) and value >= 0),
+    ),
+    "priority": _one_of("default", "published", "random"),
+    "depth_weight": (
+        "a number from -1e100 to 1e100",
+        lambda value: _is_number(value) and abs(value) <= 1e100,
+    ),
+    "exact_depth": (
+        f"a whole number from 0 to {MAX_EXACT_DEPTH}",
+        lambda value: _is_integer(value) and 0 <= value <= MAX_EXACT_DEPTH,
+    ),
     "constraints": (
         "None, a list of rules as text, or a Constraints (see Constraints.from_scipy for matrices)",
         lambda value: (
@@ -148,20 +162,25 @@ _RULES: dict[str, _Rule] = {
         ),
     ),
 }
-# Only a search for a proof needs a limit on its depth.
-_GREEDY_RULES = _RULES | {"max_depth": _RULES["max_leaf_nodes"]}
+# An estimator's `_own_rules` take the place of those above. Only a search limits its depth.
+GREEDY_RULES = {"max_depth": _RULES["max_leaf_nodes"]}
 
 
-def checked(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters as plain Python values, with None for an infinite time limit."""
-    settings, rules = {}, _GREEDY_RULES if "split_search" in parameters else _RULES
+def dilemma_rules(*criteria: str) -> dict[str, _Rule]:
+    return {"criterion": _one_of(*criteria)}
+
+
+def checked(estimator: Any) -> dict[str, Any]:
+    """Its parameters as plain Python values."""
+    parameters = estimator.get_params(deep=False)
+    settings, rules = {}, _RULES | getattr(estimator, "_own_rules", {})
     for name, value in parameters.items():
         allowed, accepts = rules[name]
         settings[name] = value if name == "cv" and not _is_integer(value) else _plain(value)
         if not accepts(settings[name]):
             raise ValueError(f"{name} must be {allowed}; got {reprlib.repr(value)}")
-    if settings.get("time_limit") == math.inf:
-        settings["time_limit"] = None
+    if settings.get("depth_weight") and settings["priority"] != "published":
+        raise ValueError('depth_weight applies only to priority="published"')
     return settings
 
 
@@ -175,9 +194,11 @@ def _plain(value: Any) -> Any:
     return float(value) if _is_number(value) and not _is_integer(value) else value
 
 
-def to_saved(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def to_saved(estimator: Any) -> dict[str, Any]:
     """As JSON can hold them: its keys are always text, and splitters and the like are code."""
-    saved = checked(parameters)
+    saved = checked(estimator)
+    if saved.get("time_limit") == math.inf:
+        saved["time_limit"] = None
     if isinstance(saved.get("class_weight"), dict):
         saved["class_weight"] = [list(pair) for pair in saved["class_weight"].items()]
     if isinstance(given := saved.get("constraints"), Constraints):
@@ -188,14 +209,14 @@ def to_saved(parameters: Mapping[str, Any]) -> dict[str, Any]:
     return saved
 
 
-def from_saved(saved: Mapping[str, Any]) -> dict[str, Any]:
+def set_from_saved(estimator: Any, saved: Mapping[str, Any]) -> None:
     parameters = dict(saved)
     pairs, given = saved.get("class_weight"), saved.get("constraints")
     if _is_list_of(lambda pair: isinstance(pair, list) and len(pair) == 2, pairs):
         parameters["class_weight"] = dict(saved["class_weight"])
     if isinstance(given, dict) and given.keys() == set(_PARTS_OF_CONSTRAINTS):
         parameters["constraints"] = Constraints(**given)
-    return checked(parameters)
+    estimator.set_params(**checked(estimator.set_params(**parameters)))
 
 
 def count_of(number_or_share: float, total: int) -> int:

@@ -45,7 +45,7 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         return SavedClassifier(
             tree=self._fitted_tree(),
             estimator=self._saved_as,
-            parameters=parameters.to_saved(self.get_params(deep=False)),
+            parameters=parameters.to_saved(self),
             columns=self._columns,
             classes=self.classes_,
             result=self.result_,

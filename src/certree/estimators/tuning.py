@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.estimators.exact_fit import find_tree
+from certree.estimators.searches import find_tree
 from certree.exact.coordinator import Outcome
 from certree.table.training_set import TrainingSet
+from certree.tree import ClassTree
 from certree.trials import Trial
 
 # The default penalties, as shares of a single leaf's loss.
@@ -19,7 +20,7 @@ _DEPTHS_PROVIDED_FOR = 2
 
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 # From a fold's tree, its held-out rows and its loss on them.
-Scorer = Callable[[Outcome, NDArray[np.intp], float], float]
+Scorer = Callable[[Outcome[ClassTree], NDArray[np.intp], float], float]
 
 
 def candidates(data: TrainingSet, settings: Mapping[str, Any]) -> list[tuple[int, float]]:

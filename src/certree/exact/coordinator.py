@@ -3,24 +3,18 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from certree import _core
 from certree.exact.incumbent import Incumbent
-from certree.exact.problem import Problem
-from certree.exact.threads import ThreadExecutor
-from certree.exact.warm_start import warm_start
 from certree.result import Progress, SearchResult, Status
-from certree.tree import ClassTree
 
 _TICK_SECONDS = 0.1
 # After Ctrl-C, how long the first greedy tree may still take.
 _GRACE_SECONDS = 0.25
-# Table cells that the first greedy tree may visit to try the splits that tie with CART's choice.
-_TIE_ALLOWANCE = 2**23
 
 
 @dataclass(frozen=True)
@@ -30,42 +24,78 @@ class Limits:
     scans: int | None = None  # stops at a repeatable point, as the clock cannot
 
 
-class Outcome(NamedTuple):
-    tree: ClassTree
+Fitted = TypeVar("Fitted")
+
+
+class Scale(Protocol[Fitted]):
+    """The way from a search's trees and costs to the user's."""
+
+    def to_tree(self, flat: _core.FlatTree) -> Fitted: ...
+
+    def cutoff(self, cost: float, max_gap: float) -> float:
+        """The lower bound that brings a tree of this cost within `max_gap`."""
+
+    def objective_at(self, cost: float) -> float: ...
+
+    def objective_of(self, tree: Fitted) -> float: ...
+
+    def is_faithful(self, tree: Fitted, cost: float) -> bool:
+        """False if rounding hid a part of the tree's loss from the search."""
+
+
+class Method(Protocol):
+    """A way to search. It runs off the caller's thread."""
+
+    @property
+    def statistics(self) -> Mapping[str, int]: ...
+
+    @property
+    def may_give_up(self) -> bool:
+        """Whether it can end by itself without a proof."""
+
+    def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
+        """One or more. They make the result no worse than CART's, so limits do not cut them."""
+
+    def floor(self) -> float: ...
+
+    def improve(self, best: Incumbent, stop: _core.StopSignal) -> None: ...
+
+    def flatten(self, root: _core.Node) -> _core.FlatTree: ...
+
+
+class Outcome(NamedTuple, Generic[Fitted]):
+    tree: Fitted
     result: SearchResult
     interrupted: bool
 
 
-class Coordinator:
+class Coordinator(Generic[Fitted]):
     """Searches in the background, which leaves the caller's thread to the clock and to Ctrl-C."""
 
     def __init__(
         self,
-        problem: Problem,
-        shape: _core.Shape,
+        problem: Scale[Fitted],
+        method: Method,
         limits: Limits,
         *,
-        n_threads: int = 1,
         started: float | None = None,
         listener: Callable[[Progress], None] | None = None,
     ) -> None:
         self._problem = problem
-        self._shape = shape
+        self._method = method
         self._limits = limits
         self._started = time.perf_counter() if started is None else started
         self._listener = listener
         self._history: list[Progress] = []
         self._stop = _core.StopSignal(limits.scans)
-        # The first tree is what makes the result no worse than CART's, so limits do not cut it.
         self._stop_first_tree = _core.StopSignal()
-        self._executor = ThreadExecutor(problem.objective, n_threads, self._stop)
         self._timed_out = False
         self._interrupted_at = math.inf
         # A bare lock to wait on: Ctrl-C inside a future's own waiting can leave the future locked.
         self._running = threading.Lock()
         self._finished = False
 
-    def run(self) -> Outcome:
+    def run(self) -> Outcome[Fitted]:
         self._check_clock()
         self._running.acquire()
         with ThreadPoolExecutor(1, "certree") as pool:
@@ -85,17 +115,20 @@ class Coordinator:
     def _elapsed(self) -> float:
         return time.perf_counter() - self._started
 
-    def _search(self) -> tuple[ClassTree, float, float]:
-        objective, rows = self._problem.objective, self._problem.all_rows
+    def _search(self) -> tuple[Fitted, float, float]:
+        method = self._method
+        first_trees = method.first_trees(self._stop_first_tree)
         best = _Best(
-            objective.grow_greedy(rows, self._shape, self._stop_first_tree, _TIE_ALLOWANCE),
-            objective.floor(rows, self._shape),
+            next(first_trees),
+            method.floor(),
             lambda cost: self._problem.cutoff(cost, self._limits.gap),
             self._record,
         )
-        warm_start(self._executor, rows, self._shape, best)
-        self._executor.search(rows, self._shape, best)
-        return *self._problem.to_tree(best.tree), best.lower_bound
+        for tree in first_trees:
+            best.update(tree)
+        method.improve(best, self._stop)
+        flat = method.flatten(best.tree)
+        return self._problem.to_tree(flat), flat.cost, best.lower_bound
 
     def _record(self, best: Incumbent) -> None:
         figures = map(self._problem.objective_at, (best.tree.cost, best.lower_bound))
@@ -127,7 +160,7 @@ class Coordinator:
         if now >= self._interrupted_at + _GRACE_SECONDS:
             self._stop_first_tree.stop()
 
-    def _conclude(self, tree: ClassTree, cost: float, bound: float) -> SearchResult:
+    def _conclude(self, tree: Fitted, cost: float, bound: float) -> SearchResult:
         # The tree's cost is counted afresh from the rows, so the search cannot vouch for itself.
         if bound > cost:
             raise RuntimeError(f"certree has a bug: its bound {bound} exceeds a tree's cost {cost}")
@@ -150,7 +183,7 @@ class Coordinator:
             objective=objective,
             lower_bound=lower_bound,
             status=self._status(cost, bound, is_faithful),
-            statistics=self._executor.statistics,
+            statistics=self._method.statistics,
             seconds=seconds,
             history=tuple(history),
         )
@@ -164,7 +197,7 @@ class Coordinator:
             return "gap_reached"
         if self._timed_out:
             return "time_limit"
-        if self._limits.scans is not None:
+        if self._limits.scans is not None or self._method.may_give_up:
             return "iteration_limit"
         raise RuntimeError(f"certree has a bug: its search ended with bound {bound} below {cost}")
 

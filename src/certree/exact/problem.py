@@ -30,6 +30,12 @@ def chosen_kernel() -> str:
     return kernel
 
 
+def shape_of(depth: int, leaves: int | None, min_leaf: int, n_rows: int) -> _core.Shape:
+    if leaves is None or leaves * min_leaf >= n_rows:
+        return _core.Shape(depth)
+    return _core.Shape(depth, leaves)
+
+
 class Problem:
     """Native costs are whole losses and split costs on one grid, where sums are exact.
 
@@ -39,7 +45,6 @@ class Problem:
     def __init__(self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1) -> None:
         self._data = data
         self._complexity_cost = complexity_cost
-        self._min_leaf = min_leaf
         self._ranked = ranked = rank_table(data.values, data.columns)
         self._losses = losses = whole_losses(data)
         total = max(1.0, float(losses.weights.sum()))
@@ -67,14 +72,9 @@ class Problem:
             kernel=chosen_kernel(),
         )
         self.all_rows = self.objective.all_rows()
-
-    def shape(self, depth: int, leaves: int | None = None) -> _core.Shape:
-        if leaves is None or leaves * self._min_leaf >= len(self._data.labels):
-            return _core.Shape(depth)
-        return _core.Shape(depth, leaves)
+        self.row_loss = total / len(data.labels)  # what a mistake on a typical row costs
 
     def cutoff(self, cost: float, max_gap: float) -> float:
-        """The lower bound that brings a tree of this cost within `max_gap`."""
         # Aiming a hair inside keeps the reported gap within the limit after rounding.
         allowance = (cost + self._losses.base * self._losses.units) * max_gap * (1 - _MARGIN)
         return cost - min(allowance, cost) // self._grid * self._grid
@@ -90,10 +90,8 @@ class Problem:
         seen = self.objective_at(cost - self.objective.split_cost * len(tree.splits))
         return self._loss_of(tree) - seen <= _MARGIN * self.objective_of(tree)
 
-    def to_tree(self, root: _core.Node) -> tuple[ClassTree, float]:
-        """And its cost, counted afresh."""
-        flat = self.objective.tidy(root)
-        return class_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data), flat.cost
+    def to_tree(self, flat: _core.FlatTree) -> ClassTree:
+        return class_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data)
 
     def _loss_of(self, tree: ClassTree) -> float:
         is_leaf = tree.feature == LEAF

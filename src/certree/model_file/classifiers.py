@@ -1,6 +1,6 @@
 """Between a fitted classifier and its document."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,17 @@ from numpy.typing import NDArray
 
 from certree.columns import Columns
 from certree.model_file.checks import check_tree
-from certree.model_file.parts import columns_of, finite_or_none, heading, splits_of, tree_of_splits
-from certree.model_file.schema import ClassifierDocument, Result, Split
-from certree.result import Progress, SearchResult
+from certree.model_file.parts import (
+    columns_of,
+    fields_of,
+    finite_or_none,
+    heading,
+    result_of,
+    splits_of,
+    tree_of_splits,
+)
+from certree.model_file.schema import ClassifierDocument, Split
+from certree.result import SearchResult
 from certree.tree import LEAF, MAX_DEPTH, ClassTree
 from certree.trials import Trial
 
@@ -32,7 +40,7 @@ class SavedClassifier:
                 "values": self.classes.tolist(),
             },
             "nodes": _nodes_of(self.tree),
-            "result": {name: getattr(self.result, name) for name in Result.model_fields},
+            "result": fields_of(self.result),
             "trials": [
                 vars(trial) | {"scores": list(map(finite_or_none, trial.scores))}
                 for trial in self.trials
@@ -45,14 +53,13 @@ def classifier_of(document: ClassifierDocument) -> SavedClassifier:
     check_tree(tree, tree.class_rows, columns)
     if tree.depth > MAX_DEPTH:
         raise ValueError(f"the tree is over {MAX_DEPTH} levels deep")
-    history = tuple(map(Progress._make, document.result.history))
     return SavedClassifier(
         estimator=document.estimator,
         parameters=document.parameters,
         columns=columns,
         classes=document.classes.to_array(),
         tree=tree,
-        result=replace(SearchResult(**dict(document.result)), history=history),
+        result=result_of(document.result),
         trials=[
             Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
             for trial in document.trials

@@ -7,7 +7,7 @@ from certree.errors import ModelFileError
 
 def migrated(document: Any, version: int) -> Any:
     try:
-        for step in (_from_version_1, _from_version_2)[version - 1 :]:
+        for step in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
             document = step(document)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ModelFileError(
@@ -40,3 +40,8 @@ def _from_version_1(document: Any) -> Any:
 def _from_version_2(document: Any) -> Any:
     """It had only classifiers."""
     return document | {"version": 3, "task": "classification"}
+
+
+def _from_version_3(document: Any) -> Any:
+    """Its regressors were greedy, and had no result."""
+    return {"result": None} | document | {"version": 4}

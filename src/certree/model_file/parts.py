@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from certree.columns import Columns, ColumnType
-from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, RegressorDocument
+from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, RegressorDocument, Result
+from certree.result import Progress, SearchResult
 from certree.tree import FEW_LEVELS, NO_LEVEL, Tree
 
 
@@ -32,6 +33,14 @@ def columns_of(document: ClassifierDocument | RegressorDocument) -> Columns:
         for entry in document.columns.types
     }
     return replace(Columns(**dict(document.columns)), types=types)
+
+
+def fields_of(result: SearchResult) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in Result.model_fields}
+
+
+def result_of(saved: Result) -> SearchResult:
+    return replace(SearchResult(**dict(saved)), history=tuple(map(Progress._make, saved.history)))
 
 
 def finite_or_none(value: float) -> float | None:

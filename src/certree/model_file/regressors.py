@@ -7,9 +7,17 @@ import numpy as np
 
 from certree.columns import Columns
 from certree.model_file.checks import check_tree
-from certree.model_file.parts import columns_of, heading, splits_of, tree_of_splits
+from certree.model_file.parts import (
+    columns_of,
+    fields_of,
+    heading,
+    result_of,
+    splits_of,
+    tree_of_splits,
+)
 from certree.model_file.schema import RegressorDocument, Split, ValueNodes
 from certree.outputs import Outputs
+from certree.result import SearchResult
 from certree.tree import ValueTree
 
 
@@ -20,12 +28,14 @@ class SavedRegressor:
     columns: Columns
     outputs: Outputs
     trees: list[ValueTree]
-    cuts_solved: int
+    cuts_solved: int = 0
+    result: SearchResult | None = None
 
     def to_document(self) -> dict[str, Any]:
         return heading("regression", self.estimator, self.parameters, self.columns) | {
             "targets": vars(self.outputs),
             "cuts_solved": self.cuts_solved,
+            "result": self.result and fields_of(self.result),
             "trees": list(map(_nodes_of, self.trees)),
         }
 
@@ -41,6 +51,7 @@ def regressor_of(document: RegressorDocument) -> SavedRegressor:
         outputs=Outputs(**dict(document.targets)),
         trees=trees,
         cuts_solved=document.cuts_solved,
+        result=None if document.result is None else result_of(document.result),
     )
 
 

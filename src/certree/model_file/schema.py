@@ -10,7 +10,7 @@ from certree.columns import MAX_LEVELS, Kind
 from certree.result import Status
 from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_DEPTH, MAX_TREES
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
 _NonNegative = Annotated[float, Field(ge=0)]
@@ -192,6 +192,7 @@ class RegressorDocument(_Document):
     targets: _Outputs
     trees: Annotated[list[ValueNodes], Field(min_length=1, max_length=MAX_TREES)]
     cuts_solved: Annotated[int, Field(ge=0)]
+    result: Result | None
 
     @model_validator(mode="after")
     def _check_targets(self) -> Self:

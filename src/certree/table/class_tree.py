@@ -42,11 +42,6 @@ def _class_totals(
     leaf_of_row[rows_by_leaf] = np.repeat(leaves, cuts.n_rows[leaves])
     totals = np.bincount(leaf_of_row * n_classes + data.labels, weights, n_nodes * n_classes)
     by_node = totals.astype(np.float64).reshape(n_nodes, n_classes)
-
-    by_depth = [np.zeros(1, dtype=np.int32)]
-    while len(splits := by_depth[-1][cuts.left[by_depth[-1]] != LEAF]):
-        by_depth[-1] = splits
-        by_depth.append(np.concatenate([cuts.left[splits], cuts.right[splits]]))
-    for splits in reversed(by_depth[:-1]):
+    for splits in cuts.splits_from_the_bottom():
         by_node[splits] = by_node[cuts.left[splits]] + by_node[cuts.right[splits]]
     return by_node

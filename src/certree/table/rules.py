@@ -22,6 +22,14 @@ class CutTree(NamedTuple):
     first_row: NDArray[np.int32]  # where the node's rows start, among rows sorted by leaf
     n_rows: NDArray[np.int32]
 
+    def splits_from_the_bottom(self) -> list[NDArray[np.int32]]:
+        """Those of one depth at a time."""
+        by_depth, nodes = [], np.zeros(1, dtype=np.int32)
+        while len(splits := nodes[self.left[nodes] != LEAF]):
+            by_depth.append(splits)
+            nodes = np.concatenate([self.left[splits], self.right[splits]])
+        return by_depth[::-1]
+
 
 def tree_of_rules(
     cuts: CutTree,

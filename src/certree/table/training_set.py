@@ -13,6 +13,17 @@ _TIE_WIDTH = 1e-13
 
 
 @dataclass(frozen=True)
+class RegressionSet:
+    """Every row has weight."""
+
+    values: NDArray[np.float64]
+    columns: Columns
+    targets: NDArray[np.float64]  # by row and target
+    target_names: list[str] | None
+    weights: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
 class TrainingSet:
     values: NDArray[np.float64]
     columns: Columns

@@ -15,6 +15,12 @@ _PLAIN_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(?=([.,]0{1,2})?$)")
 _FRACTION = re.compile(r"[+-]?[0-9]*[.,][0-9]*[1-9][0-9]*([eE][+-]?[0-9]+)?")
 
 
+def looks_measured(column: Column) -> bool:
+    """Whether it holds numbers, and some are not whole."""
+    texts = [text for text in column.texts if text.lower() not in IN_LABELS]
+    return any(map(_FRACTION.search, texts)) and all(map(is_number, texts))
+
+
 def read_labels(column: Column) -> NDArray[Any]:
     """Integers if all are plain whole numbers; otherwise the text as it stands."""
     texts = column.texts
@@ -27,6 +33,6 @@ def read_labels(column: Column) -> NDArray[Any]:
         column.refuse(
             [_FRACTION.fullmatch(text) is not None for text in texts],
             "looks like a measurement, but the target must hold classes, unless "
-            "--learner is greedy or forest",
+            "--task is regression",
         )
     return column.by_row(np.array(with_accents_merged(texts), dtype=object))

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from certree.cli.reading.header import find_columns
-from certree.cli.reading.labels import read_labels
+from certree.cli.reading.labels import looks_measured, read_labels
 from certree.cli.reading.notes import describe_targets, describe_types, warn_about
 from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.sheet import Sheet, read_sheet
@@ -38,12 +38,13 @@ def read_training_table(
     options: ReadOptions,
     *,
     targets: Sequence[str],
-    numbers: Literal["any", "not negative"] | None = None,
+    task: Literal["classification", "regression"] | None = "classification",
+    refuses_negative: bool = False,
     weight: str | None = None,
     drop: Sequence[str] = (),
     categorical: Sequence[str] = (),
 ) -> TrainingTable:
-    """With `numbers`, the targets are measurements, not the labels of classes."""
+    """Without a task, the target's values choose it."""
     roles = [(name, "the target") for name in targets]
     roles += [] if weight is None else [(weight, "the weight")]
     roles += [(name, "dropped") for name in drop] + [(name, "categorical") for name in categorical]
@@ -67,6 +68,7 @@ def read_training_table(
         sheet.column(position, sheet.names[position])
         for position in positions[: len(targets) + (weight is not None)]
     ]
+    numbers = task == "regression" if task else looks_measured(named[0])
     forced = [name for position, name in names.items() if position in role_at]
     features = []
     for position, name in names.items():
@@ -82,7 +84,7 @@ def read_training_table(
     weights = None if weight is None else _checked(amounts.pop(), "weight", True)
 
     if numbers:
-        labels = np.column_stack([_checked(one, "target", numbers != "any") for one in amounts])
+        labels = np.column_stack([_checked(one, "target", refuses_negative) for one in amounts])
     else:
         labels = read_labels(named[0])
         warnings += [
@@ -91,6 +93,9 @@ def read_training_table(
         ]
     warnings += [line for one in features for line in warn_about(one, one.column.name in forced)]
     notes = describe_types(features) + describe_targets(amounts) + sheet.notes
+    if task is None:
+        taken = "a regression" if numbers else f"{len(pd.unique(labels)):,} classes"
+        notes.append(f"task: {named[0].name!r} is taken as {taken}; --task can say otherwise")
     notes += abridged([f"warning: {w}" for w in warnings])
     return TrainingTable(as_frame(features), labels, asked[: len(targets)], weights, forced, notes)
 

@@ -1,0 +1,80 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/arrays.hpp"
+#include "dilemma/brancher.hpp"
+
+namespace certree {
+namespace {
+
+using CutPair = std::pair<Feature, Rank>;
+
+// The objective, holding on to the arrays that it views.
+struct Regression : SquaredError {
+  Regression(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
+             Array<double, 2> targets, Array<double, 1> weights, Cost cost_of_split,
+             Row fewest_rows)
+      : SquaredError(
+            {Dataset(view(ranks), view(by_level), view(labels), 1), cost_of_split, fewest_rows},
+            view(targets), view(weights)),
+        arrays{Held(ranks), Held(by_level), Held(labels), Held(targets), Held(weights)} {}
+
+  std::vector<Held> arrays;
+};
+
+template <typename Impurity, typename Objective>
+void bind_maker(nb::module_& module, const char* name) {
+  module.def(
+      name,
+      [](const Objective& objective, StopSignal& stop) -> std::unique_ptr<Brancher> {
+        return std::make_unique<BrancherBy<Impurity>>(objective, stop);
+      },
+      nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>());
+}
+
+}  // namespace
+
+void bind_dilemma(nb::module_& module) {
+  nb::class_<Regression, Family>(module, "SquaredError")
+      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<double, 2>,
+                    Array<double, 1>, Cost, Row>(),
+           nb::arg("ranks"), nb::arg("by_level"), nb::arg("labels"), nb::arg("targets"),
+           nb::arg("weights"), nb::arg("split_cost"), nb::arg("min_leaf"));
+
+  bind_maker<Entropy, Misclassification>(module, "by_entropy");
+  bind_maker<Gini, Misclassification>(module, "by_gini");
+  bind_maker<Variance, Regression>(module, "by_variance");
+
+  nb::class_<Brancher>(module, "Brancher")
+      .def_prop_ro("margin", &Brancher::margin)
+      .def("outlook",
+           [](const Brancher& self, const Subset& subset, Shape shape) {
+             const auto [leaf, floor] = self.outlook(subset.column(0), shape);
+             return std::pair(make_leaf(leaf), floor);
+           })
+      .def(
+          "cuts",
+          [](Brancher& self, const Subset& subset, Row parts, std::size_t begin, std::size_t end) {
+            const std::vector<ScoredCut> cuts = self.cuts(subset, std::max(parts, Row{1}));
+            std::vector<std::pair<CutPair, double>> chosen;
+            for (std::size_t i = begin; i < std::min(end, cuts.size()); ++i) {
+              chosen.push_back({{cuts[i].cut.feature, cuts[i].cut.rank}, cuts[i].score});
+            }
+            return chosen;
+          },
+          WithoutGil())
+      .def(
+          "split",
+          [](Brancher& self, const Subset& subset, CutPair cut) {
+            std::pair<Subset, Subset> sides;
+            self.splitter.split(subset, cut.first, cut.second, sides.first, sides.second);
+            return sides;
+          },
+          WithoutGil())
+      .def("greedy", &Brancher::greedy, WithoutGil())
+      .def("leaves_on_left", &Brancher::leaves_on_left, WithoutGil());
+}
+
+}  // namespace certree

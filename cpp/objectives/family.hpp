@@ -1,0 +1,48 @@
+#pragma once
+
+#include "data/subset.hpp"
+#include "objectives/cost.hpp"
+
+namespace certree {
+
+// Rows go left if their rank is at most this one or, in a column of levels, is this one.
+struct RankCut {
+  Feature feature;
+  Rank rank;
+};
+
+// The cost of some rows as one leaf, and a bound on every tree of some shape for them.
+struct Outlook {
+  Cost leaf, floor;
+};
+
+// What every objective has: a table, the price of a split, and the fewest rows and ghosts in a
+// leaf.
+struct Family {
+  // Feeds rows to `add`, and calls `visit` with a cut whenever those since the last `clear` are the
+  // left side of one that the leaf minimum allows.
+  template <typename Add, typename Visit, typename Clear>
+  void for_each_cut(Feature feature, Column column, Add add, Visit visit, Clear clear) const {
+    const bool by_level = data.by_level(feature);
+    for (std::size_t begin = 0, end = 1; end <= column.size(); ++end) {
+      const Entry entry = column[end - 1];
+      add(entry.row);
+      if (end < column.size() && column[end].rank() == entry.rank()) continue;
+      if (allows_sides(end - begin, column.size())) visit(entry.rank());
+      if (by_level) {
+        begin = end;
+        clear();
+      }
+    }
+  }
+
+  bool allows_sides(std::size_t left_rows, std::size_t all_rows) const {
+    return left_rows >= min_leaf && all_rows - left_rows >= min_leaf;
+  }
+
+  const Dataset data;
+  const Cost split_cost;
+  const Row min_leaf;
+};
+
+}  // namespace certree

@@ -1,0 +1,1 @@
+"""Dilemma-first search over trees."""

@@ -1,0 +1,36 @@
+"""A strong tree before a deep proof, for a small share of the work that the proof will take."""
+
+from certree import _core
+from certree.dilemma.method import Budget, DilemmaMethod
+from certree.exact.incumbent import Incumbent
+from certree.exact.problem import Problem
+
+# A proof at depth 4 takes some 7 to 50 times the warm start's work for each mistake that it must
+# prove, until those are many. Each further level multiplies that.
+_WORK_PER_MISTAKE = 0.25
+_MANY_MISTAKES = 80
+_GROWTH_PER_LEVEL = 30
+# Where a proof is easier than it looks, this ends the search: it may take this many times the work
+# that its last better tree took.
+_PATIENCE = 8
+
+
+def head_start(
+    problem: Problem, shape: _core.Shape, best: Incumbent, stop: _core.StopSignal, scans: float
+) -> None:
+    """Ends by the work done, not by the clock, so that a proof always finds the same tree."""
+    warm_work = scans * problem.all_rows.size
+    cost, work_at_last_gain = best.tree.cost, warm_work
+    for work in DilemmaMethod(problem, shape, Budget()).iterate(best, stop):
+        if best.tree.cost < cost:
+            cost, work_at_last_gain = best.tree.cost, max(work, warm_work)
+        if work >= min(warm_work * _allowance(problem, shape, best), _PATIENCE * work_at_last_gain):
+            return
+
+
+def _allowance(problem: Problem, shape: _core.Shape, best: Incumbent) -> float:
+    depth: float = shape.depth
+    if split_cost := problem.objective.split_cost:
+        depth = min(depth, best.cutoff // split_cost)  # a deeper tree cannot pay for its splits
+    mistakes = min((best.cutoff - best.lower_bound) / problem.row_loss, _MANY_MISTAKES)
+    return float(_WORK_PER_MISTAKE * mistakes * _GROWTH_PER_LEVEL ** (depth - 4))

@@ -1,0 +1,92 @@
+"""Dilemma-first search as a way to fit a tree, and as a head start for a proof."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from certree import _core
+from certree.dilemma.priority import ByPromise
+from certree.dilemma.subtrees import Subtree
+from certree.dilemma.workshop import Tools, Workshop
+from certree.exact.incumbent import Incumbent
+from certree.exact.interval_method import cart_tree
+from certree.exact.problem import Problem
+from certree.exact.regression_problem import RegressionProblem
+from certree.search.engine import Engine, Priority, Revisit
+from certree.search.sequential import MAX_STATES
+
+MAX_EXACT_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Neither limit depends on the clock, so a search that they end is repeatable."""
+
+    iterations: float = math.inf
+    work: float = math.inf
+
+
+class DilemmaMethod:
+    may_give_up = True
+
+    def __init__(
+        self,
+        problem: Problem | RegressionProblem,
+        shape: _core.Shape,
+        budget: Budget,
+        *,
+        criterion: str = "entropy",
+        exact_depth: int = MAX_EXACT_DEPTH,
+        priority: Priority | None = None,
+        max_states: int = MAX_STATES,
+        listener: Callable[[Revisit], None] | None = None,
+    ) -> None:
+        self._problem, self._shape, self.budget = problem, shape, budget
+        self._criterion, self._exact_depth = criterion, exact_depth
+        self._priority = priority or ByPromise(problem.row_loss)
+        self._max_states, self._listener = max_states, listener
+        self.statistics = {"iterations": 0, "states_forgotten": 0, "exhausted": 0}
+
+    def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
+        yield self._tools(stop).brancher.greedy(self._problem.all_rows, self._shape)
+        if isinstance(self._problem, Problem) and self.budget.iterations:
+            yield cart_tree(self._problem, self._shape, stop)
+
+    def floor(self) -> float:
+        brancher = self._tools(_core.StopSignal()).brancher
+        return brancher.outlook(self._problem.all_rows, self._shape)[1]
+
+    def improve(self, best: Incumbent, stop: _core.StopSignal) -> None:
+        for work in self.iterate(best, stop):
+            if self.statistics["iterations"] >= self.budget.iterations or work >= self.budget.work:
+                return
+
+    def iterate(self, best: Incumbent, stop: _core.StopSignal) -> Iterator[int]:
+        """Gives the work so far before each iteration. The first is the descent from the root."""
+        shop = Workshop(self._tools(stop), self._problem.all_rows)
+        root, engine = Subtree(shop, shop.root, self._shape), None
+        while not (best.is_settled or stop.stopped or self.statistics["exhausted"]):
+            yield shop.work
+            if engine is None:
+                engine = Engine(root, self._priority, self._max_states)
+            else:
+                revisit = engine.step()
+                if self._listener:
+                    self._listener(revisit)
+            self.statistics["iterations"] += 1
+            self.statistics["states_forgotten"] = engine.n_forgotten
+            # A stop leaves states without their actions.
+            self.statistics["exhausted"] = int(engine.is_exhausted and not stop.stopped)
+            best.update(engine.best, root.floor)
+
+    def flatten(self, root: _core.Node) -> _core.FlatTree:
+        # Tidying can lower a cost by luck, and a longer search could then end worse than a shorter.
+        return self._problem.objective.flatten(root)
+
+    def _tools(self, stop: _core.StopSignal) -> Tools:
+        objective = self._problem.objective
+        if isinstance(objective, _core.SquaredError):
+            return Tools(objective, _core.by_variance(objective, stop), scores_loss=True)
+        scored = _core.by_gini if self._criterion == "gini" else _core.by_entropy
+        solver = _core.Solver(objective, stop)
+        return Tools(objective, scored(objective, stop), solver, self._exact_depth)

@@ -1,0 +1,135 @@
+"""The deep classification tree that improves on a greedy one for as long as it may."""
+
+import time
+from typing import Any, Self
+
+from certree.estimators import parameters
+from certree.estimators.searches import improve_classifier
+from certree.estimators.targets import training_set
+from certree.estimators.tree_classifier import TreeClassifier
+
+
+class DilemmaTreeClassifier(TreeClassifier):
+    """A greedy decision tree, improved by revisiting its closest calls.
+
+    Lowers `loss + complexity_cost * splits`, as `OptimalTreeClassifier` does, at depths where a
+    proof is out of reach. A longer search never has a higher training objective.
+
+    Parameters
+    ----------
+    max_depth : int, default=6
+        The most splits between the root and a leaf.
+    criterion : {"entropy", "gini"}, default="entropy"
+        What scores the splits. It guides the search, and is no part of the objective.
+    time_limit : float or None, default=None
+        Seconds after which `fit` returns its best tree.
+    max_iterations : int or None, default=None
+        0 gives the greedy tree. With neither limit, 1,000 iterations; fewer on a large table, but
+        the same number every time.
+    complexity_cost : float, default=0.0
+        The price of a split: at 0.01, it must classify a further 1% of the rows correctly.
+    max_leaf_nodes : int or None, default=None
+        The most leaves.
+    min_samples_leaf : int or float, default=1
+        The fewest training rows in a leaf, whatever their weight. A float is a share of the rows.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the weight of each class's rows. "balanced" gives all classes the same total.
+    cost_matrix : array-like of shape (n_classes, n_classes) or None, default=None
+        `cost_matrix[true, predicted]`, in the order of `classes_`. None is 1 for any mistake.
+    categorical_features : "from_dtype" or list, default="from_dtype"
+        Text and unordered categories are always split by level. A list of names, of numbers or
+        of a boolean per column adds further columns.
+    priority : {"default", "published", "random"}, default="default"
+        Which node is revisited next. "published" takes the least difference in score; "default"
+        also weighs the errors that are at stake against the work.
+    depth_weight : float, default=0.0
+        For the published priority: taken off a node's difference in score for each level above it.
+    exact_depth : int, default=3
+        How many bottom levels, from 0 to 3, may be solved exactly.
+    random_state : int, RandomState or None, default=None
+        For the random priority. The others draw nothing.
+    verbose : bool, default=False
+        Shows the best objective on standard error.
+
+    Attributes
+    ----------
+    result_ : SearchResult
+        The objective, its history, and why the search stopped.
+    classes_ : ndarray
+        The labels, sorted.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Only when fitted on a frame whose column names are strings.
+    feature_types_ : list of str
+    categories_ : list of list
+    is_weighted_ : bool
+    feature_importances_ : ndarray
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> DilemmaTreeClassifier(max_depth=4).fit(X, y).score(X, y)
+    1.0
+    """
+
+    _saved_as = "DilemmaTreeClassifier"
+    _own_rules = parameters.dilemma_rules("entropy", "gini")
+
+    def __init__(
+        self,
+        max_depth: int = 6,
+        *,
+        criterion: str = "entropy",
+        time_limit: float | None = None,
+        max_iterations: int | None = None,
+        complexity_cost: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: float = 1,
+        class_weight: Any = None,
+        cost_matrix: Any = None,
+        categorical_features: Any = "from_dtype",
+        priority: str = "default",
+        depth_weight: float = 0.0,
+        exact_depth: int = 3,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.max_depth = max_depth
+        self.criterion = criterion
+        self.time_limit = time_limit
+        self.max_iterations = max_iterations
+        self.complexity_cost = complexity_cost
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.class_weight = class_weight
+        self.cost_matrix = cost_matrix
+        self.categorical_features = categorical_features
+        self.priority = priority
+        self.depth_weight = depth_weight
+        self.exact_depth = exact_depth
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grows the greedy tree, and improves it until a limit is reached.
+
+        Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
+
+        Parameters
+        ----------
+        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
+            Numbers, booleans, dates, text or categories. Any value may be missing.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,) or None
+            A row of weight zero counts as absent.
+        """
+        started = time.perf_counter()
+        settings = parameters.checked(self)
+        data = training_set(self, X, y, sample_weight, settings)
+        outcome = improve_classifier(data.without_weightless_rows(), settings, started)
+        self._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)
+        if outcome.interrupted:
+            raise KeyboardInterrupt
+        return self

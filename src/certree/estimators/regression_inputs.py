@@ -1,0 +1,62 @@
+"""Checks of a regression's targets, which complete its training set."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_consistent_length
+
+from certree.constraints.rules import names_of
+from certree.estimators.inputs import training_features
+from certree.estimators.weights import in_range, noting_missing_values, sample_weights
+from certree.table.training_set import RegressionSet
+
+
+def regression_set(
+    estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Mapping[str, Any]
+) -> RegressionSet:
+    """`settings` are the estimator's checked parameters. Rows of weight zero are left out."""
+    targets, names = _targets(y, settings["criterion"] == "poisson")
+    values, columns = training_features(estimator, X, settings["categorical_features"])
+    check_consistent_length(values, targets)
+    weights = sample_weights(sample_weight, len(targets))
+    columns = noting_missing_values(columns, values, weights)
+    if weights is None:
+        weights = np.ones(len(targets))
+    elif not (has_weight := weights > 0).all():
+        values, targets, weights = values[has_weight], targets[has_weight], weights[has_weight]
+    return RegressionSet(values, columns, targets, names, weights)
+
+
+def _targets(y: Any, are_counts: bool) -> tuple[NDArray[np.float64], list[str] | None]:
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None")
+    names = names_of(y)
+    if nw.dependencies.is_into_dataframe(y) or nw.dependencies.is_into_series(y):
+        y = y.to_numpy()
+    table = check_array(y, dtype=None, ensure_2d=False, ensure_all_finite=False, input_name="y")
+    if table.ndim == 0:
+        raise ValueError("y must have a value for each row")
+    table = table.reshape(len(table), -1)
+    targets = np.empty(table.shape)
+    for place, column in enumerate(table.T):
+        is_numeric = column.dtype.kind not in "mM"
+        targets[:, place] = pd.to_numeric(column, errors="coerce") if is_numeric else np.nan
+
+    def refuse(is_bad: NDArray[np.bool_], complaint: str) -> None:
+        if is_bad.any():
+            row, place = np.argwhere(is_bad)[0]
+            name = repr(names[place]) if names else f"y[{place}]"
+            value = str(table[row, place])[:40]
+            raise ValueError(
+                f"the target {name} is {value} in row {row}, counting from 0; {complaint}"
+            )
+
+    refuse(~np.isfinite(targets), "every row needs a number, and NaN or infinity is none")
+    refuse(are_counts & (targets < 0), "the Poisson criterion allows no negative target")
+    in_range("target", abs(targets))
+    return targets, names

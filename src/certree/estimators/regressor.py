@@ -1,0 +1,84 @@
+"""What every fitted regressor offers, and what every single regression tree does."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from certree.columns import Columns
+from certree.estimators import parameters
+from certree.estimators.table_model import SingleTree, TableModel
+from certree.export.sql import values_to_sql
+from certree.export.text import values_to_text
+from certree.model_file import SavedRegressor
+from certree.outputs import Outputs
+from certree.tree import ValueTree
+
+
+class Regressor(MultiOutputMixin, RegressorMixin, TableModel):
+    @property
+    def n_outputs_(self) -> int:
+        """The number of targets."""
+        return self._fitted_outputs().count
+
+    @property
+    def target_names_(self) -> list[str] | None:
+        """The targets' names, if they have any."""
+        names = self._fitted_outputs().names
+        return names and list(names)
+
+    def _fitted_outputs(self) -> Outputs:
+        check_is_fitted(self)
+        return self._outputs
+
+    def _shaped(self, predictions: NDArray[np.float64]) -> NDArray[np.float64]:
+        return predictions[:, 0] if self.n_outputs_ == 1 else predictions
+
+    def _set_fitted(self, columns: Columns, outputs: Outputs, trees: Sequence[ValueTree]) -> Self:
+        self._set_columns(columns)
+        self._outputs, self._trees = outputs, list(trees)
+        return self
+
+    def _to_saved(self) -> SavedRegressor:
+        return SavedRegressor(
+            outputs=self._fitted_outputs(),
+            estimator=self._saved_as,
+            parameters=parameters.to_saved(self),
+            columns=self._columns,
+            trees=self._trees,
+        )
+
+    def _restore(self, saved: SavedRegressor) -> Self:
+        return self._set_fitted(saved.columns, saved.outputs, saved.trees)
+
+
+class TreeRegressor(Regressor, SingleTree):
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """A row of targets for each row of `X`; one number each, if there is one target."""
+        leaves = self.apply(X)
+        return self._shaped(self._fitted_tree().node_value[leaves])
+
+    @property
+    def training_loss_(self) -> float:
+        """The criterion's weighted mean over the training rows and the targets."""
+        return self._fitted_tree().loss
+
+    def to_text(self) -> str:
+        """The tree as indented rules, with exact thresholds and predictions to six digits."""
+        return values_to_text(self._fitted_tree(), self._columns, self.target_names_)
+
+    def to_sql(self) -> str:
+        """A SQL `CASE` expression for each target, with the same answers as `predict`."""
+        return values_to_sql(self._fitted_tree(), self._columns, self.target_names_)
+
+    def _fitted_tree(self) -> ValueTree:
+        check_is_fitted(self)
+        return self._trees[0]
+
+    def _restore(self, saved: SavedRegressor) -> Self:
+        if len(saved.trees) != 1:
+            raise ValueError("it must hold one tree")
+        return super()._restore(saved)

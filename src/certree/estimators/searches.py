@@ -1,0 +1,103 @@
+"""Runs the exact or the dilemma-first search under an estimator's checked parameters."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from certree import _core
+from certree.dilemma.head_start import head_start
+from certree.dilemma.method import Budget, DilemmaMethod
+from certree.estimators.parameters import count_of, thread_count
+from certree.exact.coordinator import Coordinator, Fitted, Limits, Method, Outcome, Scale
+from certree.exact.interval_method import IntervalMethod
+from certree.exact.problem import Problem, shape_of
+from certree.exact.regression_problem import RegressionProblem
+from certree.progress import progress_display
+from certree.search.engine import Priority
+from certree.search.priorities import Published, Random
+from certree.search.sequential import DEFAULT_ITERATIONS
+from certree.table.training_set import RegressionSet, TrainingSet
+from certree.tree import ClassTree, ValueTree
+
+Settings = Mapping[str, Any]
+
+# An iteration takes longer on a larger table, so the default budget limits the work too.
+_DEFAULT_BUDGET = Budget(DEFAULT_ITERATIONS, 2**33)
+
+
+def find_tree(data: TrainingSet, settings: Settings, started: float) -> Outcome[ClassTree]:
+    """The optimal one. Here and below, the time limit counts from `started`."""
+    shape, min_leaf = _size_limits(settings, len(data.labels))
+    problem = Problem(data, settings["complexity_cost"], min_leaf)
+    n_threads = thread_count(settings["n_jobs"])
+    method = IntervalMethod(problem, shape, n_threads, partial(head_start, problem, shape))
+    return _run(problem, method, settings, started)
+
+
+def improve_classifier(data: TrainingSet, settings: Settings, started: float) -> Outcome[ClassTree]:
+    shape, min_leaf = _size_limits(settings, len(data.labels))
+    problem = Problem(data, settings["complexity_cost"], min_leaf)
+    return _run(problem, _dilemma_method(problem, shape, settings), settings, started)
+
+
+def improve_regressor(
+    data: RegressionSet, settings: Settings, started: float
+) -> Outcome[ValueTree]:
+    shape, min_leaf = _size_limits(settings, len(data.targets))
+    problem = RegressionProblem(data, settings["complexity_cost"], min_leaf)
+    return _run(problem, _dilemma_method(problem, shape, settings), settings, started)
+
+
+def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:
+    min_leaf = count_of(settings["min_samples_leaf"], n_rows)
+    return shape_of(settings["max_depth"], settings["max_leaf_nodes"], min_leaf, n_rows), min_leaf
+
+
+def _dilemma_method(
+    problem: Problem | RegressionProblem, shape: _core.Shape, settings: Settings
+) -> DilemmaMethod:
+    budget = Budget() if settings["time_limit"] else _DEFAULT_BUDGET
+    if settings["max_iterations"] is not None:
+        budget = Budget(settings["max_iterations"])
+    priority: Priority | None = None
+    if settings["priority"] == "published":
+        priority = Published(settings["depth_weight"])
+    elif settings["priority"] == "random":
+        priority = Random(int(check_random_state(settings["random_state"]).randint(2**31)))
+    options = {name: settings[name] for name in settings.keys() & {"criterion", "exact_depth"}}
+    return DilemmaMethod(problem, shape, budget, priority=priority, **options)
+
+
+def _run(
+    problem: Scale[Fitted], method: Method, settings: Settings, started: float
+) -> Outcome[Fitted]:
+    seconds = math.inf if settings["time_limit"] is None else settings["time_limit"]
+    limits = Limits(seconds=seconds, gap=settings.get("max_gap", 0.0))
+    with progress_display() if settings["verbose"] else nullcontext() as listener:
+        return Coordinator(problem, method, limits, started=started, listener=listener).run()
+
+
+def announce_stop(outcome: Outcome[ClassTree], settings: Settings) -> None:
+    """To be called from `fit`, once the tree is on the estimator."""
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    gap = f"a gap of {100 * outcome.result.gap:.3g}%, so the tree is not proven optimal"
+    if outcome.result.status == "time_limit":
+        message = (
+            f"The time limit of {settings['time_limit']:g} s ended the search with {gap}. "
+            "Raise the limit or lower the depth for a proof."
+        )
+    elif outcome.result.gap > settings["max_gap"]:
+        message = (
+            f"The weights or costs are so uneven that the search cannot see the smallest. That "
+            f"leaves {gap}. Bring the largest closer to the others for a proof."
+        )
+    else:
+        return
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -1,0 +1,196 @@
+"""The search itself, for problems whose actions may leave several independent parts to solve.
+
+It remembers a tree of states. Each knows its best solution and the lowest priority at or below it,
+so one walk down finds the next state to revisit, and one walk up brings both figures up to date.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+
+class Priced(Protocol):
+    @property
+    def cost(self) -> float: ...
+
+
+Solution = TypeVar("Solution", bound=Priced)
+
+
+class Task(Protocol[Solution]):
+    """A state, as the engine sees it."""
+
+    floor: float  # no solution costs less
+
+    def actions(self) -> Iterator[tuple[Any, float]]:
+        """With their scores, the greedy one first. Each is taken before the next is asked for."""
+
+    def finish(self) -> Solution:
+        """The solution of a state without actions."""
+
+    def parts(self, action: Any) -> Sequence["Task[Solution]"]: ...
+
+    def join(self, action: Any, solutions: Sequence[Solution]) -> Solution:
+        """From a solution of each part."""
+
+
+class Dilemma(Generic[Solution]):
+    """A remembered state, with the best action that it has not tried."""
+
+    __slots__ = (
+        "action", "actions", "best", "branches", "depth", "lowest", "own", "score", "task",
+        "top_score", "tried",
+    )  # fmt: skip
+    action: Any
+    best: Solution
+
+    def __init__(self, task: Task[Solution], depth: int) -> None:
+        self.task, self.depth = task, depth
+        self.actions = task.actions()
+        self.branches: list[_Branch[Solution]] = []
+        self.tried = 0
+        # Priorities; infinite where nothing is left to try.
+        self.own = self.lowest = math.inf
+        self.advance()
+        self.top_score = self.score
+
+    def advance(self) -> None:
+        self.action, self.score = next(self.actions, (_NONE, math.nan))
+
+
+class _Branch(Generic[Solution]):
+    """An action that was taken."""
+
+    __slots__ = "action", "cost", "detour", "lowest", "parts"
+
+    def __init__(self, action: Any, parts: list[Dilemma[Solution]]) -> None:
+        self.action, self.parts = action, parts
+        self.cost = self.lowest = math.inf
+        self.detour = 0.0
+
+
+class Priority(Protocol):
+    """A state's priority is its own plus that of each detour that leads to it. Lowest is first."""
+
+    def of_state(self, state: Dilemma[Any], last_served: float) -> float: ...
+
+    def of_detour(self, cost: float, best_cost: float) -> float:
+        """Of an action whose best solution so far has this cost, beside its state's best."""
+
+
+class Revisit(NamedTuple):
+    """One iteration."""
+
+    depth: int  # of the state that it went back to
+    score_difference: float  # between that state's greedy action and the one that it took
+    gain: float  # by which the best cost fell
+
+
+_NONE = object()
+_lowest = attrgetter("lowest")
+
+
+class Engine(Generic[Solution]):
+    """Starts with the greedy solution. `best` stays valid whatever interrupts `step`."""
+
+    def __init__(self, start: Task[Solution], priority: Priority, max_states: int) -> None:
+        self._priority, self._max_states = priority, max_states
+        self._last_served = 0.0
+        self.n_states = 1  # at most; the closed ones are taken off only now and then
+        self.n_forgotten = 0
+        self._root = Dilemma(start, 0)
+        self._descend(self._root)
+
+    @property
+    def best(self) -> Solution:
+        return self._root.best
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._root.lowest == math.inf
+
+    def step(self) -> Revisit:
+        state, cost, path = self._root, self.best.cost, []
+        self._last_served = state.lowest
+        while state.own > state.lowest:
+            branch = min(state.branches, key=lambda one: one.lowest + one.detour)
+            path.append((state, branch))
+            state = min(branch.parts, key=_lowest)
+
+        difference = score_difference(state)
+        self._descend(state)
+        for above, branch in reversed(path):
+            self._settle(above, branch)
+        if self.n_states > self._max_states:
+            self._forget()
+        return Revisit(state.depth, difference, cost - self.best.cost)
+
+    def _descend(self, start: Dilemma[Solution]) -> None:
+        """Takes its best untried action, and the greedy one in each state that follows."""
+        taken, pending = [], [start]
+        while pending:
+            state = pending.pop()
+            if state.action is _NONE:
+                state.best = state.task.finish()
+                continue
+            parts = [Dilemma(task, state.depth + 1) for task in state.task.parts(state.action)]
+            taken.append((state, _Branch(state.action, parts)))
+            state.advance()
+            self.n_states += len(parts)
+            pending += parts
+        for state, branch in reversed(taken):
+            state.branches.append(branch)
+            self._settle(state, branch, is_new=True)
+
+    def _settle(
+        self, state: Dilemma[Solution], branch: _Branch[Solution], is_new: bool = False
+    ) -> None:
+        solution = state.task.join(branch.action, [part.best for part in branch.parts])
+        branch.cost = solution.cost
+        is_best = not hasattr(state, "best") or solution.cost < state.best.cost
+        if is_best:
+            state.best = solution
+        for one in state.branches if is_best else [branch]:
+            one.detour = self._priority.of_detour(one.cost, state.best.cost)
+        state.tried += is_new
+        if state.best.cost <= state.task.floor:
+            state.own, state.branches = math.inf, []
+        elif is_new:
+            is_open = state.action is not _NONE
+            state.own = self._priority.of_state(state, self._last_served) if is_open else math.inf
+        branch.lowest = min(map(_lowest, branch.parts), default=math.inf)
+        _refresh(state)
+
+    def _forget(self) -> None:
+        """Keeps the more urgent half of the states. The rest are never visited again."""
+        states = [(self._root, 0.0)]
+        urgency: list[tuple[float, int, _Branch[Solution]]] = []
+        for state, detours in states:
+            for branch in state.branches:
+                urgency.append((detours + branch.detour + branch.lowest, len(urgency), branch))
+                states += [(part, detours + branch.detour) for part in branch.parts]
+        # No branch is more urgent than those above it, so a kept one can still be reached.
+        self.n_states = 1
+        for *_, branch in sorted(urgency):
+            if self.n_states + len(branch.parts) <= self._max_states // 2:
+                self.n_states += len(branch.parts)
+            else:
+                self.n_forgotten += len(branch.parts)
+                branch.parts = []
+        for state, _ in reversed(states):
+            for branch in state.branches:
+                branch.lowest = min(map(_lowest, branch.parts), default=math.inf)
+            _refresh(state)
+
+
+def score_difference(state: Dilemma[Any]) -> float:
+    """Finite, also between infinite scores."""
+    if state.top_score == state.score:
+        return 0.0
+    return min(state.top_score - state.score, 1e300)
+
+
+def _refresh(state: Dilemma[Any]) -> None:
+    state.branches = [branch for branch in state.branches if branch.lowest < math.inf]
+    state.lowest = min([state.own, *[branch.lowest + branch.detour for branch in state.branches]])

@@ -1,0 +1,33 @@
+"""Orders in which to revisit states that need to know nothing of the problem."""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+from certree.search.engine import Dilemma, score_difference
+
+
+@dataclass(frozen=True)
+class Published:
+    """Equation 13 of Weissenberg, Riemenschneider, Dragon and Van Gool."""
+
+    depth_weight: float = 0.0
+
+    def of_state(self, state: Dilemma[Any], last_served: float) -> float:
+        return score_difference(state) - self.depth_weight * state.depth
+
+    def of_detour(self, cost: float, best_cost: float) -> float:
+        return 0.0
+
+
+class Random:
+    """Each open state is as likely as any other to be next, however long it has waited."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed)
+
+    def of_state(self, state: Dilemma[Any], last_served: float) -> float:
+        return last_served + self._random.expovariate(1)
+
+    def of_detour(self, cost: float, best_cost: float) -> float:
+        return 0.0

@@ -1,0 +1,46 @@
+"""From a tree of cuts to a regression tree, with each node's mean and squared error."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.table.ranks import RankedTable
+from certree.table.rules import CutTree, tree_of_rules
+from certree.table.training_set import RegressionSet
+from certree.tree import LEAF, ValueTree
+
+
+def value_tree(
+    cuts: CutTree, rows_by_leaf: NDArray[np.uint32], ranked: RankedTable, data: RegressionSet
+) -> ValueTree:
+    """The leaves of `cuts` come in the order of their rows."""
+    leaves = np.flatnonzero(cuts.left == LEAF)
+    starts, sizes = cuts.first_row[leaves], cuts.n_rows[leaves]
+    targets, weights = data.targets[rows_by_leaf], data.weights[rows_by_leaf]
+    weight, loss = np.empty((2, len(cuts.left)))
+    mean = np.empty((len(cuts.left), targets.shape[1]))
+
+    weight[leaves] = np.add.reduceat(weights, starts)
+    shares = (weights / weight[leaves].repeat(sizes))[:, np.newaxis]
+    sums = np.add.reduceat(targets * shares, starts)
+    # Clipped, so that the mean of equal values is that value.
+    mean[leaves] = sums.clip(*(end.reduceat(targets, starts) for end in (np.minimum, np.maximum)))
+    errors = targets - mean[leaves].repeat(sizes, axis=0)
+    loss[leaves] = np.add.reduceat(errors**2 * shares, starts).mean(axis=1)
+
+    for splits in cuts.splits_from_the_bottom():
+        left, right = cuts.left[splits], cuts.right[splits]
+        weight[splits] = weight[left] + weight[right]
+        on_left, on_right = weight[left] / weight[splits], weight[right] / weight[splits]
+        step = mean[right] - mean[left]
+        mean[splits] = mean[left] + step * on_right[:, np.newaxis]
+        between = on_left * on_right * (step**2).mean(axis=1)
+        loss[splits] = on_left * loss[left] + on_right * loss[right] + between
+
+    rules = tree_of_rules(cuts, rows_by_leaf, weight, ranked, data.values, data.columns)
+    return ValueTree(
+        **vars(rules),
+        node_rows=cuts.n_rows.astype(np.int64),
+        node_weight=weight,
+        node_value=mean,
+        node_loss=loss,
+    ).in_reading_order()
