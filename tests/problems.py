@@ -67,14 +67,17 @@ class Case:
         options = {"weights": self.weights, "costs": self.costs, "min_leaf": self.min_leaf}
         return BruteForce(X, self.labels, self.penalty, **options, **categories)
 
-    @cached_property
-    def optima_by_root(self):
+    @property
+    def full_oracle(self):
         categories = self.options.get("categorical_features", [])
         few = [
             column for column in categories if len(np.unique(self.X[self.weights > 0, column])) <= 5
         ]
-        oracle = self.oracle(self.X, subsets=few, one_level=set(categories) - set(few))
-        return oracle.optima_by_root(self.depth, self.max_leaves)
+        return self.oracle(self.X, subsets=few, one_level=set(categories) - set(few))
+
+    @cached_property
+    def optima_by_root(self):
+        return self.full_oracle.optima_by_root(self.depth, self.max_leaves)
 
     @property
     def optimum(self):

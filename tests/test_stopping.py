@@ -1,16 +1,19 @@
 """Time limits, Ctrl-C and failures. How quickly they act is measured in benchmarks/stopping.py."""
 
+import math
 import signal
 import threading
 
 import pytest
 from problems import Case, noise, objective_of
+from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
 
-from certree import OptimalTreeClassifier, _core
+from certree import DilemmaTreeClassifier, DilemmaTreeRegressor, OptimalTreeClassifier, _core
 from certree.exact import frontiers
 from certree.exact.coordinator import Limits
+from certree.search.engine import Engine
 
 
 def cart_objective(X, y, depth):
@@ -31,20 +34,28 @@ def test_time_limit(n_rows, depth, seconds, n_jobs):
     assert result.objective <= cart_objective(X, y, depth)
 
 
-@pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(n_jobs, monkeypatch):
+@pytest.mark.parametrize(
+    ("model", "phase"),
+    [
+        (OptimalTreeClassifier(4, time_limit=None), (frontiers._CutFrontier, "run")),
+        (OptimalTreeClassifier(4, time_limit=None, n_jobs=2), (frontiers._CutFrontier, "run")),
+        (OptimalTreeClassifier(7, time_limit=None), (Engine, "step")),
+        (DilemmaTreeClassifier(7, time_limit=math.inf), (Engine, "step")),
+        (DilemmaTreeRegressor(7, time_limit=math.inf), (Engine, "step")),
+    ],
+)
+def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(model, phase, monkeypatch):
     """The search would never end by itself, so this also shows that it releases the GIL."""
     X, y = noise(3000, 10)
     main_thread, first_job = threading.get_ident(), threading.Lock()
-    run = frontiers._CutFrontier.run
+    run = getattr(*phase)
 
     def run_and_interrupt(*arguments):
         if first_job.acquire(blocking=False):
             threading.Timer(0.05, signal.pthread_kill, [main_thread, signal.SIGINT]).start()
         return run(*arguments)
 
-    monkeypatch.setattr(frontiers._CutFrontier, "run", run_and_interrupt)
-    model = OptimalTreeClassifier(7, time_limit=None, n_jobs=n_jobs)
+    monkeypatch.setattr(*phase, run_and_interrupt)
     # A test run in the background starts with the signal ignored.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
@@ -53,7 +64,12 @@ def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(n_jobs, monkeypatch):
     finally:
         signal.signal(signal.SIGINT, handler)
     assert model.result_.status == "interrupted"
-    assert model.result_.objective == objective_of(model, X, y) <= cart_objective(X, y, 7)
+    if is_classifier(model):
+        carts = cart_objective(X, y, model.max_depth)
+        assert model.result_.objective == objective_of(model, X, y) <= carts
+    else:
+        assert model.result_.objective == pytest.approx(((model.predict(X) - y) ** 2).mean())
+        assert model.result_.objective <= model.result_.history[0].objective
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("certree")]
 
 
@@ -67,7 +83,7 @@ def test_a_failing_job_ends_every_thread(monkeypatch):
 
     monkeypatch.setattr(frontiers._CutFrontier, "run", fail_once)
     with pytest.raises(MemoryError):
-        Case(*noise(3000, 10), depth=6).coordinator(Limits(), n_threads=3).run()
+        Case(*noise(3000, 10), depth=4).coordinator(Limits(), n_threads=3).run()
 
 
 def test_a_failing_listener_ends_the_search():

@@ -94,7 +94,7 @@ def fit(
             "--depth",
             "--max-depth",
             metavar="N",
-            help="The most splits on a path; 3, or 6 for dilemma.",
+            help="The most splits on a path; 3, dilemma 6.",
         ),
     ] = None,
     complexity_cost: Annotated[

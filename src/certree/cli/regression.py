@@ -71,9 +71,10 @@ def constrained_summary(model: Constrained, table: TrainingTable, train: Rows) -
 def _loss(model: Regressor, table: TrainingTable, rows: Rows, predicted: Any) -> float | None:
     """None if it is infinite, which JSON cannot say."""
     weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
-    by_row = losses(model.criterion, table.labels[rows], predicted.reshape(len(rows), -1)).mean(1)
+    criterion = model.get_params()["criterion"]
+    by_row = losses(criterion, table.labels[rows], predicted.reshape(len(rows), -1)).mean(1)
     loss = float(np.average(by_row[weights > 0], weights=weights[weights > 0]))
-    return loss * (2 if model.criterion == "poisson" else 1) if math.isfinite(loss) else None
+    return loss * (2 if criterion == "poisson" else 1) if math.isfinite(loss) else None
 
 
 def regression_held_out(

@@ -5,14 +5,15 @@ from certree.dilemma.method import Budget, DilemmaMethod
 from certree.exact.incumbent import Incumbent
 from certree.exact.problem import Problem
 
-# A proof at depth 4 takes some 7 to 50 times the warm start's work for each mistake that it must
-# prove, until those are many. Each further level multiplies that.
+# For each mistake that it must prove, until those are many, a proof at depth 4 takes some 7 to 50
+# times the work of the warm start's first round. Each further level multiplies that.
 _WORK_PER_MISTAKE = 0.25
 _MANY_MISTAKES = 80
 _GROWTH_PER_LEVEL = 30
 # Where a proof is easier than it looks, this ends the search: it may take this many times the work
 # that its last better tree took.
 _PATIENCE = 8
+_LEAST_WORK = 10**7  # a tree that is found sooner counts as having taken this
 
 
 def head_start(
@@ -20,10 +21,10 @@ def head_start(
 ) -> None:
     """Ends by the work done, not by the clock, so that a proof always finds the same tree."""
     warm_work = scans * problem.all_rows.size
-    cost, work_at_last_gain = best.tree.cost, warm_work
+    cost, work_at_last_gain = best.tree.cost, max(warm_work, _LEAST_WORK)
     for work in DilemmaMethod(problem, shape, Budget()).iterate(best, stop):
         if best.tree.cost < cost:
-            cost, work_at_last_gain = best.tree.cost, max(work, warm_work)
+            cost, work_at_last_gain = best.tree.cost, max(work, work_at_last_gain)
         if work >= min(warm_work * _allowance(problem, shape, best), _PATIENCE * work_at_last_gain):
             return
 

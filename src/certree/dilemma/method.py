@@ -53,8 +53,9 @@ class DilemmaMethod:
             yield cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:
-        brancher = self._tools(_core.StopSignal()).brancher
-        return brancher.outlook(self._problem.all_rows, self._shape)[1]
+        brancher, rows = self._tools(_core.StopSignal()).brancher, self._problem.all_rows
+        leaf, floor = brancher.outlook(rows, self._shape)
+        return floor if brancher.cuts(rows, 1, 0, 1) else leaf.cost
 
     def improve(self, best: Incumbent, stop: _core.StopSignal) -> None:
         for work in self.iterate(best, stop):

@@ -12,7 +12,7 @@ from certree.exact.warm_start import warm_start
 _TIE_ALLOWANCE = 2**23
 _DEEP = 4
 
-# Improves the best tree before a proof. It is told the scans that the warm start took, per thread.
+# Improves the best tree before a proof. It is told the scans so far, per thread.
 HeadStart = Callable[[Incumbent, _core.StopSignal, float], None]
 
 
@@ -43,10 +43,13 @@ class IntervalMethod:
 
     def improve(self, best: Incumbent, stop: _core.StopSignal) -> None:
         executor = ThreadExecutor(self._problem.objective, self._n_threads, stop)
-        warm_start(executor, self._problem.all_rows, self._shape, best)
-        if self._head_start and self._shape.depth >= _DEEP:
+        rows, shape = self._problem.all_rows, self._shape
+        heights = range(2, shape.depth)
+        warm_start(executor, rows, shape, best, heights[:1])
+        if self._head_start and shape.depth >= _DEEP:
             self._head_start(best, stop, executor.statistics["scans"] / self._n_threads)
-        executor.search(self._problem.all_rows, self._shape, best)
+        warm_start(executor, rows, shape, best, heights[1:])
+        executor.search(rows, shape, best)
         self.statistics = executor.statistics
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:
