@@ -12,11 +12,14 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from certree import DilemmaTreeClassifier, DilemmaTreeRegressor, OptimalTreeClassifier, _core
 from certree.dilemma import workshop
+from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.dilemma.subtrees import Branching, Subtree
 from certree.estimators import parameters, searches
 from certree.estimators.regression_inputs import regression_set
 from certree.exact.coordinator import Coordinator, Limits
+from certree.exact.incumbent import Incumbent
+from certree.exact.interval_method import cart_tree
 from certree.exact.regression_problem import RegressionProblem
 from certree.table.ranks import rank_table
 
@@ -256,12 +259,14 @@ def test_the_default_budget_counts_iterations_and_work(monkeypatch):
     assert 1 < first.statistics["iterations"] == second.statistics["iterations"] < 100
 
 
-def test_a_deep_proof_gets_a_head_start(monkeypatch):
-    case = Case(*noise(500, 5), depth=6)
-    with_it = case.coordinator(Limits(scans=30_000)).run().result
-    monkeypatch.setattr("problems.head_start", lambda *_: None)
-    without = case.coordinator(Limits(scans=30_000)).run().result
-    assert with_it.objective < 0.85 * without.objective
+def test_a_head_start_ends_by_itself_with_the_same_better_tree():
+    problem, shape = Case(*noise(500, 5), depth=5).problem()
+    stop, costs = _core.StopSignal(), []
+    start = cart_tree(problem, shape, stop)
+    for _ in range(2):
+        head_start(problem, shape, best := Incumbent(start, 0), stop, 100)
+        costs.append(best.tree.cost)
+    assert costs[0] == costs[1] < 0.85 * start.cost
 
 
 def test_the_optimal_estimator_asks_for_it_from_depth_four(monkeypatch):

@@ -7,7 +7,7 @@ from certree.exact.problem import Problem
 
 # For each mistake that it must prove, until those are many, a proof at depth 4 takes some 7 to 50
 # times the work of the warm start's first round. Each further level multiplies that.
-_WORK_PER_MISTAKE = 0.25
+_WORK_PER_MISTAKE = 0.125
 _MANY_MISTAKES = 80
 _GROWTH_PER_LEVEL = 30
 # Where a proof is easier than it looks, this ends the search: it may take this many times the work
