@@ -15,7 +15,7 @@ lint: .venv/.installed .venv/.group-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/clang-format --dry-run --Werror $(filter cpp/%,$(CORE))
+	$(BIN)/clang-format --dry-run --Werror $(filter cpp/%,$(CORE)) tests/oracle.cpp
 
 # Compiles the core with warnings as errors.
 strict: .venv/.created

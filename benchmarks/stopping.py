@@ -11,12 +11,12 @@ from common import Table, print_header, print_machine, print_row
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
 
-from certree import OptimalTreeClassifier
+from certree import DilemmaTreeClassifier, OptimalTreeClassifier
 
 SECONDS = 2
 
 
-def fit_until_ctrl_c(model: OptimalTreeClassifier, table: Table) -> None:
+def fit_until_ctrl_c(model, table: Table) -> None:
     timer = threading.Timer(SECONDS, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
     timer.start()
     with suppress(KeyboardInterrupt):
@@ -34,14 +34,15 @@ def main() -> None:
     print_header("Fit", "Depth", "Seconds", "Errors")
     for depth in (4, 30):
         limited = OptimalTreeClassifier(depth, time_limit=SECONDS)
-        interrupted = OptimalTreeClassifier(depth)
         for name, model in [
             ("CART, to its end", DecisionTreeClassifier(max_depth=depth, random_state=0)),
-            (f"certree, `time_limit={SECONDS}`", limited),
-            (f"certree, Ctrl-C after {SECONDS} s", interrupted),
+            (f"Optimal, `time_limit={SECONDS}`", limited),
+            (f"Optimal, Ctrl-C after {SECONDS} s", OptimalTreeClassifier(depth)),
+            (f"Dilemma, `time_limit={SECONDS}`", DilemmaTreeClassifier(depth, time_limit=SECONDS)),
+            (f"Dilemma, Ctrl-C after {SECONDS} s", DilemmaTreeClassifier(depth)),
         ]:
             started = time.perf_counter()
-            if model is interrupted:
+            if "Ctrl-C" in name:
                 fit_until_ctrl_c(model, (X, y))
             else:
                 model.fit(X, y)

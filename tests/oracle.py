@@ -1,23 +1,26 @@
 """Brute force over every tree. It uses no bound and nothing from certree."""
 
+import ctypes
 import itertools
+import os
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 
 
-def summing(masks):
-    """A function for `values @ masks.T`. Large masks differ little from one line to the next."""
-    masks = masks.astype(float)
-    if masks.shape[1] < 200:
-        return lambda values: values @ masks.T
-    steps = csr_array(np.diff(masks, axis=0, prepend=0))
-
-    def by_steps(values):
-        changes = (steps @ values.reshape(-1, masks.shape[1]).T).T
-        return np.ascontiguousarray(changes).cumsum(axis=1).reshape(*values.shape[:-1], -1)
-
-    return by_steps
+@cache
+def compiled_loops():
+    source = Path(__file__).with_suffix(".cpp")
+    # A sanitizer's runtime is for the tests, not for the compiler.
+    plain = os.environ | {"LD_PRELOAD": ""}
+    with tempfile.TemporaryDirectory() as folder:
+        library = Path(folder) / "oracle.so"
+        command = "c++", "-std=c++17", "-O3", "-shared", "-fPIC", source, "-o", library
+        subprocess.run(command, env=plain, check=True)
+        return ctypes.CDLL(library)
 
 
 class BruteForce:
@@ -38,66 +41,26 @@ class BruteForce:
         self.penalty, self.min_leaf = penalty, min_leaf
         self.subsets, self.one_level = subsets, one_level
         self.all_rows = np.flatnonzero(weights)
-        self.known = {}
 
-    def optimum(self, depth, rows=None, leaves=None):
-        if rows is None:
-            # A table that is smaller than the leaf minimum still gets its one leaf.
-            leaf = self.losses.sum(axis=1).min()
-            return min(leaf, self.optimum(depth, self.all_rows, leaves))
-        key = depth, leaves, rows.tobytes()
-        if key not in self.known:
-            best = self.leaf_costs(self.losses[:, rows].sum(axis=1), len(rows))
-            if depth > 0 and leaves != 1 and 0 < best < np.inf:
-                best = min(best, *self.optima_by_root(depth, leaves, rows))
-            self.known[key] = best
-        return self.known[key]
+    def optimum(self, depth):
+        # A table that is smaller than the leaf minimum still gets its one leaf.
+        return min([self.losses.sum(axis=1).min(), *(self.optima_by_root(depth) if depth else [])])
 
-    def optima_by_root(self, depth, leaves, rows=None):
+    def optima_by_root(self, depth, leaves=None):
         """For each feature, the best tree that starts with a split on it.
 
         Without a leaf minimum, that split may leave a side empty.
         """
-        rows = self.all_rows if rows is None else rows
-        by_feature = [self.splits(feature, rows) for feature in range(self.X.shape[1])]
-        lefts = np.vstack(by_feature)
-        sides, count = np.vstack([lefts, ~lefts]), len(lefts)
-        if leaves is None:
-            both = self.optima(depth - 1, rows, sides, None, lefts)
-            totals = both[:count] + both[count:]
-        else:
-            both = {n: self.optima(depth - 1, rows, sides, n, lefts) for n in range(1, leaves)}
-            shares = [both[n][:count] + both[leaves - n][count:] for n in both]
-            totals = np.min([np.full(count, np.inf), *shares], axis=0)
-        parts = np.split(totals, np.cumsum([len(one) for one in by_feature])[:-1])
-        return [self.penalty + part.min(initial=np.inf) for part in parts]
-
-    def optima(self, depth, rows, members, leaves, lefts):
-        """The optimum for each subset of `rows` that a line of `members` marks."""
-        if depth > 1 and leaves not in (1, 2):
-            leaves = None if leaves is None or leaves >= 2**depth else leaves
-            return np.array([self.optimum(depth, rows[member], leaves) for member in members])
-        losses = self.losses[:, rows]
-        best = self.leaf_costs(losses @ members.T, members.sum(axis=1))
-        if depth > 0 and leaves != 1:
-            sum_left = summing(lefts)
-            # A few subsets at a time, which fit in the processor's cache.
-            for start in range(0, len(members), 64):
-                some = members[start : start + 64]
-                # By class, subset and split.
-                in_subsets = some * losses[:, None, :]
-                left = sum_left(in_subsets)
-                right = in_subsets.sum(axis=2, keepdims=True) - left
-                n_left = sum_left(some) if self.min_leaf > 1 else 0
-                n_right = some.sum(axis=1, keepdims=True) - n_left
-                stumps = self.leaf_costs(left, n_left) + self.leaf_costs(right, n_right)
-                own = best[start : start + 64]
-                np.minimum(own, self.penalty + stumps.min(axis=1), out=own)
-        return best
-
-    def leaf_costs(self, losses, sizes):
-        costs = losses.min(axis=0)
-        return costs if self.min_leaf == 1 else np.where(sizes >= self.min_leaf, costs, np.inf)
+        by_feature = [self.splits(feature, self.all_rows) for feature in range(self.X.shape[1])]
+        lefts = np.ascontiguousarray(np.vstack(by_feature), dtype=np.uint8)
+        losses = np.ascontiguousarray(self.losses.T[self.all_rows], dtype=float)
+        optima = np.empty(len(lefts))
+        sizes = *losses.shape, len(lefts), self.min_leaf, leaves or 0, depth
+        compiled_loops().optima_by_split(
+            *sizes, ctypes.c_double(self.penalty), losses.ctypes, lefts.ctypes, optima.ctypes
+        )
+        parts = np.split(optima, np.cumsum([len(one) for one in by_feature])[:-1])
+        return [part.min(initial=np.inf) for part in parts]
 
     def splits(self, feature, rows):
         """A line for each split, which marks the rows that go left. One of them marks all."""

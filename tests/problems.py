@@ -12,7 +12,7 @@ from certree.estimators.parameters import checked
 from certree.estimators.targets import training_set
 from certree.exact.coordinator import Coordinator
 from certree.exact.interval_method import IntervalMethod
-from certree.exact.problem import Problem, shape_of
+from certree.exact.problem import Problem, chosen_kernel, shape_of
 
 # kind: (rows, features, distinct values of a feature, depths, how many problems)
 KINDS = {
@@ -79,7 +79,7 @@ class Case:
     def optima_by_root(self):
         return self.full_oracle.optima_by_root(self.depth, self.max_leaves)
 
-    @property
+    @cached_property
     def optimum(self):
         return min(self.oracle(self.X).optimum(0), *self.optima_by_root)
 
@@ -98,9 +98,16 @@ class Case:
         settings = checked(estimator)
         return training_set(estimator, self.X, self.y, self.sample_weight, settings)
 
+    @cached_property
+    def problems(self):
+        """By kernel. No search changes its problem."""
+        return {}
+
     def problem(self):
         """For tests below the estimator, which caps threads and has no work limit."""
-        problem = Problem(self.data.without_weightless_rows(), self.penalty, self.min_leaf)
+        if (problem := self.problems.get(chosen_kernel())) is None:
+            problem = Problem(self.data.without_weightless_rows(), self.penalty, self.min_leaf)
+            self.problems[chosen_kernel()] = problem
         return problem, shape_of(self.depth, self.max_leaves, self.min_leaf, problem.all_rows.size)
 
     def coordinator(self, limits, n_threads=1, **more):

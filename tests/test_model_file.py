@@ -16,6 +16,7 @@ from certree.cli.report import describe
 VERSION_1 = Path(__file__).parent / "fixtures" / "model-v1.json"
 VERSION_2 = VERSION_1.with_name("model-v2.json")
 TREE, FOREST = (VERSION_1.with_name(f"model-v3-{kind}.json") for kind in ("tree", "forest"))
+SEARCHED = VERSION_1.with_name("model-v4-regressor.json")
 MEMBERS = pd.DataFrame(
     {
         "region": ["north", "east", None, "moon"],
@@ -69,6 +70,29 @@ def test_the_regressors_of_version_3_open():
     assert forest.predict(rows)[1:3].tolist() == [[0, 10], [10, 0]]
     assert forest.constraints == ["sum(all) == 10", "count_nonzero(cash, card) <= 1"]
     assert (forest.target_names_, len(forest.estimators_)) == (["cash", "card"], 2)
+
+
+def test_the_dilemma_trees_of_version_4_open():
+    rows = MEMBERS[["region", "debt"]]
+    classifier = certree.load(VERSION_1.with_name("model-v4-classifier.json"))
+    assert classifier.predict(rows).tolist() == ["ok", "bad", "ok", "ok"]
+    assert (classifier.priority, classifier.depth_weight) == ("published", 0.5)
+    regressor = certree.load(SEARCHED)
+    assert regressor.predict(rows)[1] == pytest.approx([5 / 3, 8])
+    assert (regressor.result_.objective, regressor.result_.status) == (0.375, "iteration_limit")
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "cause"),
+    [
+        (["result"], None, "must hold a result"),
+        (["result", "status"], "optimal", "says optimal, but a gap is open"),
+        (["parameters", "criterion"], "poisson", "criterion must be"),
+    ],
+)
+def test_damage_to_version_4_names_the_cause(place, value, cause, tmp_path):
+    with pytest.raises(ModelFileError, match=rf"changed\.json .*{cause}"):
+        load_changed(tmp_path, place, value, SEARCHED)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])

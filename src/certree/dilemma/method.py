@@ -53,9 +53,8 @@ class DilemmaMethod:
             yield cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:
-        brancher, rows = self._tools(_core.StopSignal()).brancher, self._problem.all_rows
-        leaf, floor = brancher.outlook(rows, self._shape)
-        return floor if brancher.cuts(rows, 1, 0, 1) else leaf.cost
+        brancher = self._tools(_core.StopSignal()).brancher
+        return brancher.outlook(self._problem.all_rows, self._shape)[1]
 
     def improve(self, best: Incumbent, stop: _core.StopSignal) -> None:
         for work in self.iterate(best, stop):
@@ -70,6 +69,8 @@ class DilemmaMethod:
             yield shop.work
             if engine is None:
                 engine = Engine(root, self._priority, self._max_states)
+                if engine.best.is_leaf and not shop.cuts(shop.root, 1, 0, 1) and not stop.stopped:
+                    root.floor = engine.best.cost  # there is no other tree
             else:
                 revisit = engine.step()
                 if self._listener:

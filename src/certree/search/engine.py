@@ -163,7 +163,7 @@ class Engine(Generic[Solution]):
         _refresh(state)
 
     def _forget(self) -> None:
-        """Keeps the more urgent half of the states. The rest are never visited again."""
+        """Keeps the most urgent states, up to half the cap. The rest are never visited again."""
         states = [(self._root, 0.0)]
         urgency: list[tuple[float, int, _Branch[Solution]]] = []
         for state, detours in states:

@@ -97,7 +97,7 @@ def dilemma_first_search(
     depth_weight : float, default=0.0
         Taken off a state's difference in score for each action that led to it.
     max_states : int, default=100_000
-        Past this many remembered states, the less promising half is forgotten.
+        The most states to remember. On nearing it, all but the most promising half are forgotten.
     """
     started = time.perf_counter()
     _check_options(max_iterations, time_limit, depth_weight, max_states)
