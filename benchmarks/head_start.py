@@ -14,8 +14,8 @@ SETS = "bank", "bidding", "occupancy", "page", "raisin", "room", "segment", "wil
 ROUNDS = 3
 
 
-def prove(table, is_on: bool) -> tuple[float, float]:
-    """Seconds in all, and in the head start."""
+def prove(table, is_on: bool) -> tuple[float, float, int]:
+    """Seconds in all and in the head start, and the scans outside it."""
     own = []
 
     def timed(*arguments):
@@ -25,22 +25,23 @@ def prove(table, is_on: bool) -> tuple[float, float]:
         own.append(time.perf_counter() - started)
 
     with patch.object(searches, "head_start", timed):
-        return OptimalTreeClassifier(4, time_limit=None).fit(*table).result_.seconds, sum(own)
+        result = OptimalTreeClassifier(4, time_limit=None).fit(*table).result_
+    return result.seconds, sum(own), result.statistics["scans"]
 
 
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
     print_machine()
-    print_header("Set", "Seconds without", "Seconds with", "Ratio", "Share in the head start")
+    print_header("Set", "Without, s", "Time, ratio", "Share in the head start", "Scans, ratio")
     ratios = []
     for name in SETS:
         table = read_set(data, f"{name}-train")
         rounds = [(prove(table, False), prove(table, True)) for _ in range(ROUNDS)]
-        (without, _), (with_it, own) = map(min, zip(*rounds, strict=True))
+        (without, _, all_scans), (with_it, own, scans) = map(min, zip(*rounds, strict=True))
         ratios.append(with_it / without)
-        figures = f"{without:.3g}", f"{with_it:.3g}", f"{ratios[-1]:.2f}", f"{own / with_it:.1%}"
-        print_row([name, *figures])
-    print_row(["Geometric mean", "", "", f"{statistics.geometric_mean(ratios):.2f}", ""])
+        figures = f"{without:.3g}", f"{ratios[-1]:.2f}", f"{own / with_it:.1%}"
+        print_row([name, *figures, f"{scans / all_scans:.3f}"])
+    print_row(["Geometric mean", "", f"{statistics.geometric_mean(ratios):.2f}", "", ""])
 
 
 if __name__ == "__main__":
