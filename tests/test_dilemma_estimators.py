@@ -157,7 +157,13 @@ def test_the_command_passes_on_its_flags_and_scores_held_out_rows(run):
 
 
 @pytest.mark.parametrize(
-    "content", [PRICES, PRICES.replace(",", ";").replace(".", ","), PRICES.replace("h,", "h,$")]
+    "content",
+    [
+        PRICES,
+        PRICES.replace(",", ";").replace(".", ","),
+        PRICES.replace("h,", "h,$"),
+        PRICES.replace("0\n", "0 mm\n").replace("5\n", "5 mm\n"),
+    ],
 )
 def test_a_target_with_fractions_is_regressed(run, content):
     write(content)
@@ -179,6 +185,9 @@ def test_a_target_with_fractions_is_regressed(run, content):
         (PRICES, ["--n-jobs", "2"], "--n-jobs does not apply"),
         (PRICES, ["--tune"], "--tune does not apply"),
         (PRICES + "3,north,\n", [], "is a missing target"),
+        (PRICES + "3,north,inf\n", [], "row 6, column 'label'"),
+        (PRICES + "3,north,#DIV/0!\n", [], "row 6, column 'label'"),
+        (PRICES + "3,north,about 12\n", [], "row 6, column 'label'"),
     ],
 )
 def test_the_command_refuses(run, content, flags, cause):

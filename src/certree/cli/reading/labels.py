@@ -8,17 +8,18 @@ from numpy.typing import NDArray
 
 from certree.cli.reading.amounts import is_number
 from certree.cli.reading.column import Column
+from certree.cli.reading.kinds import find_kind
 from certree.cli.reading.missing import IN_LABELS
+from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.wording import with_accents_merged
 
 _PLAIN_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(?=([.,]0{1,2})?$)")
 _FRACTION = re.compile(r"[+-]?[0-9]*[.,][0-9]*[1-9][0-9]*([eE][+-]?[0-9]+)?")
 
 
-def looks_measured(column: Column) -> bool:
-    """Whether it holds numbers, and some are not whole."""
-    texts = [text for text in column.texts if text.lower() not in IN_LABELS]
-    return any(map(_FRACTION.search, texts)) and all(map(is_number, texts))
+def looks_measured(column: Column, options: ReadOptions) -> bool:
+    """Whether it would be read as numbers if it were a feature, and some are not whole."""
+    return any(map(_FRACTION.search, column.texts)) and find_kind(column, options) == "number"
 
 
 def read_labels(column: Column) -> NDArray[Any]:

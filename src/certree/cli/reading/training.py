@@ -68,7 +68,7 @@ def read_training_table(
         sheet.column(position, sheet.names[position])
         for position in positions[: len(targets) + (weight is not None)]
     ]
-    numbers = task == "regression" if task else looks_measured(named[0])
+    numbers = task == "regression" if task else looks_measured(named[0], options)
     forced = [name for position, name in names.items() if position in role_at]
     features = []
     for position, name in names.items():
