@@ -72,6 +72,17 @@ def test_the_regressors_of_version_3_open():
     assert (forest.target_names_, len(forest.estimators_)) == (["cash", "card"], 2)
 
 
+def test_version_5_opens():
+    model = certree.load(VERSION_1.with_name("model-v5.json"))
+    assert (model.method, model.method_options) == (
+        "reduced_space",
+        {"group_size": 3, "relaxed_bound": False},
+    )
+    assert 0 < model.result_.statistics["mean_settled_share"] < 1
+    rows = pd.DataFrame({"age": [20, 61], "income": [1000.5, 1100.5]})
+    assert model.predict(rows).tolist() == ["no", "ok"]
+
+
 def test_the_dilemma_trees_of_version_4_open():
     rows = MEMBERS[["region", "debt"]]
     classifier = certree.load(VERSION_1.with_name("model-v4-classifier.json"))
@@ -117,7 +128,7 @@ def load_changed(tmp_path, place, value, fixture=VERSION_1):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        (["version"], 5, "format version 5, which is newer"),
+        (["version"], 6, "format version 6, which is newer"),
         (["format"], "other", "not a certree model"),
         (["estimator"], "os.system", "'os.system', which this release lacks"),
         (["parameters", "max_depth"], -1, "max_depth must be"),

@@ -13,6 +13,8 @@ from sklearn.tree import DecisionTreeClassifier
 from certree import DilemmaTreeClassifier, DilemmaTreeRegressor, OptimalTreeClassifier, _core
 from certree.exact import frontiers
 from certree.exact.coordinator import Limits
+from certree.reduced_space.groups import Groups
+from certree.reduced_space.mip import MipMethod
 from certree.search.engine import Engine
 
 
@@ -40,6 +42,11 @@ def test_time_limit(n_rows, depth, seconds, n_jobs):
         (OptimalTreeClassifier(4, time_limit=None), (frontiers._CutFrontier, "run")),
         (OptimalTreeClassifier(4, time_limit=None, n_jobs=2), (frontiers._CutFrontier, "run")),
         (OptimalTreeClassifier(7, time_limit=None), (Engine, "step")),
+        (
+            OptimalTreeClassifier(time_limit=None, method="reduced_space", n_jobs=2),
+            (Groups, "bound"),
+        ),
+        (OptimalTreeClassifier(time_limit=None, method="mip"), (MipMethod, "_follow")),
         (DilemmaTreeClassifier(7, time_limit=math.inf), (Engine, "step")),
         (DilemmaTreeRegressor(7, time_limit=math.inf), (Engine, "step")),
     ],

@@ -43,7 +43,7 @@ class SearchResult:
     lower_bound: float
     gap: float = field(init=False)
     status: Status
-    statistics: Mapping[str, int]
+    statistics: Mapping[str, float]
     seconds: float
     history: tuple[Progress, ...] = field(repr=False)
 

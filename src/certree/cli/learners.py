@@ -8,6 +8,7 @@ from certree.cli.report import Model
 
 _READABLE_DEPTH = 3
 _FOR_TUNING = "cv", "scoring", "complexity_costs"
+_SWITCHES = {"true": True, "on": True, "false": False, "off": False}
 
 Task = Literal["classification", "regression"]
 
@@ -83,3 +84,18 @@ def count_or_share(flag: str, text: str | None, words: Collection[str] = ()) -> 
         allowed = " or ".join(["a number", *words])
         raise ValueError(f"{flag} needs {allowed}; got {text[:40]!r}") from None
     return int(number) if number.is_integer() and (number != 1 or "." not in text) else number
+
+
+def parse_method_options(texts: list[str]) -> dict[str, object]:
+    options: dict[str, object] = {}
+    for pair in filter(str.strip, ",".join(texts).split(",")):
+        name, _, value = (part.strip() for part in pair.replace("-", "_").partition("="))
+        if not (value.lower() in _SWITCHES or value.isdecimal()):
+            raise ValueError(
+                "--method-options needs NAME=true, NAME=false or NAME=NUMBER; "
+                f"got {pair.strip()[:40]!r}"
+            )
+        if name in options:
+            raise ValueError(f"--method-options has {name[:40]!r} twice")
+        options[name] = int(value) if value.isdecimal() else _SWITCHES[value.lower()]
+    return options

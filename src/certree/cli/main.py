@@ -178,6 +178,16 @@ def fit(
     max_gap: Annotated[
         float | None, Option(metavar="SHARE", help="Stop once proven this near the optimum.")
     ] = None,
+    method: Annotated[
+        Literal["interval", "reduced_space", "mip"] | None,
+        Option(help="How to prove; the last two are the published methods, and slower."),
+    ] = None,
+    method_options: Annotated[
+        list[str] | None,
+        Option(
+            metavar="OPTIONS", help="For reduced_space, such as group_size=50,relaxed_bound=false."
+        ),
+    ] = None,
     n_jobs: Annotated[int, Option(metavar="N", help="Threads; -1 for all.")] = 1,
     drop: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column to leave out; may be repeated.")
@@ -196,7 +206,7 @@ def fit(
 ) -> None:
     """Prove a tree optimal, improve a deep one, or grow a regression that obeys rules."""
     from certree.cli.fit import Plan, fit_and_report
-    from certree.cli.learners import choose_learner, count_or_share, new_model
+    from certree.cli.learners import choose_learner, count_or_share, new_model, parse_method_options
     from certree.cli.output import check_destination
     from certree.cli.reading import ReadOptions, read_rules, read_training_table
     from certree.cli.stakes import numbers_in, parse_class_weight, parse_cost_matrix
@@ -230,6 +240,8 @@ def fit(
         "depth_weight": depth_weight,
         "exact_depth": exact_depth,
         "max_gap": max_gap,
+        "method": method,
+        "method_options": parse_method_options(method_options) if method_options else None,
         "n_jobs": None if n_jobs == 1 and chosen in {"greedy", "dilemma"} else n_jobs,
         "verbose": sys.stderr.isatty() if verbose is None else verbose,
     }

@@ -16,6 +16,12 @@ Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV | Dilemm
 Searched: TypeAlias = OptimalTreeClassifier | DilemmaTreeClassifier | DilemmaTreeRegressor
 Model: TypeAlias = Classifier | Regressor
 
+_BOX_FIGURES = {"boxes", "deepest_level", "mean_settled_share", "largest_settled_share"}
+_BOXES = (
+    "boxes        {boxes:,}, down to level {deepest_level}; rows settled: "
+    "{mean_settled_share:.1%} on average, {largest_settled_share:.1%} at most"
+)
+
 
 def settings_of(model: Classifier | DilemmaTreeRegressor) -> Searched:
     """The estimator whose parameters the result is about."""
@@ -37,6 +43,8 @@ def describe(model: Model) -> str:
     else:
         lines += [f"greedy tree  {start.objective:.6g}" for start in result.history[:1]]
         lines.append(f"iterations   {result.statistics.get('iterations', 0):,}")
+    if result.statistics.keys() >= _BOX_FIGURES:
+        lines.append(_BOXES.format_map(result.statistics))
     lines.append(f"seconds      {result.seconds:.3g}")
     if isinstance(model, Classifier) and len(model.cost_matrix or ()) == len(model.classes_):
         lines.append(

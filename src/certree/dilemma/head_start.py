@@ -17,7 +17,11 @@ _LEAST_WORK = 10**7  # a tree that is found sooner counts as having taken this
 
 
 def head_start(
-    problem: Problem, shape: _core.Shape, best: Incumbent, stop: _core.StopSignal, scans: float
+    problem: Problem,
+    shape: _core.Shape,
+    best: Incumbent[_core.Node],
+    stop: _core.StopSignal,
+    scans: float,
 ) -> None:
     """Ends by the work done, not by the clock, so that a proof always finds the same tree."""
     warm_work = scans * problem.all_rows.size
@@ -29,7 +33,7 @@ def head_start(
             return
 
 
-def _allowance(problem: Problem, shape: _core.Shape, best: Incumbent) -> float:
+def _allowance(problem: Problem, shape: _core.Shape, best: Incumbent[_core.Node]) -> float:
     depth: float = shape.depth
     if split_cost := problem.objective.split_cost:
         depth = min(depth, best.cutoff // split_cost)  # a deeper tree cannot pay for its splits

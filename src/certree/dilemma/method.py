@@ -56,12 +56,12 @@ class DilemmaMethod:
         brancher = self._tools(_core.StopSignal()).brancher
         return brancher.outlook(self._problem.all_rows, self._shape)[1]
 
-    def improve(self, best: Incumbent, stop: _core.StopSignal) -> None:
+    def improve(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> None:
         for work in self.iterate(best, stop):
             if self.statistics["iterations"] >= self.budget.iterations or work >= self.budget.work:
                 return
 
-    def iterate(self, best: Incumbent, stop: _core.StopSignal) -> Iterator[int]:
+    def iterate(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> Iterator[int]:
         """Gives the work so far before each iteration. The first is the descent from the root."""
         shop = Workshop(self._tools(stop), self._problem.all_rows)
         root, engine = Subtree(shop, shop.root, self._shape), None

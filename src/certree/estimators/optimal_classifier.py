@@ -38,6 +38,12 @@ class OptimalTreeClassifier(TreeClassifier):
         Seconds after which `fit` returns its best tree, with a `ConvergenceWarning`.
     max_gap : float, default=0.0
         Stops once the tree is proven to be within this fraction of the optimum.
+    method : "interval", "reduced_space" or "mip", default="interval"
+        The last two are the branch and bound of Hua, Ren and Cao, and their whole mixed-integer
+        program. They are far slower, and take no weights, costs or limits on leaves.
+    method_options : dict or None, default=None
+        For "reduced_space": the switches `closed_form_bound`, `relaxed_bound`, `group_bound` and
+        `sample_reduction`, which are all on, `group_size` (100) and `seed` (0).
     n_jobs : int or None, default=None
         Threads. None is one and -1 is all. With one, a finished search always gives the same
         tree; with several, the same objective.
@@ -80,6 +86,8 @@ class OptimalTreeClassifier(TreeClassifier):
         categorical_features: Any = "from_dtype",
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
+        method: str = "interval",
+        method_options: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -92,6 +100,8 @@ class OptimalTreeClassifier(TreeClassifier):
         self.categorical_features = categorical_features
         self.time_limit = time_limit
         self.max_gap = max_gap
+        self.method = method
+        self.method_options = method_options
         self.n_jobs = n_jobs
         self.verbose = verbose
 

@@ -52,7 +52,7 @@ class OptimalTreeClassifierCV(TreeClassifier):
     time_limit : float or None, default=60.0
         Seconds for all the fits together.
     max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, categorical_features, max_gap, \
-n_jobs, verbose
+method, method_options, n_jobs, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -82,6 +82,8 @@ n_jobs, verbose
         categorical_features: Any = "from_dtype",
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
+        method: str = "interval",
+        method_options: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -96,6 +98,8 @@ n_jobs, verbose
         self.categorical_features = categorical_features
         self.time_limit = time_limit
         self.max_gap = max_gap
+        self.method = method
+        self.method_options = method_options
         self.n_jobs = n_jobs
         self.verbose = verbose
 

@@ -112,6 +112,8 @@ _RULES: dict[str, _Rule] = {
         lambda value: value is None or (_is_integer(value) and value != 0),
     ),
     "verbose": _FLAG,
+    "method": _one_of("interval", "reduced_space", "mip"),
+    "method_options": ("None or a dict", lambda value: value is None or isinstance(value, dict)),
     "max_iterations": (
         "a whole number that is 0 or more, or None",
         lambda value: value is None or (_is_integer(value) and value >= 0),
@@ -165,6 +167,19 @@ _RULES: dict[str, _Rule] = {
 # An estimator's `_own_rules` take the place of those above. Only a search limits its depth.
 GREEDY_RULES = {"max_depth": _RULES["max_leaf_nodes"]}
 
+_SWITCH: _Rule = "True or False", lambda value: isinstance(value, Integral) and value in {0, 1}
+_METHOD_OPTIONS: dict[str, _Rule] = {
+    "closed_form_bound": _SWITCH,
+    "relaxed_bound": _SWITCH,
+    "group_bound": _SWITCH,
+    "sample_reduction": _SWITCH,
+    "group_size": (
+        "a whole number of rows that is 1 or more",
+        lambda value: _is_integer(value) and value >= 1,
+    ),
+    "seed": ("a whole number that is 0 or more", lambda value: _is_integer(value) and value >= 0),
+}
+
 
 def dilemma_rules(*criteria: str) -> dict[str, _Rule]:
     return {"criterion": _one_of(*criteria)}
@@ -181,7 +196,20 @@ def checked(estimator: Any) -> dict[str, Any]:
             raise ValueError(f"{name} must be {allowed}; got {reprlib.repr(value)}")
     if settings.get("depth_weight") and settings["priority"] != "published":
         raise ValueError('depth_weight applies only to priority="published"')
+    _check_method_options(settings)
     return settings
+
+
+def _check_method_options(settings: Mapping[str, Any]) -> None:
+    for name, value in (settings.get("method_options") or {}).items():
+        option = f"method_options[{reprlib.repr(name)}]"
+        if name not in _METHOD_OPTIONS:
+            raise ValueError(f"{option} is unknown; the options are {', '.join(_METHOD_OPTIONS)}")
+        if settings["method"] != "reduced_space":
+            raise ValueError(f'{option} applies only to method="reduced_space"')
+        allowed, accepts = _METHOD_OPTIONS[name]
+        if not accepts(value):
+            raise ValueError(f"{option} must be {allowed}; got {reprlib.repr(value)}")
 
 
 def _plain(value: Any) -> Any:

@@ -14,6 +14,7 @@ from certree import _core
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.estimators.parameters import count_of, thread_count
+from certree.estimators.published import published_search
 from certree.exact.coordinator import Coordinator, Fitted, Limits, Method, Outcome, Scale
 from certree.exact.interval_method import IntervalMethod
 from certree.exact.problem import Problem, shape_of
@@ -33,6 +34,8 @@ _DEFAULT_BUDGET = Budget(DEFAULT_ITERATIONS, 2**33)
 
 def find_tree(data: TrainingSet, settings: Settings, started: float) -> Outcome[ClassTree]:
     """The optimal one. Here and below, the time limit counts from `started`."""
+    if settings["method"] != "interval":
+        return _run(*published_search(data, settings), settings, started)
     shape, min_leaf = _size_limits(settings, len(data.labels))
     problem = Problem(data, settings["complexity_cost"], min_leaf)
     n_threads = thread_count(settings["n_jobs"])
@@ -75,7 +78,7 @@ def _dilemma_method(
 
 
 def _run(
-    problem: Scale[Fitted], method: Method, settings: Settings, started: float
+    problem: Scale[Fitted], method: Method[Any], settings: Settings, started: float
 ) -> Outcome[Fitted]:
     seconds = math.inf if settings["time_limit"] is None else settings["time_limit"]
     limits = Limits(seconds=seconds, gap=settings.get("max_gap", 0.0))
@@ -93,6 +96,8 @@ def announce_stop(outcome: Outcome[ClassTree], settings: Settings) -> None:
             f"The time limit of {settings['time_limit']:g} s ended the search with {gap}. "
             "Raise the limit or lower the depth for a proof."
         )
+    elif outcome.result.status == "iteration_limit":
+        message = f"SCIP's tolerances were too coarse for this table. That leaves {gap}."
     elif outcome.result.gap > settings["max_gap"]:
         message = (
             f"The weights or costs are so uneven that the search cannot see the smallest. That "

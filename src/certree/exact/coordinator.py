@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from certree import _core
-from certree.exact.incumbent import Incumbent
+from certree.exact.incumbent import Costed, Found, Incumbent
 from certree.result import Progress, SearchResult, Status
 
 _TICK_SECONDS = 0.1
@@ -30,9 +30,10 @@ Fitted = TypeVar("Fitted")
 class Scale(Protocol[Fitted]):
     """The way from a search's trees and costs to the user's."""
 
-    def to_tree(self, flat: _core.FlatTree) -> Fitted: ...
+    def to_tree(self, flat: Any, /) -> Fitted:
+        """From what the method's `flatten` gives."""
 
-    def cutoff(self, cost: float, max_gap: float) -> float:
+    def cutoff(self, cost: float, max_gap: float, /) -> float:
         """The lower bound that brings a tree of this cost within `max_gap`."""
 
     def objective_at(self, cost: float) -> float: ...
@@ -43,24 +44,24 @@ class Scale(Protocol[Fitted]):
         """False if rounding hid a part of the tree's loss from the search."""
 
 
-class Method(Protocol):
+class Method(Protocol[Found]):
     """A way to search. It runs off the caller's thread."""
 
     @property
-    def statistics(self) -> Mapping[str, int]: ...
+    def statistics(self) -> Mapping[str, float]: ...
 
     @property
     def may_give_up(self) -> bool:
         """Whether it can end by itself without a proof."""
 
-    def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
+    def first_trees(self, stop: _core.StopSignal) -> Iterator[Found]:
         """One or more. They make the result no worse than CART's, so limits do not cut them."""
 
     def floor(self) -> float: ...
 
-    def improve(self, best: Incumbent, stop: _core.StopSignal) -> None: ...
+    def improve(self, best: Incumbent[Found], stop: _core.StopSignal) -> None: ...
 
-    def flatten(self, root: _core.Node) -> _core.FlatTree: ...
+    def flatten(self, root: Found, /) -> Costed: ...
 
 
 class Outcome(NamedTuple, Generic[Fitted]):
@@ -75,7 +76,7 @@ class Coordinator(Generic[Fitted]):
     def __init__(
         self,
         problem: Scale[Fitted],
-        method: Method,
+        method: Method[Any],
         limits: Limits,
         *,
         started: float | None = None,
@@ -130,7 +131,7 @@ class Coordinator(Generic[Fitted]):
         flat = method.flatten(best.tree)
         return self._problem.to_tree(flat), flat.cost, best.lower_bound
 
-    def _record(self, best: Incumbent) -> None:
+    def _record(self, best: Incumbent[Any]) -> None:
         figures = map(self._problem.objective_at, (best.tree.cost, best.lower_bound))
         self._history.append(Progress(self._elapsed(), *figures))
         if best.is_settled:
@@ -202,15 +203,15 @@ class Coordinator(Generic[Fitted]):
         raise RuntimeError(f"certree has a bug: its search ended with bound {bound} below {cost}")
 
 
-class _Best(Incumbent):
+class _Best(Incumbent[Found]):
     """The whole fit's incumbent: it allows for `max_gap` and announces each improvement."""
 
     def __init__(
         self,
-        tree: _core.Node,
+        tree: Found,
         lower_bound: float,
         cutoff_for: Callable[[float], float],
-        announce: Callable[[Incumbent], None],
+        announce: Callable[[Incumbent[Found]], None],
     ) -> None:
         super().__init__(tree, lower_bound)
         self._cutoff_for = cutoff_for
@@ -221,7 +222,7 @@ class _Best(Incumbent):
     def cutoff(self) -> float:
         return self._cutoff_for(self.tree.cost)
 
-    def update(self, tree: _core.Node, bound_on_splits: float = 0.0) -> bool:
+    def update(self, tree: Found, bound_on_splits: float = 0.0) -> bool:
         improved = super().update(tree, bound_on_splits)
         if improved:
             self._announce(self)

@@ -1,12 +1,25 @@
-"""The best tree and the best lower bound of one search."""
+"""What a search is handed: the best tree and lower bound so far, and when to stop."""
 
-from certree import _core
+from typing import Generic, Protocol, TypeVar
 
 
-class Incumbent:
+class Costed(Protocol):
+    @property
+    def cost(self) -> float: ...
+
+
+class Stop(Protocol):
+    @property
+    def stopped(self) -> bool: ...
+
+
+Found = TypeVar("Found", bound=Costed)
+
+
+class Incumbent(Generic[Found]):
     """The tree must be no worse than a single leaf, which frontiers' bounds do not cover."""
 
-    def __init__(self, tree: _core.Node, lower_bound: float) -> None:
+    def __init__(self, tree: Found, lower_bound: float) -> None:
         self.tree = tree
         self.lower_bound = lower_bound
 
@@ -19,7 +32,7 @@ class Incumbent:
     def is_settled(self) -> bool:
         return self.lower_bound >= self.cutoff
 
-    def update(self, tree: _core.Node, bound_on_splits: float = 0.0) -> bool:
+    def update(self, tree: Found, bound_on_splits: float = 0.0) -> bool:
         """Takes a tree, and a bound on all trees that have a split. True if either helped."""
         is_better = tree.cost < self.tree.cost
         if is_better:

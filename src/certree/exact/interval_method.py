@@ -13,7 +13,7 @@ _TIE_ALLOWANCE = 2**23
 _DEEP = 4
 
 # Improves the best tree before a proof. It is told the scans so far, per thread.
-HeadStart = Callable[[Incumbent, _core.StopSignal, float], None]
+HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
 
 
 def cart_tree(problem: Problem, shape: _core.Shape, stop: _core.StopSignal) -> _core.Node:
@@ -41,7 +41,7 @@ class IntervalMethod:
     def floor(self) -> float:
         return self._problem.objective.floor(self._problem.all_rows, self._shape)
 
-    def improve(self, best: Incumbent, stop: _core.StopSignal) -> None:
+    def improve(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> None:
         executor = ThreadExecutor(self._problem.objective, self._n_threads, stop)
         rows, shape = self._problem.all_rows, self._shape
         heights = range(2, shape.depth)

@@ -25,7 +25,9 @@ class ThreadExecutor:
             "scans": sum(solver.scans for solver in self._solvers),
         }
 
-    def search(self, subset: _core.Subset, shape: _core.Shape, incumbent: Incumbent) -> None:
+    def search(
+        self, subset: _core.Subset, shape: _core.Shape, incumbent: Incumbent[_core.Node]
+    ) -> None:
         """Improves the incumbent until it is settled or the stop signal is given."""
         if incumbent.is_settled or self.stop.stopped:
             return
@@ -42,7 +44,9 @@ class ThreadExecutor:
         for helper in helpers:
             helper.result()
 
-    def _work(self, solver: _core.Solver, frontier: Frontier, incumbent: Incumbent) -> None:
+    def _work(
+        self, solver: _core.Solver, frontier: Frontier, incumbent: Incumbent[_core.Node]
+    ) -> None:
         try:
             while (job := self._take(frontier, incumbent)) is not None:
                 outcome = frontier.run(solver, job)
@@ -58,7 +62,7 @@ class ThreadExecutor:
                 self._turn.notify_all()
             raise
 
-    def _take(self, frontier: Frontier, incumbent: Incumbent) -> object:
+    def _take(self, frontier: Frontier, incumbent: Incumbent[_core.Node]) -> object:
         with self._turn:
             while not (self.stop.stopped or incumbent.is_settled):
                 if (job := frontier.take(incumbent.cutoff)) is not None:

@@ -6,7 +6,7 @@ from certree.exact.threads import ThreadExecutor
 
 
 def warm_start(
-    executor: ThreadExecutor, subset: Subset, shape: Shape, best: Incumbent, heights: range
+    executor: ThreadExecutor, subset: Subset, shape: Shape, best: Incumbent[Node], heights: range
 ) -> None:
     """Each level of search costs many times the last, so all this is a small part of a proof."""
     for height in heights:

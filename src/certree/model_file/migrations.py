@@ -7,7 +7,7 @@ from certree.errors import ModelFileError
 
 def migrated(document: Any, version: int) -> Any:
     try:
-        for step in (_from_version_1, _from_version_2, _from_version_3)[version - 1 :]:
+        for step in _STEPS[version - 1 :]:
             document = step(document)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise ModelFileError(
@@ -45,3 +45,13 @@ def _from_version_2(document: Any) -> Any:
 def _from_version_3(document: Any) -> Any:
     """Its regressors were greedy, and had no result."""
     return {"result": None} | document | {"version": 4}
+
+
+def _from_version_4(document: Any) -> Any:
+    """Its optimal classifiers had one method."""
+    if document["estimator"] in {"OptimalTreeClassifier", "OptimalTreeClassifierCV"}:
+        document["parameters"] |= {"method": "interval", "method_options": None}
+    return document | {"version": 5}
+
+
+_STEPS = _from_version_1, _from_version_2, _from_version_3, _from_version_4

@@ -10,7 +10,7 @@ from certree.columns import MAX_LEVELS, Kind
 from certree.result import Status
 from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_DEPTH, MAX_TREES
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
 _NonNegative = Annotated[float, Field(ge=0)]
@@ -20,7 +20,7 @@ _Link = Annotated[int, Field(ge=LEAF, lt=2**31)]
 _Amount = Annotated[float, Field(ge=-1e150, le=1e150)]
 _Scalar = bool | int | float | str
 _Parameter = (
-    _Scalar | list[_Scalar] | list[list[_Scalar]] | dict[str, list[str] | int | None] | None
+    _Scalar | list[_Scalar] | list[list[_Scalar]] | dict[str, list[str] | bool | int | None] | None
 )
 _LabelType = Literal[
     "bool", "str", "object",
@@ -124,7 +124,7 @@ class Result(_Schema):
     objective: _NonNegative
     lower_bound: _NonNegative
     status: Status
-    statistics: dict[str, int]
+    statistics: dict[str, int | float]
     seconds: _NonNegative
     history: list[tuple[float, float, float]]
 

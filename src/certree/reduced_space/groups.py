@@ -1,0 +1,78 @@
+"""The group bound (20): each group of rows gets its own best tree, and the costs add up."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from certree.exact.incumbent import Stop
+from certree.reduced_space.box import Box
+from certree.reduced_space.sample import Sample
+from certree.reduced_space.subproblem import Best, Stopped, Subproblem
+from certree.reduced_space.table import Table
+
+# By group, its best tree in this box or in one around it; None before the first is found.
+Bests = tuple[Best | None, ...]
+Mapper = Callable[[Callable[[int], Best | None], Iterable[int]], Iterator[Best | None]]
+
+
+class GroupBound(NamedTuple):
+    cost: int
+    bests: Bests
+    new: list[Best]
+
+
+class Groups:
+    """Their costs are `n_rows` times the search's, so that a share of a split is a whole number."""
+
+    def __init__(self, table: Table, size: int, random: np.random.Generator) -> None:
+        self._table = table
+        shuffled = random.permutation(table.n_rows)
+        by_class = shuffled[np.argsort(table.labels[shuffled], kind="stable")]
+        n_groups = math.ceil(table.n_rows / size)
+        self.members = [by_class[group::n_groups] for group in range(n_groups)]
+        self.unsolved: Bests = (None,) * n_groups
+
+    def bound(
+        self,
+        box: Box,
+        sample: Sample,
+        inherited: Bests,
+        cutoff: float,
+        stop: Stop,
+        mapper: Mapper = map,
+    ) -> GroupBound:
+        """A group that is not solved, because of `cutoff` or `stop`, counts as it did before."""
+        table = self._table
+        error_cost = table.error_cost * table.n_rows
+        is_open, is_lost = np.zeros((2, table.n_rows), dtype=bool)
+        is_open[sample.rows] = is_lost[sample.lost] = True
+
+        def solve(group: int) -> Best | None:
+            rows = self.members[group]
+            # Settled rows keep their share of the penalty.
+            problem = Subproblem(table, box, error_cost, table.split_cost * len(rows), stop)
+            try:
+                best = problem.best(rows[is_open[rows]])
+            except Stopped:
+                return None
+            return best._replace(cost=best.cost + error_cost * int(is_lost[rows].sum()))
+
+        bests, new = list(inherited), []
+        total = sum(map(_cost_of, bests))
+        # The best tree of a wider box is the best of this one too, if it lies within.
+        stale = [group for group, best in enumerate(bests) if not (best and box.holds(*best[1:]))]
+        for group, best in zip(stale, mapper(solve, stale), strict=True):
+            if best is None:
+                break
+            total += _cost_of(best) - _cost_of(bests[group])
+            bests[group] = best
+            new.append(best)
+            if total > (cutoff - 1) * table.n_rows:
+                break
+        return GroupBound(-(-total // table.n_rows), tuple(bests), new)
+
+
+def _cost_of(best: Best | None) -> int:
+    return int(best.cost) if best else 0
