@@ -26,30 +26,37 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   cpp/bindings/dilemma.cpp
   cpp/bindings/growth.cpp
   cpp/bindings/module.cpp
+  cpp/bindings/objectives.cpp
   cpp/bindings/routing.cpp
   cpp/data/dataset.cpp
   cpp/data/subset.cpp
   cpp/growth/cut_search.cpp
   cpp/objectives/misclassification.cpp
+  cpp/objectives/squared_scanner.cpp
   cpp/objectives/stump_scanner.cpp
+  cpp/search/class_pass.cpp
   cpp/search/cuts.cpp
   cpp/search/depth_two.cpp
   cpp/search/frontier.cpp
   cpp/search/greedy.cpp
-  cpp/search/pass.cpp
   cpp/search/solver.cpp
+  cpp/search/squared_pass.cpp
+  cpp/search/squared_stumps.cpp
+  cpp/search/squared_tidy.cpp
   cpp/search/tidy.cpp)
 target_link_libraries(_core PRIVATE core_options)
 # The loops over rows are a few instructions each.
 target_compile_options(_core PRIVATE -funroll-loops)
 # These loops are over a few targets: too short to unroll. The flag links no OpenMP library.
-set_source_files_properties(cpp/growth/cut_search.cpp PROPERTIES
-  COMPILE_OPTIONS -fno-unroll-loops)
+set_source_files_properties(
+  cpp/growth/cut_search.cpp cpp/objectives/squared_scanner.cpp cpp/search/squared_stumps.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-unroll-loops)
 target_compile_options(_core PRIVATE -fopenmp-simd)
 
-# Only the kernel is built for wider vectors, so the rest runs on any processor.
+# Only the kernels are built for wider vectors, so the rest runs on any processor.
 function(add_kernel name)
-  add_library(kernel_${name} OBJECT cpp/objectives/stump_kernel.cpp)
+  add_library(kernel_${name} OBJECT
+    cpp/objectives/squared_kernel.cpp cpp/objectives/stump_kernel.cpp)
   target_compile_definitions(kernel_${name} PRIVATE CERTREE_KERNEL=${name})
   target_compile_options(kernel_${name} PRIVATE ${ARGN})
   target_link_libraries(kernel_${name} PRIVATE core_options)

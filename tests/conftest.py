@@ -30,5 +30,7 @@ def run(tmp_path, monkeypatch, capsys):
 def pytest_collection_modifyitems(items):
     """The tests of one seeded problem share a process, so brute force solves it once."""
     for item in items:
-        if item.path.name == "test_search.py" and hasattr(item, "callspec"):
+        if item.path.name in {"test_search.py", "test_regression_search.py"} and hasattr(
+            item, "callspec"
+        ):
             item.add_marker(pytest.mark.xdist_group(item.callspec.params.get("name", item.name)))

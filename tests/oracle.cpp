@@ -20,6 +20,10 @@ struct BruteForce {
   double penalty;
   const double* losses;       // by row and predicted class
   const std::uint8_t* lefts;  // by split and row
+  // In a regression, predictions lie in one of these boxes: a low and a high for each target. A row
+  // then has, in place of losses, its weight times 1, times each target, and times their squares.
+  int n_boxes;
+  const double* boxes;
   // The rows whose side differs from the split before, one split after another.
   struct Move {
     int split, row, sign;
@@ -29,8 +33,20 @@ struct BruteForce {
 
   bool goes_left(int split, int row) const { return lefts[std::size_t(split) * n_rows + row]; }
 
-  double leaf(double loss, int size) const {
-    return min_leaf > 1 && size < min_leaf ? kNever : loss;
+  double leaf(const std::vector<double>& sums, int size) const {
+    if (size < min_leaf) return min_leaf > 1 ? kNever : 0;
+    if (n_boxes == 0) return *std::min_element(sums.begin(), sums.end());
+    double least = kNever;
+    const double* ends = boxes;
+    for (int box = 0; box < n_boxes; ++box) {
+      double loss = sums.back();
+      for (int k = 1; k < n_classes - 1; ++k, ends += 2) {
+        const double predicted = std::clamp(sums[k] / sums[0], ends[0], ends[1]);
+        loss += predicted * (predicted * sums[0] - 2 * sums[k]);
+      }
+      least = std::min(least, loss);
+    }
+    return least;
   }
 
   Costs best(const Rows& rows, int depth) {
@@ -40,7 +56,7 @@ struct BruteForce {
       size += rows[row];
       for (int c = 0; c < n_classes; ++c) all[c] += rows[row] * losses[row * n_classes + c];
     }
-    Costs costs(std::max(max_leaves, 1), leaf(*std::min_element(all.begin(), all.end()), size));
+    Costs costs(std::max(max_leaves, 1), leaf(all, size));
     if (depth == 0 || costs[0] == 0 || costs[0] == kNever) return costs;
 
     const std::string key = rows + char(depth);
@@ -60,16 +76,12 @@ struct BruteForce {
   }
 
   double best_stump(const Rows& rows, const std::vector<double>& all, int size) const {
-    std::vector<double> left(n_classes);
+    std::vector<double> left(n_classes), right(n_classes);
     double least = kNever;
     int n_left = 0, split = -1;
     const auto try_stump = [&] {
-      double on_left = kNever, on_right = kNever;
-      for (int c = 0; c < n_classes; ++c) {
-        on_left = std::min(on_left, left[c]);
-        on_right = std::min(on_right, all[c] - left[c]);
-      }
-      least = std::min(least, penalty + leaf(on_left, n_left) + leaf(on_right, size - n_left));
+      for (int c = 0; c < n_classes; ++c) right[c] = all[c] - left[c];
+      least = std::min(least, penalty + leaf(left, n_left) + leaf(right, size - n_left));
     };
     for (const Move move : moves) {
       if (!rows[move.row]) continue;
@@ -104,8 +116,10 @@ struct BruteForce {
 // For each split, the least cost of a tree that starts with it. No limit on leaves is 0.
 extern "C" void optima_by_split(int n_rows, int n_classes, int n_splits, int min_leaf,
                                 int max_leaves, int depth, double penalty, const double* losses,
-                                const std::uint8_t* lefts, double* optima) {
-  BruteForce force{n_rows, n_classes, n_splits, min_leaf, max_leaves, penalty, losses, lefts};
+                                const std::uint8_t* lefts, int n_boxes, const double* boxes,
+                                double* optima) {
+  BruteForce force{n_rows,  n_classes, n_splits, min_leaf, max_leaves,
+                   penalty, losses,    lefts,    n_boxes,  boxes};
   for (int split = 0; split < n_splits; ++split) {
     for (int row = 0; row < n_rows; ++row) {
       const int sign = force.goes_left(split, row) - (split > 0 && force.goes_left(split - 1, row));

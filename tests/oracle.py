@@ -30,6 +30,8 @@ class BruteForce:
     any two sets of levels, and into one level and the rest. `y` holds places in `costs`, if given.
     """
 
+    boxes = np.zeros((0, 0, 2))
+
     def __init__(
         self, X, y, penalty=0.0, *, weights=None, costs=None, min_leaf=1, subsets=(), one_level=()
     ):
@@ -44,7 +46,10 @@ class BruteForce:
 
     def optimum(self, depth):
         # A table that is smaller than the leaf minimum still gets its one leaf.
-        return min([self.losses.sum(axis=1).min(), *(self.optima_by_root(depth) if depth else [])])
+        return min([self.leaf_loss(), *(self.optima_by_root(depth) if depth else [])])
+
+    def leaf_loss(self):
+        return self.losses.sum(axis=1).min()
 
     def optima_by_root(self, depth, leaves=None):
         """For each feature, the best tree that starts with a split on it.
@@ -56,9 +61,8 @@ class BruteForce:
         losses = np.ascontiguousarray(self.losses.T[self.all_rows], dtype=float)
         optima = np.empty(len(lefts))
         sizes = *losses.shape, len(lefts), self.min_leaf, leaves or 0, depth
-        compiled_loops().optima_by_split(
-            *sizes, ctypes.c_double(self.penalty), losses.ctypes, lefts.ctypes, optima.ctypes
-        )
+        arrays = losses.ctypes, lefts.ctypes, len(self.boxes), self.boxes.ctypes, optima.ctypes
+        compiled_loops().optima_by_split(*sizes, ctypes.c_double(self.penalty), *arrays)
         parts = np.split(optima, np.cumsum([len(one) for one in by_feature])[:-1])
         return [part.min(initial=np.inf) for part in parts]
 
@@ -75,3 +79,19 @@ class BruteForce:
             return np.vstack([values == distinct, is_missing, np.ones(len(rows), dtype=bool)])
         lefts = values <= distinct
         return np.vstack([lefts, lefts | is_missing, is_missing]) if is_missing.any() else lefts
+
+
+class RegressionBruteForce(BruteForce):
+    """The mean squared error, with each prediction in one of `boxes`: by box, target and end."""
+
+    def __init__(self, X, Y, penalty=0.0, *, weights=None, boxes=None, **options):
+        super().__init__(X, np.zeros(len(Y)), penalty, weights=weights, **options)
+        shares = np.ones(len(Y)) if weights is None else weights
+        self.Y, self.shares = Y, shares / shares.sum() / Y.shape[1]
+        self.losses = np.vstack([np.ones(len(Y)), Y.T, (Y**2).sum(axis=1)]) * self.shares
+        everywhere = [[(-np.inf, np.inf)] * Y.shape[1]]
+        self.boxes = np.ascontiguousarray(everywhere if boxes is None else boxes, dtype=float)
+
+    def leaf_loss(self):
+        mean = np.average(self.Y, axis=0, weights=self.shares)
+        return min(self.shares @ ((self.Y - mean.clip(*box.T)) ** 2).sum(1) for box in self.boxes)

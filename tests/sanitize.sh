@@ -8,7 +8,7 @@ rm -rf "$target"
     -C "cmake.define.CERTREE_SANITIZE=$1" -C cmake.build-type=RelWithDebInfo -C install.strip=false
 
 # Greedy growth has no threads, so only the memory sanitizers run it.
-tests="tests/test_search.py tests/test_stopping.py"
+tests="tests/test_search.py tests/test_regression_search.py tests/test_stopping.py"
 tests="$tests tests/test_dilemma_trees.py tests/test_dilemma_estimators.py"
 [ "$1" = thread ] || tests="$tests tests/test_growth.py tests/test_constrained_estimators.py"
 

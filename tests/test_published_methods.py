@@ -20,7 +20,7 @@ from test_boxes import StopsAfter
 import certree
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
 from certree.exact.incumbent import Incumbent
-from certree.reduced_space import mip
+from certree.reduced_space import groups, mip
 from certree.reduced_space.formulation import Program
 from certree.reduced_space.problem import FullTreeProblem
 from certree.reduced_space.search import Options, ReducedSpaceMethod
@@ -87,7 +87,8 @@ def test_each_bound_and_the_reduction_can_be_switched_off(flags):
     assert 0 < mean < largest <= 1 if options["sample_reduction"] else mean == largest == 0
 
 
-def test_threads_and_repeats_give_the_same_search_and_a_seed_another():
+def test_threads_and_repeats_give_the_same_search_and_a_seed_another(monkeypatch):
+    monkeypatch.setattr(groups, "_PAIRS_WORTH_A_THREAD", 0)
     X, y = noise(40, 2)
     searches = [
         OptimalTreeClassifier(

@@ -33,7 +33,7 @@ def search(case, n_threads=1, **limits):
 
 def solve(case, cutoff=math.inf, work_limit=None):
     problem, shape = case.problem()
-    solver = _core.Solver(problem.objective, _core.StopSignal(work_limit))
+    solver = problem.objective.solver(_core.StopSignal(work_limit))
     return solver.solve(problem.all_rows, shape, cutoff, [0] * problem.all_rows.features)
 
 

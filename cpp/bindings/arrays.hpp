@@ -21,6 +21,7 @@ auto view(const auto& array) { return std::span(array.data(), array.size()); }
 
 void bind_dilemma(nb::module_& module);
 void bind_growth(nb::module_& module);
+void bind_objectives(nb::module_& module);
 void bind_routing(nb::module_& module);
 
 }  // namespace certree

@@ -11,19 +11,6 @@ namespace {
 
 using CutPair = std::pair<Feature, Rank>;
 
-// The objective, holding on to the arrays that it views.
-struct Regression : SquaredError {
-  Regression(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
-             Array<double, 2> targets, Array<double, 1> weights, Cost cost_of_split,
-             Row fewest_rows)
-      : SquaredError(
-            {Dataset(view(ranks), view(by_level), view(labels), 1), cost_of_split, fewest_rows},
-            view(targets), view(weights)),
-        arrays{Held(ranks), Held(by_level), Held(labels), Held(targets), Held(weights)} {}
-
-  std::vector<Held> arrays;
-};
-
 template <typename Impurity, typename Objective>
 void bind_maker(nb::module_& module, const char* name) {
   module.def(
@@ -37,15 +24,9 @@ void bind_maker(nb::module_& module, const char* name) {
 }  // namespace
 
 void bind_dilemma(nb::module_& module) {
-  nb::class_<Regression, Family>(module, "SquaredError")
-      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<double, 2>,
-                    Array<double, 1>, Cost, Row>(),
-           nb::arg("ranks"), nb::arg("by_level"), nb::arg("labels"), nb::arg("targets"),
-           nb::arg("weights"), nb::arg("split_cost"), nb::arg("min_leaf"));
-
   bind_maker<Entropy, Misclassification>(module, "by_entropy");
   bind_maker<Gini, Misclassification>(module, "by_gini");
-  bind_maker<Variance, Regression>(module, "by_variance");
+  bind_maker<Variance, SquaredError>(module, "by_variance");
 
   nb::class_<Brancher>(module, "Brancher")
       .def_prop_ro("margin", &Brancher::margin)

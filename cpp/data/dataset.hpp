@@ -23,6 +23,7 @@ class Dataset {
 
   Row rows() const { return rows_; }
   Row rows_and_ghosts() const { return static_cast<Row>(labels_.size()); }
+  Row real(Row row) const { return row < rows_ ? row : row - rows_; }
   Feature features() const { return static_cast<Feature>(by_level_.size()); }
   Label classes() const { return classes_; }
 
@@ -35,7 +36,7 @@ class Dataset {
   bool by_level(Feature feature) const { return by_level_[feature]; }
 
   bool goes_left(Feature feature, Rank cut, Row row) const {
-    const Rank rank = ranks(feature)[row < rows_ ? row : row - rows_];
+    const Rank rank = ranks(feature)[real(row)];
     return by_level(feature) ? rank == cut : rank <= cut;
   }
 

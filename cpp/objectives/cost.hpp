@@ -4,9 +4,9 @@
 
 namespace certree {
 
-// Losses, which are whole numbers, plus the cost of splits. The caller puts the split cost and
-// every cutoff on a binary grid on which sums are exact, so costs are compared without any
-// tolerance.
+// Losses plus the cost of splits, compared without any tolerance. For classes the caller puts all
+// of them on a binary grid on which sums are exact. For squared errors it allows a margin once, at
+// the end.
 using Cost = double;
 
 inline constexpr Cost kUnreachable = std::numeric_limits<Cost>::infinity();

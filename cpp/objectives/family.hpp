@@ -43,6 +43,10 @@ struct Family {
   const Dataset data;
   const Cost split_cost;
   const Row min_leaf;
+  // By row or ghost, the most that adding it can raise a best cost. The distance and level bounds
+  // are off unless an objective declares this.
+  const std::span<const Cost> most_added{};
+  const bool each_adds_one = false;
 };
 
 }  // namespace certree

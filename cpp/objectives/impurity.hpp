@@ -162,6 +162,7 @@ class Variance {
     }
   }
   double purity(const Sweep& sweep) const {
+    if (sweep.weight == 0) return 0;  // only ghosts
     // A side that is lost in the rounding of the whole gets no credit for being light.
     const double right = std::max(weight_ - sweep.weight, weight_ * SquaredError::kMargin);
     return sweep.squares / sweep.weight * (weight_ / right);

@@ -1,7 +1,7 @@
 #pragma once
 
 // Arithmetic on all lanes at once, in as many registers as the instruction set needs. Only the
-// kernel includes this; the unnamed namespace keeps each instruction set's copy to itself.
+// kernels include this; the unnamed namespace keeps each instruction set's copy to itself.
 
 #include <cstdint>
 #include <type_traits>
@@ -10,7 +10,7 @@
 #include <immintrin.h>
 #endif
 
-#include "objectives/stump_kernel.hpp"
+#include "objectives/lane_layout.hpp"
 
 namespace certree {
 namespace {
@@ -82,6 +82,12 @@ struct Lanes {
   }
   friend Lanes operator-(const Lanes& a, const Lanes& b) {
     return from([&](int i) { return a.part[i] - b.part[i]; });
+  }
+  friend Lanes operator*(const Lanes& a, const Lanes& b) {
+    return from([&](int i) { return a.part[i] * b.part[i]; });
+  }
+  friend Lanes operator/(const Lanes& a, const Lanes& b) {
+    return from([&](int i) { return a.part[i] / b.part[i]; });
   }
   friend Lanes max(const Lanes& a, const Lanes& b) {
     return from([&](int i) {

@@ -22,10 +22,10 @@ const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
 
 Misclassification::Misclassification(const Dataset& data, const Losses& losses, Cost split_cost,
                                      Row min_leaf, ScanFunction* scan)
-    : Family{data, split_cost, min_leaf},
+    : Family{data, split_cost, min_leaf, losses.weights,
+             std::ranges::all_of(losses.weights, [](Cost weight) { return weight == 1; })},
       losses(checked(losses, data, min_leaf)),
       scan(scan),
-      lightest(std::ranges::min(losses.weights)),
       heaviest(std::ranges::max(losses.weights)) {}
 
 Summary Misclassification::summarize(Column rows) const {

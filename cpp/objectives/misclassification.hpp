@@ -41,11 +41,13 @@ struct Stump {
 // least `min_leaf` rows and ghosts in each leaf.
 class Misclassification : public Family {
  public:
+  using Summary = certree::Summary;
+
   static constexpr double kMargin = 0;  // sums are exact
 
-  // The search's bounds rest on three facts that an objective must declare. The best cost never
-  // falls when a ghost becomes a row; it never rises when a ghost is added; and it rises by at most
-  // a row's weight when the row is added. Without a leaf minimum, ghosts make no difference.
+  // The search's bounds rest on two facts that an objective must declare. The best cost never
+  // falls when a ghost becomes a row, and never rises when a ghost is added. Without a leaf
+  // minimum, ghosts make no difference.
   static constexpr bool kGrowsWithRows = true;
 
   Misclassification(const Dataset& data, const Losses& losses, Cost split_cost, Row min_leaf,
@@ -81,7 +83,7 @@ class Misclassification : public Family {
 
   const Losses losses;
   ScanFunction* const scan;
-  const Cost lightest, heaviest;
+  const Cost heaviest;
 
  private:
   const Cost* gains_of(Row row) const {

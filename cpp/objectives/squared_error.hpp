@@ -1,65 +1,107 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 #include <vector>
 
 #include "objectives/family.hpp"
+#include "objectives/moments.hpp"
 #include "objectives/shape.hpp"
+#include "objectives/squared_kernel.hpp"
 
 namespace certree {
 
-// The objective: the rows' weighted squared errors, plus the cost of splits. Its sums are rounded,
-// so it declares no bound for the exact search.
+// From means, one after another, to their distances from the nearest allowed predictions. Where
+// that is slow it answers only for the first few, so that the caller can stop.
+using Distances = std::function<std::vector<double>(std::span<const double> means)>;
+
+struct Targets {
+  std::span<const double> values;     // one row after another
+  std::span<const double> weights;    // by row or ghost
+  std::span<const Cost> unavoidable;  // what each loses where identical rows have their own leaf
+};
+
+// The objective: the rows' weighted squared errors at the best allowed predictions, plus the cost
+// of splits. A leaf loses its error at its mean, plus its weight times that mean's distance
+// squared.
 class SquaredError : public Family {
  public:
   // Costs that are closer than this share of them may differ by rounding alone.
   static constexpr double kMargin = 1e-12;
+  // As for `Misclassification`, under any rules. But no weight limits what a row can add.
+  static constexpr bool kGrowsWithRows = true;
 
-  // `targets` holds one row after another.
-  SquaredError(const Family& family, std::span<const double> targets,
-               std::span<const double> weights)
-      : Family(family), targets_(targets), weights_(weights), width_(targets.size() / data.rows()) {
-    if (min_leaf < 1 || width_ == 0 || width_ * data.rows() != targets.size() ||
-        weights.size() != data.rows()) {
+  struct Summary {
+    Cost leaf = 0, unavoidable = 0;
+    Row rows = 0;
+
+    Cost leaf_cost() const { return leaf; }
+  };
+
+  // Without `distances`, every prediction is allowed.
+  SquaredError(const Family& family, const Targets& targets, Distances distances,
+               SquaredScanFunction* scan)
+      : Family(family),
+        distances(std::move(distances)),
+        scan(scan),
+        targets_(targets),
+        width_(targets.values.size() / data.rows()) {
+    const std::size_t size = data.rows_and_ghosts();
+    if (min_leaf < 1 || (min_leaf > 1 && size == data.rows()) || width_ == 0 ||
+        width_ * data.rows() != targets.values.size() || targets.weights.size() != size ||
+        targets.unavoidable.size() != size) {
       throw std::invalid_argument("the targets do not fit the table");
     }
   }
 
   std::size_t width() const { return width_; }
-  double weight(Row row) const { return weights_[row]; }
-  const double* targets(Row row) const { return &targets_[row * width_]; }
+  double weight(Row row) const { return targets_.weights[row]; }
+  const double* targets(Row row) const { return &targets_.values[data.real(row) * width_]; }
 
+  // Zeros if the rows have no weight.
   std::vector<double> mean_of(Column rows) const {
-    // Measured from one of the rows, so that the mean of equal values is that value.
-    const double* first = targets(rows.front().row);
-    std::vector<double> mean(width_);
-    double total = 0;
-    for (const Entry entry : rows) {
-      total += weight(entry.row);
-      for (std::size_t i = 0; i < width_; ++i) {
-        mean[i] += weight(entry.row) * (targets(entry.row)[i] - first[i]);
-      }
-    }
-    for (std::size_t i = 0; i < width_; ++i) mean[i] = first[i] + mean[i] / total;
+    std::vector<double> mean;
+    if (const Moments all = moments_of(rows); all.weight(0) > 0) all.append_mean(0, mean);
+    mean.resize(width_);
     return mean;
   }
 
-  Outlook outlook(Column rows, Shape shape) const {
-    const std::vector<double> mean = mean_of(rows);
-    Cost leaf = 0;
-    for (const Entry entry : rows) {
-      for (std::size_t i = 0; i < width_; ++i) {
-        const double error = targets(entry.row)[i] - mean[i];
-        leaf += weight(entry.row) * error * error;
-      }
+  Summary summarize(Column rows) const {
+    const Moments all = moments_of(rows);
+    Summary summary{all.loss(0), 0, static_cast<Row>(rows.size())};
+    for (const Entry entry : rows) summary.unavoidable += targets_.unavoidable[entry.row];
+    if (distances && all.weight(0) > 0) {
+      std::vector<double> mean;
+      all.append_mean(0, mean);
+      const double distance = distances(mean).at(0);
+      summary.leaf += all.weight(0) * distance * distance;
     }
-    const bool may_split = shape.depth() > 0 && allows_sides(rows.size() / 2, rows.size());
-    return {leaf, may_split ? std::min(leaf, split_cost) : leaf};
+    // Rows that all have the same targets gain nothing from a split.
+    if (all.loss(0) == 0) summary.unavoidable = summary.leaf;
+    return summary;
   }
 
+  Cost floor(const Summary& summary, Shape shape) const {
+    const bool may_split = shape.depth() > 0 && allows_sides(summary.rows / 2, summary.rows);
+    return may_split ? std::min(summary.leaf, summary.unavoidable + split_cost) : summary.leaf;
+  }
+  Outlook outlook(Column rows, Shape shape) const {
+    const Summary summary = summarize(rows);
+    return {summary.leaf, floor(summary, shape)};
+  }
+
+  const Distances distances;
+  SquaredScanFunction* const scan;
+
  private:
-  std::span<const double> targets_, weights_;
+  Moments moments_of(Column rows) const {
+    Moments all(width_);
+    for (const Entry entry : rows) all.add_row(0, weight(entry.row), targets(entry.row));
+    return all;
+  }
+
+  Targets targets_;
   std::size_t width_;
 };
 

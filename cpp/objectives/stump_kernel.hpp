@@ -1,28 +1,12 @@
 #pragma once
 
-// The kernel source is compiled once per instruction set, so this header holds no inline function:
-// the linker could pick a copy that the processor cannot run.
-
 #include <cstdint>
+
+#include "objectives/lane_layout.hpp"
 
 namespace certree {
 
-struct Entry;
-
-// A lane is one side of one root cut. One scan of a sorted column finds its best stump in every
-// lane. The left sides come first.
-inline constexpr int kCutsPerPass = 16;
-inline constexpr int kLanes = 2 * kCutsPerPass;
-
-template <typename T>
-struct alignas(sizeof(T) == 1 ? kLanes : 64) PerLane {
-  T lane[kLanes];
-};
-using LaneCosts = PerLane<double>;
-
-// A row's zone is the first cut of the pass that has it on the left, or the last zone if none does.
-// Its step is its zone, plus one of these offsets if it is summed in bytes and adds -1 or 0.
-inline constexpr int kZones = kCutsPerPass + 1;
+// A row's step is its zone, plus one of these offsets if it is summed in bytes and adds -1 or 0.
 inline constexpr int kMinus = kZones, kWeightless = 2 * kZones;
 // Steps are stored times this, which lets one instruction look up a step's bytes.
 inline constexpr int kStepScale = 4;

@@ -3,20 +3,10 @@
 #include <span>
 #include <vector>
 
+#include "objectives/left_side.hpp"
 #include "objectives/misclassification.hpp"
 
 namespace certree {
-
-constexpr int left_lane(int cut) { return cut; }
-constexpr int right_lane(int cut) { return kCutsPerPass + cut; }
-
-// The left side of a root cut, as positions in the root feature's column.
-struct LeftSide {
-  Row begin, end;
-  Cost weight;
-  // The ends of the lowest and highest cut that will be bounded by this one.
-  Row lowest_end, highest_end;
-};
 
 // Which rows count towards the leaf minimum in a lane.
 enum class Counted { kOwnRows, kRowsOfBoundedCuts };

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "objectives/stump_scanner.hpp"
+#include "objectives/family.hpp"
+#include "objectives/left_side.hpp"
 
 namespace certree {
 
@@ -10,7 +11,7 @@ namespace certree {
 // the last entry stand for the two cuts that leave one side empty.
 class Cuts {
  public:
-  void list(const Misclassification& objective, Column column);
+  void list(const Family& objective, Column column);
   void shrink() {
     rows_.shrink_to_fit();
     weights_.shrink_to_fit();
@@ -18,16 +19,19 @@ class Cuts {
 
   Row last() const { return static_cast<Row>(rows_.size() - 1); }
   const Row& rows_left(Row index) const { return rows_[index]; }
+  // The most that the rows between two different cuts can add to a cost.
   Cost weight_between(Row low, Row high) const {
-    return weights_.empty() ? rows_[high] - rows_[low] : weights_[high] - weights_[low];
+    return weights_.empty() ? (rows_[high] - rows_[low]) * per_row_
+                            : weights_[high] - weights_[low];
   }
 
  private:
   std::vector<Row> rows_;
-  std::vector<Cost> weights_;  // empty where every row weighs 1
+  std::vector<Cost> weights_;  // empty where every row can add the same
+  Cost per_row_ = 1;
 };
 
 // The levels of a column that the leaf minimum allows to be split off, heaviest first.
-std::vector<LeftSide> list_levels(const Misclassification& objective, Column column);
+std::vector<LeftSide> list_levels(const Family& objective, Column column);
 
 }  // namespace certree

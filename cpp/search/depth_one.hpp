@@ -2,6 +2,7 @@
 
 #include "objectives/misclassification.hpp"
 #include "search/solution.hpp"
+#include "search/squared_stumps.hpp"
 #include "search/stop_signal.hpp"
 
 namespace certree {
@@ -23,6 +24,14 @@ inline RootSearch search_depth_one(const Misclassification& objective, const Sub
     if (by_root[root] < best->cost) best = tree_of(root, stump, objective.split_cost);
   }
   return {std::move(best), std::move(by_root), summary.leaf_cost()};
+}
+
+inline RootSearch search_depth_one(const SquaredError& objective, const Subset& subset,
+                                   const SquaredError::Summary& summary, Cost cutoff,
+                                   std::vector<Cost> by_root, StopSignal& stop) {
+  const auto column_of = [&](Feature feature) { return subset.column(feature); };
+  const Tree stump = SquaredStumps(objective, stop).search(column_of, cutoff, by_root);
+  return {stump ? stump : make_leaf(summary.leaf), std::move(by_root), summary.leaf};
 }
 
 }  // namespace certree

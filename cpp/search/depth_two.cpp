@@ -6,8 +6,9 @@
 
 namespace certree {
 
-RootSearch DepthTwoSearch::run(const Subset& subset, const Summary& summary, Shape shape,
-                               Cost cutoff, const std::vector<Cost>& known_by_root) {
+template <typename PassType>
+RootSearch DepthTwoSearch<PassType>::run(const Subset& subset, const Summary& summary, Shape shape,
+                                         Cost cutoff, const std::vector<Cost>& known_by_root) {
   subset_ = &subset;
   dearest_sides_ = 0;
   depth_one_bound_.reset();
@@ -45,10 +46,12 @@ RootSearch DepthTwoSearch::run(const Subset& subset, const Summary& summary, Sha
 }
 
 // Splitting off a level saves at most its weight on the best stump, which rules out light levels.
-void DepthTwoSearch::search_levels(const Summary& summary, std::span<const Feature> children) {
+template <typename PassType>
+void DepthTwoSearch<PassType>::search_levels(const Summary& summary,
+                                             std::span<const Feature> children) {
   const std::vector<LeftSide> levels = list_levels(objective_, subset_->column(root_));
   for (std::span<const LeftSide> rest = levels; !rest.empty();) {
-    if (rest.size() < levels.size() && !depth_one_bound_) {
+    if (rest.size() < levels.size() && !depth_one_bound_ && !objective_.most_added.empty()) {
       const std::vector<Cost> unknown(static_cast<std::size_t>(subset_->features()));
       const RootSearch stumps =
           search_depth_one(objective_, *subset_, summary, kUnreachable, unknown, stop_);
@@ -65,13 +68,16 @@ void DepthTwoSearch::search_levels(const Summary& summary, std::span<const Featu
   }
 }
 
-DepthTwoSearch::Gap DepthTwoSearch::gap_between(const SolvedCut& low, const SolvedCut& high) const {
+template <typename PassType>
+auto DepthTwoSearch<PassType>::gap_between(const SolvedCut& low, const SolvedCut& high) const
+    -> Gap {
   const Cost bound = objective_.split_cost + Interval(cuts_, low, high).sides_bound();
   return {low, high, std::max(bound, known_bound_)};
 }
 
-void DepthTwoSearch::search_gaps(std::span<const Gap> gaps, std::span<const Feature> children,
-                                 std::size_t depth) {
+template <typename PassType>
+void DepthTwoSearch<PassType>::search_gaps(std::span<const Gap> gaps,
+                                           std::span<const Feature> children, std::size_t depth) {
   if (depth == rounds_.size()) rounds_.emplace_back();
   Round& round = rounds_[depth];
   for (auto next = gaps.begin(); next != gaps.end();) {
@@ -102,7 +108,9 @@ void DepthTwoSearch::search_gaps(std::span<const Gap> gaps, std::span<const Feat
 
 // Within a gap, a stump on the left loses at least what it did at the low cut, and the right side
 // costs at least what it did at the high cut; likewise the other way round.
-void DepthTwoSearch::keep_promising_children(std::span<const Feature> children, Round& round) {
+template <typename PassType>
+void DepthTwoSearch<PassType>::keep_promising_children(std::span<const Feature> children,
+                                                       Round& round) {
   round.children.clear();
   for (const Feature child : children) {
     Cost sides = kUnreachable;
@@ -125,7 +133,8 @@ void DepthTwoSearch::keep_promising_children(std::span<const Feature> children, 
 }
 
 // Each spare cut goes to the gap whose pieces are widest.
-void DepthTwoSearch::share_out_cuts(std::span<Gap> gaps) const {
+template <typename PassType>
+void DepthTwoSearch<PassType>::share_out_cuts(std::span<Gap> gaps) const {
   Row claimed = 0;
   for (const Gap& gap : gaps) claimed += gap.cuts_to_solve;
   const auto piece_width = [&](const Gap& gap) {
@@ -141,7 +150,8 @@ void DepthTwoSearch::share_out_cuts(std::span<Gap> gaps) const {
 }
 
 // Makes one pass and lists the narrower gaps that it leaves. False if it was stopped.
-bool DepthTwoSearch::solve_cuts(Round& round, bool has_all_children) {
+template <typename PassType>
+bool DepthTwoSearch<PassType>::solve_cuts(Round& round, bool has_all_children) {
   Row indices[kCutsPerPass];
   LeftSide sides[kCutsPerPass];
   std::size_t count = 0;
@@ -179,7 +189,8 @@ bool DepthTwoSearch::solve_cuts(Round& round, bool has_all_children) {
   return true;
 }
 
-void DepthTwoSearch::settle_pass(std::size_t cuts, bool has_all_children) {
+template <typename PassType>
+void DepthTwoSearch<PassType>::settle_pass(std::size_t cuts, bool has_all_children) {
   for (int slot = 0; slot < static_cast<int>(cuts); ++slot) {
     settle(pass_.cut_bound(slot));
     // A pass that skips some children does not bound all stumps.
@@ -188,5 +199,8 @@ void DepthTwoSearch::settle_pass(std::size_t cuts, bool has_all_children) {
     }
   }
 }
+
+template class DepthTwoSearch<ClassPass>;
+template class DepthTwoSearch<SquaredPass>;
 
 }  // namespace certree

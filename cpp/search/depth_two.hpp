@@ -5,16 +5,21 @@
 #include <span>
 #include <vector>
 
+#include "search/class_pass.hpp"
 #include "search/interval.hpp"
-#include "search/pass.hpp"
+#include "search/squared_pass.hpp"
 
 namespace certree {
 
 // Searches trees of depth two. One pass solves several cuts of the root feature; further passes
 // go only into the intervals, and over the child features, that could still beat the cutoff.
+template <typename PassType>
 class DepthTwoSearch {
  public:
-  DepthTwoSearch(const Misclassification& objective, StopSignal& stop)
+  using Objective = PassType::Objective;
+  using Summary = Objective::Summary;
+
+  DepthTwoSearch(const Objective& objective, StopSignal& stop)
       : objective_(objective), stop_(stop), pass_(objective, stop) {}
 
   RootSearch run(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
@@ -58,9 +63,9 @@ class DepthTwoSearch {
   // Sets aside trees that cost at least `bound`.
   void settle(Cost bound) { root_bound_ = std::min(root_bound_, bound); }
 
-  const Misclassification& objective_;
+  const Objective& objective_;
   StopSignal& stop_;
-  Pass pass_;
+  PassType pass_;
   std::deque<Round> rounds_{1};
 
   const Subset* subset_ = nullptr;

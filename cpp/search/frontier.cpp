@@ -16,8 +16,8 @@ Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Cost e
 
 }  // namespace
 
-Frontier::Frontier(const Misclassification& objective, const Subset& subset, Shape shape,
-                   Cost cutoff, const std::vector<Cost>& known_by_root, Bounds below_root)
+Frontier::Frontier(const Family& objective, const Subset& subset, Shape shape, Cost cutoff,
+                   const std::vector<Cost>& known_by_root, Bounds below_root)
     : subset_(subset),
       shape_(shape),
       split_cost_(objective.split_cost),

@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 
+#include "objectives/shape.hpp"
 #include "search/interval.hpp"
 #include "search/solution.hpp"
 
@@ -36,7 +37,7 @@ struct CutOutcome {
 class Frontier {
  public:
   // `below_root` bounds the trees that are one level shallower, on the whole subset.
-  Frontier(const Misclassification& objective, const Subset& subset, Shape shape, Cost cutoff,
+  Frontier(const Family& objective, const Subset& subset, Shape shape, Cost cutoff,
            const std::vector<Cost>& known_by_root, Bounds below_root);
 
   // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.

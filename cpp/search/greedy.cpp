@@ -12,8 +12,9 @@ constexpr double kTieWidth = 1e-12;
 // What a node costs beyond its rows, in rows.
 constexpr std::int64_t kNodeOverhead = 32;
 
+template <typename Impurity>
 struct Grower {
-  const Misclassification& objective;
+  const Impurity::Objective& objective;
   Splitter& splitter;
   StopSignal& stop;
   const Shape limits;
@@ -22,7 +23,7 @@ struct Grower {
   // `disposable` is the subset itself, if it may be freed once split. Otherwise a lopsided tree
   // would hold a copy of the table per level.
   Prunings grow(const Subset& subset, int depth, Subset* disposable = nullptr) {
-    const Summary summary = objective.summarize(subset.column(0));
+    const auto summary = objective.summarize(subset.column(0));
     const Cost floor = objective.floor(summary, depth);
     Prunings best{make_leaf(summary.leaf_cost())};
     if (best[0]->cost <= floor) return best;
@@ -40,7 +41,8 @@ struct Grower {
       if (disposable && tie_allowance < work) *disposable = {};
       const Prunings left_trees = grow(left, depth - 1, &left);
       const Prunings right_trees = grow(right, depth - 1, &right);
-      add_prunings(cut, left_trees, right_trees, limits, objective.split_cost, 0, best);
+      add_prunings(cut, left_trees, right_trees, limits, objective.split_cost, objective.kMargin,
+                   best);
       const bool is_unbeatable = !limits.limits_leaves() && best[0]->cost <= floor;
       if (is_unbeatable || tie_allowance < work || stop.stopped()) break;
       tie_allowance -= work;
@@ -49,8 +51,8 @@ struct Grower {
   }
 
   std::vector<RankCut> purest_cuts(const Subset& subset) const {
-    Gini gini(objective);
-    gini.load(subset.column(0));
+    Impurity impurity(objective);
+    impurity.load(subset.column(0));
     std::vector<RankCut> purest;
     double highest = 0;
     for (Feature feature = 0; feature < subset.features(); ++feature) {
@@ -63,7 +65,7 @@ struct Grower {
         }
         purest.push_back({feature, rank});
       };
-      sweep_cuts(objective, gini, feature, subset.column(feature), visit);
+      sweep_cuts(objective, impurity, feature, subset.column(feature), visit);
     }
     return purest;
   }
@@ -73,7 +75,14 @@ struct Grower {
 
 Tree grow_greedy(const Misclassification& objective, Splitter& splitter, const Subset& subset,
                  Shape shape, StopSignal& stop, std::int64_t tie_allowance) {
-  return Grower{objective, splitter, stop, shape, tie_allowance}.grow(subset, shape.depth()).back();
+  Grower<Gini> grower{objective, splitter, stop, shape, tie_allowance};
+  return grower.grow(subset, shape.depth()).back();
+}
+
+Tree grow_greedy(const SquaredError& objective, Splitter& splitter, const Subset& subset,
+                 Shape shape, StopSignal& stop, std::int64_t tie_allowance) {
+  Grower<Variance> grower{objective, splitter, stop, shape, tie_allowance};
+  return grower.grow(subset, shape.depth()).back();
 }
 
 }  // namespace certree

@@ -6,8 +6,6 @@
 
 namespace certree {
 
-static_assert(Misclassification::kGrowsWithRows, "interval bounds would be false");
-
 // A cut of the root feature, with lower bounds on its two subtrees. Under a leaf minimum, each side
 // has as ghosts the rows that the cuts in the neighbouring intervals would add to it.
 struct CutBounds {
@@ -16,6 +14,7 @@ struct CutBounds {
 };
 
 // A bound for a set of rows, from one for a subset of it and one for a superset that is heavier.
+// Infinity less infinity loses the comparison, as it must.
 inline Cost bound_between(Cost of_subset, Cost of_superset, Cost extra_weight) {
   return std::max(of_subset, of_superset - extra_weight);
 }
@@ -44,12 +43,12 @@ class Interval {
     return low_.index + 1 == high_.index ? kUnreachable : sides_bound(weakest());
   }
 
-  // The cuts whose subtrees might cost less than `cutoff`, which must exceed `sides_bound()`.
+  // The cuts whose subtrees might cost less than `cutoff`. The weakest is always among them.
   CutRange open_cuts(Cost cutoff) const {
     const Row open = weakest();
     const auto is_open = [&](Row index) { return sides_bound(index) < cutoff; };
     return {first_failing(low_.index + 1, open, [&](Row index) { return !is_open(index); }),
-            first_failing(open, high_.index, is_open) - 1};
+            first_failing(open + 1, high_.index, is_open) - 1};
   }
 
  private:

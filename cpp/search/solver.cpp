@@ -1,13 +1,62 @@
 #include "search/solver.hpp"
 
 #include <cmath>
+#include <deque>
 
 #include "search/depth_one.hpp"
+#include "search/depth_two.hpp"
 #include "search/greedy.hpp"
 
 namespace certree {
+namespace {
 
-Solution Solver::solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known) {
+template <typename PassType>
+class SolverWith final : public Solver {
+  using Objective = PassType::Objective;
+  using Summary = Objective::Summary;
+  static_assert(Objective::kGrowsWithRows, "interval bounds would be false");
+
+ public:
+  SolverWith(const Objective& objective, StopSignal& stop)
+      : objective_(objective),
+        stop_(stop),
+        splitter_(objective.data),
+        depth_two_(objective, stop) {}
+
+  Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known) override {
+    Solution solution = sketch(subset, shape, cutoff, std::move(known));
+    solution.tree = complete(objective_, subset, solution.tree);
+    return solution;
+  }
+  Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
+                         const std::vector<Cost>& known_by_root) override;
+  CutOutcome run(const Subset& subset, const CutJob& job) override;
+
+  std::uint64_t cuts_solved() const override { return cuts_solved_; }
+  std::uint64_t scans() const override { return depth_two_.scans(); }
+
+ private:
+  struct Sides {
+    Subset left, right;
+  };
+
+  // Its tree may be a sketch, as most trees are never needed in full.
+  Solution sketch(const Subset& subset, Shape shape, Cost cutoff, Bounds known);
+  RootSearch search_roots(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
+                          const Bounds& known);
+  RootSearch search_frontier(const Subset& subset, Shape shape, Cost cutoff, const Bounds& known);
+
+  const Objective& objective_;
+  StopSignal& stop_;
+  Splitter splitter_;
+  DepthTwoSearch<PassType> depth_two_;
+  std::deque<Sides> sides_by_depth_;  // of the deeper side
+  std::uint64_t cuts_solved_ = 0;
+};
+
+template <typename PassType>
+Solution SolverWith<PassType>::sketch(const Subset& subset, Shape shape, Cost cutoff,
+                                      Bounds known) {
   const Cost split_cost = objective_.split_cost;
   const Summary summary = objective_.summarize(subset.column(0));
   const Cost leaf_cost = summary.leaf_cost();
@@ -42,8 +91,9 @@ Solution Solver::solve(const Subset& subset, Shape shape, Cost cutoff, Bounds kn
   return {std::move(known), std::move(found.tree)};
 }
 
-RootSearch Solver::search_roots(const Subset& subset, const Summary& summary, Shape shape,
-                                Cost cutoff, const Bounds& known) {
+template <typename PassType>
+RootSearch SolverWith<PassType>::search_roots(const Subset& subset, const Summary& summary,
+                                              Shape shape, Cost cutoff, const Bounds& known) {
   if (shape.depth() == 1) {
     return search_depth_one(objective_, subset, summary, cutoff, known.by_root, stop_);
   }
@@ -51,20 +101,22 @@ RootSearch Solver::search_roots(const Subset& subset, const Summary& summary, Sh
   return search_frontier(subset, shape, cutoff, known);
 }
 
-Frontier Solver::open_frontier(const Subset& subset, Shape shape, Cost cutoff,
-                               const std::vector<Cost>& known_by_root) {
+template <typename PassType>
+Frontier SolverWith<PassType>::open_frontier(const Subset& subset, Shape shape, Cost cutoff,
+                                             const std::vector<Cost>& known_by_root) {
   Bounds below_root{0, std::vector<Cost>(known_by_root.size())};
   // Only cuts by level have a use for that bound.
-  for (Feature root = 0; root < subset.features(); ++root) {
+  for (Feature root = 0; root < subset.features() && !objective_.most_added.empty(); ++root) {
     if (!objective_.data.by_level(root) || known_by_root[root] >= cutoff) continue;
-    below_root = solve(subset, shape.below_root(), kUnreachable, below_root).bounds;
+    below_root = sketch(subset, shape.below_root(), kUnreachable, below_root).bounds;
     break;
   }
   return {objective_, subset, shape, cutoff, known_by_root, std::move(below_root)};
 }
 
-RootSearch Solver::search_frontier(const Subset& subset, Shape shape, Cost cutoff,
-                                   const Bounds& known) {
+template <typename PassType>
+RootSearch SolverWith<PassType>::search_frontier(const Subset& subset, Shape shape, Cost cutoff,
+                                                 const Bounds& known) {
   Tree best = grow_greedy(objective_, splitter_, subset, shape, stop_);
   cutoff = std::min(cutoff, best->cost);
   Frontier frontier = open_frontier(subset, shape, cutoff, known.by_root);
@@ -81,7 +133,8 @@ RootSearch Solver::search_frontier(const Subset& subset, Shape shape, Cost cutof
   return {std::move(best), frontier.bounds_by_root(), dearest_sides};
 }
 
-CutOutcome Solver::run(const Subset& subset, const CutJob& job) {
+template <typename PassType>
+CutOutcome SolverWith<PassType>::run(const Subset& subset, const CutJob& job) {
   ++cuts_solved_;
   const int depth = std::max(job.left.shape.depth(), job.right.shape.depth());
   while (std::ssize(sides_by_depth_) <= depth) sides_by_depth_.emplace_back();
@@ -95,9 +148,9 @@ CutOutcome Solver::run(const Subset& subset, const CutJob& job) {
     splitter_.split(subset, job.feature, job.rank, sides.left, sides.right);
   }
 
-  const Solution left = solve(sides.left, job.left.shape, job.left.cutoff, job.left.known);
+  const Solution left = sketch(sides.left, job.left.shape, job.left.cutoff, job.left.known);
   const Cost enough = has_neighbours ? job.right.cutoff : job.sides_cutoff - left.bounds.overall;
-  const Solution right = solve(sides.right, job.right.shape, enough, job.right.known);
+  const Solution right = sketch(sides.right, job.right.shape, enough, job.right.known);
   const Cost sides_bound = left.bounds.overall + right.bounds.overall;
   CutOutcome outcome{left.bounds, right.bounds, objective_.split_cost + sides_bound, nullptr};
   if (!has_ghosts && left.tree->cost + right.tree->cost < job.sides_cutoff) {
@@ -118,6 +171,16 @@ CutOutcome Solver::run(const Subset& subset, const CutJob& job) {
     outcome.tree = own.tree;
   }
   return outcome;
+}
+
+}  // namespace
+
+std::unique_ptr<Solver> solver_for(const Misclassification& objective, StopSignal& stop) {
+  return std::make_unique<SolverWith<ClassPass>>(objective, stop);
+}
+
+std::unique_ptr<Solver> solver_for(const SquaredError& objective, StopSignal& stop) {
+  return std::make_unique<SolverWith<SquaredPass>>(objective, stop);
 }
 
 }  // namespace certree

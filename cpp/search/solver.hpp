@@ -1,50 +1,30 @@
 #pragma once
 
-#include <deque>
-
-#include "search/depth_two.hpp"
+#include "objectives/misclassification.hpp"
+#include "objectives/squared_error.hpp"
 #include "search/frontier.hpp"
+#include "search/stop_signal.hpp"
 
 namespace certree {
 
 // One thread's recursive search, with the memory that it reuses from job to job.
 class Solver {
  public:
-  Solver(const Misclassification& objective, StopSignal& stop)
-      : objective_(objective),
-        stop_(stop),
-        splitter_(objective.data),
-        depth_two_(objective, stop) {}
-  Solver(const Solver&) = delete;
+  virtual ~Solver() = default;
 
   // Looks for the best tree that costs less than `cutoff`, given bounds that are already known.
-  // It may be a sketch, as most trees are never needed in full.
-  Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known);
+  virtual Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known) = 0;
 
   // The subset must outlive the frontier.
-  Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
-                         const std::vector<Cost>& known_by_root);
-  CutOutcome run(const Subset& subset, const CutJob& job);
+  virtual Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
+                                 const std::vector<Cost>& known_by_root) = 0;
+  virtual CutOutcome run(const Subset& subset, const CutJob& job) = 0;
 
-  const Misclassification& objective() const { return objective_; }
-  std::uint64_t cuts_solved() const { return cuts_solved_; }
-  std::uint64_t scans() const { return depth_two_.scans(); }
-
- private:
-  struct Sides {
-    Subset left, right;
-  };
-
-  RootSearch search_roots(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
-                          const Bounds& known);
-  RootSearch search_frontier(const Subset& subset, Shape shape, Cost cutoff, const Bounds& known);
-
-  const Misclassification& objective_;
-  StopSignal& stop_;
-  Splitter splitter_;
-  DepthTwoSearch depth_two_;
-  std::deque<Sides> sides_by_depth_;  // of the deeper side
-  std::uint64_t cuts_solved_ = 0;
+  virtual std::uint64_t cuts_solved() const = 0;
+  virtual std::uint64_t scans() const = 0;
 };
+
+std::unique_ptr<Solver> solver_for(const Misclassification& objective, StopSignal& stop);
+std::unique_ptr<Solver> solver_for(const SquaredError& objective, StopSignal& stop);
 
 }  // namespace certree

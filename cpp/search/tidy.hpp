@@ -1,6 +1,7 @@
 #pragma once
 
 #include "objectives/misclassification.hpp"
+#include "objectives/squared_error.hpp"
 #include "search/solution.hpp"
 
 namespace certree {
@@ -22,6 +23,10 @@ struct FlatTree {
 // Runs the whole table through a tree, and drops each split that can be replaced by a leaf or by
 // one of its own subtrees at no cost. The cost owes nothing to the search's own figures.
 FlatTree tidy(const Misclassification& objective, const Node& root);
+
+// The same for squared errors, where a large subtree is not tried in its parent's place.
+Tree tidied(const SquaredError& objective, const Node& root);
+FlatTree tidy(const SquaredError& objective, const Node& root);
 
 // The tree as it is, with its own figure for its cost. Every node must get a row.
 FlatTree flatten(const Dataset& data, const Node& root);

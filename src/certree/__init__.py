@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from certree.estimators.loading import load
     from certree.estimators.optimal_classifier import OptimalTreeClassifier
     from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
+    from certree.estimators.optimal_regressor import OptimalTreeRegressor
+    from certree.estimators.optimal_regressor_cv import OptimalTreeRegressorCV
     from certree.result import SearchResult
 
 __version__ = "0.1.0"
@@ -29,6 +31,8 @@ __all__ = [
     "ModelFileError",
     "OptimalTreeClassifier",
     "OptimalTreeClassifierCV",
+    "OptimalTreeRegressor",
+    "OptimalTreeRegressorCV",
     "SearchResult",
     "SolverError",
     "load",
@@ -45,6 +49,8 @@ _MODULE_OF = {
     "ModelFileError": "errors",
     "OptimalTreeClassifier": "estimators.optimal_classifier",
     "OptimalTreeClassifierCV": "estimators.optimal_classifier_cv",
+    "OptimalTreeRegressor": "estimators.optimal_regressor",
+    "OptimalTreeRegressorCV": "estimators.optimal_regressor_cv",
     "SearchResult": "result",
     "SolverError": "errors",
     "load": "estimators.loading",

@@ -9,12 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from certree import OptimalTreeClassifierCV
 from certree.cli.held_out import Rows, classification_held_out, split_rows
 from certree.cli.output import note
 from certree.cli.reading import TrainingTable
-from certree.cli.regression import Constrained, Regressor, constrained_summary, regression_held_out
-from certree.cli.report import Model, describe
+from certree.cli.regression import (
+    Constrained,
+    Regressor,
+    RuleBound,
+    constrained_summary,
+    regression_held_out,
+)
+from certree.cli.report import Model, Tuned, describe
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
     train, test = np.arange(len(table.labels)), None
     if plan.test_size is not None:
         train, test = split_rows(table, plan.test_size, plan.seed)
-    if isinstance(model, OptimalTreeClassifierCV):
+    if isinstance(model, Tuned):
         # Files are often sorted, and the folds take rows in order.
         train = np.random.default_rng(plan.seed).permutation(train)
 
@@ -94,6 +99,8 @@ def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
     summary = {name: getattr(model.result_, name) for name in fields} | {"rows": len(train)}
     if "iterations" in model.result_.statistics:
         summary["iterations"] = model.result_.statistics["iterations"]
-    if isinstance(model, OptimalTreeClassifierCV):
+    if isinstance(model, RuleBound) and model.constraints:
+        summary["rows_breaking"] = model.rows_breaking_
+    if isinstance(model, Tuned):
         summary["best_params"] = model.best_params_
     return summary

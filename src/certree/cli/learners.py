@@ -14,7 +14,6 @@ Task = Literal["classification", "regression"]
 
 # Of the learners and criteria that have only one.
 _TASK_OF: dict[str, Task] = {
-    "optimal": "classification",
     "entropy": "classification",
     "gini": "classification",
     "greedy": "regression",
@@ -23,50 +22,64 @@ _TASK_OF: dict[str, Task] = {
     "absolute_error": "regression",
     "poisson": "regression",
 }
+_ABOUT_CLASSES = "class_weight", "cost_matrix", "method", "method_options"
+_ONLY_GREEDY = "split_search", "leaf", "min_samples_split", "max_features"
 
 
-def choose_learner(
-    given: str | None, task: str, criterion: str | None, n_targets: int, has_rules: bool
-) -> tuple[str, Task | None]:
-    """And the task, or None where that depends on the target's values."""
-    regresses = has_rules or n_targets > 1 if task == "auto" else task == "regression"
-    learner = given or ("greedy" if regresses else "optimal")
-    chosen = _TASK_OF.get(learner)
-    if task != "auto":
-        if chosen not in {None, task}:
-            raise ValueError(f"--learner {learner} does no {task}; try --learner dilemma")
-        chosen = "regression" if regresses else "classification"
-    chosen = chosen or ("regression" if regresses else _TASK_OF.get(criterion or ""))
-    if chosen == "classification" and n_targets > 1:
+def choose_learner(given: str | None, parameters: Mapping[str, Any]) -> str:
+    """Here and below, a parameter that is None was not given."""
+    is_greedy = any(parameters[name] is not None for name in _ONLY_GREEDY)
+    regresses = _TASK_OF.get(parameters["criterion"]) == "regression"
+    return given or ("greedy" if is_greedy or regresses else "optimal")
+
+
+def choose_task(
+    given: Task | Literal["auto"], learner: str, parameters: Mapping[str, Any], n_targets: int
+) -> Task | None:
+    """None where that depends on the target's values."""
+    task = _TASK_OF.get(learner)
+    if given != "auto":
+        if task not in {None, given}:
+            raise ValueError(f"--learner {learner} does no {given}; optimal and dilemma do")
+        task = given
+    if parameters["constraints"] or n_targets > 1:
+        task = task or "regression"
+    if any(parameters[name] is not None for name in _ABOUT_CLASSES):
+        task = task or "classification"
+    task = task or _TASK_OF.get(parameters["criterion"])
+    if task == "classification" and n_targets > 1:
         raise ValueError("a classification tree has one target; give --target once")
-    return learner, chosen
+    return task
 
 
 def new_model(
     learner: str, task: Task | None, tune: bool, parameters: Mapping[str, Any], seed: int
 ) -> Model:
-    """A parameter that is None was not given. One that the learner lacks is refused."""
-    hint = ""
+    """A parameter that the learner lacks is refused. With no task yet, it classifies."""
+    regresses = task == "regression"
+    model: Model
     if learner == "optimal":
         if tune and parameters["complexity_cost"] is not None:
             raise ValueError("--tune picks the penalty; list the ones to try in --complexity-costs")
         if not tune and any(parameters[name] is not None for name in _FOR_TUNING):
             raise ValueError("--cv, --scoring and --complexity-costs need --tune")
-        model: Model = (
-            certree.OptimalTreeClassifierCV if tune else certree.OptimalTreeClassifier
-        )()
-        hint = "; the other learners are dilemma, greedy and forest"
+        if regresses:
+            model = certree.OptimalTreeRegressorCV() if tune else certree.OptimalTreeRegressor()
+        else:
+            model = certree.OptimalTreeClassifierCV() if tune else certree.OptimalTreeClassifier()
     elif tune:
         raise ValueError(f"--tune does not apply to --learner {learner}")
     elif learner == "greedy":
         model = certree.ConstrainedTreeRegressor(max_depth=_READABLE_DEPTH, random_state=seed)
     elif learner == "forest":
         model = certree.ConstrainedForestRegressor(random_state=seed)
-    elif task == "regression":
-        model, hint = certree.DilemmaTreeRegressor(random_state=seed), " in a regression"
+    elif regresses:
+        model = certree.DilemmaTreeRegressor(random_state=seed)
     else:
         model = certree.DilemmaTreeClassifier(random_state=seed)
 
+    hint = f" in a {task}" * (task is not None and learner not in _TASK_OF)
+    hint += "; the other learners are dilemma, greedy and forest" * (learner == "optimal")
     given = {name: value for name, value in parameters.items() if value is not None}
     for name in sorted(given.keys() - model.get_params().keys()):
         flag = "--rule" if name == "constraints" else "--" + name.replace("_", "-")

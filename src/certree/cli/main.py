@@ -80,13 +80,13 @@ def fit(
     learner: Annotated[
         Literal["optimal", "dilemma", "greedy", "forest"] | None,
         Option(
-            help="optimal classifies, with a proof; dilemma grows deep trees for either task; "
-            "greedy and forest regress under rules."
+            help="optimal, the default, gives a proof; dilemma grows deep trees; greedy and "
+            "forest only regress."
         ),
     ] = None,
     task: Annotated[
         Literal["auto", "classification", "regression"],
-        Option(help="With --learner dilemma, auto regresses a target that has fractions."),
+        Option(help="auto regresses a target of fractions, or of many different numbers."),
     ] = "auto",
     depth: Annotated[
         int | None,
@@ -106,23 +106,23 @@ def fit(
     ] = 1,
     min_samples_split: Annotated[
         str | None,
-        Option(metavar="N", help="Regression: the fewest rows to split, or their share."),
+        Option(metavar="N", help="Greedy: the fewest rows to split, or their share."),
     ] = None,
     criterion: Annotated[
         Literal["squared_error", "absolute_error", "poisson", "entropy", "gini"] | None,
-        Option(help="A regression's loss, or how dilemma scores splits of classes."),
+        Option(help="A greedy regression's loss, or how dilemma scores splits of classes."),
     ] = None,
     split_search: Annotated[
         Literal["exact", "repair", "mip"] | None,
-        Option(help="Regression: repair splits as if there were no rules."),
+        Option(help="Greedy: repair splits as if there were no rules."),
     ] = None,
     leaf: Annotated[
         Literal["optimal", "medoid"] | None,
-        Option(help="Regression: medoid predicts a training row."),
+        Option(help="Greedy: medoid predicts a training row."),
     ] = None,
     max_features: Annotated[
         str | None,
-        Option(metavar="N", help="Regression: columns to try, their share, sqrt or log2."),
+        Option(metavar="N", help="Greedy: columns to try, their share, sqrt or log2."),
     ] = None,
     n_estimators: Annotated[int | None, Option(metavar="N", help="Forest: trees; 100.")] = None,
     bootstrap: Annotated[bool | None, Option(help="Forest: draw each tree's rows; on.")] = None,
@@ -173,7 +173,7 @@ def fit(
         float | None, Option(metavar="WEIGHT", help="Dilemma: the published priority's bias.")
     ] = None,
     exact_depth: Annotated[
-        int | None, Option(metavar="N", help="Dilemma: bottom levels to solve exactly; 3.")
+        int | None, Option(metavar="N", help="Dilemma: bottom levels to solve exactly, 0 to 3.")
     ] = None,
     max_gap: Annotated[
         float | None, Option(metavar="SHARE", help="Stop once proven this near the optimum.")
@@ -204,9 +204,15 @@ def fit(
     date_order: DateOrder = None,
     missing: Missing = None,
 ) -> None:
-    """Prove a tree optimal, improve a deep one, or grow a regression that obeys rules."""
+    """Prove a tree optimal, improve a deep one, or grow a greedy tree or a forest."""
     from certree.cli.fit import Plan, fit_and_report
-    from certree.cli.learners import choose_learner, count_or_share, new_model, parse_method_options
+    from certree.cli.learners import (
+        choose_learner,
+        choose_task,
+        count_or_share,
+        new_model,
+        parse_method_options,
+    )
     from certree.cli.output import check_destination
     from certree.cli.reading import ReadOptions, read_rules, read_training_table
     from certree.cli.stakes import numbers_in, parse_class_weight, parse_cost_matrix
@@ -214,7 +220,6 @@ def fit(
     check_destination(out, data, *rules or ())
     texts = [*(text for path in rules or () for text in read_rules(path)), *(rule or ())]
     certree.Constraints(texts)  # which refuses a malformed rule before the data is read
-    chosen, known_task = choose_learner(learner, task, criterion, len(target), bool(texts))
     parameters: dict[str, Any] = {
         "constraints": texts or None,
         "criterion": criterion,
@@ -242,9 +247,11 @@ def fit(
         "max_gap": max_gap,
         "method": method,
         "method_options": parse_method_options(method_options) if method_options else None,
-        "n_jobs": None if n_jobs == 1 and chosen in {"greedy", "dilemma"} else n_jobs,
+        "n_jobs": None if n_jobs == 1 else n_jobs,
         "verbose": sys.stderr.isatty() if verbose is None else verbose,
     }
+    chosen = choose_learner(learner, parameters)
+    known_task = choose_task(task, chosen, parameters, len(target))
     model = new_model(chosen, known_task, tune, parameters, random_state)
     options = ReadOptions(
         separator=separator,

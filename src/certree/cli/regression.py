@@ -6,7 +6,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, DilemmaTreeRegressor
+from certree import (
+    ConstrainedForestRegressor,
+    ConstrainedTreeRegressor,
+    DilemmaTreeRegressor,
+    OptimalTreeRegressor,
+    OptimalTreeRegressorCV,
+)
 from certree.cli.cart import encode_for_cart
 from certree.cli.reading import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
@@ -14,7 +20,8 @@ from certree.constraints.goals import losses
 from certree.export.text import inert
 
 Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
-Regressor: TypeAlias = Constrained | DilemmaTreeRegressor
+RuleBound: TypeAlias = Constrained | OptimalTreeRegressor | OptimalTreeRegressorCV
+Regressor: TypeAlias = RuleBound | DilemmaTreeRegressor
 Rows = NDArray[np.intp]
 
 _LOSS_NAMES = {
@@ -35,12 +42,14 @@ def describe_constrained(model: Constrained) -> str:
         lines = [model.to_text(), "", loss, "status         greedy (not proven optimal)"]
     else:
         lines = _about_forest(model)
+    return "\n".join(lines + about_rules(model))
+
+
+def about_rules(model: RuleBound) -> list[str]:
     if (counts := model.rows_breaking_) is None:
-        lines += ["", "Every prediction obeys:", *map(inert, model.constraints_.rules)]
-    elif counts:
-        lines += ["", "Every prediction obeys these rules. Training rows that break them:"]
-        lines += [f"{count:8,}  {inert(rule)}" for rule, count in counts.items()]
-    return "\n".join(lines)
+        return ["", "Every prediction obeys:", *map(inert, model.constraints_.rules)]
+    heading = ["", "Every prediction obeys these rules. Training rows that break them:"]
+    return heading * bool(counts) + [f"{count:8,}  {inert(rule)}" for rule, count in counts.items()]
 
 
 def _about_forest(model: ConstrainedForestRegressor) -> list[str]:
@@ -71,7 +80,7 @@ def constrained_summary(model: Constrained, table: TrainingTable, train: Rows) -
 def _loss(model: Regressor, table: TrainingTable, rows: Rows, predicted: Any) -> float | None:
     """None if it is infinite, which JSON cannot say."""
     weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
-    criterion = model.get_params()["criterion"]
+    criterion = model.get_params().get("criterion", "squared_error")
     by_row = losses(criterion, table.labels[rows], predicted.reshape(len(rows), -1)).mean(1)
     loss = float(np.average(by_row[weights > 0], weights=weights[weights > 0]))
     return loss * (2 if criterion == "poisson" else 1) if math.isfinite(loss) else None
@@ -85,7 +94,8 @@ def regression_held_out(
     from sklearn.tree import DecisionTreeRegressor
 
     is_tree = not isinstance(model, ConstrainedForestRegressor)
-    own = model.get_params()
+    own = model.get_params() | getattr(model, "best_params_", {})
+    has_rules = bool(own.get("constraints")) or isinstance(model, Constrained)
     limits = {name: own[name] for name in own.keys() & _SHARED_WITH_CART.split()}
     peer = DecisionTreeRegressor() if is_tree else RandomForestRegressor()
     peer.set_params(**{name: limits[name] for name in limits.keys() & peer.get_params().keys()})
@@ -97,7 +107,7 @@ def regression_held_out(
 
     slack = TOLERANCE * abs(targets).max()
     scores: dict[str, Any] = {}
-    lines = [f"{'':12}       loss" + "  predictions that break a rule" * ("constraints" in own)]
+    lines = [f"{'':12}       loss" + "  predictions that break a rule" * has_rules]
     for key, title, predicted in (
         ("certree", "certree", model.predict(table.features.iloc[test])),
         ("cart", "CART" if is_tree else "CART forest", peer.predict(values[test])),
@@ -105,7 +115,7 @@ def regression_held_out(
         loss = _loss(model, table, test, predicted)
         scores[key] = {"loss": loss}
         lines.append(f"{title:12} {math.inf if loss is None else loss:10.6g}")
-        if isinstance(model, Constrained):
+        if has_rules:
             n_breaking = int(np.count_nonzero(model.constraints_.violation(predicted) > slack))
             scores[key]["rows_breaking"] = n_breaking
             lines[-1] += f"  {n_breaking:29,}"

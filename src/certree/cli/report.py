@@ -7,13 +7,23 @@ from certree import (
     DilemmaTreeRegressor,
     OptimalTreeClassifier,
     OptimalTreeClassifierCV,
+    OptimalTreeRegressor,
+    OptimalTreeRegressorCV,
 )
-from certree.cli.regression import Constrained, Regressor, describe_constrained
+from certree.cli.regression import (
+    Constrained,
+    Regressor,
+    RuleBound,
+    about_rules,
+    describe_constrained,
+)
 from certree.cli.stakes import describe_costs
 from certree.export.text import inert
 
 Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV | DilemmaTreeClassifier
-Searched: TypeAlias = OptimalTreeClassifier | DilemmaTreeClassifier | DilemmaTreeRegressor
+Proven: TypeAlias = OptimalTreeClassifier | OptimalTreeRegressor
+Tuned: TypeAlias = OptimalTreeClassifierCV | OptimalTreeRegressorCV
+Searched: TypeAlias = Proven | DilemmaTreeClassifier | DilemmaTreeRegressor
 Model: TypeAlias = Classifier | Regressor
 
 _BOX_FIGURES = {"boxes", "deepest_level", "mean_settled_share", "largest_settled_share"}
@@ -23,9 +33,9 @@ _BOXES = (
 )
 
 
-def settings_of(model: Classifier | DilemmaTreeRegressor) -> Searched:
+def settings_of(model: Searched | Tuned) -> Searched:
     """The estimator whose parameters the result is about."""
-    return model.best_estimator_ if isinstance(model, OptimalTreeClassifierCV) else model
+    return model.best_estimator_ if isinstance(model, Tuned) else model
 
 
 def describe(model: Model) -> str:
@@ -38,7 +48,7 @@ def describe(model: Model) -> str:
         f"status       {result.status} ({_verdict(settings)})",
         f"objective    {result.objective:.6g} ({_meaning(settings)})",
     ]
-    if isinstance(settings, OptimalTreeClassifier):
+    if isinstance(settings, Proven):
         lines += [f"lower bound  {result.lower_bound:.6g}", f"gap          {100 * result.gap:.3g}%"]
     else:
         lines += [f"greedy tree  {start.objective:.6g}" for start in result.history[:1]]
@@ -50,7 +60,9 @@ def describe(model: Model) -> str:
         lines.append(
             f"costs        {inert(describe_costs(model.cost_matrix, model.classes_.tolist()))}"
         )
-    if isinstance(model, OptimalTreeClassifierCV):
+    if isinstance(model, RuleBound):
+        lines += about_rules(model)
+    if isinstance(model, Tuned):
         lines += ["", "Cross-validation:", model.size_against_error()]
     return "\n".join(lines)
 
@@ -59,9 +71,11 @@ def _verdict(model: Searched) -> str:
     status = model.result_.status
     if status == "optimal":
         limited = model.max_leaf_nodes is not None or model.min_samples_leaf != 1
-        within = ", within the limits on leaves," * limited
+        limits = ["the limits on leaves"] * limited
+        limits += ["the rules"] * bool(getattr(model, "constraints", None))
+        within = f", within {' and '.join(limits)}," * bool(limits)
         return f"no tree of depth {model.max_depth} or less{within} does better"
-    if not isinstance(model, OptimalTreeClassifier):
+    if not isinstance(model, Proven):
         if model.result_.statistics.get("exhausted"):
             return "not proven optimal; no candidate split is left to try"
         flag = {"time_limit": "--time-limit", "iteration_limit": "--max-iterations"}.get(status)
@@ -75,7 +89,7 @@ def _verdict(model: Searched) -> str:
 
 def _meaning(model: Searched) -> str:
     penalty = f" + {model.complexity_cost:g} per split" if model.complexity_cost else ""
-    if isinstance(model, DilemmaTreeRegressor):
+    if isinstance(model, DilemmaTreeRegressor | OptimalTreeRegressor):
         return "mean squared error" + penalty
     loss = "share of rows misclassified" if model.cost_matrix is None else "mean cost"
     return "weighted " * model.is_weighted_ + loss + penalty

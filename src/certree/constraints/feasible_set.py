@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from certree.constraints.conditions import Condition, Floats, Linear, Whole
 from certree.constraints.goals import Criterion, Goal
-from certree.constraints.projections import Projection, projection_onto
+from certree.constraints.projections import Projection, is_quick, projection_onto
 from certree.constraints.region import Region
 from certree.errors import SolverError
 
@@ -38,6 +38,7 @@ class FeasibleSet:
             signs = [Linear((target,), (1.0,), 0.0, np.inf, 1.0) for target in range(n_targets)]
             conditions = [*conditions, *signs]
         self.conditions, self.criterion = conditions, criterion
+        self._n_targets = n_targets
         self._n_variables, self._has_helpers = n_targets + n_helpers, n_helpers > 0
         everything = [(list(range(self._n_variables)), list(conditions))]
         self._blocks = []
@@ -50,6 +51,16 @@ class FeasibleSet:
     @property
     def is_convex(self) -> bool:
         return all(block.region.is_convex for block in self._blocks)
+
+    @property
+    def is_quick(self) -> bool:
+        return all(is_quick(block.project) for block in self._blocks)
+
+    def equalities(self) -> "FeasibleSet":
+        """The flat set of the equalities that hold at every point, as far as they are plain."""
+        rules = [one for one in self.conditions if isinstance(one, Linear) and one.low == one.high]
+        among_targets = [one for one in rules if max(one.variables) < self._n_targets]
+        return FeasibleSet(among_targets, self._n_targets)
 
     def as_one_region(self) -> Region:
         return Region.of(self.conditions, {place: place for place in range(self._n_variables)})

@@ -46,6 +46,13 @@ def projection_onto(region: Region, criterion: Criterion, has_helpers: bool) -> 
     return _OneByOne(partial(best_of_any, region))
 
 
+def is_quick(projection: Projection) -> bool:
+    """Whether it takes many leaves at once, or microseconds for each."""
+    if isinstance(projection, partial) and projection.func is _best_of:
+        return all(map(is_quick, projection.args[0]))
+    return not isinstance(projection, _OneByOne)
+
+
 def _nowhere(n_variables: int, goal: Goal) -> Floats:
     return np.full((len(goal.centres), n_variables), np.nan)
 

@@ -3,7 +3,7 @@
 from certree import _core
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.exact.incumbent import Incumbent
-from certree.exact.problem import Problem
+from certree.exact.interval_method import AnyProblem
 
 # For each mistake that it must prove, until those are many, a proof at depth 4 takes some 7 to 50
 # times the work of the warm start's first round. Each further level multiplies that.
@@ -17,7 +17,7 @@ _LEAST_WORK = 10**7  # a tree that is found sooner counts as having taken this
 
 
 def head_start(
-    problem: Problem,
+    problem: AnyProblem,
     shape: _core.Shape,
     best: Incumbent[_core.Node],
     stop: _core.StopSignal,
@@ -33,7 +33,7 @@ def head_start(
             return
 
 
-def _allowance(problem: Problem, shape: _core.Shape, best: Incumbent[_core.Node]) -> float:
+def _allowance(problem: AnyProblem, shape: _core.Shape, best: Incumbent[_core.Node]) -> float:
     depth: float = shape.depth
     if split_cost := problem.objective.split_cost:
         depth = min(depth, best.cutoff // split_cost)  # a deeper tree cannot pay for its splits

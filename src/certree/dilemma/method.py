@@ -9,9 +9,8 @@ from certree.dilemma.priority import ByPromise
 from certree.dilemma.subtrees import Subtree
 from certree.dilemma.workshop import Tools, Workshop
 from certree.exact.incumbent import Incumbent
-from certree.exact.interval_method import cart_tree
+from certree.exact.interval_method import AnyProblem, cart_tree
 from certree.exact.problem import Problem
-from certree.exact.regression_problem import RegressionProblem
 from certree.search.engine import Engine, Priority, Revisit
 from certree.search.sequential import MAX_STATES
 
@@ -31,7 +30,7 @@ class DilemmaMethod:
 
     def __init__(
         self,
-        problem: Problem | RegressionProblem,
+        problem: AnyProblem,
         shape: _core.Shape,
         budget: Budget,
         *,
@@ -87,8 +86,10 @@ class DilemmaMethod:
 
     def _tools(self, stop: _core.StopSignal) -> Tools:
         objective = self._problem.objective
-        if isinstance(objective, _core.SquaredError):
-            return Tools(objective, _core.by_variance(objective, stop), scores_loss=True)
-        scored = _core.by_gini if self._criterion == "gini" else _core.by_entropy
-        solver = _core.Solver(objective, stop)
-        return Tools(objective, scored(objective, stop), solver, self._exact_depth)
+        if isinstance(objective, _core.Regression):
+            brancher = _core.by_variance(objective, stop)
+            scores_loss = not self._problem.needs_projections
+        else:
+            scored = _core.by_gini if self._criterion == "gini" else _core.by_entropy
+            brancher, scores_loss = scored(objective, stop), False
+        return Tools(objective, brancher, objective.solver(stop), self._exact_depth, scores_loss)

@@ -30,9 +30,9 @@ class Place:
 class Tools(NamedTuple):
     objective: _core.Family
     brancher: _core.Brancher
-    solver: _core.Solver | None = None
-    exact_depth: int = 0  # the most levels that the solver is given
-    scores_loss: bool = False  # whether the best-scored stump is the best one
+    solver: _core.Solver
+    exact_depth: int  # the most levels that the solver is given
+    scores_loss: bool  # whether the best-scored stump is the best one
 
 
 class Workshop:
@@ -74,7 +74,6 @@ class Workshop:
         self, place: Place, shape: _core.Shape, roots: Collection[int], cutoff: float
     ) -> _core.Solution:
         """For the best tree below the cutoff that starts with one of these columns."""
-        assert self._solver is not None
         known = [math.inf] * self.n_columns  # which rules a column out
         for root in roots:
             known[root] = 0.0

@@ -12,6 +12,7 @@ from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
 from certree.estimators.growth_plan import growth_plan
+from certree.estimators.regression_inputs import regression_set
 from certree.greedy.forest import grow_trees
 from certree.tree import ValueTree
 
@@ -97,7 +98,7 @@ min_samples_leaf, max_features, categorical_features
         settings = parameters.checked(self)
         if settings["max_samples"] is not None and not settings["bootstrap"]:
             raise ValueError("max_samples needs bootstrap")
-        plan = growth_plan(self, X, y, sample_weight, settings)
+        plan = growth_plan(regression_set(self, X, y, sample_weight, settings), settings)
         n_draws = parameters.count_of(settings["max_samples"] or 1.0, len(plan.targets))
         if n_draws > len(plan.targets):
             raise ValueError(f"max_samples is over the {len(plan.targets):,} rows that there are")

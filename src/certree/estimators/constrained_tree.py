@@ -9,6 +9,7 @@ from certree.constraints.goals import Criterion
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.growth_plan import growth_plan
+from certree.estimators.regression_inputs import regression_set
 from certree.estimators.regressor import TreeRegressor
 from certree.greedy.growth import Growth
 
@@ -119,7 +120,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
             A row of weight zero counts as absent.
         """
         settings = parameters.checked(self)
-        plan = growth_plan(self, X, y, sample_weight, settings)
+        plan = growth_plan(regression_set(self, X, y, sample_weight, settings), settings)
         draws_features = plan.n_features_tried < plan.columns.count
         seed = check_random_state(self.random_state).randint(2**31) if draws_features else 0
         growth = Growth(plan, plan.weights, np.random.default_rng(seed))

@@ -1,18 +1,16 @@
 """The deep regression tree that improves on a greedy one for as long as it may."""
 
 import time
-from dataclasses import replace
 from typing import Any, Self
 
 from certree.estimators import parameters
 from certree.estimators.regression_inputs import regression_set
-from certree.estimators.regressor import TreeRegressor
+from certree.estimators.regressor import SearchedRegressor
 from certree.estimators.searches import improve_regressor
 from certree.model_file import SavedRegressor
-from certree.outputs import Outputs
 
 
-class DilemmaTreeRegressor(TreeRegressor):
+class DilemmaTreeRegressor(SearchedRegressor):
     """A greedy regression tree, for one or many targets, improved by revisiting its closest calls.
 
     Lowers `loss + complexity_cost * splits`, where the loss is the weighted mean squared error over
@@ -43,6 +41,8 @@ class DilemmaTreeRegressor(TreeRegressor):
         also weighs the errors that are at stake against the work.
     depth_weight : float, default=0.0
         For the published priority: taken off a node's difference in score for each level above it.
+    exact_depth : int, default=2
+        The bottom levels that are solved exactly, from 0 to 3.
     random_state : int, RandomState or None, default=None
         For the random priority. The others draw nothing.
     verbose : bool, default=False
@@ -85,6 +85,7 @@ class DilemmaTreeRegressor(TreeRegressor):
         categorical_features: Any = "from_dtype",
         priority: str = "default",
         depth_weight: float = 0.0,
+        exact_depth: int = 2,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -98,6 +99,7 @@ class DilemmaTreeRegressor(TreeRegressor):
         self.categorical_features = categorical_features
         self.priority = priority
         self.depth_weight = depth_weight
+        self.exact_depth = exact_depth
         self.random_state = random_state
         self.verbose = verbose
 
@@ -117,27 +119,14 @@ class DilemmaTreeRegressor(TreeRegressor):
         """
         started = time.perf_counter()
         settings = parameters.checked(self)
-        data = regression_set(self, X, y, sample_weight, settings)
+        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
         outcome = improve_regressor(data, settings, started)
-        outputs = Outputs(
-            count=data.targets.shape[1],
-            names=data.target_names,
-            scale=float(abs(data.targets).max()),
-            rules=[],
-            n_variables=None,
-            rows_breaking=[],
-        )
-        self._set_fitted(data.columns, outputs, [outcome.tree])
-        self.result_ = outcome.result
+        self._set_found(data, outcome)
         if outcome.interrupted:
             raise KeyboardInterrupt
         return self
 
-    def _to_saved(self) -> SavedRegressor:
-        return replace(super()._to_saved(), result=self.result_)
-
     def _restore(self, saved: SavedRegressor) -> Self:
-        if saved.result is None or saved.outputs.rules:
-            raise ValueError("it must hold a result, and no rules")
-        self.result_ = saved.result
+        if saved.outputs.rules:
+            raise ValueError("it must hold no rules")
         return super()._restore(saved)

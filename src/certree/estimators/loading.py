@@ -13,11 +13,15 @@ from certree.estimators.dilemma_classifier import DilemmaTreeClassifier
 from certree.estimators.dilemma_regressor import DilemmaTreeRegressor
 from certree.estimators.optimal_classifier import OptimalTreeClassifier
 from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
+from certree.estimators.optimal_regressor import OptimalTreeRegressor
+from certree.estimators.optimal_regressor_cv import OptimalTreeRegressorCV
 from certree.model_file import SavedClassifier, read_model
 
 Model: TypeAlias = (
     OptimalTreeClassifier
     | OptimalTreeClassifierCV
+    | OptimalTreeRegressor
+    | OptimalTreeRegressorCV
     | DilemmaTreeClassifier
     | DilemmaTreeRegressor
     | ConstrainedTreeRegressor

@@ -7,6 +7,9 @@ from certree.estimators import parameters
 from certree.estimators.searches import announce_stop, find_tree
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
+from certree.exact.coordinator import Outcome
+from certree.table.training_set import TrainingSet
+from certree.tree import ClassTree
 
 
 class OptimalTreeClassifier(TreeClassifier):
@@ -73,6 +76,7 @@ class OptimalTreeClassifier(TreeClassifier):
     """
 
     _saved_as = "OptimalTreeClassifier"
+    _data_of, _search = staticmethod(training_set), staticmethod(find_tree)
 
     def __init__(
         self,
@@ -123,6 +127,9 @@ class OptimalTreeClassifier(TreeClassifier):
         settings = parameters.checked(self)
         data = training_set(self, X, y, sample_weight, settings)
         outcome = find_tree(data.without_weightless_rows(), settings, started)
-        self._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)
+        self._set_found(data, outcome)
         announce_stop(outcome, settings)
         return self
+
+    def _set_found(self, data: TrainingSet, outcome: Outcome[ClassTree]) -> Self:
+        return self._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)

@@ -1,6 +1,7 @@
-"""Checks of a regression's targets, which complete its training set."""
+"""Checks of a regression's targets and rules, which complete its training set."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -10,26 +11,47 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_consistent_length
 
-from certree.constraints.rules import names_of
+from certree.constraints.bound_rules import BoundRules
+from certree.constraints.rules import Constraints, bind, names_of
 from certree.estimators.inputs import training_features
 from certree.estimators.weights import in_range, noting_missing_values, sample_weights
+from certree.outputs import Outputs
 from certree.table.training_set import RegressionSet
+
+
+@dataclass(frozen=True)
+class RuledSet(RegressionSet):
+    rules: BoundRules
 
 
 def regression_set(
     estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Mapping[str, Any]
-) -> RegressionSet:
-    """`settings` are the estimator's checked parameters. Rows of weight zero are left out."""
-    targets, names = _targets(y, settings["criterion"] == "poisson")
+) -> RuledSet:
+    """`settings` are the estimator's checked parameters. Rows of weight zero are still in it."""
+    constraints, criterion = settings.get("constraints"), settings.get("criterion", "squared_error")
+    if not isinstance(constraints, Constraints):
+        constraints = Constraints(() if constraints is None else constraints)
+    targets, names = _targets(y, criterion == "poisson")
     values, columns = training_features(estimator, X, settings["categorical_features"])
     check_consistent_length(values, targets)
     weights = sample_weights(sample_weight, len(targets))
     columns = noting_missing_values(columns, values, weights)
-    if weights is None:
-        weights = np.ones(len(targets))
-    elif not (has_weight := weights > 0).all():
-        values, targets, weights = values[has_weight], targets[has_weight], weights[has_weight]
-    return RegressionSet(values, columns, targets, names, weights)
+    weights = np.ones(len(targets)) if weights is None else weights
+    rules = bind(constraints, targets.shape[1], names)
+    rules.check_satisfiable(np.average(targets, axis=0, weights=weights), criterion)
+    return RuledSet(values, columns, targets, weights, rules)
+
+
+def outputs_of(rules: BoundRules, targets: NDArray[np.float64]) -> Outputs:
+    counts = rules.rows_breaking(targets)
+    return Outputs(
+        count=rules.n_targets,
+        names=None if rules.names is None else list(rules.names),
+        scale=float(abs(targets).max()),
+        rules=list(rules.texts),
+        n_variables=rules.n_variables,
+        rows_breaking=None if counts is None else counts.tolist(),
+    )
 
 
 def _targets(y: Any, are_counts: bool) -> tuple[NDArray[np.float64], list[str] | None]:

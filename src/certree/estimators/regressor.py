@@ -1,6 +1,7 @@
 """What every fitted regressor offers, and what every single regression tree does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from certree.columns import Columns
 from certree.estimators import parameters
+from certree.estimators.regression_inputs import RuledSet, outputs_of
 from certree.estimators.table_model import SingleTree, TableModel
+from certree.exact.coordinator import Outcome
 from certree.export.sql import values_to_sql
 from certree.export.text import values_to_text
 from certree.model_file import SavedRegressor
@@ -81,4 +84,22 @@ class TreeRegressor(Regressor, SingleTree):
     def _restore(self, saved: SavedRegressor) -> Self:
         if len(saved.trees) != 1:
             raise ValueError("it must hold one tree")
+        return super()._restore(saved)
+
+
+class SearchedRegressor(TreeRegressor):
+    """A tree with the result of the search that found it."""
+
+    def _set_found(self, data: RuledSet, outcome: Outcome[ValueTree]) -> Self:
+        self.result_ = outcome.result
+        outputs = outputs_of(data.rules, data.targets[data.weights > 0])
+        return self._set_fitted(data.columns, outputs, [outcome.tree])
+
+    def _to_saved(self) -> SavedRegressor:
+        return replace(super()._to_saved(), result=self.result_)
+
+    def _restore(self, saved: SavedRegressor) -> Self:
+        if saved.result is None:
+            raise ValueError("it must hold a result")
+        self.result_ = saved.result
         return super()._restore(saved)

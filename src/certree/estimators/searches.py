@@ -13,10 +13,12 @@ from sklearn.utils import check_random_state
 from certree import _core
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
+from certree.estimators.greedy_start import greedy_start
 from certree.estimators.parameters import count_of, thread_count
 from certree.estimators.published import published_search
+from certree.estimators.regression_inputs import RuledSet
 from certree.exact.coordinator import Coordinator, Fitted, Limits, Method, Outcome, Scale
-from certree.exact.interval_method import IntervalMethod
+from certree.exact.interval_method import AnyProblem, IntervalMethod
 from certree.exact.problem import Problem, shape_of
 from certree.exact.regression_problem import RegressionProblem
 from certree.progress import progress_display
@@ -32,15 +34,29 @@ Settings = Mapping[str, Any]
 _DEFAULT_BUDGET = Budget(DEFAULT_ITERATIONS, 2**33)
 
 
-def find_tree(data: TrainingSet, settings: Settings, started: float) -> Outcome[ClassTree]:
+def find_tree(
+    data: TrainingSet, settings: Settings, started: float, interrupted: bool = False
+) -> Outcome[ClassTree]:
     """The optimal one. Here and below, the time limit counts from `started`."""
     if settings["method"] != "interval":
-        return _run(*published_search(data, settings), settings, started)
+        return _run(*published_search(data, settings), settings, started, interrupted)
     shape, min_leaf = _size_limits(settings, len(data.labels))
     problem = Problem(data, settings["complexity_cost"], min_leaf)
-    n_threads = thread_count(settings["n_jobs"])
-    method = IntervalMethod(problem, shape, n_threads, partial(head_start, problem, shape))
-    return _run(problem, method, settings, started)
+    return _run(problem, _interval_method(problem, shape, settings), settings, started, interrupted)
+
+
+def find_regression_tree(
+    data: RuledSet, settings: Settings, started: float, interrupted: bool = False
+) -> Outcome[ValueTree]:
+    shape, min_leaf = _size_limits(settings, len(data.targets))
+    feasible = data.rules.feasible_set() if data.rules.texts else None
+    problem = RegressionProblem(data, settings["complexity_cost"], min_leaf, feasible)
+    first_tree = None
+    if feasible:
+        first_tree, was_cut_short = greedy_start(problem, data, settings)
+        interrupted |= was_cut_short
+    method = _interval_method(problem, shape, settings, first_tree)
+    return _run(problem, method, settings, started, interrupted)
 
 
 def improve_classifier(data: TrainingSet, settings: Settings, started: float) -> Outcome[ClassTree]:
@@ -62,9 +78,19 @@ def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:
     return shape_of(settings["max_depth"], settings["max_leaf_nodes"], min_leaf, n_rows), min_leaf
 
 
-def _dilemma_method(
-    problem: Problem | RegressionProblem, shape: _core.Shape, settings: Settings
-) -> DilemmaMethod:
+def _interval_method(
+    problem: AnyProblem,
+    shape: _core.Shape,
+    settings: Settings,
+    first_tree: _core.Node | None = None,
+) -> IntervalMethod:
+    n_threads = thread_count(settings["n_jobs"])
+    return IntervalMethod(
+        problem, shape, n_threads, partial(head_start, problem, shape), first_tree
+    )
+
+
+def _dilemma_method(problem: AnyProblem, shape: _core.Shape, settings: Settings) -> DilemmaMethod:
     budget = Budget() if settings["time_limit"] else _DEFAULT_BUDGET
     if settings["max_iterations"] is not None:
         budget = Budget(settings["max_iterations"])
@@ -78,15 +104,22 @@ def _dilemma_method(
 
 
 def _run(
-    problem: Scale[Fitted], method: Method[Any], settings: Settings, started: float
+    problem: Scale[Fitted],
+    method: Method[Any],
+    settings: Settings,
+    started: float,
+    interrupted: bool = False,
 ) -> Outcome[Fitted]:
     seconds = math.inf if settings["time_limit"] is None else settings["time_limit"]
     limits = Limits(seconds=seconds, gap=settings.get("max_gap", 0.0))
     with progress_display() if settings["verbose"] else nullcontext() as listener:
-        return Coordinator(problem, method, limits, started=started, listener=listener).run()
+        coordinator = Coordinator(problem, method, limits, started=started, listener=listener)
+        if interrupted:
+            coordinator.interrupt()
+        return coordinator.run()
 
 
-def announce_stop(outcome: Outcome[ClassTree], settings: Settings) -> None:
+def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
     """To be called from `fit`, once the tree is on the estimator."""
     if outcome.interrupted:
         raise KeyboardInterrupt

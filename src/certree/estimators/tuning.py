@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.estimators.searches import find_tree
 from certree.exact.coordinator import Outcome
-from certree.table.training_set import TrainingSet
-from certree.tree import ClassTree
+from certree.table.training_set import RegressionSet, TrainingSet
 from certree.trials import Trial
 
 # The default penalties, as shares of a single leaf's loss.
@@ -18,12 +16,14 @@ _PENALTY_SHARES = (0.1, 0.03, 0.01, 0.003, 0.001, 0)
 # A depth leaves time for this many deeper ones, since shallow fits hand back what they do not use.
 _DEPTHS_PROVIDED_FOR = 2
 
+Data = TrainingSet | RegressionSet
+Search = Callable[[Any, Mapping[str, Any], float], Outcome[Any]]
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 # From a fold's tree, its held-out rows and its loss on them.
-Scorer = Callable[[Outcome[ClassTree], NDArray[np.intp], float], float]
+Scorer = Callable[[Outcome[Any], NDArray[np.intp], float], float]
 
 
-def candidates(data: TrainingSet, settings: Mapping[str, Any]) -> list[tuple[int, float]]:
+def candidates(data: Data, settings: Mapping[str, Any]) -> list[tuple[int, float]]:
     """Depths and penalties, quickest first."""
     penalties = settings["complexity_costs"] or [
         float(f"{share * data.leaf_loss:.2g}") for share in _PENALTY_SHARES
@@ -39,7 +39,8 @@ def candidates(data: TrainingSet, settings: Mapping[str, Any]) -> list[tuple[int
 
 
 def run_trials(
-    data: TrainingSet,
+    search: Search,
+    data: Data,
     folds: Sequence[Fold],
     to_try: Sequence[tuple[int, float]],
     settings: Mapping[str, Any],
@@ -56,11 +57,10 @@ def run_trials(
                 return
             seconds = (deadline - started) / (n_left * len(folds) - number)
             own = {"max_depth": depth, "complexity_cost": penalty, "time_limit": seconds}
-            outcome = find_tree(data.subset(train), {**settings, **own, "verbose": False}, started)
+            outcome = search(data.subset(train), {**settings, **own, "verbose": False}, started)
             if outcome.interrupted:
                 raise KeyboardInterrupt
-            tree, held_out = outcome.tree, data.subset(test)
-            loss = held_out.loss_of(tree.node_class[tree.apply(held_out.values)])
+            loss = data.subset(test).loss_of_tree(outcome.tree)
             timed_out = outcome.result.status == "time_limit"
-            figures.append((score(outcome, test, loss), loss, tree.n_leaves, timed_out))
+            figures.append((score(outcome, test, loss), loss, outcome.tree.n_leaves, timed_out))
         yield Trial(depth, penalty, *map(list, zip(*figures, strict=True)))

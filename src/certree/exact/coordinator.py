@@ -36,6 +36,10 @@ class Scale(Protocol[Fitted]):
     def cutoff(self, cost: float, max_gap: float, /) -> float:
         """The lower bound that brings a tree of this cost within `max_gap`."""
 
+    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
+        """The bound to report, given the search's cost for its tree and the cost counted afresh.
+        Where sums are rounded, this is the one place that allows for it."""
+
     def objective_at(self, cost: float) -> float: ...
 
     def objective_of(self, tree: Fitted) -> float: ...
@@ -96,6 +100,10 @@ class Coordinator(Generic[Fitted]):
         self._running = threading.Lock()
         self._finished = False
 
+    def interrupt(self) -> None:
+        self._stop.stop()
+        self._interrupted_at = min(self._interrupted_at, self._elapsed())
+
     def run(self) -> Outcome[Fitted]:
         self._check_clock()
         self._running.acquire()
@@ -129,7 +137,8 @@ class Coordinator(Generic[Fitted]):
             best.update(tree)
         method.improve(best, self._stop)
         flat = method.flatten(best.tree)
-        return self._problem.to_tree(flat), flat.cost, best.lower_bound
+        bound = self._problem.final_bound(best.lower_bound, best.tree.cost, flat.cost)
+        return self._problem.to_tree(flat), flat.cost, bound
 
     def _record(self, best: Incumbent[Any]) -> None:
         figures = map(self._problem.objective_at, (best.tree.cost, best.lower_bound))
@@ -150,8 +159,7 @@ class Coordinator(Generic[Fitted]):
                 remaining = math.inf if self._timed_out else self._limits.seconds - self._elapsed()
                 self._running.acquire(timeout=max(0, min(_TICK_SECONDS, remaining)))
             except KeyboardInterrupt:
-                self._stop.stop()
-                self._interrupted_at = min(self._interrupted_at, self._elapsed())
+                self.interrupt()
 
     def _check_clock(self) -> None:
         now = self._elapsed()

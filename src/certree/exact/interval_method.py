@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from certree import _core
 from certree.exact.incumbent import Incumbent
 from certree.exact.problem import Problem
+from certree.exact.regression_problem import RegressionProblem
 from certree.exact.threads import ThreadExecutor
 from certree.exact.warm_start import warm_start
 
@@ -12,11 +13,12 @@ from certree.exact.warm_start import warm_start
 _TIE_ALLOWANCE = 2**23
 _DEEP = 4
 
+AnyProblem = Problem | RegressionProblem
 # Improves the best tree before a proof. It is told the scans so far, per thread.
 HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
 
 
-def cart_tree(problem: Problem, shape: _core.Shape, stop: _core.StopSignal) -> _core.Node:
+def cart_tree(problem: AnyProblem, shape: _core.Shape, stop: _core.StopSignal) -> _core.Node:
     """CART's tree, or a better one."""
     return problem.objective.grow_greedy(problem.all_rows, shape, stop, _TIE_ALLOWANCE)
 
@@ -26,17 +28,19 @@ class IntervalMethod:
 
     def __init__(
         self,
-        problem: Problem,
+        problem: AnyProblem,
         shape: _core.Shape,
         n_threads: int = 1,
         head_start: HeadStart | None = None,
+        first_tree: _core.Node | None = None,
     ) -> None:
         self._problem, self._shape = problem, shape
         self._n_threads, self._head_start = n_threads, head_start
+        self._first_tree = first_tree
         self.statistics: dict[str, int] = {}
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
-        yield cart_tree(self._problem, self._shape, stop)
+        yield self._first_tree or cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:
         return self._problem.objective.floor(self._problem.all_rows, self._shape)

@@ -15,8 +15,8 @@ from certree.table.rules import CutTree
 from certree.table.training_set import TrainingSet
 from certree.tree import LEAF, ClassTree
 
-# The share of a tree's objective that rounding its rows' losses may hide, if it is to be optimal.
-_MARGIN = 1e-7
+# The share of a tree's objective that rounding may hide, if it is to be optimal.
+MARGIN = 1e-7
 
 
 def chosen_kernel() -> str:
@@ -41,6 +41,8 @@ class Problem:
 
     Rounding down onto that grid is the search's only approximation, so its bounds are true.
     """
+
+    needs_projections = False
 
     def __init__(self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1) -> None:
         self._data = data
@@ -76,8 +78,11 @@ class Problem:
 
     def cutoff(self, cost: float, max_gap: float) -> float:
         # Aiming a hair inside keeps the reported gap within the limit after rounding.
-        allowance = (cost + self._losses.base * self._losses.units) * max_gap * (1 - _MARGIN)
+        allowance = (cost + self._losses.base * self._losses.units) * max_gap * (1 - MARGIN)
         return cost - min(allowance, cost) // self._grid * self._grid
+
+    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
+        return bound
 
     def objective_at(self, cost: float) -> float:
         return self._losses.base + cost / self._losses.units
@@ -88,7 +93,7 @@ class Problem:
     def is_faithful(self, tree: ClassTree, cost: float) -> bool:
         """False if weights or costs are so uneven that rounding hid a part of the tree's loss."""
         seen = self.objective_at(cost - self.objective.split_cost * len(tree.splits))
-        return self._loss_of(tree) - seen <= _MARGIN * self.objective_of(tree)
+        return self._loss_of(tree) - seen <= MARGIN * self.objective_of(tree)
 
     def to_tree(self, flat: _core.FlatTree) -> ClassTree:
         return class_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data)

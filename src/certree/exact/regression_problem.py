@@ -1,9 +1,18 @@
 """A regression in the native core's terms, and the way back to the user's."""
 
+import math
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from certree import _core
-from certree.table.ranks import rank_table
+from certree.constraints.conditions import Floats
+from certree.constraints.feasible_set import FeasibleSet
+from certree.constraints.region import ROUNDING
+from certree.exact.leaf_rules import LeafRules
+from certree.exact.problem import MARGIN, chosen_kernel
+from certree.table.ranks import group_identical_rows, rank_table
 from certree.table.rules import CutTree
 from certree.table.training_set import RegressionSet
 from certree.table.value_tree import value_tree
@@ -11,44 +20,109 @@ from certree.tree import ValueTree
 
 # Of the heaviest row's weight. It keeps a light row's from rounding to zero.
 _LEAST_WEIGHT = 1e-200
-# The share of a tree's objective that rounding may hide, if it is to be optimal.
-_MARGIN = 1e-7
+# The search passes over trees that save less than this share, so that ties are pruned.
+_LEAST_SAVING = MARGIN / 100
+# It hands cutoffs down by subtraction, so a bound can miss its cutoff by this share.
+_SHORTFALL = _LEAST_SAVING / 100
+# For a first bound, the distinct rows are projected one by one if there are no more than this.
+_MOST_ROWS_PROJECTED = 20_000
 
 
 class RegressionProblem:
     """Native costs are weighted sums of squared errors over the rows and targets."""
 
-    def __init__(self, data: RegressionSet, complexity_cost: float, min_leaf: int = 1) -> None:
+    def __init__(
+        self,
+        data: RegressionSet,
+        complexity_cost: float,
+        min_leaf: int = 1,
+        feasible: FeasibleSet | None = None,
+    ) -> None:
         self._data = data
         self._complexity_cost = complexity_cost
         self._ranked = ranked = rank_table(data.values, data.columns)
-        n_rows, n_targets = data.targets.shape
+        self._rules = feasible and LeafRules(feasible, data.targets)
+        targets = self._rules.moved_targets if self._rules else data.targets
+        binding = self._rules if self._rules and self._rules.can_bind else None
+        self.needs_projections = binding is not None
+
+        n_rows, n_targets = targets.shape
         weights = np.maximum(data.weights / data.weights.max(), _LEAST_WEIGHT)
         self._units: float = float(weights.sum()) * n_targets
-        self.objective = _core.SquaredError(
+        self._base = float(weights @ _squares(data.targets - targets))
+        self._last_bits = ROUNDING * float(abs(data.targets).max())
+
+        def with_ghosts(by_row: NDArray[Any]) -> NDArray[Any]:
+            return np.concatenate([by_row, np.zeros_like(by_row)]) if min_leaf > 1 else by_row
+
+        groups = group_identical_rows(ranked.ranks)
+        self.objective = _core.Regression(
             ranks=ranked.ranks,
             by_level=ranked.by_level,
-            labels=np.zeros(n_rows, dtype=np.uint32),
-            targets=np.ascontiguousarray(data.targets),
-            weights=weights,
+            labels=with_ghosts(np.zeros(n_rows, dtype=np.uint32)),
+            targets=np.ascontiguousarray(targets),
+            weights=with_ghosts(weights),
+            unavoidable=with_ghosts(weights * _unavoidable(groups, targets, weights, binding)),
+            distances=binding.distances if binding else None,
             split_cost=min(complexity_cost * self._units, 1e300),
             min_leaf=min(min_leaf, n_rows),
+            kernel=chosen_kernel(),
         )
         self.all_rows = self.objective.all_rows()
-        errors = data.targets - np.average(data.targets, axis=0, weights=weights)
-        self.row_loss = float(weights @ (errors**2).sum(axis=1)) / n_rows or 1.0
+        errors = targets - np.average(targets, axis=0, weights=weights)
+        self.row_loss = float(weights @ _squares(errors)) / n_rows or 1.0
 
     def cutoff(self, cost: float, max_gap: float) -> float:
-        return cost * (1 - max_gap)
+        # Aiming a hair inside keeps the reported gap within the limit after rounding.
+        share = max(max_gap * (1 - MARGIN), _LEAST_SAVING) if max_gap < 1 else 1
+        return cost - (cost + self._base) * share
+
+    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
+        allowed = self._margin(self.objective_at(recounted)) * self._units
+        bound += _SHORTFALL * min(bound, recounted)
+        if 0 < recounted - searched <= allowed and bound > 0:
+            bound += recounted - searched
+        is_closed = bound >= min(self.cutoff(recounted, 0), self.cutoff(searched, 0))
+        return recounted if is_closed and abs(bound - recounted) <= allowed else bound
 
     def objective_at(self, cost: float) -> float:
-        return cost / self._units
+        return (cost + self._base) / self._units
 
     def objective_of(self, tree: ValueTree) -> float:
         return tree.loss + self._complexity_cost * len(tree.splits)
 
     def is_faithful(self, tree: ValueTree, cost: float) -> bool:
-        return self.objective_at(cost) >= (1 - _MARGIN) * self.objective_of(tree)
+        objective = self.objective_of(tree)
+        return self.objective_at(cost) >= objective - self._margin(objective)
 
     def to_tree(self, flat: _core.FlatTree) -> ValueTree:
-        return value_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data)
+        nearest = self._rules.nearest if self._rules else None
+        return value_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data, nearest)
+
+    def _margin(self, objective: float) -> float:
+        """A share of the objective, and what the predictions' last bits can change. That is of the
+        second order at a mean, but of the first at a projection."""
+        slope = 2 * math.sqrt(objective) if self._rules else 0
+        return MARGIN * objective + self._last_bits * (slope + self._last_bits)
+
+
+def _squares(errors: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", errors, errors))
+
+
+def _unavoidable(
+    groups: NDArray[np.int64], targets: Floats, weights: Floats, rules: LeafRules | None
+) -> Floats:
+    """Each row's squared error if its group of identical rows had a leaf of its own, or less."""
+    n_groups = int(groups.max()) + 1
+    order = np.argsort(weights) if n_groups < len(groups) else slice(None)
+    # Measured from each group's heaviest row, so that the mean of equal values is that value.
+    origins = np.empty((n_groups, targets.shape[1]))
+    origins[groups[order]] = targets[order]
+    steps, totals = targets - origins[groups], np.bincount(groups, weights)
+    offsets = np.column_stack([np.bincount(groups, weights * one) / totals for one in steps.T])
+    losses = _squares(steps - offsets[groups])
+    if rules and rules.is_quick and n_groups <= _MOST_ROWS_PROJECTED:
+        means = origins + offsets
+        losses += _squares(rules.nearest(means) - means)[groups]
+    return losses

@@ -11,10 +11,12 @@ from certree.exact.incumbent import Incumbent
 class ThreadExecutor:
     """Each thread fetches its own next job, so none waits for a dispatcher to wake."""
 
-    def __init__(self, objective: _core.Objective, n_threads: int, stop: _core.StopSignal) -> None:
+    def __init__(
+        self, objective: "_core.Searchable", n_threads: int, stop: _core.StopSignal
+    ) -> None:
         self.objective = objective
         self.stop = stop
-        self._solvers = [_core.Solver(objective, stop) for _ in range(n_threads)]
+        self._solvers = [objective.solver(stop) for _ in range(n_threads)]
         self._turn = threading.Condition()
         self._in_flight = 0
 

@@ -100,6 +100,15 @@ class Growth:
             self._saving[numbers[batch]] = found[1]
         return numbers[chosen].compress(self._cuts[numbers[chosen], COLUMN] != NO_COLUMN)
 
+    def cut_of(self, node: int) -> tuple[tuple[int, int], int] | None:
+        """Its column of ranks with the highest rank on the left, and its left child. The right
+        child is the next node."""
+        left, below, _ = self._links[node].tolist()
+        column = int(self._cuts[node, COLUMN])
+        return (
+            None if left == LEAF else ((column, int(self._plan.ranked.ranks[column, below])), left)
+        )
+
     def tree(self) -> ValueTree:
         self._drop_needless_splits()
         plan, count = self._plan, self.n_nodes

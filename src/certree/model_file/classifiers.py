@@ -11,11 +11,12 @@ from certree.model_file.checks import check_tree
 from certree.model_file.parts import (
     columns_of,
     fields_of,
-    finite_or_none,
     heading,
     result_of,
     splits_of,
     tree_of_splits,
+    trial_fields,
+    trials_of,
 )
 from certree.model_file.schema import ClassifierDocument, Split
 from certree.result import SearchResult
@@ -41,10 +42,7 @@ class SavedClassifier:
             },
             "nodes": _nodes_of(self.tree),
             "result": fields_of(self.result),
-            "trials": [
-                vars(trial) | {"scores": list(map(finite_or_none, trial.scores))}
-                for trial in self.trials
-            ],
+            "trials": list(map(trial_fields, self.trials)),
         }
 
 
@@ -60,10 +58,7 @@ def classifier_of(document: ClassifierDocument) -> SavedClassifier:
         classes=document.classes.to_array(),
         tree=tree,
         result=result_of(document.result),
-        trials=[
-            Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
-            for trial in document.trials
-        ],
+        trials=trials_of(document),
     )
 
 

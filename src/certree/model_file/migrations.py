@@ -48,10 +48,12 @@ def _from_version_3(document: Any) -> Any:
 
 
 def _from_version_4(document: Any) -> Any:
-    """Its optimal classifiers had one method."""
+    """Its optimal classifiers had one method. No regressor was tuned, or solved in part exactly."""
     if document["estimator"] in {"OptimalTreeClassifier", "OptimalTreeClassifierCV"}:
         document["parameters"] |= {"method": "interval", "method_options": None}
-    return document | {"version": 5}
+    if document["estimator"] == "DilemmaTreeRegressor":
+        document["parameters"] |= {"exact_depth": 0}
+    return {"trials": []} | document | {"version": 5}
 
 
 _STEPS = _from_version_1, _from_version_2, _from_version_3, _from_version_4

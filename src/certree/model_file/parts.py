@@ -11,6 +11,7 @@ from certree.columns import Columns, ColumnType
 from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, RegressorDocument, Result
 from certree.result import Progress, SearchResult
 from certree.tree import FEW_LEVELS, NO_LEVEL, Tree
+from certree.trials import Trial
 
 
 def heading(
@@ -79,3 +80,14 @@ def tree_of_splits(
         left=np.array(left, dtype=np.int32),
         right=np.array(right, dtype=np.int32),
     )
+
+
+def trial_fields(trial: Trial) -> dict[str, Any]:
+    return vars(trial) | {"scores": list(map(finite_or_none, trial.scores))}
+
+
+def trials_of(document: ClassifierDocument | RegressorDocument) -> list[Trial]:
+    return [
+        Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
+        for trial in document.trials
+    ]

@@ -1,6 +1,6 @@
 """Between a fitted regressor and its document."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,14 @@ from certree.model_file.parts import (
     result_of,
     splits_of,
     tree_of_splits,
+    trial_fields,
+    trials_of,
 )
 from certree.model_file.schema import RegressorDocument, Split, ValueNodes
 from certree.outputs import Outputs
 from certree.result import SearchResult
 from certree.tree import ValueTree
+from certree.trials import Trial
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,14 @@ class SavedRegressor:
     trees: list[ValueTree]
     cuts_solved: int = 0
     result: SearchResult | None = None
+    trials: list[Trial] = field(default_factory=list)
 
     def to_document(self) -> dict[str, Any]:
         return heading("regression", self.estimator, self.parameters, self.columns) | {
             "targets": vars(self.outputs),
             "cuts_solved": self.cuts_solved,
             "result": self.result and fields_of(self.result),
+            "trials": list(map(trial_fields, self.trials)),
             "trees": list(map(_nodes_of, self.trees)),
         }
 
@@ -52,6 +57,7 @@ def regressor_of(document: RegressorDocument) -> SavedRegressor:
         trees=trees,
         cuts_solved=document.cuts_solved,
         result=None if document.result is None else result_of(document.result),
+        trials=trials_of(document),
     )
 
 

@@ -185,6 +185,17 @@ class _Document(Header, _Schema):
     estimator: str
     parameters: dict[str, _Parameter]
     columns: _Columns
+    trials: list[_Trial]
+
+    @model_validator(mode="after")
+    def _check_trials(self) -> Self:
+        n_folds = {
+            len(by_fold)
+            for trial in self.trials
+            for by_fold in (trial.scores, trial.losses, trial.leaves, trial.timed_out)
+        }
+        _require(len(n_folds) <= 1 and 0 not in n_folds, "the trials disagree about the folds")
+        return self
 
 
 class RegressorDocument(_Document):
@@ -206,17 +217,6 @@ class ClassifierDocument(_Document):
     classes: _Classes
     nodes: Annotated[list[_Node], Field(min_length=1)]
     result: Result
-    trials: list[_Trial]
-
-    @model_validator(mode="after")
-    def _check_trials(self) -> Self:
-        n_folds = {
-            len(by_fold)
-            for trial in self.trials
-            for by_fold in (trial.scores, trial.losses, trial.leaves, trial.timed_out)
-        }
-        _require(len(n_folds) <= 1 and 0 not in n_folds, "the trials disagree about the folds")
-        return self
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:

@@ -1,7 +1,7 @@
 """The group bound (20): each group of rows gets its own best tree, and the costs add up."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from certree.reduced_space.table import Table
 
 # By group, its best tree in this box or in one around it; None before the first is found.
 Bests = tuple[Best | None, ...]
-Mapper = Callable[[Callable[[int], Best | None], Iterable[int]], Iterator[Best | None]]
+# With fewer pairs of cuts, a group's time goes to the interpreter, for which threads only queue.
+_PAIRS_WORTH_A_THREAD = 2**19
 
 
 class GroupBound(NamedTuple):
@@ -41,7 +42,7 @@ class Groups:
         inherited: Bests,
         cutoff: float,
         stop: Stop,
-        mapper: Mapper = map,
+        pool: Executor | None = None,
     ) -> GroupBound:
         """A group that is not solved, because of `cutoff` or `stop`, counts as it did before."""
         table = self._table
@@ -63,7 +64,9 @@ class Groups:
         total = sum(map(_cost_of, bests))
         # The best tree of a wider box is the best of this one too, if it lies within.
         stale = [group for group, best in enumerate(bests) if not (best and box.holds(*best[1:]))]
-        for group, best in zip(stale, mapper(solve, stale), strict=True):
+        is_shared = pool is not None and self._pairs_of_cuts(box, sample) >= _PAIRS_WORTH_A_THREAD
+        solved = pool.map(solve, stale) if pool and is_shared else map(solve, stale)
+        for group, best in zip(stale, solved, strict=True):
             if best is None:
                 break
             total += _cost_of(best) - _cost_of(bests[group])
@@ -72,6 +75,12 @@ class Groups:
             if total > (cutoff - 1) * table.n_rows:
                 break
         return GroupBound(-(-total // table.n_rows), tuple(bests), new)
+
+    def _pairs_of_cuts(self, box: Box, sample: Sample) -> float:
+        """Of a node and the node below it, in a typical group."""
+        n_rows = len(sample.rows) / len(self.members)
+        n_cuts = np.clip(box.last - box.first + 1, 0, n_rows).sum(axis=1)
+        return float(n_cuts[1:] @ n_cuts.repeat(2)[: len(n_cuts) - 1])
 
 
 def _cost_of(best: Best | None) -> int:

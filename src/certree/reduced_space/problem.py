@@ -39,6 +39,9 @@ class FullTreeProblem:
         ranks = self._ranked.ranks.astype(np.int32)
         self.table = Table(ranks, data.labels, n_classes, depth, prices.error, prices.split)
 
+    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
+        return bound
+
     def objective_of(self, tree: ClassTree) -> float:
         hits = tree.class_rows[tree.feature == LEAF].max(axis=1).sum()
         loss = (self.table.n_rows - int(hits)) / self.table.n_rows

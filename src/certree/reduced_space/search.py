@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from certree.exact.incumbent import Incumbent, Stop
 from certree.reduced_space.box import Box
 from certree.reduced_space.branching import Brancher
-from certree.reduced_space.groups import Bests, Groups, Mapper
+from certree.reduced_space.groups import Bests, Groups
 from certree.reduced_space.relaxation import relaxed_errors
 from certree.reduced_space.sample import Sample
 from certree.reduced_space.table import Table
@@ -72,12 +72,12 @@ class ReducedSpaceMethod(FromCart):
     def improve(self, best: Incumbent[Candidate], stop: Stop) -> None:
         queue: list[_Waiting] = []
         parent: _Waiting | None = None
-        with ThreadPoolExecutor(self._n_threads, "certree") as pool:
-            mapper: Mapper = pool.map if self._n_threads > 1 else map
+        with ThreadPoolExecutor(self._n_threads, "certree") as threads:
+            pool = threads if self._n_threads > 1 else None
             while not (stop.stopped or best.is_settled):
                 # A stop cuts the bounding short, but every half still joins the queue.
                 for box, sample in self._halves(parent):
-                    waiting = self._bounded(box, sample, parent, best, stop, mapper)
+                    waiting = self._bounded(box, sample, parent, best, stop, pool)
                     if waiting.bound < best.tree.cost:
                         best.update(counted(self.table, box.middle()))
                         if not box.has_one_shape:  # else that tree was its best
@@ -105,7 +105,7 @@ class ReducedSpaceMethod(FromCart):
         parent: _Waiting | None,
         best: Incumbent[Candidate],
         stop: Stop,
-        mapper: Mapper,
+        pool: Executor | None,
     ) -> _Waiting:
         """The bounds run cheapest first, until one prunes the box."""
         table, options = self.table, self._options
@@ -121,7 +121,7 @@ class ReducedSpaceMethod(FromCart):
         if options.relaxed_bound and bound < best.cutoff and not stop.stopped:
             bound = max(bound, penalty + relaxed_errors(table, box, sample) * table.error_cost)
         if options.group_bound and bound < best.cutoff:
-            by_groups = self._groups.bound(box, sample, bests, best.cutoff, stop, mapper)
+            by_groups = self._groups.bound(box, sample, bests, best.cutoff, stop, pool)
             bound, bests = max(bound, by_groups.cost), by_groups.bests
             for tree in by_groups.new:
                 if not stop.stopped:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.columns import Columns
+from certree.tree import ClassTree, ValueTree
 
 # Costs this close count as tied, as sums of weights carry rounding errors.
 _TIE_WIDTH = 1e-13
@@ -14,13 +15,38 @@ _TIE_WIDTH = 1e-13
 
 @dataclass(frozen=True)
 class RegressionSet:
-    """Every row has weight."""
-
     values: NDArray[np.float64]
     columns: Columns
     targets: NDArray[np.float64]  # by row and target
-    target_names: list[str] | None
     weights: NDArray[np.float64]
+
+    @property
+    def y(self) -> NDArray[np.float64]:
+        return self.targets[:, 0] if self.targets.shape[1] == 1 else self.targets
+
+    def as_given(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
+        return self.y[rows]
+
+    def subset(self, rows: NDArray[Any]) -> Self:
+        """The given rows but for those of weight zero."""
+        rows = rows[self.weights[rows] > 0]
+        parts = {name: getattr(self, name)[rows] for name in ("values", "targets", "weights")}
+        return replace(self, **parts)
+
+    def without_weightless_rows(self) -> Self:
+        return self if self.weights.all() else self.subset(np.arange(len(self.weights)))
+
+    def loss_of(self, predicted: NDArray[np.float64]) -> float:
+        """The weighted mean squared error over the rows and targets."""
+        by_row = ((self.targets - predicted) ** 2).mean(axis=1)
+        return float(np.average(by_row, weights=self.weights / self.weights.max()))
+
+    def loss_of_tree(self, tree: ValueTree) -> float:
+        return self.loss_of(tree.node_value[tree.apply(self.values)])
+
+    @property
+    def leaf_loss(self) -> float:
+        return self.loss_of(np.average(self.targets, axis=0, weights=self.weights))
 
 
 @dataclass(frozen=True)
@@ -31,6 +57,13 @@ class TrainingSet:
     labels: NDArray[np.intp]  # places in `classes`
     weights: NDArray[np.float64] | None = None  # None if all are 1
     costs: NDArray[np.float64] | None = None  # by true and predicted class; None for 0 and 1
+
+    @property
+    def y(self) -> NDArray[np.intp]:
+        return self.labels
+
+    def as_given(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+        return self.classes[self.labels[rows]]
 
     def subset(self, rows: NDArray[Any]) -> Self:
         """The given rows but for those of weight zero. Every class stays."""
@@ -60,6 +93,9 @@ class TrainingSet:
             self.labels != predicted if self.costs is None else self.costs[self.labels, predicted]
         )
         return float(np.average(costs, weights=self.weights))
+
+    def loss_of_tree(self, tree: ClassTree) -> float:
+        return self.loss_of(tree.node_class[tree.apply(self.values)])
 
     @property
     def leaf_loss(self) -> float:

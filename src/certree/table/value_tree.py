@@ -1,4 +1,6 @@
-"""From a tree of cuts to a regression tree, with each node's mean and squared error."""
+"""From a tree of cuts to a regression tree, with each node's prediction and squared error."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +12,11 @@ from certree.tree import LEAF, ValueTree
 
 
 def value_tree(
-    cuts: CutTree, rows_by_leaf: NDArray[np.uint32], ranked: RankedTable, data: RegressionSet
+    cuts: CutTree,
+    rows_by_leaf: NDArray[np.uint32],
+    ranked: RankedTable,
+    data: RegressionSet,
+    nearest_allowed: Callable[[NDArray[np.float64]], NDArray[np.float64]] | None = None,
 ) -> ValueTree:
     """The leaves of `cuts` come in the order of their rows."""
     leaves = np.flatnonzero(cuts.left == LEAF)
@@ -21,11 +27,18 @@ def value_tree(
 
     weight[leaves] = np.add.reduceat(weights, starts)
     shares = (weights / weight[leaves].repeat(sizes))[:, np.newaxis]
-    sums = np.add.reduceat(targets * shares, starts)
-    # Clipped, so that the mean of equal values is that value.
-    mean[leaves] = sums.clip(*(end.reduceat(targets, starts) for end in (np.minimum, np.maximum)))
-    errors = targets - mean[leaves].repeat(sizes, axis=0)
-    loss[leaves] = np.add.reduceat(errors**2 * shares, starts).mean(axis=1)
+
+    def errors_at(points: NDArray[np.float64]) -> NDArray[np.float64]:
+        return targets - points[leaves].repeat(sizes, axis=0)
+
+    def losses_at(points: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.asarray(np.add.reduceat(errors_at(points) ** 2 * shares, starts).mean(axis=1))
+
+    mean[leaves] = np.add.reduceat(targets * shares, starts)
+    # A second pass mends the rounding of the first, and the mean of equal values is that value.
+    mended = mean[leaves] + np.add.reduceat(errors_at(mean) * shares, starts)
+    mean[leaves] = mended.clip(*(end.reduceat(targets, starts) for end in (np.minimum, np.maximum)))
+    loss[leaves] = losses_at(mean)
 
     for splits in cuts.splits_from_the_bottom():
         left, right = cuts.left[splits], cuts.right[splits]
@@ -36,11 +49,17 @@ def value_tree(
         between = on_left * on_right * (step**2).mean(axis=1)
         loss[splits] = on_left * loss[left] + on_right * loss[right] + between
 
+    value = mean
+    if nearest_allowed:
+        value = nearest_allowed(mean)
+        loss += ((value - mean) ** 2).mean(axis=1)
+        loss[leaves] = losses_at(value)
+
     rules = tree_of_rules(cuts, rows_by_leaf, weight, ranked, data.values, data.columns)
     return ValueTree(
         **vars(rules),
         node_rows=cuts.n_rows.astype(np.int64),
         node_weight=weight,
-        node_value=mean,
+        node_value=value,
         node_loss=loss,
     ).in_reading_order()

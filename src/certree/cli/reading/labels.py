@@ -15,11 +15,16 @@ from certree.cli.reading.wording import with_accents_merged
 
 _PLAIN_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})(?=([.,]0{1,2})?$)")
 _FRACTION = re.compile(r"[+-]?[0-9]*[.,][0-9]*[1-9][0-9]*([eE][+-]?[0-9]+)?")
+_FEW_CLASSES, _MANY_CLASSES = 10, 30
 
 
 def looks_measured(column: Column, options: ReadOptions) -> bool:
-    """Whether it would be read as numbers if it were a feature, and some are not whole."""
-    return any(map(_FRACTION.search, column.texts)) and find_kind(column, options) == "number"
+    """Whether it would be read as numbers if it were a feature, and they are unlike class codes."""
+    n_distinct, n_rows = len(column.texts), len(column.cells)
+    are_many = n_distinct > min(_MANY_CLASSES, max(_FEW_CLASSES, n_rows / 2))
+    if column.declared is not None or not (are_many or any(map(_FRACTION.search, column.texts))):
+        return False
+    return find_kind(column, options) == "number"
 
 
 def read_labels(column: Column) -> NDArray[Any]:

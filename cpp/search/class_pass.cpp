@@ -1,18 +1,16 @@
-#include "search/pass.hpp"
+#include "search/class_pass.hpp"
 
 #include "search/depth_one.hpp"
 
 namespace certree {
 
-void Pass::start(const Subset& subset, const Summary& summary, Cost cutoff) {
-  subset_ = &subset;
-  cutoff_ = cutoff;
-  best_ = make_leaf(summary.leaf_cost());
+void ClassPass::start(const Subset& subset, const Summary& summary, Cost cutoff) {
+  Pass::start(subset, summary.leaf_cost(), cutoff);
   scanner_.load(subset, summary);
 }
 
-bool Pass::solve(Feature root, std::span<const LeftSide> cuts, std::span<const Feature> children,
-                 std::vector<LaneCosts>& stump_bounds) {
+bool ClassPass::solve(Feature root, std::span<const LeftSide> cuts,
+                      std::span<const Feature> children, std::vector<LaneCosts>& stump_bounds) {
   children_ = children;
   stump_bounds.resize(static_cast<std::size_t>(subset_->features()));
   scanner_.set_cuts(root, cuts);
@@ -38,9 +36,9 @@ bool Pass::solve(Feature root, std::span<const LeftSide> cuts, std::span<const F
 
 // The quick scans ignore the leaf minimum, so they give bounds only. This scans again just the
 // children of the cheapest cut, until that cut is out of the running or its cost is exact.
-bool Pass::enforce_minimum(std::span<const LeftSide> cuts, std::vector<LaneCosts>& stump_bounds) {
-  const bool has_neighbours = std::ranges::any_of(
-      cuts, [](const LeftSide& side) { return side.lowest_end != side.highest_end; });
+bool ClassPass::enforce_minimum(std::span<const LeftSide> cuts,
+                                std::vector<LaneCosts>& stump_bounds) {
+  const bool has_neighbours = std::ranges::any_of(cuts, &LeftSide::has_neighbours);
   own_stumps_ = stump_bounds;
   std::vector<bool> is_exact(stump_bounds.size());
   const auto is_known = [&](Feature child) { return child == kNone || is_exact[child]; };
@@ -64,21 +62,7 @@ bool Pass::enforce_minimum(std::span<const LeftSide> cuts, std::vector<LaneCosts
   return true;
 }
 
-LaneCosts Pass::side_costs(const std::vector<LaneCosts>& stump_losses) const {
-  LaneCosts costs = stump_losses[children_.front()];
-  for (const Feature child : children_.subspan(1)) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      costs.lane[lane] = std::min(costs.lane[lane], stump_losses[child].lane[lane]);
-    }
-  }
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const Cost stump = may_split(lane) ? objective_.split_cost + costs.lane[lane] : kUnreachable;
-    costs.lane[lane] = std::min(leaf_losses_.lane[lane], stump);
-  }
-  return costs;
-}
-
-int Pass::cheapest_cut(std::size_t cuts) const {
+int ClassPass::cheapest_cut(std::size_t cuts) const {
   int cheapest = 0;
   for (int slot = 1; slot < static_cast<int>(cuts); ++slot) {
     if (cut_bound(slot) < cut_bound(cheapest)) cheapest = slot;
@@ -86,13 +70,13 @@ int Pass::cheapest_cut(std::size_t cuts) const {
   return cheapest;
 }
 
-Feature Pass::best_child(const std::vector<LaneCosts>& stump_losses, int lane) const {
+Feature ClassPass::best_child(const std::vector<LaneCosts>& stump_losses, int lane) const {
   if (own_.lane[lane] == leaf_losses_.lane[lane]) return kNone;
   return std::ranges::min(children_, {},
                           [&](Feature child) { return stump_losses[child].lane[lane]; });
 }
 
-Tree Pass::sketch_side(const std::vector<LaneCosts>& stump_losses, int lane) const {
+Tree ClassPass::sketch_side(const std::vector<LaneCosts>& stump_losses, int lane) const {
   return std::make_shared<Node>(Node{own_.lane[lane], best_child(stump_losses, lane)});
 }
 

@@ -1,0 +1,143 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/arrays.hpp"
+#include "objectives/kernel_choice.hpp"
+#include "search/greedy.hpp"
+#include "search/solver.hpp"
+#include "search/tidy.hpp"
+
+namespace certree {
+namespace {
+
+using namespace nb::literals;
+
+void raise_pending_signal() {
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+// The objective, holding on to the arrays that it views.
+struct Objective : Misclassification {
+  Objective(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
+            Array<Cost, 1> weights, Array<Cost, 1> unavoidable, Array<Cost, 2> gain_table,
+            Array<std::uint32_t, 1> kinds, bool proportional, Cost cost_of_split, Row fewest_rows,
+            const std::string& kernel)
+      : Misclassification(
+            Dataset(view(ranks), view(by_level), view(labels), Label(gain_table.shape(1))),
+            {view(weights), view(unavoidable), view(gain_table), view(kinds), proportional},
+            cost_of_split, fewest_rows, find_kernel(kernel).scan),
+        arrays{Held(ranks),       Held(by_level),   Held(labels), Held(weights),
+               Held(unavoidable), Held(gain_table), Held(kinds)} {}
+
+  std::vector<Held> arrays;
+};
+
+// It borrows the function, which the objective keeps alive.
+Distances distances_by(nb::handle function) {
+  if (function.is_none()) return nullptr;
+  return [function](std::span<const double> means) {
+    const nb::gil_scoped_acquire gil;
+    const auto found =
+        nb::cast<Array<double, 1>>(function(nb::bytes(means.data(), means.size_bytes())));
+    return std::vector<double>(found.data(), found.data() + found.size());
+  };
+}
+
+struct Regression : SquaredError {
+  Regression(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
+             Array<double, 2> targets, Array<double, 1> weights, Array<Cost, 1> unavoidable,
+             nb::object distances, Cost cost_of_split, Row fewest_rows, const std::string& kernel)
+      : SquaredError(
+            {Dataset(view(ranks), view(by_level), view(labels), 1), cost_of_split, fewest_rows},
+            {view(targets), view(weights), view(unavoidable)}, distances_by(distances),
+            find_kernel(kernel).scan_squares),
+        arrays{Held(ranks),   Held(by_level), Held(labels),
+               Held(targets), Held(weights),  Held(unavoidable)},
+        function(std::move(distances)) {}
+
+  std::vector<Held> arrays;
+  nb::object function;
+};
+
+template <typename Bound, typename Base>
+nb::class_<Bound, Base> searchable(nb::module_& module, const char* name) {
+  return nb::class_<Bound, Base>(module, name)
+      .def(
+          "solver", [](const Bound& self, StopSignal& stop) { return solver_for(self, stop); },
+          nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
+      .def(
+          "floor",
+          [](const Bound& self, const Subset& subset, Shape shape) {
+            return self.floor(self.summarize(subset.column(0)), shape);
+          },
+          WithoutGil())
+      .def(
+          "grow_greedy",
+          [](const Bound& self, const Subset& subset, Shape shape, StopSignal& stop,
+             std::int64_t tie_allowance) {
+            Splitter splitter(self.data);
+            return grow_greedy(self, splitter, subset, shape, stop, tie_allowance);
+          },
+          WithoutGil())
+      .def(
+          "tidy", [](const Bound& self, const Node& root) { return tidy(self, root); },
+          WithoutGil());
+}
+
+}  // namespace
+
+void bind_objectives(nb::module_& module) {
+  module.def("kernels", [] {
+    std::vector<std::string> names;
+    for (const Kernel& kernel : supported_kernels()) names.push_back(kernel.name);
+    return names;
+  });
+
+  nb::class_<Family>(module, "Family")
+      .def_ro("split_cost", &Family::split_cost)
+      .def(
+          "all_rows", [](const Family& self) { return Subset(self.data, raise_pending_signal); },
+          WithoutGil())
+      // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
+      .def("join",
+           [](const Family& self, std::pair<Feature, Rank> cut, const Node& left,
+              const Node& right) {
+             return make_split(cut.first, cut.second, std::make_shared<Node>(left),
+                               std::make_shared<Node>(right), self.split_cost);
+           })
+      .def(
+          "split",
+          [](const Family& self, const Subset& subset, const Node& node) {
+            std::pair<Subset, Subset> sides;
+            Splitter(self.data).split(subset, node.feature, node.rank, sides.first, sides.second);
+            return sides;
+          },
+          WithoutGil())
+      .def(
+          "flatten", [](const Family& self, const Node& root) { return flatten(self.data, root); },
+          WithoutGil());
+
+  nb::class_<Misclassification, Family>(module, "Misclassification");
+  searchable<Objective, Misclassification>(module, "Objective")
+      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
+                    Array<Cost, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool, Cost, Row,
+                    const std::string&>(),
+           "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "gain_table"_a,
+           "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a);
+
+  nb::class_<SquaredError, Family>(module, "SquaredError");
+  searchable<Regression, SquaredError>(module, "Regression")
+      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<double, 2>,
+                    Array<double, 1>, Array<Cost, 1>, nb::object, Cost, Row, const std::string&>(),
+           "ranks"_a, "by_level"_a, "labels"_a, "targets"_a, "weights"_a, "unavoidable"_a,
+           "distances"_a.none(), "split_cost"_a, "min_leaf"_a, "kernel"_a)
+      .def(
+          "tidied", [](const Regression& self, const Node& root) { return tidied(self, root); },
+          WithoutGil());
+}
+
+}  // namespace certree

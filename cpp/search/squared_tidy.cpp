@@ -1,0 +1,48 @@
+#include "search/tidy.hpp"
+
+namespace certree {
+namespace {
+
+// Trying a subtree in its parent's place takes a pass over the rows for each of its levels.
+constexpr int kMostLeavesToRaise = 16;
+
+struct Tidier {
+  const SquaredError& objective;
+
+  Tree counted(const Node& model, std::span<Entry> rows, bool drops_splits) const {
+    const auto leaf = [&] { return make_leaf(objective.summarize(rows).leaf); };
+    if (model.is_leaf()) return leaf();
+    const std::span<Entry> right_rows = std::ranges::partition(rows, [&](Entry entry) {
+      return objective.data.goes_left(model.feature, model.rank, entry.row);
+    });
+    const std::span<Entry> left_rows = rows.first(rows.size() - right_rows.size());
+    if (right_rows.empty()) return counted(*model.left, rows, drops_splits);
+    if (left_rows.empty()) return counted(*model.right, rows, drops_splits);
+
+    const Tree left = counted(*model.left, left_rows, drops_splits);
+    const Tree right = counted(*model.right, right_rows, drops_splits);
+    const Tree kept = make_split(model.feature, model.rank, left, right, objective.split_cost);
+    if (!drops_splits) return kept;
+    const Cost as_good = kept->cost * (1 + SquaredError::kMargin);
+    if (const Tree whole = leaf(); whole->cost <= as_good) return whole;
+    for (const Tree& side : {left, right}) {
+      if (side->is_leaf() || side->leaves > kMostLeavesToRaise) continue;
+      if (counted(*side, rows, false)->cost <= as_good) return counted(*side, rows, true);
+    }
+    return kept;
+  }
+};
+
+}  // namespace
+
+Tree tidied(const SquaredError& objective, const Node& root) {
+  std::vector<Entry> rows(objective.data.rows());
+  for (Row row = 0; row < rows.size(); ++row) rows[row].row = row;
+  return Tidier{objective}.counted(root, rows, true);
+}
+
+FlatTree tidy(const SquaredError& objective, const Node& root) {
+  return flatten(objective.data, *tidied(objective, root));
+}
+
+}  // namespace certree

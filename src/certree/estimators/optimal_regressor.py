@@ -1,0 +1,101 @@
+"""The provably optimal regression tree."""
+
+import time
+from typing import Any, Self
+
+from certree.estimators import parameters
+from certree.estimators.regression_inputs import regression_set
+from certree.estimators.regressor import SearchedRegressor
+from certree.estimators.rule_bound import RuleBound
+from certree.estimators.searches import announce_stop, find_regression_tree
+
+
+class OptimalTreeRegressor(RuleBound, SearchedRegressor):
+    """The regression tree with the least squared error, and a lower bound that proves it.
+
+    Minimises `loss + complexity_cost * splits` over all trees within the limits on their size whose
+    predictions obey the rules. The loss is the weighted mean squared error over the rows and the
+    targets. A search that stops early still gives a true lower bound, and a tree that obeys the
+    rules and is no worse than a greedy one.
+
+    Parameters
+    ----------
+    max_depth : int, default=3
+        The most splits between the root and a leaf. Each level multiplies the time of a proof.
+    constraints : list of str, Constraints or None, default=None
+        Rules for the predictions, such as `["north + south == total", "all >= 0"]`.
+    complexity_cost : float, default=0.0
+        The price of a split, in the targets' units squared.
+    max_leaf_nodes, min_samples_leaf, categorical_features, time_limit, max_gap, n_jobs, verbose
+        As in `OptimalTreeClassifier`.
+
+    Attributes
+    ----------
+    result_ : SearchResult
+        The objective, lower bound, gap and status.
+    training_loss_ : float
+    constraints_ : Constraints
+    rows_breaking_ : dict or None
+    n_outputs_ : int
+    target_names_ : list of str or None
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+    feature_importances_ : ndarray
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> model = OptimalTreeRegressor(max_depth=2).fit(*load_diabetes(return_X_y=True))
+    >>> model.result_.status, round(model.result_.objective)
+    ('optimal', 3342)
+    """
+
+    _saved_as = "OptimalTreeRegressor"
+    _data_of, _search = staticmethod(regression_set), staticmethod(find_regression_tree)
+
+    def __init__(
+        self,
+        max_depth: int = 3,
+        *,
+        constraints: Any = None,
+        complexity_cost: float = 0.0,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: float = 1,
+        categorical_features: Any = "from_dtype",
+        time_limit: float | None = 60.0,
+        max_gap: float = 0.0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.max_depth = max_depth
+        self.constraints = constraints
+        self.complexity_cost = complexity_cost
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.categorical_features = categorical_features
+        self.time_limit = time_limit
+        self.max_gap = max_gap
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Checks the rules, then searches for the optimal tree.
+
+        Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
+
+        Parameters
+        ----------
+        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
+            Numbers, booleans, dates, text or categories. Any value may be missing.
+        y : array-like or frame of shape (n_samples,) or (n_samples, n_targets)
+            Finite numbers. Rules may use the names of a frame's columns.
+        sample_weight : array-like of shape (n_samples,) or None
+            A row of weight zero counts as absent.
+        """
+        started = time.perf_counter()
+        settings = parameters.checked(self)
+        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
+        outcome = find_regression_tree(data, settings, started)
+        self._set_found(data, outcome)
+        announce_stop(outcome, settings)
+        return self

@@ -1,0 +1,49 @@
+"""The optimal regression tree whose depth and penalty cross-validation picks."""
+
+from typing import Any
+
+from certree.estimators.cross_validation import CrossValidated
+from certree.estimators.optimal_regressor import OptimalTreeRegressor
+from certree.estimators.regressor import SearchedRegressor
+from certree.estimators.rule_bound import RuleBound
+
+
+class OptimalTreeRegressorCV(CrossValidated, RuleBound, SearchedRegressor):
+    """An optimal regression tree whose depth and `complexity_cost` are picked by cross-validation.
+
+    Its parameters and attributes are those of `OptimalTreeClassifierCV` and `OptimalTreeRegressor`.
+    A number in `cv` gives plain folds, without shuffling. Without `scoring`, the score is minus the
+    held-out mean squared error.
+    """
+
+    _saved_as = "OptimalTreeRegressorCV"
+    _single = OptimalTreeRegressor
+
+    def __init__(
+        self,
+        max_depth: int = 3,
+        *,
+        constraints: Any = None,
+        cv: Any = 5,
+        scoring: Any = None,
+        complexity_costs: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: float = 1,
+        categorical_features: Any = "from_dtype",
+        time_limit: float | None = 60.0,
+        max_gap: float = 0.0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.max_depth = max_depth
+        self.constraints = constraints
+        self.cv = cv
+        self.scoring = scoring
+        self.complexity_costs = complexity_costs
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.categorical_features = categorical_features
+        self.time_limit = time_limit
+        self.max_gap = max_gap
+        self.n_jobs = n_jobs
+        self.verbose = verbose
