@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import pytest
@@ -24,6 +25,11 @@ def run(tmp_path, monkeypatch, capsys):
         return main(), *capsys.readouterr()
 
     return run
+
+
+def pytest_collection_finish():
+    """Spares each garbage collection a walk over the libraries and thousands of tests."""
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)

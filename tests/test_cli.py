@@ -20,11 +20,12 @@ TREE = """all  (6 rows)
 |-- âge <= 21.5 -> refusé  (2 rows, 0 wrong)
 `-- âge > 21.5 -> ok  (4 rows, 0 wrong)
 """
+TASK = "certree: task: 'label' is taken as 2 classes; --task can say otherwise\n"
 
 
 def test_fit_show_and_predict(run):
     code, report, err = run(*FIT, "--depth", "2", "--out", "model.json")
-    assert (code, err) == (0, "certree: numbers: âge, income\n")
+    assert (code, err) == (0, "certree: numbers: âge, income\n" + TASK)
     assert report.startswith(TREE + "\nstatus       optimal")
     assert run("show", "model.json") == (0, report, "")
 
@@ -50,6 +51,8 @@ def test_json_and_flags(run):
         "max_depth": 1,
         "complexity_cost": 0.05,
         "max_gap": 0.01,
+        "method": "interval",
+        "method_options": None,
         "time_limit": None,
         "n_jobs": 2,
         "verbose": False,
@@ -79,7 +82,7 @@ def test_bad_data_gives_one_line_and_good_data_its_notes(run):
     assert_refused(run(*FIT), "row 5, column 'income': 'much' is not a number")
     write("Loans\n" + CLEAN)
     skipped = "certree: skipped 1 title row, starting with 'Loans'\n"
-    assert run(*FIT, "--out", "model.json")[2].endswith(skipped)
+    assert run(*FIT, "--out", "model.json")[2].endswith(skipped + TASK)
     assert run("predict", "model.json", "data.csv")[2] == skipped
 
 
@@ -166,7 +169,7 @@ def test_a_model_without_names_takes_columns_in_order(run):
         ((*FIT, "--depth", "0"), "max_depth must be"),
         ((*FIT, "--time-limit", "nan"), "time_limit must be"),
         ((*FIT, "--colour"), "--colour"),
-        ((*FIT, "--target", "income", "--learner", "optimal"), "one target"),
+        ((*FIT, "--target", "income", "--task", "classification"), "one target"),
         ((*FIT, "--drop", "height"), "no column named 'height'"),
         ((*FIT, "--separator", "::"), "one character"),
         ((*FIT, "--out", "absent/model.json"), "does not exist"),
@@ -211,7 +214,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_saves_the_best_tree(tmp_path):
     os.close(screen)
     os.close(terminal)
 
-    types, progress = shown.split(b"\n", 1)
+    types, _, progress = shown.split(b"\n", 2)
     assert types.startswith(b"certree: numbers: x0, x1")
     assert b"best 0." in progress
     assert b"\n" not in progress

@@ -22,6 +22,7 @@ SALES = """month,shop,nörth,south,all shops
 """
 FIT = "fit", "data.csv", "--target", "nörth", "--target", "south", "--target", "all shops"
 RULES = ["nörth + south == `all shops`", "all >= 0"]
+GREEDY = *FIT, "--learner", "greedy"
 FLAGS = "--rule", RULES[0], "--rule", RULES[1]
 REPORT = """all  (6 rows)
 |-- month <= 3.5 -> nörth=0.333333, south=3.33333, all shops=3.66667  (3 rows, loss 2.11)
@@ -42,7 +43,7 @@ def _sales(run):
 
 
 def test_fit_show_and_predict(run):
-    assert run(*FIT, *FLAGS, "--depth", "1", "--out", "model.json")[:2] == (0, REPORT)
+    assert run(*GREEDY, *FLAGS, "--depth", "1", "--out", "model.json")[:2] == (0, REPORT)
     assert run("show", "model.json")[:2] == (0, REPORT)
     write("shop,month\nnew,2\n,\na,9\n", "new.csv")
     predicted = pd.read_csv(io.StringIO(run("predict", "model.json", "new.csv")[1]))
@@ -55,11 +56,14 @@ def test_fit_show_and_predict(run):
 def test_a_rules_file_gives_what_the_flags_give(run, encoding, newline):
     text = newline.join(["# Die Läden müssen zusammenpassen", "", f"  {RULES[0]} ", ""])
     write(text.encode(encoding), "rules.txt")
-    assert run(*FIT, "--rules", "rules.txt", "--rule", RULES[1], "--depth", "1")[:2] == (0, REPORT)
+    assert run(*GREEDY, "--rules", "rules.txt", "--rule", RULES[1], "--depth", "1")[:2] == (
+        0,
+        REPORT,
+    )
 
 
 def test_json_counts_the_rows_that_break_each_rule(run):
-    assert json.loads(run(*FIT, *FLAGS, "--depth", "1", "--json")[1]) == {
+    assert json.loads(run(*GREEDY, *FLAGS, "--depth", "1", "--json")[1]) == {
         "objective": pytest.approx(13 / 9),
         "lower_bound": None,
         "gap": None,
@@ -67,6 +71,38 @@ def test_json_counts_the_rows_that_break_each_rule(run):
         "rows": 6,
         "rows_breaking": dict(zip(RULES, [2, 1], strict=True)),
     }
+
+
+def test_the_default_learner_proves_a_tree_under_rules(run):
+    code, out, _ = run(*FIT, *FLAGS, "--depth", "1", "--out", "model.json")
+    tree, _, rules = REPORT.split("\n\n")
+    assert (code, out.split("\n\n")[::2]) == (0, [tree, rules])
+    assert "optimal (no tree of depth 1 or less, within the rules, does better)" in out
+    assert "objective    1.44444 (mean squared error)\nlower bound  1.44444" in out
+    assert run("show", "model.json")[1] == out
+    summary = json.loads(run(*FIT, *FLAGS, "--depth", "1", "--json")[1])
+    assert (summary["gap"], summary["rows_breaking"][RULES[0]]) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("values", "flags", "estimator", "note"),
+    [
+        ([0.5, 1.5] * 6, "", "OptimalTreeRegressor", "a regression"),
+        (range(100, 112), "", "OptimalTreeRegressor", "a regression"),
+        ([*range(31)] * 3, "--tune", "OptimalTreeRegressorCV", "a regression"),
+        ([*range(30)] * 3, "", "OptimalTreeClassifier", "30 classes"),
+        ([f"c{code}" for code in range(40)], "", "OptimalTreeClassifier", "40 classes"),
+        ([1, 2] * 6, "--task regression", "OptimalTreeRegressor", ""),
+        (range(100, 112), "--task classification", "OptimalTreeClassifier", ""),
+        (range(100, 112), "--class-weight balanced", "OptimalTreeClassifier", ""),
+        ([1, 2] * 6, "--criterion poisson", "ConstrainedTreeRegressor", ""),
+    ],
+)
+def test_the_task_is_picked_from_the_target_and_said(run, values, flags, estimator, note):
+    pd.DataFrame({"y": values}).assign(x=lambda one: one.index % 7).to_csv("data.csv", index=False)
+    err = run(*f"fit data.csv --target y --depth 1 --out model.json {flags}".split())[2]
+    assert type(certree.load("model.json")).__name__ == estimator
+    assert f"task: 'y' is taken as {note};" in err if note else "task:" not in err
 
 
 def test_flags_reach_the_forest(run):
@@ -91,7 +127,9 @@ def test_flags_reach_the_forest(run):
     assert repr(certree.load("model.json")) == repr(expected)
 
 
-@pytest.mark.parametrize("learner", ["greedy", "forest --n-estimators 3"])
+@pytest.mark.parametrize(
+    "learner", ["optimal", "optimal --tune --depth 1", "greedy", "forest --n-estimators 3"]
+)
 def test_held_out_rows_are_scored_beside_cart(run, learner):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4)), columns=list("xabw")).abs()
     table.to_csv("data.csv", index=False)
@@ -127,11 +165,14 @@ def test_targets_as_a_spreadsheet_saves_them(run):
         (["--rules", "notes.txt", "--out", "notes.txt"], "notes.txt"),
         (["--target", "south"], "given twice"),
         (["--target", "shop"], "'a' is not a number"),
-        (["--learner", "optimal"], "one target"),
-        (["--time-limit", "5"], "--time-limit does not apply to --learner greedy"),
-        (["--n-estimators", "5"], "--n-estimators does not apply to --learner greedy"),
+        (["--task", "classification"], "one target"),
+        (
+            ["--learner", "greedy", "--time-limit", "5"],
+            "--time-limit does not apply to --learner greedy",
+        ),
+        (["--n-estimators", "5"], "--n-estimators does not apply to --learner optimal"),
         (["--class-weight", "balanced"], "--class-weight does not apply"),
-        (["--tune"], "--tune does not apply"),
+        (["--leaf", "medoid", "--tune"], "--tune does not apply"),
         (["--max-features", "most"], "--max-features needs a number"),
     ],
 )

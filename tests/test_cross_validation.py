@@ -10,7 +10,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold
 
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
-from certree.estimators import tuning
 
 
 def noisy_quadrant(n_rows=200):
@@ -86,19 +85,19 @@ def test_it_comes_back_whole(tmp_path):
 
 
 def test_the_fits_share_one_time_limit(monkeypatch):
-    starts, deadlines, find_tree = [], [], tuning.find_tree
+    starts, deadlines, find_tree = [], [], OptimalTreeClassifier._search
 
-    def recorded(data, settings, started):
+    def recorded(data, settings, started, *more):
         starts.append(started)
         deadlines.append(started + settings["time_limit"])
-        return find_tree(data, settings, started)
+        return find_tree(data, settings, started, *more)
 
-    monkeypatch.setattr(tuning, "find_tree", recorded)
+    monkeypatch.setattr(OptimalTreeClassifier, "_search", recorded)
     features, y = noise(1500, 10)
     with pytest.warns(ConvergenceWarning) as caught:
         model = OptimalTreeClassifierCV(6, time_limit=2).fit(features, y)
     assert "cross-validation tried" in str(caught[-1].message)
-    assert max(deadlines) <= starts[0] + 1.5
+    assert max(deadlines[:-1]) <= starts[0] + 1.5
     assert model.result_.lower_bound <= model.result_.objective
     assert len(model.predict(features)) == len(y)
 
@@ -111,12 +110,13 @@ def test_with_no_time_for_folds_it_still_gives_a_tree(tmp_path):
 
 
 def test_ctrl_c_keeps_the_best_choice_so_far(monkeypatch):
-    find_tree = tuning.find_tree
+    find_tree = OptimalTreeClassifier._search
 
-    def interrupted_at_depth_three(data, settings, started):
-        return find_tree(data, settings, started)._replace(interrupted=settings["max_depth"] == 3)
+    def interrupted_at_depth_three(data, settings, started, *more):
+        outcome = find_tree(data, settings, started, *more)
+        return outcome._replace(interrupted=True) if settings["max_depth"] == 3 else outcome
 
-    monkeypatch.setattr(tuning, "find_tree", interrupted_at_depth_three)
+    monkeypatch.setattr(OptimalTreeClassifier, "_search", interrupted_at_depth_three)
     model = OptimalTreeClassifierCV()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)

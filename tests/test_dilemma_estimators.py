@@ -145,14 +145,14 @@ def test_the_command_passes_on_its_flags_and_scores_held_out_rows(run):
     X, y = noise(200, 3)
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv("data.csv", index=False)
     flags = "--max-iterations 9 --priority published --depth-weight 0.5 --depth 5 --test-size 0.2"
-    for task, more in (("classification", ["--exact-depth", "1"]), ("regression", [])):
-        arguments = *DILEMMA, *flags.split(), *more, "--task", task
+    for task in ("classification", "regression"):
+        arguments = *DILEMMA, *flags.split(), "--exact-depth", "1", "--task", task
         summary = json.loads(run(*arguments, "--json", "--out", "model.json")[1])
         assert (summary["status"], summary["iterations"]) == ("iteration_limit", 9)
         assert (summary["rows"], summary["held_out"]["cart"]["loss"] > 0) == (160, True)
         model = certree.load("model.json")
         assert (model.priority, model.depth_weight, model.get_depth()) == ("published", 0.5, 5)
-        assert getattr(model, "exact_depth", None) == (1 if more else None)
+        assert model.exact_depth == 1
         assert "a higher --max-iterations may do better" in run(*arguments)[1]
 
 
@@ -176,11 +176,12 @@ def test_a_target_with_fractions_is_regressed(run, content):
 @pytest.mark.parametrize(
     ("content", "flags", "cause"),
     [
-        (PRICES, ["--class-weight", "balanced"], "--learner dilemma in a regression"),
+        (PRICES, ["--class-weight", "balanced"], "unless --task is regression"),
+        (PRICES, ["--class-weight", "balanced", "--task", "regression"], "dilemma in a regression"),
         (PRICES, ["--task", "classification"], "unless --task is regression"),
         (PRICES, ["--rule", "label >= 0"], "--rule does not apply to --learner dilemma"),
         (PRICES, ["--target", "rooms", "--task", "classification"], "has one target"),
-        (PRICES, ["--learner", "optimal", "--task", "regression"], "optimal does no regression"),
+        (PRICES, ["--learner", "greedy", "--task", "classification"], "does no classification"),
         (PRICES, ["--learner", "optimal", "--priority", "random"], "--priority does not apply"),
         (PRICES, ["--n-jobs", "2"], "--n-jobs does not apply"),
         (PRICES, ["--tune"], "--tune does not apply"),

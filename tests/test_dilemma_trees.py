@@ -194,7 +194,7 @@ def test_each_columns_best_score_is_its_largest_fall_in_impurity(name, criterion
         settings = parameters.checked(model) | case.options
         # The offset would swamp sums of squares that were not measured from the mean.
         own = regression_set(model, case.X, targets + 1e6, case.weights, settings)
-        problem = RegressionProblem(own, 0, case.min_leaf)
+        problem = RegressionProblem(own.without_weightless_rows(), 0, case.min_leaf)
     targets = targets[case.weights > 0]
 
     ranked, falls = rank_table(data.values, data.columns), {}

@@ -72,8 +72,8 @@ def test_the_regressors_of_version_3_open():
     assert (forest.target_names_, len(forest.estimators_)) == (["cash", "card"], 2)
 
 
-def test_version_5_opens():
-    model = certree.load(VERSION_1.with_name("model-v5.json"))
+def test_the_classifier_of_version_5_opens():
+    model = certree.load(VERSION_1.with_name("model-v5-classifier.json"))
     assert (model.method, model.method_options) == (
         "reduced_space",
         {"group_size": 3, "relaxed_bound": False},
@@ -81,6 +81,16 @@ def test_version_5_opens():
     assert 0 < model.result_.statistics["mean_settled_share"] < 1
     rows = pd.DataFrame({"age": [20, 61], "income": [1000.5, 1100.5]})
     assert model.predict(rows).tolist() == ["no", "ok"]
+
+
+def test_the_tuned_regressor_of_version_5_opens():
+    model = certree.load(VERSION_1.with_name("model-v5-regressor.json"))
+    assert model.predict(pd.DataFrame({"debt": [0, 9]})).tolist() == [[10, 0], [3, 7]]
+    assert model.best_params_ == {"max_depth": 1, "complexity_cost": 0.5}
+    assert (model.result_.status, model.best_estimator_.constraints) == (
+        "optimal",
+        model.constraints,
+    )
 
 
 def test_the_dilemma_trees_of_version_4_open():
@@ -91,6 +101,7 @@ def test_the_dilemma_trees_of_version_4_open():
     regressor = certree.load(SEARCHED)
     assert regressor.predict(rows)[1] == pytest.approx([5 / 3, 8])
     assert (regressor.result_.objective, regressor.result_.status) == (0.375, "iteration_limit")
+    assert regressor.exact_depth == 0
 
 
 @pytest.mark.parametrize(
@@ -121,6 +132,7 @@ def load_changed(tmp_path, place, value, fixture=VERSION_1):
         del part[place[-1]]
     else:
         part[place[-1]] = value
+    (tmp_path / "changed.json").unlink(missing_ok=True)  # overwriting would wait for the disk
     (tmp_path / "changed.json").write_text(json.dumps(document))
     return certree.load(tmp_path / "changed.json")
 

@@ -10,7 +10,13 @@ from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
 
-from certree import DilemmaTreeClassifier, DilemmaTreeRegressor, OptimalTreeClassifier, _core
+from certree import (
+    DilemmaTreeClassifier,
+    DilemmaTreeRegressor,
+    OptimalTreeClassifier,
+    OptimalTreeRegressor,
+    _core,
+)
 from certree.exact import frontiers
 from certree.exact.coordinator import Limits
 from certree.reduced_space.groups import Groups
@@ -48,6 +54,12 @@ def test_time_limit(n_rows, depth, seconds, n_jobs):
         ),
         (OptimalTreeClassifier(time_limit=None, method="mip"), (MipMethod, "_follow")),
         (DilemmaTreeClassifier(7, time_limit=math.inf), (Engine, "step")),
+        (OptimalTreeRegressor(4, time_limit=None, n_jobs=2), (frontiers._CutFrontier, "run")),
+        (OptimalTreeRegressor(7, time_limit=None), (Engine, "step")),
+        (
+            OptimalTreeRegressor(4, constraints="all <= 0.4", time_limit=None),
+            (frontiers._FeatureFrontier, "run"),
+        ),
         (DilemmaTreeRegressor(7, time_limit=math.inf), (Engine, "step")),
     ],
 )

@@ -50,10 +50,11 @@ Distances distances_by(nb::handle function) {
 struct Regression : SquaredError {
   Regression(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
              Array<double, 2> targets, Array<double, 1> weights, Array<Cost, 1> unavoidable,
-             nb::object distances, Cost cost_of_split, Row fewest_rows, const std::string& kernel)
+             nb::object distances, std::size_t batch, Cost cost_of_split, Row fewest_rows,
+             const std::string& kernel)
       : SquaredError(
             {Dataset(view(ranks), view(by_level), view(labels), 1), cost_of_split, fewest_rows},
-            {view(targets), view(weights), view(unavoidable)}, distances_by(distances),
+            {view(targets), view(weights), view(unavoidable)}, distances_by(distances), batch,
             find_kernel(kernel).scan_squares),
         arrays{Held(ranks),   Held(by_level), Held(labels),
                Held(targets), Held(weights),  Held(unavoidable)},
@@ -132,9 +133,10 @@ void bind_objectives(nb::module_& module) {
   nb::class_<SquaredError, Family>(module, "SquaredError");
   searchable<Regression, SquaredError>(module, "Regression")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<double, 2>,
-                    Array<double, 1>, Array<Cost, 1>, nb::object, Cost, Row, const std::string&>(),
+                    Array<double, 1>, Array<Cost, 1>, nb::object, std::size_t, Cost, Row,
+                    const std::string&>(),
            "ranks"_a, "by_level"_a, "labels"_a, "targets"_a, "weights"_a, "unavoidable"_a,
-           "distances"_a.none(), "split_cost"_a, "min_leaf"_a, "kernel"_a)
+           "distances"_a.none(), "cuts_per_question"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a)
       .def(
           "tidied", [](const Regression& self, const Node& root) { return tidied(self, root); },
           WithoutGil());

@@ -41,9 +41,10 @@ class SquaredError : public Family {
 
   // Without `distances`, every prediction is allowed.
   SquaredError(const Family& family, const Targets& targets, Distances distances,
-               SquaredScanFunction* scan)
+               std::size_t cuts_per_question, SquaredScanFunction* scan)
       : Family(family),
         distances(std::move(distances)),
+        cuts_per_question(std::max<std::size_t>(cuts_per_question, 1)),
         scan(scan),
         targets_(targets),
         width_(targets.values.size() / data.rows()) {
@@ -92,6 +93,7 @@ class SquaredError : public Family {
   }
 
   const Distances distances;
+  const std::size_t cuts_per_question;  // whose answers cost about as much as the asking
   SquaredScanFunction* const scan;
 
  private:

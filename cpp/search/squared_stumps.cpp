@@ -6,8 +6,6 @@
 namespace certree {
 namespace {
 
-// A question costs about as much as the answers for so many cuts.
-constexpr std::size_t kCutsPerQuestion = 24;
 // The cuts of several features share their questions, until so many wait.
 constexpr std::size_t kMostWaiting = 8192;
 
@@ -101,7 +99,7 @@ void SquaredStumps::settle_candidates() {
   while (true) {
     std::erase_if(open, [&](std::size_t place) { return cost_at(place) >= cutoff_; });
     if (open.empty() || stop_.stopped()) break;
-    const std::size_t step = (open.size() + kCutsPerQuestion - 1) / kCutsPerQuestion;
+    const std::size_t step = 1 + (open.size() - 1) / objective_.cuts_per_question;
     chosen = {std::ranges::min(open, {}, cost_at)};
     for (std::size_t i = step / 2; i < open.size(); i += step) {
       if (open[i] != chosen[0]) chosen.push_back(open[i]);

@@ -79,6 +79,7 @@ class Regression(SquaredError, Searchable):
         weights: NDArray[np.float64],
         unavoidable: NDArray[np.float64],
         distances: Callable[[bytes], NDArray[np.float64]] | None,
+        cuts_per_question: int,
         split_cost: float,
         min_leaf: int,
         kernel: str,

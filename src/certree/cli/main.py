@@ -247,10 +247,12 @@ def fit(
         "max_gap": max_gap,
         "method": method,
         "method_options": parse_method_options(method_options) if method_options else None,
-        "n_jobs": None if n_jobs == 1 else n_jobs,
+        "n_jobs": n_jobs,
         "verbose": sys.stderr.isatty() if verbose is None else verbose,
     }
     chosen = choose_learner(learner, parameters)
+    if n_jobs == 1 and chosen in {"greedy", "dilemma"}:
+        parameters["n_jobs"] = None
     known_task = choose_task(task, chosen, parameters, len(target))
     model = new_model(chosen, known_task, tune, parameters, random_state)
     options = ReadOptions(

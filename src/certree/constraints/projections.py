@@ -22,7 +22,7 @@ Projection: TypeAlias = Callable[[Goal], Floats]
 _MOST_PIECES = 16
 _MOST_REMEMBERED = 20_000
 # Means that agree in this many bits come from one set of rows, summed in two orders.
-_SOUND_BITS = 47
+SOUND_BITS = 47
 
 
 def projection_onto(region: Region, criterion: Criterion, has_helpers: bool) -> Projection:
@@ -97,7 +97,7 @@ class _OneByOne:
             return self._solve(goal).reshape(1, -1)
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        keys = [line.tobytes() for line in coarse(goal.centres, _SOUND_BITS)]
+        keys = [line.tobytes() for line in coarse(goal.centres, SOUND_BITS)]
         for leaf, key in enumerate(keys):
             if key not in self._known:
                 self._known[key] = self._solve(goal.of_leaves([leaf])).ravel()

@@ -7,7 +7,10 @@ import numpy as np
 
 from certree.constraints.conditions import Floats
 from certree.constraints.feasible_set import FeasibleSet
-from certree.constraints.goals import Means
+from certree.constraints.goals import Means, coarse
+from certree.constraints.projections import SOUND_BITS
+
+_MOST_BYTES, _BYTES_PER_ENTRY = 2**26, 150
 
 
 class LeafRules:
@@ -22,6 +25,7 @@ class LeafRules:
             feasible.is_convex and feasible.plainly_contains(self.moved_targets).all()
         )
         self._feasible, self._width = feasible, targets.shape[1]
+        self._known: dict[bytes, float] = {}
         self._turn = threading.Lock()  # for the slow projections' memory
 
     def nearest(self, means: Floats) -> Floats:
@@ -37,4 +41,12 @@ class LeafRules:
     def distances(self, packed_means: bytes) -> Floats:
         """The core's question. A slow projection answers for one mean, so that it can stop."""
         means = np.frombuffer(packed_means).reshape(-1, self._width)[: None if self.is_quick else 1]
-        return np.asarray(np.linalg.norm(self.nearest(means) - means, axis=1))
+        # Many splits, taken in another order, lead to the same leaf.
+        keys = coarse(means, SOUND_BITS).view(f"V{8 * self._width}").ravel().tolist()
+        found = np.array([self._known.get(key, -1.0) for key in keys])
+        if len(new := np.flatnonzero(found < 0)):
+            found[new] = np.linalg.norm(self.nearest(means[new]) - means[new], axis=1)
+            if len(self._known) * (_BYTES_PER_ENTRY + 8 * self._width) > _MOST_BYTES:
+                self._known.clear()
+            self._known.update(zip(keys, found.tolist(), strict=True))
+        return found

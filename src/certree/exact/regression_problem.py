@@ -64,6 +64,7 @@ class RegressionProblem:
             weights=with_ghosts(weights),
             unavoidable=with_ghosts(weights * _unavoidable(groups, targets, weights, binding)),
             distances=binding.distances if binding else None,
+            cuts_per_question=48 if binding and binding.is_quick else 2,
             split_cost=min(complexity_cost * self._units, 1e300),
             min_leaf=min(min_leaf, n_rows),
             kernel=chosen_kernel(),
