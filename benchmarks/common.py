@@ -20,6 +20,7 @@ from certree.exact.problem import chosen_kernel
 
 Table = tuple[NDArray[np.float64], NDArray[np.intp]]
 MOST_RUNS = 5
+REGRESSION_TARGETS = {"qsar": 1, "fish": 1, "concrete-strength": 1, "enb2012": 2, "casp": 1}
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
@@ -38,6 +39,12 @@ def train_sets(data: Path) -> list[str]:
 def read_set(data: Path, name: str) -> Table:
     cells = np.loadtxt(data / "classification" / f"{name}.csv.gz", delimiter=",", skiprows=1)
     return np.ascontiguousarray(cells[:, :-1]), np.unique(cells[:, -1], return_inverse=True)[1]
+
+
+def read_regression(data: Path, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    cells = np.loadtxt(data / "regression" / f"{name}.csv.gz", delimiter=",", skiprows=1)
+    features, targets = np.hsplit(cells, [-REGRESSION_TARGETS[name]])
+    return np.ascontiguousarray(features), targets.squeeze().copy()
 
 
 def median_seconds(work: Callable[[], object], budget: float = 5) -> float:

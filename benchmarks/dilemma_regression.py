@@ -1,34 +1,43 @@
 """Dilemma-first regression trees beside CART, at depth 6 with the default budget."""
 
-import numpy as np
-from common import argument_parser, print_header, print_machine, print_row
+from common import (
+    REGRESSION_TARGETS,
+    argument_parser,
+    print_header,
+    print_machine,
+    print_row,
+    read_regression,
+)
 from sklearn.model_selection import KFold, cross_validate
 from sklearn.tree import DecisionTreeRegressor
 
 from certree import DilemmaTreeRegressor
 
-N_TARGETS = {"qsar": 1, "fish": 1, "concrete-strength": 1, "enb2012": 2, "casp": 1}
+EXACT_DEPTHS = 0, 2, 3
 
 
 def main() -> None:
-    folder = argument_parser(__doc__).parse_args().data / "regression"
+    data = argument_parser(__doc__).parse_args().data
     print_machine("scikit-learn")
-    print_header("Set", "Training error over CART's", "Held-out error over CART's")
-    for name, n_targets in N_TARGETS.items():
-        cells = np.loadtxt(folder / f"{name}.csv.gz", delimiter=",", skiprows=1)
-        ours, cart = (
+    print_header("Set", *(f"`exact_depth={depth}`" for depth in EXACT_DEPTHS))
+    for name in REGRESSION_TARGETS:
+        models = [DilemmaTreeRegressor(exact_depth=depth) for depth in EXACT_DEPTHS]
+        cart, *ours = (
             cross_validate(
                 model.set_params(max_depth=6, min_samples_leaf=5, random_state=0),
-                cells[:, :-n_targets],
-                cells[:, -n_targets:],
+                *read_regression(data, name),
                 cv=KFold(5, shuffle=True, random_state=0),
                 scoring="neg_mean_squared_error",
                 return_train_score=True,
             )
-            for model in (DilemmaTreeRegressor(), DecisionTreeRegressor())
+            for model in (DecisionTreeRegressor(), *models)
         )
-        ratios = (ours[part].mean() / cart[part].mean() for part in ("train_score", "test_score"))
-        print_row([name, *(f"{ratio:.2f}" for ratio in ratios)])
+        cells = []
+        for one in ours:
+            parts = "train_score", "test_score", "fit_time"
+            train, test, seconds = (one[part].mean() / cart[part].mean() for part in parts)
+            cells.append(f"{train:.2f} / {test:.2f} / {seconds:.0f}")
+        print_row([name, *cells])
 
 
 if __name__ == "__main__":

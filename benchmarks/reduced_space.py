@@ -21,16 +21,16 @@ PUBLISHED = {"seeds": 151, "glass": 1904, "body": 966, "banknote": 634, "wall-fo
 SWITCHES = "sample_reduction", "closed_form_bound", "relaxed_bound", "group_bound"
 LAMBDA, GAP, SEEDS = 0.05, 0.01, range(5)
 SHORT_SECONDS = 20
+# The wide sets do not close, so they stop at these gaps.
+THREADED = {"banknote": GAP, "statlog-landsat": 0.19, "spambase": 0.35}
 
 
 def fit(data: Path, name: str, options: dict | None = None, **more: object) -> SearchResult:
     X, y = read_set(data, name)
     # The authors divide the errors by the share of the commonest class.
     penalty = LAMBDA * np.bincount(y).max() / len(y) ** 2
-    settings = {"method": "reduced_space", "time_limit": PUBLISHED[name]} | more
-    model = OptimalTreeClassifier(
-        2, complexity_cost=penalty, max_gap=GAP, method_options=options, **settings
-    )
+    settings = {"method": "reduced_space", "time_limit": PUBLISHED.get(name), "max_gap": GAP} | more
+    model = OptimalTreeClassifier(2, complexity_cost=penalty, method_options=options, **settings)
     with warnings.catch_warnings(action="ignore"):
         return model.fit(X, y).result_
 
@@ -71,17 +71,23 @@ def table_6(data: Path) -> None:
 def other_options(data: Path) -> None:
     variants = {"Default": {}} | {f"No `{name}`": {name: False} for name in SWITCHES[1:]}
     variants |= {f"Groups of {size}": {"group_size": size} for size in (25, 400)}
-    print_header("Set", *variants, "Two threads")
+    print_header("Set", *variants)
     for name in PUBLISHED:
         results = [fit(data, name, one, time_limit=SHORT_SECONDS) for one in variants.values()]
-        results.append(fit(data, name, n_jobs=2, time_limit=SHORT_SECONDS))
         print_row([name, *map(seconds_or_gap, results)])
+
+
+def threads(data: Path) -> None:
+    print_header("Set", "One thread, s", "Two threads, ratio")
+    for name, gap in THREADED.items():
+        one, two = (fit(data, name, n_jobs=jobs, max_gap=gap, time_limit=None) for jobs in (1, 2))
+        print_row([name, f"{one.seconds:.2g}", f"{two.seconds / one.seconds:.2f}"])
 
 
 def main() -> None:
     data = argument_parser(__doc__).parse_args().data
     print_machine("numpy", "pyscipopt")
-    for table in (table_5, table_6, other_options):
+    for table in (table_5, table_6, other_options, threads):
         table(data)
         print()
 

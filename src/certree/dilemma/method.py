@@ -15,6 +15,8 @@ from certree.search.engine import Engine, Priority, Revisit
 from certree.search.sequential import MAX_STATES
 
 MAX_EXACT_DEPTH = 3
+# The nodes' rows of a large table leave less memory for states.
+_MANY_CELLS, _STATES_IF_LARGE = 2**20, 30_000
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,15 @@ class DilemmaMethod:
         criterion: str = "entropy",
         exact_depth: int = MAX_EXACT_DEPTH,
         priority: Priority | None = None,
-        max_states: int = MAX_STATES,
+        max_states: int | None = None,
         listener: Callable[[Revisit], None] | None = None,
     ) -> None:
         self._problem, self._shape, self.budget = problem, shape, budget
         self._criterion, self._exact_depth = criterion, exact_depth
         self._priority = priority or ByPromise(problem.row_loss)
-        self._max_states, self._listener = max_states, listener
+        is_large = problem.all_rows.size * problem.all_rows.features > _MANY_CELLS
+        self._max_states = max_states or (_STATES_IF_LARGE if is_large else MAX_STATES)
+        self._listener = listener
         self.statistics = {"iterations": 0, "states_forgotten": 0, "exhausted": 0}
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
