@@ -6,7 +6,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = "python", "rules", "constrained-models", "dilemma-trees", "search"
+PAGES = (
+    "python",
+    "optimal-regression",
+    "published-methods",
+    "rules",
+    "constrained-models",
+    "dilemma-trees",
+    "search",
+)
 EXAMPLE = re.compile(r"```python\n(.*?)```\n\n```text\n(.*?)```", re.DOTALL)
 
 
