@@ -28,6 +28,7 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   cpp/bindings/module.cpp
   cpp/bindings/objectives.cpp
   cpp/bindings/routing.cpp
+  cpp/bindings/search.cpp
   cpp/data/dataset.cpp
   cpp/data/subset.cpp
   cpp/growth/cut_search.cpp

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.exact.problem import chosen_kernel
+from certree.exact.blueprint import chosen_kernel
 
 Table = tuple[NDArray[np.float64], NDArray[np.intp]]
 MOST_RUNS = 5
@@ -65,12 +65,17 @@ def timed_fit(make_model: Callable[[], Any], table: Table) -> tuple[float, int]:
     return seconds, int((models[0].predict(table[0]) != table[1]).sum())
 
 
-def peak_megabytes_of(work: Callable[..., object], *arguments: object) -> float:
-    """In a fresh process. It inherits this one's peak, so call it before any large work."""
+def measured(work: Callable[..., Any], *arguments: object) -> tuple[Any, float]:
+    """Its result and peak megabytes, in a fresh process. That inherits this one's peak, so call
+    this before any large work."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        pool.submit(work, *arguments).result()
+        result = pool.submit(work, *arguments).result()
         usage = pool.submit(resource.getrusage, resource.RUSAGE_SELF).result()
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return result, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+
+def peak_megabytes_of(work: Callable[..., object], *arguments: object) -> float:
+    return measured(work, *arguments)[1]
 
 
 def print_machine(*packages: str) -> None:

@@ -7,6 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from certree.cli.main import main
 
+SEEDED = {"test_search.py", "test_regression_search.py", "test_checkpoints.py"}
+
 
 @pytest.fixture(autouse=True, scope="session")
 def _one_blas_thread():
@@ -32,11 +34,13 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    gc.unfreeze()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The tests of one seeded problem share a process, so brute force solves it once."""
     for item in items:
-        if item.path.name in {"test_search.py", "test_regression_search.py"} and hasattr(
-            item, "callspec"
-        ):
+        if item.path.name in SEEDED and hasattr(item, "callspec"):
             item.add_marker(pytest.mark.xdist_group(item.callspec.params.get("name", item.name)))

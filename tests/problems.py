@@ -10,9 +10,10 @@ from certree import OptimalTreeClassifier
 from certree.dilemma.head_start import head_start
 from certree.estimators.parameters import checked
 from certree.estimators.targets import training_set
+from certree.exact.blueprint import chosen_kernel
 from certree.exact.coordinator import Coordinator
 from certree.exact.interval_method import IntervalMethod
-from certree.exact.problem import Problem, chosen_kernel, shape_of
+from certree.exact.problem import Problem, shape_of
 
 # kind: (rows, features, distinct values of a feature, depths, how many problems)
 KINDS = {
@@ -110,9 +111,10 @@ class Case:
             self.problems[chosen_kernel()] = problem
         return problem, shape_of(self.depth, self.max_leaves, self.min_leaf, problem.all_rows.size)
 
-    def coordinator(self, limits, n_threads=1, **more):
+    def coordinator(self, limits, n_threads=1, checkpoint=None, **more):
         problem, shape = self.problem()
-        method = IntervalMethod(problem, shape, n_threads, partial(head_start, problem, shape))
+        ahead = partial(head_start, problem, shape)
+        method = IntervalMethod(problem, shape, n_threads, ahead, checkpoint=checkpoint)
         return Coordinator(problem, method, limits, **more)
 
 

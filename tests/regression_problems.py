@@ -2,18 +2,15 @@
 
 import itertools
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 import numpy as np
 from oracle import RegressionBruteForce
 from problems import KINDS, Case, make_case
 
 from certree import OptimalTreeRegressor
-from certree.dilemma.head_start import head_start
 from certree.estimators.parameters import checked
 from certree.estimators.regression_inputs import regression_set
-from certree.exact.coordinator import Coordinator
-from certree.exact.interval_method import IntervalMethod
 from certree.exact.problem import shape_of
 from certree.exact.regression_problem import RegressionProblem
 
@@ -92,11 +89,6 @@ class RegressionCase(Case):
         feasible = data.rules.feasible_set() if self.rules else None
         problem = RegressionProblem(data, self.penalty, self.min_leaf, feasible)
         return problem, shape_of(self.depth, self.max_leaves, self.min_leaf, len(data.weights))
-
-    def coordinator(self, limits, n_threads=1):
-        problem, shape = self.problem()
-        method = IntervalMethod(problem, shape, n_threads, partial(head_start, problem, shape))
-        return Coordinator(problem, method, limits)
 
 
 @cache

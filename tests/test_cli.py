@@ -53,6 +53,7 @@ def test_json_and_flags(run):
         "max_gap": 0.01,
         "method": "interval",
         "method_options": None,
+        "scheduler": None,
         "time_limit": None,
         "n_jobs": 2,
         "verbose": False,

@@ -17,8 +17,8 @@ from certree import (
     OptimalTreeRegressor,
     _core,
 )
-from certree.exact import frontiers
 from certree.exact.coordinator import Limits
+from certree.exact.jobs import CutJob, FeatureJob
 from certree.reduced_space.groups import Groups
 from certree.reduced_space.mip import MipMethod
 from certree.search.engine import Engine
@@ -45,8 +45,8 @@ def test_time_limit(n_rows, depth, seconds, n_jobs):
 @pytest.mark.parametrize(
     ("model", "phase"),
     [
-        (OptimalTreeClassifier(4, time_limit=None), (frontiers._CutFrontier, "run")),
-        (OptimalTreeClassifier(4, time_limit=None, n_jobs=2), (frontiers._CutFrontier, "run")),
+        (OptimalTreeClassifier(4, time_limit=None), (CutJob, "run")),
+        (OptimalTreeClassifier(4, time_limit=None, n_jobs=2), (CutJob, "run")),
         (OptimalTreeClassifier(7, time_limit=None), (Engine, "step")),
         (
             OptimalTreeClassifier(time_limit=None, method="reduced_space", n_jobs=2),
@@ -54,11 +54,11 @@ def test_time_limit(n_rows, depth, seconds, n_jobs):
         ),
         (OptimalTreeClassifier(time_limit=None, method="mip"), (MipMethod, "_follow")),
         (DilemmaTreeClassifier(7, time_limit=math.inf), (Engine, "step")),
-        (OptimalTreeRegressor(4, time_limit=None, n_jobs=2), (frontiers._CutFrontier, "run")),
+        (OptimalTreeRegressor(4, time_limit=None, n_jobs=2), (CutJob, "run")),
         (OptimalTreeRegressor(7, time_limit=None), (Engine, "step")),
         (
             OptimalTreeRegressor(4, constraints="all <= 0.4", time_limit=None),
-            (frontiers._FeatureFrontier, "run"),
+            (FeatureJob, "run"),
         ),
         (DilemmaTreeRegressor(7, time_limit=math.inf), (Engine, "step")),
     ],
@@ -93,14 +93,14 @@ def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(model, phase, monkeypatc
 
 
 def test_a_failing_job_ends_every_thread(monkeypatch):
-    run, first_job = frontiers._CutFrontier.run, threading.Lock()
+    run, first_job = CutJob.run, threading.Lock()
 
     def fail_once(*arguments):
         if first_job.acquire(blocking=False):
             raise MemoryError
         return run(*arguments)
 
-    monkeypatch.setattr(frontiers._CutFrontier, "run", fail_once)
+    monkeypatch.setattr(CutJob, "run", fail_once)
     with pytest.raises(MemoryError):
         Case(*noise(3000, 10), depth=4).coordinator(Limits(), n_threads=3).run()
 
@@ -120,7 +120,7 @@ def test_a_job_in_flight_holds_the_bound_down():
     frontier = solver.open_frontier(rows, shape, cutoff, [0, 0])
     held = frontier.take(cutoff)
     while job := frontier.take(cutoff):
-        frontier.report(job, solver.run(rows, job))
+        frontier.report(job[0], *solver.run(rows, job)[:3])
     assert frontier.lower_bound() == 0
-    frontier.report(held, solver.run(rows, held))
+    frontier.report(held[0], *solver.run(rows, held)[:3])
     assert frontier.lower_bound() > 0

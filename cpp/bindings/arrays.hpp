@@ -23,5 +23,6 @@ void bind_dilemma(nb::module_& module);
 void bind_growth(nb::module_& module);
 void bind_objectives(nb::module_& module);
 void bind_routing(nb::module_& module);
+void bind_search(nb::module_& module);
 
 }  // namespace certree

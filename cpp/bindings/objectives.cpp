@@ -15,11 +15,6 @@ namespace {
 
 using namespace nb::literals;
 
-void raise_pending_signal() {
-  const nb::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 // The objective, holding on to the arrays that it views.
 struct Objective : Misclassification {
   Objective(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
@@ -85,6 +80,9 @@ nb::class_<Bound, Base> searchable(nb::module_& module, const char* name) {
           },
           WithoutGil())
       .def(
+          "tidied", [](const Bound& self, const Node& root) { return tidied(self, root); },
+          WithoutGil())
+      .def(
           "tidy", [](const Bound& self, const Node& root) { return tidy(self, root); },
           WithoutGil());
 }
@@ -100,8 +98,9 @@ void bind_objectives(nb::module_& module) {
 
   nb::class_<Family>(module, "Family")
       .def_ro("split_cost", &Family::split_cost)
+      .def_ro("min_leaf", &Family::min_leaf)
       .def(
-          "all_rows", [](const Family& self) { return Subset(self.data, raise_pending_signal); },
+          "sorter", [](const Family& self) { return Sorter(self.data); }, nb::keep_alive<0, 1>(),
           WithoutGil())
       // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
       .def("join",
@@ -112,9 +111,16 @@ void bind_objectives(nb::module_& module) {
            })
       .def(
           "split",
-          [](const Family& self, const Subset& subset, const Node& node) {
+          [](const Family& self, const Subset& subset, Feature feature, Rank lowest, Rank cut,
+             Rank highest) {
             std::pair<Subset, Subset> sides;
-            Splitter(self.data).split(subset, node.feature, node.rank, sides.first, sides.second);
+            Splitter splitter(self.data);
+            if (lowest == highest || self.min_leaf == 1) {
+              splitter.split(subset, feature, cut, sides.first, sides.second);
+            } else {
+              splitter.split_with_ghosts(subset, feature, lowest, cut, highest, sides.first,
+                                         sides.second);
+            }
             return sides;
           },
           WithoutGil())
@@ -136,10 +142,7 @@ void bind_objectives(nb::module_& module) {
                     Array<double, 1>, Array<Cost, 1>, nb::object, std::size_t, Cost, Row,
                     const std::string&>(),
            "ranks"_a, "by_level"_a, "labels"_a, "targets"_a, "weights"_a, "unavoidable"_a,
-           "distances"_a.none(), "cuts_per_question"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a)
-      .def(
-          "tidied", [](const Regression& self, const Node& root) { return tidied(self, root); },
-          WithoutGil());
+           "distances"_a.none(), "cuts_per_question"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a);
 }
 
 }  // namespace certree

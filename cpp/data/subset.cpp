@@ -6,36 +6,34 @@
 namespace certree {
 namespace {
 
-// Stable counting sort.
-std::vector<Row> sorted_by(std::span<const std::uint32_t> keys, std::uint32_t key_limit,
-                           const std::vector<Row>& rows) {
-  std::vector<Row> starts(key_limit + 1), sorted(rows.size());
+// For a counting sort: where the rows with each key start.
+std::vector<Row> starts_of(std::span<const std::uint32_t> keys) {
+  std::vector<Row> starts(std::ranges::max(keys) + 2);
   for (const std::uint32_t key : keys) ++starts[key + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (const Row row : rows) sorted[starts[keys[row]]++] = row;
-  return sorted;
+  return starts;
 }
 
 }  // namespace
 
-Subset::Subset(const Dataset& data, void (*after_column)()) {
-  reshape(data.rows(), data.features());
-  const auto labels = data.labels().first(size_);
-  std::vector<Row> by_label(size_);
-  std::iota(by_label.begin(), by_label.end(), Row{0});
-  by_label = sorted_by(labels, data.classes(), by_label);
+Sorter::Sorter(const Dataset& data) : data_(data), by_label_(data.rows()) {
+  all_.reshape(data.rows(), data.features());
+  const auto labels = data.labels().first(data.rows());
+  std::vector<Row> starts = starts_of(labels);
+  for (Row row = 0; row < data.rows(); ++row) by_label_[starts[labels[row]]++] = row;
+}
 
-  Entry* out = entries_.get();
-  for (Feature feature = 0; feature < features_; ++feature) {
-    const auto ranks = data.ranks(feature);
-    const std::vector<Row> order = sorted_by(ranks, size_, by_label);
-    for (Row begin = 0, end = 0; begin < size_;) {
-      const Rank rank = ranks[order[begin]];
-      while (end < size_ && ranks[order[end]] == rank) ++end;
-      const bool mixed = labels[order[begin]] != labels[order[end - 1]];
-      for (; begin < end; ++begin) *out++ = {order[begin], rank << 1 | Rank{mixed}};
+void Sorter::sort(Feature feature) {
+  const auto ranks = data_.ranks(feature), labels = data_.labels();
+  Entry* const column = all_.entries_.get() + static_cast<std::size_t>(feature) * data_.rows();
+  std::vector<Row> ends = starts_of(ranks);
+  for (const Row row : by_label_) column[ends[ranks[row]]++] = {row, ranks[row] << 1};
+  Row begin = 0;
+  for (const Row end : ends) {
+    if (end > begin + 1 && labels[column[begin].row] != labels[column[end - 1].row]) {
+      for (Row at = begin; at < end; ++at) column[at].rank_and_flag |= 1;
     }
-    after_column();
+    begin = end;
   }
 }
 

@@ -24,8 +24,6 @@ using Column = std::span<const Entry>;
 class Subset {
  public:
   Subset() = default;
-  // Sorts the whole table. `after_column` may throw to abandon that.
-  Subset(const Dataset& data, void (*after_column)());
 
   Row size() const { return size_; }
   Feature features() const { return features_; }
@@ -34,6 +32,7 @@ class Subset {
   }
 
  private:
+  friend class Sorter;
   friend class Splitter;
 
   // Keeps the memory it has where that is enough; the entries are left unset.
@@ -43,6 +42,21 @@ class Subset {
   std::size_t capacity_ = 0;
   Row size_ = 0;
   Feature features_ = 0;
+};
+
+// Makes the subset of the whole table. Threads may sort different columns at once.
+class Sorter {
+ public:
+  explicit Sorter(const Dataset& data);
+
+  void sort(Feature feature);
+  // Once every column is sorted.
+  Subset finish() { return std::move(all_); }
+
+ private:
+  const Dataset& data_;
+  std::vector<Row> by_label_;
+  Subset all_;
 };
 
 // Divides subsets without sorting again.

@@ -17,6 +17,7 @@ class Cuts {
     weights_.shrink_to_fit();
   }
 
+  bool is_listed() const { return !rows_.empty(); }
   Row last() const { return static_cast<Row>(rows_.size() - 1); }
   const Row& rows_left(Row index) const { return rows_[index]; }
   // The most that the rows between two different cuts can add to a cost.

@@ -112,8 +112,8 @@ CutJob Frontier::threshold_job(Gap& gap, Cost sides_cutoff) const {
            bounds_between(high.right, low.right, cuts.weight_between(low.index, gap.cut))}};
 }
 
-void Frontier::report(const CutJob& job, CutOutcome outcome) {
-  auto held = in_flight_.extract(job.id);
+void Frontier::report(std::uint64_t job, CutOutcome outcome) {
+  auto held = in_flight_.extract(job);
   if (!held) throw std::invalid_argument("this job is not in flight");
   Gap& below = held.mapped();
   Cost& settled = settled_by_root_[below.feature];
@@ -142,6 +142,54 @@ std::vector<Cost> Frontier::bounds_by_root() const {
   for (const Gap& gap : waiting_) cover(gap);
   for (const auto& [id, gap] : in_flight_) cover(gap);
   return bounds;
+}
+
+std::pair<std::vector<Frontier::Gap>, std::vector<Cost>> Frontier::open_gaps(Cost cutoff) const {
+  std::vector<Gap> open;
+  std::vector<Cost> settled = settled_by_root_;
+  for (const auto& [id, gap] : in_flight_) open.push_back(gap);
+  for (const Gap& gap : waiting_) {
+    if (gap.bound < cutoff) {
+      open.push_back(gap);
+    } else {
+      settled[gap.feature] = std::min(settled[gap.feature], gap.bound);
+    }
+  }
+  return {std::move(open), std::move(settled)};
+}
+
+void Frontier::resume(const std::vector<Gap>& gaps, std::vector<Cost> settled_by_root,
+                      const std::vector<std::uint64_t>& in_flight) {
+  if (settled_by_root.size() != cuts_.size() ||
+      !std::ranges::all_of(gaps, [&](const Gap& gap) { return fits(gap); })) {
+    throw std::invalid_argument("its intervals do not fit the table");
+  }
+  settled_by_root_ = std::move(settled_by_root);
+  waiting_.clear();
+  for (const Gap& gap : gaps) {
+    gaps_made_ = std::max(gaps_made_, gap.id + 1);
+    if (std::ranges::count(in_flight, gap.id)) {
+      in_flight_[gap.id] = gap;
+    } else {
+      waiting_.push_back(gap);
+    }
+  }
+  std::ranges::make_heap(waiting_, Stronger{});
+}
+
+bool Frontier::fits(const Gap& gap) const {
+  if (std::size_t(gap.feature) >= cuts_.size() || gap.allotment < 0 ||
+      gap.allotment >= shape_.allotments() || !gap.low != !gap.high) {
+    return false;
+  }
+  if (!gap.low) return gap.cut < levels_[gap.feature].size();
+  for (const Bounds* bounds :
+       {&gap.low->left, &gap.low->right, &gap.high->left, &gap.high->right}) {
+    if (bounds->by_root.size() != cuts_.size()) return false;
+  }
+  const Cuts& cuts = cuts_[gap.feature];
+  return cuts.is_listed() && gap.high->index <= cuts.last() &&
+         std::size_t{gap.low->index} + 1 < gap.high->index;
 }
 
 }  // namespace certree

@@ -36,19 +36,6 @@ struct CutOutcome {
 // holds the best tree and supplies the cutoff, which must never rise.
 class Frontier {
  public:
-  // `below_root` bounds the trees that are one level shallower, on the whole subset.
-  Frontier(const Family& objective, const Subset& subset, Shape shape, Cost cutoff,
-           const std::vector<Cost>& known_by_root, Bounds below_root);
-
-  // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.
-  std::optional<CutJob> take(Cost cutoff);
-  void report(const CutJob& job, CutOutcome outcome);
-
-  // Bounds over all cuts, whether solved, waiting or in flight.
-  Cost lower_bound() const;
-  std::vector<Cost> bounds_by_root() const;
-
- private:
   struct SolvedCut {
     Row index;
     Bounds left, right;
@@ -69,6 +56,26 @@ class Frontier {
     Row cut = 0;  // the level, or the threshold in flight
   };
 
+  // `below_root` bounds the trees that are one level shallower, on the whole subset.
+  Frontier(const Family& objective, const Subset& subset, Shape shape, Cost cutoff,
+           const std::vector<Cost>& known_by_root, Bounds below_root);
+
+  // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.
+  std::optional<CutJob> take(Cost cutoff);
+  void report(std::uint64_t job, CutOutcome outcome);
+
+  // Bounds over all cuts, whether solved, waiting or in flight.
+  Cost lower_bound() const;
+  std::vector<Cost> bounds_by_root() const;
+
+  // The gaps below the cutoff and those in flight, and by root a bound on all other cuts.
+  std::pair<std::vector<Gap>, std::vector<Cost>> open_gaps(Cost cutoff) const;
+  // Takes up where a frontier over the same subset was, whose cutoff was no higher than this one's.
+  // Gaps keep their ids, and only the listed ones are still in flight.
+  void resume(const std::vector<Gap>& gaps, std::vector<Cost> settled_by_root,
+              const std::vector<std::uint64_t>& in_flight);
+
+ private:
   struct Stronger {
     bool operator()(const Gap& a, const Gap& b) const {
       return std::tie(a.bound, a.own_bound, a.id) > std::tie(b.bound, b.own_bound, b.id);
@@ -76,6 +83,7 @@ class Frontier {
   };
 
   void add(Gap gap);
+  bool fits(const Gap& gap) const;
   CutJob level_job(const Gap& gap, Cost sides_cutoff) const;
   CutJob threshold_job(Gap& gap, Cost sides_cutoff) const;
 

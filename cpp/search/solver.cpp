@@ -28,6 +28,10 @@ class SolverWith final : public Solver {
     solution.tree = complete(objective_, subset, solution.tree);
     return solution;
   }
+  Premises premises(const Subset& subset, Shape shape, Cost cutoff, Bounds known) const override {
+    return premises_of(objective_.summarize(subset.column(0)), shape, cutoff, std::move(known));
+  }
+  Solution conclude(Premises premises, RootSearch found) const override;
   Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
                          const std::vector<Cost>& known_by_root) override;
   CutOutcome run(const Subset& subset, const CutJob& job) override;
@@ -40,6 +44,7 @@ class SolverWith final : public Solver {
     Subset left, right;
   };
 
+  Premises premises_of(const Summary& summary, Shape shape, Cost cutoff, Bounds known) const;
   // Its tree may be a sketch, as most trees are never needed in full.
   Solution sketch(const Subset& subset, Shape shape, Cost cutoff, Bounds known);
   RootSearch search_roots(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
@@ -55,32 +60,44 @@ class SolverWith final : public Solver {
 };
 
 template <typename PassType>
-Solution SolverWith<PassType>::sketch(const Subset& subset, Shape shape, Cost cutoff,
-                                      Bounds known) {
-  const Cost split_cost = objective_.split_cost;
-  const Summary summary = objective_.summarize(subset.column(0));
-  const Cost leaf_cost = summary.leaf_cost();
+Premises SolverWith<PassType>::premises_of(const Summary& summary, Shape shape, Cost cutoff,
+                                           Bounds known) const {
   known.overall = std::max(known.overall, objective_.floor(summary, shape));
   for (Cost& bound : known.by_root) bound = std::max(bound, known.overall);
-  cutoff = std::min(cutoff, leaf_cost);
-  if (known.overall >= cutoff || stop_.stopped()) return {std::move(known), make_leaf(leaf_cost)};
+  cutoff = std::min(cutoff, summary.leaf_cost());
 
   // A tree of depth d has at least d splits, so depths that the cutoff cannot pay for are skipped.
   Cost deeper_bound = kUnreachable;
   int depth = shape.depth();
-  for (; depth > 1 && summary.unavoidable + split_cost * depth >= cutoff; --depth) {
-    deeper_bound = summary.unavoidable + split_cost * depth;
+  for (; depth > 1 && summary.unavoidable + objective_.split_cost * depth >= cutoff; --depth) {
+    deeper_bound = summary.unavoidable + objective_.split_cost * depth;
   }
-  shape = {depth, shape.leaves()};
+  return {{depth, shape.leaves()}, cutoff, summary.leaf_cost(), deeper_bound, std::move(known)};
+}
 
-  RootSearch found = search_roots(subset, summary, shape, cutoff, known);
+template <typename PassType>
+Solution SolverWith<PassType>::sketch(const Subset& subset, Shape shape, Cost cutoff,
+                                      Bounds known) {
+  const Summary summary = objective_.summarize(subset.column(0));
+  Premises start = premises_of(summary, shape, cutoff, std::move(known));
+  if (start.known.overall >= start.cutoff || stop_.stopped()) {
+    return {std::move(start.known), make_leaf(start.leaf_cost)};
+  }
+  RootSearch found = search_roots(subset, summary, start.shape, start.cutoff, start.known);
+  return conclude(std::move(start), std::move(found));
+}
+
+template <typename PassType>
+Solution SolverWith<PassType>::conclude(Premises premises, RootSearch found) const {
+  auto& [shape, cutoff, leaf_cost, deeper_bound, known] = premises;
+  const Cost split_cost = objective_.split_cost;
   const Cost overall = std::min({std::ranges::min(found.by_root), leaf_cost, deeper_bound});
   known.overall = std::max(known.overall, overall);
 
   // A split with an empty side costs a split plus the best tree one level shallower. That tree,
   // used on both sides of any cut, would pay for its own splits just once more, if the leaf limit
   // allows it there. Under a leaf minimum, the ghosts already give every split its two sides.
-  const Cost splits_again = split_cost * (std::ldexp(1.0, depth - 1) - 1);
+  const Cost splits_again = split_cost * (std::ldexp(1.0, shape.depth() - 1) - 1);
   const Cost shallower = shape.limits_leaves() ? 0 : found.dearest_sides - splits_again;
   const Cost one_sided =
       objective_.min_leaf > 1 ? kUnreachable : split_cost + std::max(known.overall, shallower);
@@ -128,7 +145,7 @@ RootSearch SolverWith<PassType>::search_frontier(const Subset& subset, Shape sha
     if (outcome.tree) best = cheaper(best, outcome.tree);
     cutoff = std::min(cutoff, best->cost);
     dearest_sides = std::max(dearest_sides, outcome.left.overall + outcome.right.overall);
-    frontier.report(*job, std::move(outcome));
+    frontier.report(job->id, std::move(outcome));
   }
   return {std::move(best), frontier.bounds_by_root(), dearest_sides};
 }

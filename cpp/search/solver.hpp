@@ -7,6 +7,14 @@
 
 namespace certree {
 
+// What a solve knows before it tries a cut.
+struct Premises {
+  Shape shape;  // without the levels that the cutoff cannot pay for
+  Cost cutoff, leaf_cost;
+  Cost deeper_bound;  // on the trees that have those levels
+  Bounds known;
+};
+
 // One thread's recursive search, with the memory that it reuses from job to job.
 class Solver {
  public:
@@ -14,6 +22,10 @@ class Solver {
 
   // Looks for the best tree that costs less than `cutoff`, given bounds that are already known.
   virtual Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known) = 0;
+
+  // The first and the last step of a solve, for a caller that runs its frontier's jobs elsewhere.
+  virtual Premises premises(const Subset& subset, Shape shape, Cost cutoff, Bounds known) const = 0;
+  virtual Solution conclude(Premises premises, RootSearch found) const = 0;
 
   // The subset must outlive the frontier.
   virtual Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,

@@ -137,6 +137,12 @@ Counted with_rows(const Dataset& data, const Node& model, std::span<Row> rows) {
   return node;
 }
 
+Tree as_tree(const CountedNode& node, Cost split_cost) {
+  if (!node.left) return make_leaf(node.cost);
+  return make_split(node.feature, node.rank, as_tree(*node.left, split_cost),
+                    as_tree(*node.right, split_cost), split_cost);
+}
+
 FlatTree without_nodes(const Dataset& data) {
   FlatTree flat{{}, std::vector<Row>(data.rows()), 0};
   std::iota(flat.rows.begin(), flat.rows.end(), Row{0});
@@ -150,6 +156,11 @@ FlatTree flatten(const Dataset& data, const Node& root) {
   flat.cost = root.cost;
   append(*with_rows(data, root, flat.rows), flat);
   return flat;
+}
+
+Tree tidied(const Misclassification& objective, const Node& root) {
+  FlatTree flat = without_nodes(objective.data);
+  return as_tree(*Tidier{objective}.tidy(root, flat.rows), objective.split_cost);
 }
 
 FlatTree tidy(const Misclassification& objective, const Node& root) {

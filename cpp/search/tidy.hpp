@@ -22,6 +22,7 @@ struct FlatTree {
 
 // Runs the whole table through a tree, and drops each split that can be replaced by a leaf or by
 // one of its own subtrees at no cost. The cost owes nothing to the search's own figures.
+Tree tidied(const Misclassification& objective, const Node& root);
 FlatTree tidy(const Misclassification& objective, const Node& root);
 
 // The same for squared errors, where a large subtree is not tried in its parent's place.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from certree import search
     from certree.constraints.rules import Constraints
-    from certree.errors import ModelFileError, SolverError
+    from certree.errors import CheckpointError, ModelFileError, SolverError
     from certree.estimators.constrained_forest import ConstrainedForestRegressor
     from certree.estimators.constrained_tree import ConstrainedTreeRegressor
     from certree.estimators.dilemma_classifier import DilemmaTreeClassifier
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "CheckpointError",
     "ConstrainedForestRegressor",
     "ConstrainedTreeRegressor",
     "Constraints",
@@ -41,6 +42,7 @@ __all__ = [
 
 # Imported on first use, so that `certree --help` does not wait for scikit-learn.
 _MODULE_OF = {
+    "CheckpointError": "errors",
     "ConstrainedForestRegressor": "estimators.constrained_forest",
     "ConstrainedTreeRegressor": "estimators.constrained_tree",
     "Constraints": "constraints.rules",

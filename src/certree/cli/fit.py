@@ -1,7 +1,11 @@
 """`certree fit`."""
 
 import json
+import signal
+import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +32,7 @@ class Plan:
     seed: int
     out: Path | None
     as_json: bool
+    checkpoint: Path | None
 
 
 def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
@@ -50,11 +55,14 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
             weights = None if table.weights is None else table.weights[train]
             y = table.labels[train]
             targets = pd.DataFrame(y, columns=table.targets) if y.ndim > 1 else y
-            model.fit(table.features.iloc[train], targets, weights)
+            is_whole = plan.test_size is None and not isinstance(model, Tuned)
+            features = table.features if is_whole else table.features.iloc[train]
+            with _saving_to(plan.checkpoint) as more:
+                model.fit(features, targets, weights, **more)
             _save(model, plan.out)
             if test is not None:
                 held_out, held_out_text = _held_out(model, table, train, test)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         _save(model, plan.out)
         raise
     finally:
@@ -65,6 +73,19 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
                 print(json.dumps(_summary(model, table, train) | held_out))
             else:
                 print(describe(model) + held_out_text)
+
+
+@contextmanager
+def _saving_to(checkpoint: Path | None) -> Iterator[dict[str, Any]]:
+    """Gives the further arguments of `fit`, and lets SIGTERM end the command in good order."""
+    if checkpoint is None:
+        yield {}
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield {"checkpoint": checkpoint}
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _held_out(

@@ -189,6 +189,12 @@ def fit(
         ),
     ] = None,
     n_jobs: Annotated[int, Option(metavar="N", help="Threads; -1 for all.")] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, such as tcp://host:8786.")
+    ] = None,
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the search here, and resume from it.")
+    ] = None,
     drop: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column to leave out; may be repeated.")
     ] = None,
@@ -218,6 +224,9 @@ def fit(
     from certree.cli.stakes import numbers_in, parse_class_weight, parse_cost_matrix
 
     check_destination(out, data, *rules or ())
+    check_destination(checkpoint, data, *rules or (), flag="--checkpoint")
+    if checkpoint and out and checkpoint.resolve() == out.resolve():
+        raise ValueError("--checkpoint and --out must be two files")
     texts = [*(text for path in rules or () for text in read_rules(path)), *(rule or ())]
     certree.Constraints(texts)  # which refuses a malformed rule before the data is read
     parameters: dict[str, Any] = {
@@ -248,11 +257,14 @@ def fit(
         "method": method,
         "method_options": parse_method_options(method_options) if method_options else None,
         "n_jobs": n_jobs,
+        "scheduler": scheduler,
         "verbose": sys.stderr.isatty() if verbose is None else verbose,
     }
     chosen = choose_learner(learner, parameters)
     if n_jobs == 1 and chosen in {"greedy", "dilemma"}:
         parameters["n_jobs"] = None
+    if checkpoint and (tune or chosen != "optimal"):
+        raise ValueError("--checkpoint applies only to --learner optimal, without --tune")
     known_task = choose_task(task, chosen, parameters, len(target))
     model = new_model(chosen, known_task, tune, parameters, random_state)
     options = ReadOptions(
@@ -278,7 +290,7 @@ def fit(
     model.set_params(categorical_features=table.categorical or "from_dtype")
     if class_weight:
         model.set_params(class_weight=parse_class_weight(class_weight, table.labels.tolist()))
-    fit_and_report(model, table, Plan(test_size, random_state, out, as_json))
+    fit_and_report(model, table, Plan(test_size, random_state, out, as_json, checkpoint))
 
 
 @app.command()
@@ -344,5 +356,5 @@ def main() -> int:
         return _fail(error.format_message())
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except (ValueError, certree.SolverError) as error:
+    except (ValueError, ImportError, certree.SolverError) as error:
         return _fail(str(error))

@@ -40,15 +40,15 @@ def _never_a_formula(label: object) -> object:
     return f"'{label}" if label.lstrip().startswith(("=", "+", "-", "@")) else label
 
 
-def check_destination(out: Path | None, *inputs: Path) -> None:
+def check_destination(out: Path | None, *inputs: Path, flag: str = "--out") -> None:
     """Finds out before the work, not after it, that its result could not be kept."""
     if out is None:
         return
     if out.is_dir():
-        raise ValueError(f"--out {out} is a folder; name a file")
+        raise ValueError(f"{flag} {out} is a folder; name a file")
     if not out.parent.is_dir():
-        raise ValueError(f"--out {out}: the folder {out.parent} does not exist")
+        raise ValueError(f"{flag} {out}: the folder {out.parent} does not exist")
     if not os.access(out if out.exists() else out.parent, os.W_OK):
-        raise ValueError(f"--out {out}: no permission to write there")
+        raise ValueError(f"{flag} {out}: no permission to write there")
     if out.is_file() and any(source.exists() and out.samefile(source) for source in inputs):
-        raise ValueError(f"--out {out} would overwrite an input; name another file")
+        raise ValueError(f"{flag} {out} would overwrite an input; name another file")

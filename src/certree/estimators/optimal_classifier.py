@@ -1,9 +1,11 @@
 """The provably optimal classification tree."""
 
+import os
 import time
 from typing import Any, Self
 
 from certree.estimators import parameters
+from certree.estimators.resuming import termination_deferred
 from certree.estimators.searches import announce_stop, find_tree
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
@@ -50,6 +52,8 @@ class OptimalTreeClassifier(TreeClassifier):
     n_jobs : int or None, default=None
         Threads. None is one and -1 is all. With one, a finished search always gives the same
         tree; with several, the same objective.
+    scheduler : str or None, default=None
+        The address of a Dask scheduler, such as "tcp://127.0.0.1:8786", whose workers then search.
     verbose : bool, default=False
         Shows the best objective, the lower bound and the gap on standard error.
 
@@ -93,6 +97,7 @@ class OptimalTreeClassifier(TreeClassifier):
         method: str = "interval",
         method_options: Any = None,
         n_jobs: int | None = None,
+        scheduler: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
@@ -107,9 +112,17 @@ class OptimalTreeClassifier(TreeClassifier):
         self.method = method
         self.method_options = method_options
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> Self:
         """Searches for the optimal tree.
 
         Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
@@ -122,13 +135,16 @@ class OptimalTreeClassifier(TreeClassifier):
             Class labels.
         sample_weight : array-like of shape (n_samples,) or None
             A row of weight zero counts as absent.
+        checkpoint : path or None
+            A file to which the search is saved as it goes, and from which it resumes if it exists.
         """
         started = time.perf_counter()
-        settings = parameters.checked(self)
+        settings = parameters.checked(self) | {"checkpoint": checkpoint}
         data = training_set(self, X, y, sample_weight, settings)
-        outcome = find_tree(data.without_weightless_rows(), settings, started)
-        self._set_found(data, outcome)
-        announce_stop(outcome, settings)
+        with termination_deferred(checkpoint):
+            outcome = find_tree(data.without_weightless_rows(), settings, started)
+            self._set_found(data, outcome)
+            announce_stop(outcome, settings)
         return self
 
     def _set_found(self, data: TrainingSet, outcome: Outcome[ClassTree]) -> Self:

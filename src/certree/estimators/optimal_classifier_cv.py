@@ -26,7 +26,7 @@ class OptimalTreeClassifierCV(CrossValidated, TreeClassifier):
     time_limit : float or None, default=60.0
         Seconds for all the fits together.
     max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, categorical_features, max_gap, \
-method, method_options, n_jobs, verbose
+method, method_options, n_jobs, scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -60,6 +60,7 @@ method, method_options, n_jobs, verbose
         method: str = "interval",
         method_options: Any = None,
         n_jobs: int | None = None,
+        scheduler: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
@@ -76,4 +77,5 @@ method, method_options, n_jobs, verbose
         self.method = method
         self.method_options = method_options
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
         self.verbose = verbose

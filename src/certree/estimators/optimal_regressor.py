@@ -1,11 +1,13 @@
 """The provably optimal regression tree."""
 
+import os
 import time
 from typing import Any, Self
 
 from certree.estimators import parameters
 from certree.estimators.regression_inputs import regression_set
 from certree.estimators.regressor import SearchedRegressor
+from certree.estimators.resuming import termination_deferred
 from certree.estimators.rule_bound import RuleBound
 from certree.estimators.searches import announce_stop, find_regression_tree
 
@@ -26,7 +28,8 @@ class OptimalTreeRegressor(RuleBound, SearchedRegressor):
         Rules for the predictions, such as `["north + south == total", "all >= 0"]`.
     complexity_cost : float, default=0.0
         The price of a split, in the targets' units squared.
-    max_leaf_nodes, min_samples_leaf, categorical_features, time_limit, max_gap, n_jobs, verbose
+    max_leaf_nodes, min_samples_leaf, categorical_features, time_limit, max_gap, n_jobs, \
+scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -65,6 +68,7 @@ class OptimalTreeRegressor(RuleBound, SearchedRegressor):
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
         n_jobs: int | None = None,
+        scheduler: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
@@ -76,9 +80,17 @@ class OptimalTreeRegressor(RuleBound, SearchedRegressor):
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> Self:
         """Checks the rules, then searches for the optimal tree.
 
         Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
@@ -91,11 +103,14 @@ class OptimalTreeRegressor(RuleBound, SearchedRegressor):
             Finite numbers. Rules may use the names of a frame's columns.
         sample_weight : array-like of shape (n_samples,) or None
             A row of weight zero counts as absent.
+        checkpoint : path or None
+            A file to which the search is saved as it goes, and from which it resumes if it exists.
         """
         started = time.perf_counter()
-        settings = parameters.checked(self)
+        settings = parameters.checked(self) | {"checkpoint": checkpoint}
         data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
-        outcome = find_regression_tree(data, settings, started)
-        self._set_found(data, outcome)
-        announce_stop(outcome, settings)
+        with termination_deferred(checkpoint):
+            outcome = find_regression_tree(data, settings, started)
+            self._set_found(data, outcome)
+            announce_stop(outcome, settings)
         return self

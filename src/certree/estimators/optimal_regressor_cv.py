@@ -33,6 +33,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, SearchedRegressor):
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
         n_jobs: int | None = None,
+        scheduler: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
@@ -46,4 +47,5 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, SearchedRegressor):
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
         self.verbose = verbose

@@ -111,6 +111,10 @@ _RULES: dict[str, _Rule] = {
         "a number of threads, -1 for all, or None for one",
         lambda value: value is None or (_is_integer(value) and value != 0),
     ),
+    "scheduler": (
+        'None, or the address of a Dask scheduler, such as "tcp://127.0.0.1:8786"',
+        lambda value: value is None or (isinstance(value, str) and bool(value.strip())),
+    ),
     "verbose": _FLAG,
     "method": _one_of("interval", "reduced_space", "mip"),
     "method_options": ("None or a dict", lambda value: value is None or isinstance(value, dict)),

@@ -1,9 +1,10 @@
 """Runs the exact or the dilemma-first search under an estimator's checked parameters."""
 
 import math
+import time
 import warnings
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -11,14 +12,18 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from certree import _core
+from certree.checkpoint import Checkpoint
+from certree.cluster.dispatcher import Dispatcher, connect
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.estimators.greedy_start import greedy_start
 from certree.estimators.parameters import count_of, thread_count
 from certree.estimators.published import published_search
 from certree.estimators.regression_inputs import RuledSet
+from certree.estimators.resuming import checkpoint_for
 from certree.exact.coordinator import Coordinator, Fitted, Limits, Method, Outcome, Scale
-from certree.exact.interval_method import AnyProblem, IntervalMethod
+from certree.exact.interval_method import AnyProblem, IntervalMethod, Workers
+from certree.exact.on_cluster import ClusterExecutor, JobRunner
 from certree.exact.problem import Problem, shape_of
 from certree.exact.regression_problem import RegressionProblem
 from certree.progress import progress_display
@@ -32,6 +37,7 @@ Settings = Mapping[str, Any]
 
 # An iteration takes longer on a larger table, so the default budget limits the work too.
 _DEFAULT_BUDGET = Budget(DEFAULT_ITERATIONS, 2**33)
+_LEAST_SECONDS_TO_CONNECT = 1.0
 
 
 def find_tree(
@@ -39,24 +45,27 @@ def find_tree(
 ) -> Outcome[ClassTree]:
     """The optimal one. Here and below, the time limit counts from `started`."""
     if settings["method"] != "interval":
-        return _run(*published_search(data, settings), settings, started, interrupted)
+        with _cluster(settings, started) as reach:
+            return _run(*published_search(data, settings, reach), settings, started, interrupted)
+    checkpoint = checkpoint_for(data, settings)
     shape, min_leaf = _size_limits(settings, len(data.labels))
-    problem = Problem(data, settings["complexity_cost"], min_leaf)
-    return _run(problem, _interval_method(problem, shape, settings), settings, started, interrupted)
+    problem = Problem(data, settings["complexity_cost"], min_leaf, thread_count(settings["n_jobs"]))
+    return _prove(problem, shape, settings, started, interrupted, checkpoint)
 
 
 def find_regression_tree(
     data: RuledSet, settings: Settings, started: float, interrupted: bool = False
 ) -> Outcome[ValueTree]:
+    checkpoint = checkpoint_for(data, settings)
     shape, min_leaf = _size_limits(settings, len(data.targets))
     feasible = data.rules.feasible_set() if data.rules.texts else None
-    problem = RegressionProblem(data, settings["complexity_cost"], min_leaf, feasible)
+    n_threads = thread_count(settings["n_jobs"])
+    problem = RegressionProblem(data, settings["complexity_cost"], min_leaf, feasible, n_threads)
     first_tree = None
     if feasible:
         first_tree, was_cut_short = greedy_start(problem, data, settings)
         interrupted |= was_cut_short
-    method = _interval_method(problem, shape, settings, first_tree)
-    return _run(problem, method, settings, started, interrupted)
+    return _prove(problem, shape, settings, started, interrupted, checkpoint, first_tree)
 
 
 def improve_classifier(data: TrainingSet, settings: Settings, started: float) -> Outcome[ClassTree]:
@@ -78,16 +87,42 @@ def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:
     return shape_of(settings["max_depth"], settings["max_leaf_nodes"], min_leaf, n_rows), min_leaf
 
 
-def _interval_method(
+def _prove(
     problem: AnyProblem,
     shape: _core.Shape,
     settings: Settings,
+    started: float,
+    interrupted: bool,
+    checkpoint: Checkpoint | None,
     first_tree: _core.Node | None = None,
-) -> IntervalMethod:
-    n_threads = thread_count(settings["n_jobs"])
-    return IntervalMethod(
-        problem, shape, n_threads, partial(head_start, problem, shape), first_tree
-    )
+) -> Outcome[Any]:
+    with _cluster(settings, started) as reach:
+        workers: Workers = thread_count(settings["n_jobs"])
+        if dispatcher := reach(partial(JobRunner, problem.blueprint)):
+            workers = partial(ClusterExecutor, problem.objective, dispatcher)
+        ahead = partial(head_start, problem, shape)
+        method = IntervalMethod(problem, shape, workers, ahead, first_tree, checkpoint)
+        outcome: Outcome[Any] = _run(problem, method, settings, started, interrupted)
+    if checkpoint and checkpoint.failure:
+        warnings.warn(f"The checkpoint is out of date: {checkpoint.failure}", stacklevel=4)
+    return outcome
+
+
+@contextmanager
+def _cluster(settings: Settings, started: float) -> Iterator[Callable[[Any], Dispatcher | None]]:
+    """Gives a way to connect to the scheduler, if there is one, and closes what that opened."""
+    with ExitStack() as stack:
+
+        def reach(recipe: Any) -> Dispatcher | None:
+            if settings["scheduler"] is None:
+                return None
+            left = (settings["time_limit"] or math.inf) - (time.perf_counter() - started)
+            dispatcher = connect(
+                settings["scheduler"], recipe, max(left, _LEAST_SECONDS_TO_CONNECT)
+            )
+            return stack.enter_context(closing(dispatcher))
+
+        yield reach
 
 
 def _dilemma_method(problem: AnyProblem, shape: _core.Shape, settings: Settings) -> DilemmaMethod:
@@ -123,6 +158,9 @@ def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
     """To be called from `fit`, once the tree is on the estimator."""
     if outcome.interrupted:
         raise KeyboardInterrupt
+    if n_jobs := outcome.result.statistics.get("local_jobs"):
+        message = f"The cluster had no workers for {n_jobs:,} jobs, so they ran in this process."
+        warnings.warn(message, stacklevel=3)
     gap = f"a gap of {100 * outcome.result.gap:.3g}%, so the tree is not proven optimal"
     if outcome.result.status == "time_limit":
         message = (

@@ -1,91 +1,269 @@
-"""The ways in which a search at the root divides into jobs that threads can share."""
+"""The ways in which a search divides into jobs that workers can share."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from certree import _core
+from certree.exact.jobs import (
+    Bounds,
+    CutJob,
+    FeatureJob,
+    Job,
+    Outcome,
+    Part,
+    native_tree,
+    plain_tree,
+)
 
 # Enough for a job's preparation of every column to be a small part of it.
 _FEATURES_PER_JOB = 8
+# A job at depth 4 takes about its rows times the cube of its features, of which this is a fifth of
+# a second's worth. Each further level multiplies that by some ten times the features.
+_LONG_WORK = 10**7
+# Of the table, in the sides of divided jobs.
+_MOST_CELLS_HELD = 2**25
+
+State = dict[str, Any]  # as JSON can hold it
+
+
+@dataclass
+class Desk:
+    """What the frontiers of one search share."""
+
+    objective: "_core.Searchable"
+    solver: _core.Solver
+    stop: _core.StopSignal
+    n_workers: int = 1
+    divides: bool = False
+    cells_held: int = 0
+
+    def should_divide(self, rows: _core.Subset, shape: _core.Shape) -> bool:
+        if not self.divides or shape.depth < 4 or self.cells_held > _MOST_CELLS_HELD:
+            return False
+        work = rows.size * rows.features**3 * (10 * rows.features) ** (shape.depth - 4)
+        return bool(work > _LONG_WORK)
+
+
+class Task(NamedTuple):
+    part: Part
+    job: Job
+    owner: "Frontier"
 
 
 class Frontier(Protocol):
-    """Only `run` may be called from several threads at once."""
+    tree: _core.Node  # the best so far
 
-    def take(self, cutoff: float) -> Any:
+    def take(self, cutoff: float) -> Task | None:
         """The next job, or None if there is none until one in flight is reported."""
 
-    def run(self, solver: _core.Solver, job: Any) -> Any:
-        """The job's outcome, also if the solver was stopped. Its `tree` may be None."""
-
-    def report(self, job: Any, outcome: Any) -> None: ...
+    def report(self, job: Any, outcome: Outcome, is_whole: bool) -> None:
+        """A job that was stopped stays open, so that a later search can take it up."""
 
     def lower_bound(self) -> float:
         """Covers every tree that has a split, those in jobs in flight included."""
 
+    def state(self) -> State:
+        """With the jobs in flight as not begun."""
+
+    def resume(self, state: State) -> None: ...
+
 
 def open_frontier(
-    solver: _core.Solver, subset: _core.Subset, shape: _core.Shape, floor: float, n_workers: int
+    desk: Desk, part: Part, shape: _core.Shape, tree: _core.Node, floor: float
 ) -> Frontier:
+    floors = [floor] * part.rows.features
     if shape.depth <= 2:
-        return _FeatureFrontier(subset, shape, floor, n_workers)
-    return _CutFrontier(solver, subset, shape, floor)
+        return _FeatureFrontier(part, shape, tree, floors, desk.n_workers)
+    return _CutFrontier(desk, part, shape, tree, floors, math.inf)
+
+
+class _FeatureFrontier:
+    def __init__(
+        self, part: Part, shape: _core.Shape, tree: _core.Node, floors: list[float], n_workers: int
+    ) -> None:
+        self._part, self._shape, self.tree, self._bounds = part, shape, tree, floors
+        rounds = math.ceil(len(floors) / (_FEATURES_PER_JOB * n_workers))
+        n_jobs = min(rounds * n_workers, len(floors))
+        self._waiting = (range(first, len(floors), n_jobs) for first in range(n_jobs))
+
+    def take(self, cutoff: float) -> Task | None:
+        for roots in self._waiting:
+            if floors := {one: self._bounds[one] for one in roots if self._bounds[one] < cutoff}:
+                job = FeatureJob(floors, self._shape.depth, self._shape.leaves, cutoff)
+                return Task(self._part, job, self)
+        return None
+
+    def report(self, job: FeatureJob, outcome: Outcome, is_whole: bool) -> None:
+        self.tree = _cheaper(self.tree, outcome.tree)
+        for root in job.floors:
+            self._bounds[root] = max(self._bounds[root], outcome.bound, outcome.left[1][root])
+
+    def lower_bound(self) -> float:
+        return min(self._bounds)
+
+    def state(self) -> State:
+        return {"settled": list(self._bounds)}
+
+    def resume(self, state: State) -> None:
+        self._bounds = [max(pair) for pair in zip(self._bounds, state["settled"], strict=True)]
 
 
 class _CutFrontier:
-    """A job solves both sides of one root cut."""
+    """A job solves both sides of one cut. A long one is divided into the jobs of those sides."""
 
     def __init__(
-        self, solver: _core.Solver, subset: _core.Subset, shape: _core.Shape, floor: float
+        self,
+        desk: Desk,
+        part: Part,
+        shape: _core.Shape,
+        tree: _core.Node,
+        floors: list[float],
+        cutoff: float,
     ) -> None:
-        self._subset = subset
-        self._intervals = solver.open_frontier(subset, shape, math.inf, [floor] * subset.features)
+        self._desk, self._part, self._shape, self.tree = desk, part, shape, tree
+        self._cutoff = cutoff
+        self._intervals = desk.solver.open_frontier(part.rows, shape, cutoff, floors)
+        self._divided: list[_DividedJob] = []
+        self._n_in_flight = 0
+        self._dearest_sides = 0.0
 
-    def take(self, cutoff: float) -> _core.CutJob | None:
-        return self._intervals.take(cutoff)
+    def take(self, cutoff: float) -> Task | None:
+        while not self._desk.stop.stopped:
+            for divided in list(self._divided):
+                if task := divided.take():
+                    return task
+                # After a stop, what looks finished may be cut short.
+                if divided.outcome and not self._desk.stop.stopped:
+                    self._divided.remove(divided)
+                    self.report(divided.job, divided.outcome, is_whole=True)
+            self._cutoff = min(self._cutoff, cutoff, self.tree.cost)
+            if (fields := self._intervals.take(self._cutoff)) is None:
+                break
+            self._n_in_flight += 1
+            if not self._desk.should_divide(self._part.rows, self._shape):
+                return Task(self._part, CutJob(*fields), self)
+            self._divided.append(_DividedJob(self._desk, self._part, CutJob(*fields)))
+        return None
 
-    def run(self, solver: _core.Solver, job: _core.CutJob) -> _core.CutOutcome:
-        return solver.run(self._subset, job)
-
-    def report(self, job: _core.CutJob, outcome: _core.CutOutcome) -> None:
-        self._intervals.report(job, outcome)
+    def report(self, job: CutJob, outcome: Outcome, is_whole: bool) -> None:
+        self.tree = _cheaper(self.tree, outcome.tree)
+        if is_whole:
+            self._n_in_flight -= 1
+            self._dearest_sides = max(self._dearest_sides, outcome.left[0] + outcome.right[0])
+            self._intervals.report(job.id, outcome.left, outcome.right, outcome.bound)
 
     def lower_bound(self) -> float:
         return self._intervals.lower_bound()
 
+    def solution(self, premises: _core.Premises) -> _core.Solution | None:
+        """Once `take` has nothing left, and if no job is in flight."""
+        if self._n_in_flight:
+            return None
+        by_root = self._intervals.bounds_by_root()
+        return self._desk.solver.conclude(premises, self.tree, by_root, self._dearest_sides)
 
-class _FeatureJob(NamedTuple):
-    roots: range
-    cutoff: float
+    def state(self) -> State:
+        intervals, settled = self._intervals.open_gaps(self._cutoff)
+        return {
+            "tree": plain_tree(self.tree),
+            "intervals": intervals,
+            "settled": settled,
+            "dearest_sides": self._dearest_sides,
+            "divided": [divided.state() for divided in self._divided],
+        }
+
+    def resume(self, state: State) -> None:
+        self.tree = _cheaper(self.tree, native_tree(self._desk.objective, state["tree"]))
+        self._dearest_sides = state["dearest_sides"]
+        jobs = [CutJob(*saved["job"]) for saved in state["divided"]]
+        self._intervals.resume(state["intervals"], state["settled"], [job.id for job in jobs])
+        self._n_in_flight = len(jobs)
+        self._divided = [
+            _DividedJob(self._desk, self._part, job, saved)
+            for job, saved in zip(jobs, state["divided"], strict=True)
+        ]
 
 
-class _FeatureFrontier:
-    """A job solves all cuts of a few root features, as shallow searches take many cuts at once."""
+class _Side:
+    """One solve, as a frontier. One that is shallow, or closed by its bounds, is done at once."""
 
     def __init__(
-        self, subset: _core.Subset, shape: _core.Shape, floor: float, n_workers: int
+        self, desk: Desk, part: Part, task: tuple[int, int, float, Bounds], saved: State | None
     ) -> None:
-        self._subset = subset
-        self._shape = shape
-        self._floor = floor
-        rounds = math.ceil(subset.features / (_FEATURES_PER_JOB * n_workers))
-        n_jobs = min(rounds * n_workers, subset.features)
-        self._bounds = {range(first, subset.features, n_jobs): floor for first in range(n_jobs)}
-        self._waiting = iter(list(self._bounds))
+        depth, leaves, cutoff, (overall, by_root) = task
+        shape, solver = _core.Shape(depth, leaves), desk.solver
+        self._premises = start = solver.premises(part.rows, shape, cutoff, (overall, by_root))
+        self.frontier: _CutFrontier | None = None
+        self.solution: _core.Solution | None = None
+        if start.shape.depth <= 2 or start.known[0] >= start.cutoff:
+            self.solution = solver.solve(part.rows, shape, cutoff, by_root, overall)
+            return
+        tree = desk.objective.grow_greedy(part.rows, start.shape, desk.stop, 0)
+        self.frontier = _CutFrontier(desk, part, start.shape, tree, start.known[1], start.cutoff)
+        if saved:
+            self.frontier.resume(saved)
 
-    def take(self, cutoff: float) -> _FeatureJob | None:
-        roots = next(self._waiting, None)
-        return None if roots is None else _FeatureJob(roots, cutoff)
+    def take(self) -> Task | None:
+        if self.solution or not self.frontier:
+            return None
+        if (task := self.frontier.take(math.inf)) is None:
+            self.solution = self.frontier.solution(self._premises)
+        return task
 
-    def run(self, solver: _core.Solver, job: _FeatureJob) -> _core.Solution:
-        # An infinite bound rules out the roots that belong to other jobs.
-        known = [
-            self._floor if root in job.roots else math.inf for root in range(self._subset.features)
-        ]
-        return solver.solve(self._subset, self._shape, job.cutoff, known)
 
-    def report(self, job: _FeatureJob, outcome: _core.Solution) -> None:
-        self._bounds[job.roots] = max(self._floor, outcome.lower_bound)
+class _DividedJob:
+    """Does what the core's `run` does, with the two sides' own jobs left to the workers."""
 
-    def lower_bound(self) -> float:
-        return min(self._bounds.values())
+    def __init__(self, desk: Desk, part: Part, job: CutJob, saved: State | None = None) -> None:
+        self._desk, self._part, self.job = desk, part, job
+        self.outcome: Outcome | None = None
+        desk.cells_held += part.rows.size * part.rows.features
+        # Trees may owe their leaf sizes to ghosts, so such a cut is then solved again by itself.
+        self._with_ghosts: list[Bounds] | None = saved["with_ghosts"] if saved else None
+        self._open(saved["sides"] if saved else [None, None])
+
+    def take(self) -> Task | None:
+        """Sets `outcome` when there is nothing more to take or wait for."""
+        left, right = self._sides
+        if task := left.take() or right.take():
+            return task
+        if not (left.solution and right.solution) or self._desk.stop.stopped:
+            return None
+        job, objective = self.job, self._desk.objective
+        solutions = left.solution, right.solution
+        bounds = [(one.lower_bound, one.bounds_by_root) for one in solutions]
+        sides_bound = bounds[0][0] + bounds[1][0]
+        has_ghosts = objective.min_leaf > 1 and job.lowest != job.highest and not self._with_ghosts
+        if has_ghosts and sides_bound < job.sides_cutoff:
+            self._with_ghosts = bounds
+            self._open([None, None])
+            return self.take()
+        tree = None
+        if not has_ghosts and sum(one.tree.cost for one in solutions) < job.sides_cutoff:
+            tree = objective.join((job.feature, job.rank), left.solution.tree, right.solution.tree)
+        on_left, on_right = self._with_ghosts or bounds
+        self.outcome = Outcome(on_left, on_right, objective.split_cost + sides_bound, tree)
+        self._desk.cells_held -= self._part.rows.size * self._part.rows.features
+        return None
+
+    def state(self) -> State:
+        sides = [side.frontier and side.frontier.state() for side in self._sides]
+        return {"job": self.job, "with_ghosts": self._with_ghosts, "sides": sides}
+
+    def _open(self, saved: list[State | None]) -> None:
+        job = self.job
+        if self._with_ghosts:
+            left, right = self._with_ghosts
+            job = job._replace(
+                lowest=job.rank,
+                highest=job.rank,
+                left=(*job.left[:2], job.sides_cutoff - right[0], left),
+                right=(*job.right[:2], job.sides_cutoff, right),
+            )
+        parts = self._part.sides(self._desk.objective, job.cut)
+        self._sides = list(map(_Side, [self._desk] * 2, parts, (job.left, job.right), saved))
+
+
+def _cheaper(held: _core.Node, challenger: _core.Node | None) -> _core.Node:
+    return challenger if challenger and challenger.cost < held.cost else held

@@ -1,11 +1,17 @@
 """The exact search over intervals of thresholds, from its first tree to its proof."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 
 from certree import _core
+from certree.checkpoint import Checkpoint
+from certree.exact.frontiers import State
 from certree.exact.incumbent import Incumbent
+from certree.exact.jobs import Part, native_tree, plain_tree
+from certree.exact.open_search import Executor
 from certree.exact.problem import Problem
 from certree.exact.regression_problem import RegressionProblem
+from certree.exact.searcher import Searcher
 from certree.exact.threads import ThreadExecutor
 from certree.exact.warm_start import warm_start
 
@@ -14,8 +20,10 @@ _TIE_ALLOWANCE = 2**23
 _DEEP = 4
 
 AnyProblem = Problem | RegressionProblem
-# Improves the best tree before a proof. It is told the scans so far, per thread.
+# Improves the best tree before a proof. It is told the scans so far, per worker.
 HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
+# A number of threads, or what makes an executor for a cluster.
+Workers = int | Callable[[_core.StopSignal], Executor]
 
 
 def cart_tree(problem: AnyProblem, shape: _core.Shape, stop: _core.StopSignal) -> _core.Node:
@@ -24,37 +32,76 @@ def cart_tree(problem: AnyProblem, shape: _core.Shape, stop: _core.StopSignal) -
 
 
 class IntervalMethod:
+    """It searches at each height from 2 up. Those below the full depth are the warm start."""
+
     may_give_up = False
 
     def __init__(
         self,
         problem: AnyProblem,
         shape: _core.Shape,
-        n_threads: int = 1,
+        workers: Workers = 1,
         head_start: HeadStart | None = None,
         first_tree: _core.Node | None = None,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
         self._problem, self._shape = problem, shape
-        self._n_threads, self._head_start = n_threads, head_start
-        self._first_tree = first_tree
+        self._workers, self._head_start = workers, head_start
+        self._first_tree, self._checkpoint = first_tree, checkpoint
+        self._saved: State = (checkpoint and checkpoint.saved) or {}
+        self._height: int = self._saved.get("height", 2)
+        self._start = self._saved_tree("start")  # the best tree when that height began
         self.statistics: dict[str, int] = {}
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
-        yield self._first_tree or cart_tree(self._problem, self._shape, stop)
+        if saved := self._saved_tree("tree"):
+            yield self._problem.objective.tidied(saved)  # which is what the last fit returned
+        if self._height == 2:  # where Ctrl-C may have cut the first tree short
+            yield self._first_tree or cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:
-        return self._problem.objective.floor(self._problem.all_rows, self._shape)
+        floor = self._problem.objective.floor(self._problem.all_rows, self._shape)
+        return float(max(floor, self._saved.get("lower_bound", 0)))
 
     def improve(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> None:
-        executor = ThreadExecutor(self._problem.objective, self._n_threads, stop)
-        rows, shape = self._problem.all_rows, self._shape
-        heights = range(2, shape.depth)
-        warm_start(executor, rows, shape, best, heights[:1])
-        if self._head_start and shape.depth >= _DEEP:
-            self._head_start(best, stop, executor.statistics["scans"] / self._n_threads)
-        warm_start(executor, rows, shape, best, heights[1:])
-        executor.search(rows, shape, best)
+        objective, workers = self._problem.objective, self._workers
+        on_threads = isinstance(workers, int)
+        executor = (
+            ThreadExecutor(objective, workers, stop) if isinstance(workers, int) else workers(stop)
+        )
+        divides = not on_threads or self._checkpoint is not None
+        searcher = Searcher(objective, executor, stop, divides=divides, saved=self._saved)
+
+        def state() -> State:
+            with searcher.lock:
+                return searcher.state() | {
+                    "lower_bound": best.lower_bound,
+                    "tree": plain_tree(best.tree),
+                    "height": self._height,
+                    "start": self._start and plain_tree(self._start),
+                }
+
+        with self._checkpoint.saving(state) if self._checkpoint else nullcontext():
+            self._search(searcher, executor, best)
         self.statistics = executor.statistics
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:
         return self._problem.objective.tidy(root)
+
+    def _search(self, searcher: Searcher, executor: Executor, best: Incumbent[_core.Node]) -> None:
+        table, shape, stop = Part(self._problem.all_rows), self._shape, searcher.stop
+        while self._height < shape.depth and not (best.is_settled or stop.stopped):
+            self._start = self._start or best.tree
+            warm_start(searcher, table, shape, self._start, self._height, best)
+            if stop.stopped:
+                return
+            with searcher.lock:
+                self._height, self._start = self._height + 1, None
+            # Only its best tree is saved, so a resumed search goes on from the next height.
+            if self._head_start and shape.depth >= _DEEP and self._height == 3:
+                self._head_start(best, stop, executor.statistics["scans"] / executor.n_workers)
+        searcher.search(table, shape, best)
+
+    def _saved_tree(self, name: str) -> _core.Node | None:
+        tree = self._saved.get(name)
+        return None if tree is None else native_tree(self._problem.objective, tree)

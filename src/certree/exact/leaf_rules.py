@@ -11,6 +11,7 @@ from certree.constraints.goals import Means, coarse
 from certree.constraints.projections import SOUND_BITS
 
 _MOST_BYTES, _BYTES_PER_ENTRY = 2**26, 150
+_TURN = threading.Lock()  # for the slow projections' memory
 
 
 class LeafRules:
@@ -26,12 +27,11 @@ class LeafRules:
         )
         self._feasible, self._width = feasible, targets.shape[1]
         self._known: dict[bytes, float] = {}
-        self._turn = threading.Lock()  # for the slow projections' memory
 
     def nearest(self, means: Floats) -> Floats:
         while True:
             try:
-                with self._turn:
+                with _TURN:
                     return self._feasible.best(Means("squared_error", means))
             except KeyboardInterrupt:
                 if threading.current_thread() is threading.main_thread():

@@ -1,33 +1,22 @@
 """A training set in the native search's terms, and the way back to the user's."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
+from certree.exact.blueprint import Blueprint
+from certree.exact.duplicates import Merger
 from certree.exact.losses import COST_BITS, whole_losses
 from certree.table.class_tree import class_tree
 from certree.table.ranks import group_identical_rows, rank_table
-from certree.table.rules import CutTree
 from certree.table.training_set import TrainingSet
 from certree.tree import LEAF, ClassTree
 
 # The share of a tree's objective that rounding may hide, if it is to be optimal.
 MARGIN = 1e-7
-
-
-def chosen_kernel() -> str:
-    """The fastest kernel for this processor, unless `CERTREE_KERNEL` names another."""
-    supported = _core.kernels()
-    kernel = os.environ.get("CERTREE_KERNEL") or supported[0]
-    if kernel not in supported:
-        raise ValueError(
-            f"CERTREE_KERNEL is {kernel!r}, but this processor can run only {', '.join(supported)}"
-        )
-    return kernel
 
 
 def shape_of(depth: int, leaves: int | None, min_leaf: int, n_rows: int) -> _core.Shape:
@@ -44,10 +33,12 @@ class Problem:
 
     needs_projections = False
 
-    def __init__(self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1) -> None:
+    def __init__(
+        self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1, n_threads: int = 1
+    ) -> None:
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = rank_table(data.values, data.columns)
+        self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
         self._losses = losses = whole_losses(data)
         total = max(1.0, float(losses.weights.sum()))
         self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)
@@ -58,22 +49,27 @@ class Problem:
             return np.concatenate([by_row, by_row * factor]) if min_leaf > 1 else by_row
 
         has_table = len(losses.gain_table) > 0
-        self.objective = _core.Objective(
-            ranks=ranked.ranks,
-            by_level=ranked.by_level,
-            labels=with_ghosts(data.labels.astype(np.uint32), 1),
-            weights=with_ghosts(losses.weights, 0),
-            unavoidable=with_ghosts(
-                losses.unavoidable(group_identical_rows(ranked.ranks), data.labels), 0
-            ),
-            gain_table=losses.gain_table,
-            kinds=with_ghosts(losses.kinds, 0),
-            proportional=not (has_table and losses.is_rounded),
-            split_cost=split_cost,
-            min_leaf=min(min_leaf, len(data.labels)),
-            kernel=chosen_kernel(),
-        )
-        self.all_rows = self.objective.all_rows()
+        groups = group_identical_rows(ranked.ranks)
+        unavoidable = losses.unavoidable(groups, data.labels)
+        # A leaf minimum counts rows, and a gain table has no line for a sum of them.
+        merger = Merger.of(groups, data.labels) if min_leaf == 1 and not has_table else Merger()
+        del groups
+        self._merger = merger
+        arguments = {
+            "ranks": merger.one_of(ranked.ranks, axis=1),
+            "by_level": ranked.by_level,
+            "labels": with_ghosts(merger.one_of(data.labels).astype(np.uint32), 1),
+            "weights": with_ghosts(merger.total(losses.weights), 0),
+            "unavoidable": with_ghosts(merger.total(unavoidable), 0),
+            "gain_table": losses.gain_table,
+            "kinds": with_ghosts(losses.kinds, 0),
+            "proportional": not (has_table and losses.is_rounded),
+            "split_cost": split_cost,
+            "min_leaf": min(min_leaf, len(data.labels)),
+        }
+        self.blueprint = Blueprint("Objective", arguments)
+        self.objective: _core.Objective = self.blueprint.build()
+        self.all_rows = self.blueprint.sorted_rows(self.objective, n_threads)
         self.row_loss = total / len(data.labels)  # what a mistake on a typical row costs
 
     def cutoff(self, cost: float, max_gap: float) -> float:
@@ -96,7 +92,7 @@ class Problem:
         return self._loss_of(tree) - seen <= MARGIN * self.objective_of(tree)
 
     def to_tree(self, flat: _core.FlatTree) -> ClassTree:
-        return class_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data)
+        return class_tree(*self._merger.cuts_and_rows(flat), self._ranked, self._data)
 
     def _loss_of(self, tree: ClassTree) -> float:
         is_leaf = tree.feature == LEAF

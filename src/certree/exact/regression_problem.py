@@ -10,10 +10,11 @@ from certree import _core
 from certree.constraints.conditions import Floats
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.region import ROUNDING
+from certree.exact.blueprint import Blueprint
+from certree.exact.duplicates import Merger
 from certree.exact.leaf_rules import LeafRules
-from certree.exact.problem import MARGIN, chosen_kernel
+from certree.exact.problem import MARGIN
 from certree.table.ranks import group_identical_rows, rank_table
-from certree.table.rules import CutTree
 from certree.table.training_set import RegressionSet
 from certree.table.value_tree import value_tree
 from certree.tree import ValueTree
@@ -37,10 +38,11 @@ class RegressionProblem:
         complexity_cost: float,
         min_leaf: int = 1,
         feasible: FeasibleSet | None = None,
+        n_threads: int = 1,
     ) -> None:
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = rank_table(data.values, data.columns)
+        self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
         self._rules = feasible and LeafRules(feasible, data.targets)
         targets = self._rules.moved_targets if self._rules else data.targets
         binding = self._rules if self._rules and self._rules.can_bind else None
@@ -56,20 +58,24 @@ class RegressionProblem:
             return np.concatenate([by_row, np.zeros_like(by_row)]) if min_leaf > 1 else by_row
 
         groups = group_identical_rows(ranked.ranks)
-        self.objective = _core.Regression(
-            ranks=ranked.ranks,
-            by_level=ranked.by_level,
-            labels=with_ghosts(np.zeros(n_rows, dtype=np.uint32)),
-            targets=np.ascontiguousarray(targets),
-            weights=with_ghosts(weights),
-            unavoidable=with_ghosts(weights * _unavoidable(groups, targets, weights, binding)),
-            distances=binding.distances if binding else None,
-            cuts_per_question=48 if binding and binding.is_quick else 2,
-            split_cost=min(complexity_cost * self._units, 1e300),
-            min_leaf=min(min_leaf, n_rows),
-            kernel=chosen_kernel(),
-        )
-        self.all_rows = self.objective.all_rows()
+        unavoidable = weights * _unavoidable(groups, targets, weights, binding)
+        self._merger = merger = Merger.of(groups, targets) if min_leaf == 1 else Merger()
+        ranks = merger.one_of(ranked.ranks, axis=1)
+        arguments = {
+            "ranks": ranks,
+            "by_level": ranked.by_level,
+            "labels": with_ghosts(np.zeros(ranks.shape[1], dtype=np.uint32)),
+            "targets": np.ascontiguousarray(merger.one_of(targets)),
+            "weights": with_ghosts(merger.total(weights)),
+            "unavoidable": with_ghosts(merger.total(unavoidable)),
+            "distances": binding.distances if binding else None,
+            "cuts_per_question": 48 if binding and binding.is_quick else 2,
+            "split_cost": min(complexity_cost * self._units, 1e300),
+            "min_leaf": min(min_leaf, n_rows),
+        }
+        self.blueprint = Blueprint("Regression", arguments)
+        self.objective: _core.Regression = self.blueprint.build()
+        self.all_rows = self.blueprint.sorted_rows(self.objective, n_threads)
         errors = targets - np.average(targets, axis=0, weights=weights)
         self.row_loss = float(weights @ _squares(errors)) / n_rows or 1.0
 
@@ -98,7 +104,7 @@ class RegressionProblem:
 
     def to_tree(self, flat: _core.FlatTree) -> ValueTree:
         nearest = self._rules.nearest if self._rules else None
-        return value_tree(CutTree(*flat.nodes.T), flat.rows, self._ranked, self._data, nearest)
+        return value_tree(*self._merger.cuts_and_rows(flat), self._ranked, self._data, nearest)
 
     def _margin(self, objective: float) -> float:
         """A share of the objective, and what the predictions' last bits can change. That is of the

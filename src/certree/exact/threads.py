@@ -4,8 +4,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from certree import _core
-from certree.exact.frontiers import Frontier, open_frontier
-from certree.exact.incumbent import Incumbent
+from certree.exact.frontiers import Task
+from certree.exact.open_search import OpenSearch
 
 
 class ThreadExecutor:
@@ -14,63 +14,51 @@ class ThreadExecutor:
     def __init__(
         self, objective: "_core.Searchable", n_threads: int, stop: _core.StopSignal
     ) -> None:
-        self.objective = objective
-        self.stop = stop
+        self.n_workers, self._stop = n_threads, stop
         self._solvers = [objective.solver(stop) for _ in range(n_threads)]
+        self.own_solver = objective.solver(stop) if n_threads > 1 else self._solvers[0]
         self._turn = threading.Condition()
         self._in_flight = 0
 
     @property
     def statistics(self) -> dict[str, int]:
+        solvers = {self.own_solver, *self._solvers}
         return {
-            "cuts": sum(solver.cuts_solved for solver in self._solvers),
-            "scans": sum(solver.scans for solver in self._solvers),
+            "cuts": sum(solver.cuts_solved for solver in solvers),
+            "scans": sum(solver.scans for solver in solvers),
         }
 
-    def search(
-        self, subset: _core.Subset, shape: _core.Shape, incumbent: Incumbent[_core.Node]
-    ) -> None:
-        """Improves the incumbent until it is settled or the stop signal is given."""
-        if incumbent.is_settled or self.stop.stopped:
-            return
-        own_solver, *other_solvers = self._solvers
-        frontier = open_frontier(
-            own_solver, subset, shape, incumbent.lower_bound, len(self._solvers)
-        )
-        incumbent.update(incumbent.tree, frontier.lower_bound())
-        with ThreadPoolExecutor(len(self._solvers), "certree") as pool:
-            helpers = [
-                pool.submit(self._work, solver, frontier, incumbent) for solver in other_solvers
-            ]
-            self._work(own_solver, frontier, incumbent)
+    def run(self, search: OpenSearch) -> None:
+        first_solver, *other_solvers = self._solvers
+        with ThreadPoolExecutor(self.n_workers, "certree") as pool:
+            helpers = [pool.submit(self._work, solver, search) for solver in other_solvers]
+            self._work(first_solver, search)
         for helper in helpers:
             helper.result()
 
-    def _work(
-        self, solver: _core.Solver, frontier: Frontier, incumbent: Incumbent[_core.Node]
-    ) -> None:
+    def _work(self, solver: _core.Solver, search: OpenSearch) -> None:
         try:
-            while (job := self._take(frontier, incumbent)) is not None:
-                outcome = frontier.run(solver, job)
+            while (task := self._take(search)) is not None:
+                outcome = task.job.run(solver, task.part.rows)
                 with self._turn:
                     self._in_flight -= 1
-                    frontier.report(job, outcome)
-                    incumbent.update(outcome.tree or incumbent.tree, frontier.lower_bound())
+                    search.report(task, outcome)
                     self._turn.notify_all()
         except BaseException:
             # The other threads would wait for this one's job for ever.
             with self._turn:
-                self.stop.stop()
+                self._stop.stop()
                 self._turn.notify_all()
             raise
 
-    def _take(self, frontier: Frontier, incumbent: Incumbent[_core.Node]) -> object:
+    def _take(self, search: OpenSearch) -> Task | None:
         with self._turn:
-            while not (self.stop.stopped or incumbent.is_settled):
-                if (job := frontier.take(incumbent.cutoff)) is not None:
+            while not search.is_over:
+                if (task := search.take()) is not None:
                     self._in_flight += 1
-                    return job
+                    return task
                 if self._in_flight == 0:
                     break
                 self._turn.wait()
+            self._turn.notify_all()
             return None

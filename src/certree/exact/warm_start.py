@@ -1,51 +1,50 @@
 """Good trees from shallower exact searches, since best-first search finds deep ones late."""
 
-from certree._core import Node, Shape, Subset
+from certree._core import Node, Shape
 from certree.exact.incumbent import Incumbent
-from certree.exact.threads import ThreadExecutor
+from certree.exact.jobs import Cut, Part
+from certree.exact.searcher import Searcher
 
 
 def warm_start(
-    executor: ThreadExecutor, subset: Subset, shape: Shape, best: Incumbent[Node], heights: range
+    searcher: Searcher, table: Part, shape: Shape, start: Node, height: int, best: Incumbent[Node]
 ) -> None:
     """Each level of search costs many times the last, so all this is a small part of a proof."""
-    for height in heights:
-        if best.is_settled or executor.stop.stopped:
-            return
-        best.update(_solve_bottom(executor, subset, best.tree, shape, height))
-        top_shape = Shape(height, shape.leaves)
-        top = _solve(executor, subset, _greedy(executor, subset, top_shape), top_shape)
-        best.update(_solve_bottom(executor, subset, top, shape, height))
+    best.update(_solve_bottom(searcher, table, start, shape, height))
+    top_shape = Shape(height, shape.leaves)
+    top = _solve(searcher, table, _greedy(searcher, table, top_shape), top_shape)
+    best.update(_solve_bottom(searcher, table, top, shape, height))
 
 
-def _greedy(executor: ThreadExecutor, subset: Subset, shape: Shape) -> Node:
-    return executor.objective.grow_greedy(subset, shape, executor.stop, 0)
+def _greedy(searcher: Searcher, part: Part, shape: Shape) -> Node:
+    return searcher.objective.grow_greedy(part.rows, shape, searcher.stop, 0)
 
 
-def _solve(executor: ThreadExecutor, subset: Subset, start: Node, shape: Shape) -> Node:
-    incumbent = Incumbent(start, executor.objective.floor(subset, shape))
-    executor.search(subset, shape, incumbent)
+def _solve(searcher: Searcher, part: Part, start: Node, shape: Shape) -> Node:
+    incumbent = Incumbent(start, searcher.objective.floor(part.rows, shape))
+    searcher.search(part, shape, incumbent)
+    if not searcher.stop.stopped:
+        searcher.close()
     return incumbent.tree
 
 
-def _solve_bottom(
-    executor: ThreadExecutor, subset: Subset, node: Node, shape: Shape, height: int
-) -> Node:
+def _solve_bottom(searcher: Searcher, part: Part, node: Node, shape: Shape, height: int) -> Node:
     """Grows the tree greedily to its shape, with its last `height` levels solved exactly."""
-    if executor.stop.stopped:
+    if searcher.stop.stopped:
         return node
     if shape.depth <= height:
-        return _solve(executor, subset, node, shape)
+        return _solve(searcher, part, node, shape)
     if node.is_leaf:
-        node = _greedy(executor, subset, shape)
+        node = _greedy(searcher, part, shape)
         if node.is_leaf:
             return node
-    # Each subset is let go once split, or a lopsided tree would hold a copy of the table per level.
-    sides = list(executor.objective.split(subset, node))
-    del subset
-    left = _solve_bottom(executor, sides.pop(0), node.left, _beside(node.right, shape), height)
-    right = _solve_bottom(executor, sides.pop(0), node.right, _beside(left, shape), height)
-    return executor.objective.join(node.cut, left, right)
+    # Each part is let go once split, or a lopsided tree would hold a copy of the table per level.
+    feature, rank = node.cut
+    sides = part.sides(searcher.objective, Cut(feature, rank, rank, rank))
+    del part
+    left = _solve_bottom(searcher, sides.pop(0), node.left, _beside(node.right, shape), height)
+    right = _solve_bottom(searcher, sides.pop(0), node.right, _beside(left, shape), height)
+    return searcher.objective.join(node.cut, left, right)
 
 
 def _beside(sibling: Node, parent: Shape) -> Shape:

@@ -48,9 +48,9 @@ def _from_version_3(document: Any) -> Any:
 
 
 def _from_version_4(document: Any) -> Any:
-    """Its optimal classifiers had one method. No regressor was tuned, or solved in part exactly."""
+    """It had one exact method and no cluster. No regressor was tuned, or solved in part exactly."""
     if document["estimator"] in {"OptimalTreeClassifier", "OptimalTreeClassifierCV"}:
-        document["parameters"] |= {"method": "interval", "method_options": None}
+        document["parameters"] |= {"method": "interval", "method_options": None, "scheduler": None}
     if document["estimator"] == "DilemmaTreeRegressor":
         document["parameters"] |= {"exact_depth": 0}
     return {"trials": []} | document | {"version": 5}

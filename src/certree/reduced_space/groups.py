@@ -1,16 +1,18 @@
 """The group bound (20): each group of rows gets its own best tree, and the costs add up."""
 
 import math
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from certree.cluster.dispatcher import Dispatcher
 from certree.exact.incumbent import Stop
 from certree.reduced_space.box import Box
 from certree.reduced_space.sample import Sample
 from certree.reduced_space.subproblem import Best, Stopped, Subproblem
-from certree.reduced_space.table import Table
+from certree.reduced_space.table import Rows, Table
 
 # By group, its best tree in this box or in one around it; None before the first is found.
 Bests = tuple[Best | None, ...]
@@ -22,6 +24,27 @@ class GroupBound(NamedTuple):
     cost: int
     bests: Bests
     new: list[Best]
+
+
+class GroupJob(NamedTuple):
+    box: Box
+    open_rows: Rows
+    n_lost: int
+    n_rows: int
+
+
+def group_solver(table: Table, stop: Stop) -> Callable[[GroupJob], Best | None]:
+    error_cost = table.error_cost * table.n_rows
+
+    def solve(job: GroupJob) -> Best | None:
+        problem = Subproblem(table, job.box, error_cost, table.split_cost * job.n_rows, stop)
+        try:
+            best = problem.best(job.open_rows)
+        except Stopped:
+            return None
+        return best._replace(cost=best.cost + error_cost * job.n_lost)
+
+    return solve
 
 
 class Groups:
@@ -41,31 +64,31 @@ class Groups:
         sample: Sample,
         inherited: Bests,
         cutoff: float,
-        stop: Stop,
-        pool: Executor | None = None,
+        stop: Any,
+        pool: Executor | Dispatcher | None = None,
     ) -> GroupBound:
         """A group that is not solved, because of `cutoff` or `stop`, counts as it did before."""
         table = self._table
-        error_cost = table.error_cost * table.n_rows
         is_open, is_lost = np.zeros((2, table.n_rows), dtype=bool)
         is_open[sample.rows] = is_lost[sample.lost] = True
 
-        def solve(group: int) -> Best | None:
+        def job_of(group: int) -> GroupJob:
             rows = self.members[group]
             # Settled rows keep their share of the penalty.
-            problem = Subproblem(table, box, error_cost, table.split_cost * len(rows), stop)
-            try:
-                best = problem.best(rows[is_open[rows]])
-            except Stopped:
-                return None
-            return best._replace(cost=best.cost + error_cost * int(is_lost[rows].sum()))
+            return GroupJob(box, rows[is_open[rows]], int(is_lost[rows].sum()), len(rows))
 
         bests, new = list(inherited), []
         total = sum(map(_cost_of, bests))
         # The best tree of a wider box is the best of this one too, if it lies within.
         stale = [group for group, best in enumerate(bests) if not (best and box.holds(*best[1:]))]
-        is_shared = pool is not None and self._pairs_of_cuts(box, sample) >= _PAIRS_WORTH_A_THREAD
-        solved = pool.map(solve, stale) if pool and is_shared else map(solve, stale)
+        jobs = map(job_of, stale)
+        solved: Iterator[Best | None]
+        if isinstance(pool, Dispatcher):
+            solved = iter(pool.map(list(jobs), stop))
+        elif pool and self._pairs_of_cuts(box, sample) >= _PAIRS_WORTH_A_THREAD:
+            solved = pool.map(group_solver(table, stop), jobs)
+        else:
+            solved = map(group_solver(table, stop), jobs)
         for group, best in zip(stale, solved, strict=True):
             if best is None:
                 break

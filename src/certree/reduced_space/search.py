@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.cluster.dispatcher import Dispatcher
 from certree.exact.incumbent import Incumbent, Stop
 from certree.reduced_space.box import Box
 from certree.reduced_space.branching import Brancher
@@ -45,9 +46,9 @@ class _Waiting(NamedTuple):
 class ReducedSpaceMethod(FromCart):
     may_give_up = False
 
-    def __init__(self, table: Table, options: Options, n_threads: int = 1) -> None:
+    def __init__(self, table: Table, options: Options, workers: int | Dispatcher = 1) -> None:
         super().__init__(table)
-        self._options, self._n_threads = options, n_threads
+        self._options, self._workers = options, workers
         size = min(options.group_size, table.n_rows)
         if options.group_bound and len(table.ranks) * size**2 > MOST_GROUP_CELLS:
             most = math.isqrt(MOST_GROUP_CELLS // len(table.ranks))
@@ -67,13 +68,15 @@ class ReducedSpaceMethod(FromCart):
             "deepest_level": self._deepest,
             "largest_settled_share": self._most_settled / n_rows,
             "mean_settled_share": self._all_settled / n_rows / max(1, self._n_boxes),
-        }
+        } | ({} if isinstance(self._workers, int) else self._workers.statistics)
 
     def improve(self, best: Incumbent[Candidate], stop: Stop) -> None:
         queue: list[_Waiting] = []
         parent: _Waiting | None = None
-        with ThreadPoolExecutor(self._n_threads, "certree") as threads:
-            pool = threads if self._n_threads > 1 else None
+        n_threads = self._workers if isinstance(self._workers, int) else 1
+        with ThreadPoolExecutor(n_threads, "certree") as threads:
+            on_threads = threads if n_threads > 1 else None
+            pool = on_threads if isinstance(self._workers, int) else self._workers
             while not (stop.stopped or best.is_settled):
                 # A stop cuts the bounding short, but every half still joins the queue.
                 for box, sample in self._halves(parent):
@@ -105,7 +108,7 @@ class ReducedSpaceMethod(FromCart):
         parent: _Waiting | None,
         best: Incumbent[Candidate],
         stop: Stop,
-        pool: Executor | None,
+        pool: Executor | Dispatcher | None,
     ) -> _Waiting:
         """The bounds run cheapest first, until one prunes the box."""
         table, options = self.table, self._options

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from certree.columns import Columns
+from certree.table.parallel import by_column
 from certree.tree import FEW_LEVELS
 
 _SAMPLE_ROWS = 256
@@ -34,14 +35,19 @@ class RankedTable:
     by_level: NDArray[np.uint8]  # whether a cut takes one rank, not all ranks up to it
 
 
-def rank_table(values: NDArray[np.float64], columns: Columns) -> RankedTable:
-    made = [
-        (ranks, source, by_level)
-        for source, column in enumerate(values.T)
-        for ranks, by_level in _rank_columns(column, columns.type_of(source).kind == "category")
-    ]
-    ranks, sources, by_level = zip(*made, strict=True)
-    return RankedTable(np.stack(ranks), np.array(sources, np.int32), np.array(by_level, np.uint8))
+def rank_table(values: NDArray[np.float64], columns: Columns, n_threads: int = 1) -> RankedTable:
+    def ranked(source: int) -> list[tuple[NDArray[np.uint32], bool]]:
+        return list(_rank_columns(values[:, source], columns.type_of(source).kind == "category"))
+
+    made = list(by_column(ranked, range(values.shape[1]), len(values), n_threads))
+    sources = np.arange(len(made), dtype=np.int32).repeat(list(map(len, made)))
+    by_level = np.array([flag for own in made for _, flag in own], dtype=np.uint8)
+    # Each column is let go once copied, so the table is never held twice.
+    ranks, place = np.empty((len(sources), len(values)), dtype=np.uint32), len(sources)
+    while made:
+        for line, _ in reversed(made.pop()):
+            ranks[place := place - 1] = line
+    return RankedTable(ranks, sources, by_level)
 
 
 def _rank_columns(

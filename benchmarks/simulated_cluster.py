@@ -1,0 +1,132 @@
+"""A simulation of one proof on many workers. No such cluster runs.
+
+The real coordinator deals out real jobs. Each is run here and timed, and its answer is replayed
+on a virtual clock when its worker would have sent it. Dask's costs come from a local cluster.
+"""
+
+import heapq
+import itertools
+import pickle
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from statistics import median
+from typing import Any
+from unittest import mock
+
+from cluster import local_cluster, timed_proof
+from common import argument_parser, print_header, print_machine, print_row, read_set
+
+from certree import OptimalTreeClassifier, _core
+from certree.cluster.connection import Connection
+from certree.cluster.dispatcher import Dispatcher
+from certree.cluster.residents import Recipe
+
+N_PROBES = 300
+
+
+def dask_costs() -> tuple[float, float]:
+    """The seconds of an empty batch's round trip, and per batch when they come in a flood."""
+    with (
+        local_cluster(1) as cluster,
+        closing(Connection(cluster.scheduler_address, lambda stop: abs, 10)) as link,
+    ):
+
+        def seconds_for(n_batches: int) -> float:
+            started = time.perf_counter()
+            for _ in [link.submit(None, [0], 1) for _ in range(n_batches)]:
+                link.answers.get()
+            return (time.perf_counter() - started) / n_batches
+
+        return median(seconds_for(1) for _ in range(N_PROBES)), seconds_for(N_PROBES)
+
+
+class VirtualCluster:
+    """In place of a `Connection`. The coordinator's own time passes as it really does."""
+
+    is_sending_data = False
+
+    def __init__(self, n_threads: int, round_trip: float, per_batch: float) -> None:
+        self.n_threads, self.answers = n_threads, self
+        self._round_trip, self._per_batch = round_trip, per_batch
+        self._free_at = [0.0] * n_threads  # a heap, as is the next
+        self._due: list[tuple[float, int, Any]] = []
+        self._order = itertools.count()
+        self._origin = time.perf_counter()
+        self.busy = self.waited = self.longest_job = 0.0
+
+    @property
+    def now(self) -> float:
+        return time.perf_counter() - self._origin
+
+    def connect(self, address: str, recipe: Recipe, seconds: float) -> Dispatcher:
+        self._run: Callable[[Any], Any] = recipe(_core.StopSignal())
+        return Dispatcher(self, recipe)
+
+    def submit(self, batch: object, jobs: Sequence[Any], seconds: float) -> None:
+        sent, outcomes, spent = pickle.dumps(jobs), [], 0.0
+        paused_at = time.perf_counter()
+        for job in pickle.loads(sent):
+            started = time.perf_counter()
+            outcomes.append(self._run(job))
+            self.longest_job = max(self.longest_job, time.perf_counter() - started)
+            if (spent := time.perf_counter() - paused_at) > seconds:
+                break
+        answer = pickle.dumps((outcomes, spent))
+        self._origin += time.perf_counter() - paused_at - self._per_batch
+        self.busy += spent
+        ends = max(self._free_at[0], self.now + self._round_trip / 2) + spent
+        heapq.heapreplace(self._free_at, ends)
+        heapq.heappush(self._due, (ends + self._round_trip / 2, next(self._order), (batch, answer)))
+
+    def get(self, timeout: float) -> tuple[object, Any]:
+        due, _, (batch, answer) = heapq.heappop(self._due)
+        wait = max(0.0, due - self.now)
+        self._origin -= wait
+        self.waited += wait
+        return batch, pickle.loads(answer)
+
+    def close(self) -> None:
+        self.seconds = self.now
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--set", default="page-train")
+    parser.add_argument("--depth", type=int, default=4)
+    parser.add_argument("--workers", type=int, nargs="+", default=[2, 16, 64, 256, 1000])
+    arguments = parser.parse_args()
+    table = read_set(arguments.data, arguments.set)
+
+    costs = dask_costs()
+    alone, optimum = timed_proof(table, arguments.depth)
+    print_machine("distributed")
+    print(
+        "A batch takes {:.1f} ms there and back, or {:.1f} ms in a flood.".format(
+            *(1e3 * one for one in costs)
+        )
+    )
+    print(f"One real thread takes {alone:.1f} s. All that follows is simulated.\n")
+    print_header(
+        "Workers",
+        "Seconds",
+        "Speed-up",
+        "Work over one thread's",
+        "Workers busy",
+        "Coordinator busy",
+        "Longest job, s",
+    )
+    for n_workers in arguments.workers:
+        virtual = VirtualCluster(n_workers, *costs)
+        with mock.patch("certree.estimators.searches.connect", virtual.connect):
+            model = OptimalTreeClassifier(arguments.depth, time_limit=None, scheduler="virtual")
+            if model.fit(*table).result_.objective != optimum:
+                raise SystemExit(f"{n_workers} workers found another optimum")
+        seconds, busy = virtual.seconds, virtual.busy
+        shares = f"{busy / n_workers / seconds:.0%}", f"{1 - virtual.waited / seconds:.0%}"
+        figures = f"{seconds:.3g}", f"{alone / seconds:.1f}", f"{busy / alone:.2f}"
+        print_row([n_workers, *figures, *shares, f"{virtual.longest_job:.2f}"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,146 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings/arrays.hpp"
+#include "search/solver.hpp"
+
+// Python sees jobs, outcomes and intervals as plain tuples, which it can send and save.
+
+namespace certree {
+namespace {
+
+using namespace nb::literals;
+using std::tuple;
+
+using PlainBounds = std::pair<Cost, std::vector<Cost>>;
+using PlainSide = tuple<int, int, Cost, PlainBounds>;
+using PlainJob = tuple<std::uint64_t, Feature, Rank, Rank, Rank, Cost, PlainSide, PlainSide>;
+using PlainCut = std::optional<tuple<Row, PlainBounds, PlainBounds>>;
+using PlainGap = tuple<std::uint64_t, Feature, int, bool, Row, Cost, Cost, PlainCut, PlainCut>;
+
+PlainBounds plain(const Bounds& bounds) { return {bounds.overall, bounds.by_root}; }
+Bounds native(const PlainBounds& bounds) { return {bounds.first, bounds.second}; }
+
+PlainSide plain(const CutJob::Side& side) {
+  return {side.shape.depth(), side.shape.leaves(), side.cutoff, plain(side.known)};
+}
+CutJob::Side native(const PlainSide& side) {
+  const auto& [depth, leaves, cutoff, known] = side;
+  return {{depth, leaves}, cutoff, native(known)};
+}
+
+PlainJob plain(const CutJob& job) {
+  return {job.id,           job.feature,      job.lowest_rank, job.rank,
+          job.highest_rank, job.sides_cutoff, plain(job.left), plain(job.right)};
+}
+CutJob native(const PlainJob& job) {
+  const auto& [id, feature, lowest, rank, highest, cutoff, left, right] = job;
+  return {id, feature, rank, lowest, highest, cutoff, native(left), native(right)};
+}
+
+PlainCut plain(const Frontier::CutPointer& cut) {
+  if (!cut) return std::nullopt;
+  return tuple(cut->index, plain(cut->left), plain(cut->right));
+}
+Frontier::CutPointer native(const PlainCut& cut) {
+  if (!cut) return nullptr;
+  const auto& [index, left, right] = *cut;
+  return std::make_shared<Frontier::SolvedCut>(
+      Frontier::SolvedCut{index, native(left), native(right)});
+}
+
+PlainGap plain(const Frontier::Gap& gap) {
+  return {gap.id,         gap.feature, gap.allotment, gap.covers_later_allotments,
+          gap.cut,        gap.bound,   gap.own_bound, plain(gap.low),
+          plain(gap.high)};
+}
+Frontier::Gap native(const PlainGap& gap) {
+  const auto& [id, feature, allotment, covers_later, cut, bound, own_bound, low, high] = gap;
+  return {bound, own_bound, id, feature, allotment, covers_later, native(low), native(high), cut};
+}
+
+void bind_frontier(nb::module_& module) {
+  nb::class_<Frontier>(module, "Frontier")
+      .def("take",
+           [](Frontier& self, Cost cutoff) {
+             const std::optional<CutJob> job = self.take(cutoff);
+             return job ? std::optional(plain(*job)) : std::nullopt;
+           })
+      .def("report",
+           [](Frontier& self, std::uint64_t id, const PlainBounds& left, const PlainBounds& right,
+              Cost bound) { self.report(id, {native(left), native(right), bound, nullptr}); })
+      .def("lower_bound", &Frontier::lower_bound)
+      .def("bounds_by_root", &Frontier::bounds_by_root)
+      .def("open_gaps",
+           [](const Frontier& self, Cost cutoff) {
+             const auto [gaps, settled] = self.open_gaps(cutoff);
+             std::vector<PlainGap> plain_gaps;
+             for (const Frontier::Gap& gap : gaps) plain_gaps.push_back(plain(gap));
+             return std::pair(plain_gaps, settled);
+           })
+      .def("resume",
+           [](Frontier& self, const std::vector<PlainGap>& plain_gaps,
+              const std::vector<Cost>& settled, const std::vector<std::uint64_t>& in_flight) {
+             std::vector<Frontier::Gap> gaps;
+             for (const PlainGap& gap : plain_gaps) gaps.push_back(native(gap));
+             self.resume(gaps, settled, in_flight);
+           });
+}
+
+}  // namespace
+
+void bind_search(nb::module_& module) {
+  nb::class_<StopSignal>(module, "StopSignal")
+      .def(nb::init<std::optional<std::int64_t>>(), "work_limit"_a = nb::none())
+      .def("stop", &StopSignal::stop)
+      .def_prop_ro("stopped", &StopSignal::stopped);
+
+  nb::class_<Solution>(module, "Solution")
+      .def_ro("tree", &Solution::tree)
+      .def_prop_ro("lower_bound", [](const Solution& self) { return self.bounds.overall; })
+      .def_prop_ro("bounds_by_root", [](const Solution& self) { return self.bounds.by_root; });
+
+  nb::class_<Premises>(module, "Premises")
+      .def_ro("shape", &Premises::shape)
+      .def_ro("cutoff", &Premises::cutoff)
+      .def_prop_ro("known", [](const Premises& self) { return plain(self.known); });
+
+  bind_frontier(module);
+
+  nb::class_<Solver>(module, "Solver")
+      .def(
+          "solve",
+          [](Solver& self, const Subset& subset, Shape shape, Cost cutoff,
+             std::vector<Cost> known_by_root, Cost overall) {
+            return self.solve(subset, shape, cutoff, {overall, std::move(known_by_root)});
+          },
+          "subset"_a, "shape"_a, "cutoff"_a, "known_by_root"_a, "overall"_a = 0.0, WithoutGil())
+      .def(
+          "premises",
+          [](const Solver& self, const Subset& subset, Shape shape, Cost cutoff,
+             const PlainBounds& known) {
+            return self.premises(subset, shape, cutoff, native(known));
+          },
+          WithoutGil())
+      .def("conclude",
+           [](const Solver& self, const Premises& premises, const Node& tree,
+              std::vector<Cost> by_root, Cost dearest_sides) {
+             return self.conclude(
+                 premises, {std::make_shared<Node>(tree), std::move(by_root), dearest_sides});
+           })
+      .def("open_frontier", &Solver::open_frontier, nb::keep_alive<0, 2>(), WithoutGil())
+      .def(
+          "run",
+          [](Solver& self, const Subset& subset, const PlainJob& job) {
+            const CutOutcome outcome = self.run(subset, native(job));
+            return tuple(plain(outcome.left), plain(outcome.right), outcome.bound, outcome.tree);
+          },
+          WithoutGil())
+      .def_prop_ro("cuts_solved", &Solver::cuts_solved)
+      .def_prop_ro("scans", &Solver::scans);
+}
+
+}  // namespace certree

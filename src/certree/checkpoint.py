@@ -1,0 +1,96 @@
+"""A search's state in a file, from which a later fit of the same problem goes on."""
+
+import hashlib
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from certree.errors import CheckpointError
+from certree.files import write_atomically
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 2**30
+_FORMAT = "certree checkpoint"
+# A save comes this long after the last, or later where it would take over a fiftieth of the time.
+_LEAST_SECONDS, _REST_PER_SAVE = 1.0, 50
+
+
+class Checkpoint:
+    """The first line names the problem and sums the second, which is the state."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], data: str, parameters: Mapping[str, Any]
+    ) -> None:
+        self._path = Path(path)
+        self._problem: dict[str, Any] = {"data": data, "parameters": dict(parameters)}
+        self.saved = self._read() if self._path.exists() else None
+        self.failure: OSError | None = None  # of the last save
+
+    @contextmanager
+    def saving(self, state: Callable[[], Mapping[str, Any]]) -> Iterator[None]:
+        """At the start, at intervals and at the end. Only the first must succeed."""
+        self._write(state())
+        has_ended = threading.Event()
+
+        def save() -> float:
+            started = time.perf_counter()
+            try:
+                self._write(state())
+                self.failure = None
+            except OSError as error:
+                self.failure = error
+            return time.perf_counter() - started
+
+        def keep_saving() -> None:
+            seconds = 0.0
+            while not has_ended.wait(max(_LEAST_SECONDS, _REST_PER_SAVE * seconds)):
+                seconds = save()
+
+        saver = threading.Thread(target=keep_saving, name="certree")
+        saver.start()
+        try:
+            yield
+        finally:
+            has_ended.set()
+            saver.join()
+        save()
+
+    def _write(self, state: Mapping[str, Any]) -> None:
+        body = json.dumps(state, separators=(",", ":"))
+        heading = {"format": _FORMAT, "version": FORMAT_VERSION, **self._problem}
+        heading["sha256"] = _sum_of(heading, body)
+        write_atomically(self._path, f"{json.dumps(heading)}\n{body}\n")
+
+    def _read(self) -> dict[str, Any]:
+        if not self._path.is_file() or self._path.stat().st_size > MAX_FILE_BYTES:
+            raise self._refusal(f"is not a file of up to {MAX_FILE_BYTES:,} bytes")
+        try:
+            first_line, _, body = self._path.read_text(encoding="utf-8-sig").partition("\n")
+            heading = json.loads(first_line)
+            if heading["format"] != _FORMAT:
+                raise KeyError("format")
+            is_newer = heading["version"] > FORMAT_VERSION
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise self._refusal("is damaged, or is not a certree checkpoint") from None
+        if is_newer:
+            raise self._refusal("is from a newer release of certree")
+        if heading.pop("sha256", None) != _sum_of(heading, body.strip()):
+            raise self._refusal("is damaged")
+        for name, own in self._problem["parameters"].items():
+            if (theirs := heading["parameters"].get(name)) != own:
+                raise self._refusal(f"was made with {name}={theirs!r}, not {own!r}")
+        if heading["data"] != self._problem["data"]:
+            raise self._refusal("was made for other data, weights or costs")
+        return dict(json.loads(body))
+
+    def _refusal(self, cause: str) -> CheckpointError:
+        return CheckpointError(f"the checkpoint {self._path} {cause}; it is left as it is")
+
+
+def _sum_of(heading: Mapping[str, Any], body: str) -> str:
+    return hashlib.sha256((json.dumps(heading, sort_keys=True) + body).encode()).hexdigest()

@@ -1,0 +1,157 @@
+"""Deals jobs out to a cluster in batches, and runs them itself while the cluster has no workers."""
+
+import math
+import queue
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Protocol
+
+from certree import _core
+from certree.errors import SolverError
+
+if TYPE_CHECKING:
+    from certree.cluster.connection import Connection
+    from certree.cluster.residents import Recipe
+
+# Long enough for Dask's 10 ms or so a task to be a small part, and short enough for fresh cutoffs.
+BATCH_SECONDS = 0.25
+_MOST_JOBS_IN_A_BATCH = 1000
+_TICK_SECONDS = 0.02
+# Workers that restart are waited for.
+_PATIENCE_SECONDS = 2.0
+
+Item = tuple[Any, Any]  # what the source knows a job by, and the job
+
+
+class Source(Protocol):
+    @property
+    def is_over(self) -> bool: ...
+
+    def take(self) -> Item | None:
+        """None if there is no job until one in flight is reported."""
+
+    def report(self, ticket: Any, outcome: Any, /) -> None: ...
+
+
+def connect(address: str, recipe: "Recipe", seconds: float) -> "Dispatcher":
+    try:
+        from certree.cluster.connection import Connection
+    except ImportError as error:
+        raise ImportError(f'a scheduler needs the extra "certree[dask]" ({error})') from None
+    return Dispatcher(Connection(address, recipe, seconds), recipe)
+
+
+class Dispatcher:
+    def __init__(self, connection: "Connection", recipe: "Recipe") -> None:
+        self._connection, self._recipe = connection, recipe
+        self._run_here: Callable[[Any], Any] | None = None
+        self._job_seconds = BATCH_SECONDS  # a running mean
+        self._had_workers_at = time.monotonic()
+        self.statistics = {"batches": 0, "cluster_jobs": 0, "local_jobs": 0}
+
+    @property
+    def n_threads(self) -> int:
+        return self._connection.n_threads
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def run(self, source: Source, stop: _core.StopSignal) -> None:
+        """Until the source is over or empty. It does not wait for the jobs that are then out."""
+        ready: deque[Item] = deque()
+        out: dict[object, tuple[list[Item], Any]] = {}
+        while not source.is_over:
+            if n_threads := self.n_threads:
+                self._had_workers_at = time.monotonic()
+                self._deal(source, ready, out, n_threads)
+            elif self._connection.is_sending_data:
+                self._had_workers_at = time.monotonic()
+            elif time.monotonic() - self._had_workers_at > _PATIENCE_SECONDS:
+                ready.extend(item for batch, _ in out.values() for item in batch)
+                out.clear()
+                if not _fill(ready, source, 1):
+                    return
+                self._run_one_here(source, ready.popleft(), stop)
+                continue
+            if not (out or _fill(ready, source, 1)):
+                return
+            with suppress(queue.Empty):
+                key, answer = self._connection.answers.get(timeout=_TICK_SECONDS)
+                if key in out:
+                    self._receive(source, out.pop(key)[0], answer, ready, stop)
+
+    def map(self, jobs: list[Any], stop: _core.StopSignal) -> list[Any]:
+        """Their outcomes, with None for those that a stop left undone."""
+        source = _Listed(jobs, stop)
+        self.run(source, stop)
+        return source.outcomes
+
+    def _deal(
+        self,
+        source: Source,
+        ready: deque[Item],
+        out: dict[object, tuple[list[Item], Any]],
+        n_threads: int,
+    ) -> None:
+        """Idle threads share whatever there is. A busy one gets a next batch only if it is full."""
+        size = min(math.ceil(BATCH_SECONDS / self._job_seconds), _MOST_JOBS_IN_A_BATCH)
+        while len(out) < n_threads * (2 if size > 1 else 1):
+            n_idle = n_threads - len(out)
+            n_ready = _fill(ready, source, size * max(n_idle, 1))
+            if n_ready < (1 if n_idle > 0 else size):
+                return
+            count = min(size, math.ceil(n_ready / max(n_idle, 1)))
+            batch, key = [ready.popleft() for _ in range(count)], object()
+            jobs = [job for _, job in batch]
+            out[key] = batch, self._connection.submit(key, jobs, 2 * BATCH_SECONDS)
+            self.statistics["batches"] += 1
+
+    def _receive(
+        self,
+        source: Source,
+        batch: list[Item],
+        answer: tuple[list[Any], float] | Exception | None,
+        ready: deque[Item],
+        stop: _core.StopSignal,
+    ) -> None:
+        if isinstance(answer, Exception):
+            raise SolverError(f"a job failed on a Dask worker: {answer!r}") from answer
+        outcomes, seconds = answer or ([], 0.0)
+        ready.extend(batch[len(outcomes) :])
+        if not outcomes:
+            # This keeps the search moving even if the cluster loses the same batch every time.
+            return self._run_one_here(source, ready.pop(), stop)
+        self._job_seconds = (self._job_seconds + max(seconds / len(outcomes), 1e-6)) / 2
+        self.statistics["cluster_jobs"] += len(outcomes)
+        for (ticket, _), outcome in zip(batch, outcomes, strict=False):
+            source.report(ticket, outcome)
+        return None
+
+    def _run_one_here(self, source: Source, item: Item, stop: _core.StopSignal) -> None:
+        self._run_here = self._run_here or self._recipe(stop)
+        self.statistics["local_jobs"] += 1
+        source.report(item[0], self._run_here(item[1]))
+
+
+class _Listed:
+    def __init__(self, jobs: list[Any], stop: _core.StopSignal) -> None:
+        self._items, self._stop = enumerate(jobs), stop
+        self.outcomes: list[Any] = [None] * len(jobs)
+
+    @property
+    def is_over(self) -> bool:
+        return self._stop.stopped
+
+    def take(self) -> Item | None:
+        return next(self._items, None)
+
+    def report(self, place: int, outcome: Any) -> None:
+        self.outcomes[place] = outcome
+
+
+def _fill(ready: deque[Item], source: Source, wanted: int) -> int:
+    while len(ready) < wanted and not source.is_over and (item := source.take()) is not None:
+        ready.append(item)
+    return len(ready)

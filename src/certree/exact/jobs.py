@@ -1,0 +1,88 @@
+"""The units of an exact search. They are plain data, so threads and other machines run the same."""
+
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+from certree import _core
+
+Bounds: TypeAlias = tuple[float, list[float]]  # on all trees, and by the feature of their root
+# A leaf's cost, or a cut's feature and rank with its two subtrees.
+PlainTree: TypeAlias = float | list[Any]
+
+
+class Cut(NamedTuple):
+    """Under a leaf minimum, its sides get as ghosts the rows of the cuts from lowest to highest."""
+
+    feature: int
+    lowest: int
+    rank: int
+    highest: int
+
+
+Path: TypeAlias = tuple[tuple[Cut, int], ...]  # cuts from the whole table down, each with a side
+
+
+class Part(NamedTuple):
+    rows: _core.Subset
+    path: Path = ()
+
+    def sides(self, objective: _core.Family, cut: Cut) -> list["Part"]:
+        both = objective.split(self.rows, *cut)
+        return [Part(rows, (*self.path, (cut, side))) for side, rows in enumerate(both)]
+
+
+class Outcome(NamedTuple):
+    left: Bounds  # these two also serve the neighbouring cuts
+    right: Bounds
+    bound: float
+    tree: _core.Node | None  # if it beats the job's cutoff
+
+
+class CutJob(NamedTuple):
+    """Solves both sides of a cut. A side is its depth, its leaves, its cutoff and its bounds."""
+
+    id: int
+    feature: int
+    lowest: int
+    rank: int
+    highest: int
+    sides_cutoff: float
+    left: tuple[int, int, float, Bounds]
+    right: tuple[int, int, float, Bounds]
+
+    @property
+    def cut(self) -> Cut:
+        return Cut(self.feature, self.lowest, self.rank, self.highest)
+
+    def run(self, solver: _core.Solver, rows: _core.Subset) -> Outcome:
+        return Outcome(*solver.run(rows, self))
+
+
+class FeatureJob(NamedTuple):
+    """Solves all cuts of a few root features, as shallow searches take many cuts at once."""
+
+    floors: dict[int, float]  # by root
+    depth: int
+    leaves: int
+    cutoff: float
+
+    def run(self, solver: _core.Solver, rows: _core.Subset) -> Outcome:
+        # An infinite bound rules out the roots that belong to other jobs.
+        known = [self.floors.get(root, math.inf) for root in range(rows.features)]
+        solution = solver.solve(rows, _core.Shape(self.depth, self.leaves), self.cutoff, known)
+        bounds = solution.lower_bound, solution.bounds_by_root
+        return Outcome(bounds, bounds, solution.lower_bound, solution.tree)
+
+
+Job: TypeAlias = CutJob | FeatureJob
+
+
+def plain_tree(node: _core.Node) -> PlainTree:
+    return node.cost if node.is_leaf else [*node.cut, plain_tree(node.left), plain_tree(node.right)]
+
+
+def native_tree(objective: _core.Family, tree: PlainTree) -> _core.Node:
+    if not isinstance(tree, list):
+        return _core.Node.leaf(tree)
+    feature, rank, *sides = tree
+    return objective.join((feature, rank), *(native_tree(objective, side) for side in sides))

@@ -1,0 +1,84 @@
+"""Runs a search's jobs on a cluster, where a job's rows are found again from its path."""
+
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from certree import _core
+from certree.cluster.dispatcher import Dispatcher, Item
+from certree.exact.blueprint import Blueprint
+from certree.exact.frontiers import Task
+from certree.exact.jobs import Cut, Job, Outcome, Path, native_tree, plain_tree
+from certree.exact.open_search import OpenSearch
+
+# The jobs of a batch mostly share their rows.
+_SUBSETS_KEPT = 4
+
+
+class JobRunner:
+    """The worker's end."""
+
+    def __init__(self, blueprint: Blueprint, stop: _core.StopSignal) -> None:
+        objective: _core.Searchable = blueprint.build()
+        all_rows = blueprint.sorted_rows(objective)
+
+        @lru_cache(_SUBSETS_KEPT)
+        def sides_at(path: Path, cut: Cut) -> tuple[_core.Subset, _core.Subset]:
+            return objective.split(rows_at(path), *cut)
+
+        def rows_at(path: Path) -> _core.Subset:
+            return sides_at(path[:-1], path[-1][0])[path[-1][1]] if path else all_rows
+
+        self._objective, self._stop, self._rows_at = objective, stop, rows_at
+        self._own = threading.local()
+
+    def __call__(self, order: tuple[Path, Job]) -> tuple[Any, ...]:
+        if (solver := getattr(self._own, "solver", None)) is None:
+            solver = self._own.solver = self._objective.solver(self._stop)
+        (path, job), cuts, scans = order, solver.cuts_solved, solver.scans
+        *bounds, tree = job.run(solver, self._rows_at(path))
+        plain = None if tree is None else plain_tree(tree)
+        return bounds, plain, solver.cuts_solved - cuts, solver.scans - scans
+
+
+class ClusterExecutor:
+    def __init__(
+        self, objective: "_core.Searchable", dispatcher: Dispatcher, stop: _core.StopSignal
+    ) -> None:
+        self._objective, self._dispatcher, self._stop = objective, dispatcher, stop
+        self.own_solver = objective.solver(stop)
+        self._counts = {"cuts": 0, "scans": 0}
+
+    @property
+    def n_workers(self) -> int:
+        return max(1, self._dispatcher.n_threads)
+
+    @property
+    def statistics(self) -> dict[str, int]:
+        return self._counts | self._dispatcher.statistics
+
+    def run(self, search: OpenSearch) -> None:
+        self._dispatcher.run(_Orders(search, self._objective, self._counts), self._stop)
+
+
+@dataclass
+class _Orders:
+    search: OpenSearch
+    objective: _core.Family
+    counts: dict[str, int]
+
+    @property
+    def is_over(self) -> bool:
+        return self.search.is_over
+
+    def take(self) -> Item | None:
+        task = self.search.take()
+        return task and (task, (task.part.path, task.job))
+
+    def report(self, task: Task, answer: tuple[Any, ...]) -> None:
+        (left, right, bound), tree, cuts, scans = answer
+        self.counts["cuts"] += cuts
+        self.counts["scans"] += scans
+        found = None if tree is None else native_tree(self.objective, tree)
+        self.search.report(task, Outcome(left, right, bound, found))

@@ -1,0 +1,49 @@
+"""One search in progress, as the executor of its jobs sees it."""
+
+import threading
+from dataclasses import dataclass
+from typing import Protocol
+
+from certree import _core
+from certree.exact.frontiers import Frontier, Task
+from certree.exact.incumbent import Incumbent
+from certree.exact.jobs import Outcome
+
+
+@dataclass
+class OpenSearch:
+    frontier: Frontier
+    incumbent: Incumbent[_core.Node]
+    stop: _core.StopSignal
+    lock: threading.Lock  # under which a checkpoint sees it between two changes
+
+    @property
+    def is_over(self) -> bool:
+        return self.stop.stopped or self.incumbent.is_settled
+
+    def take(self) -> Task | None:
+        with self.lock:
+            task = self.frontier.take(self.incumbent.cutoff)
+            self._tell_incumbent()  # a divided job may have ended
+            return task
+
+    def report(self, task: Task, outcome: Outcome) -> None:
+        with self.lock:
+            task.owner.report(task.job, outcome, is_whole=not self.stop.stopped)
+            self._tell_incumbent()
+
+    def _tell_incumbent(self) -> None:
+        self.incumbent.update(self.frontier.tree, self.frontier.lower_bound())
+
+
+class Executor(Protocol):
+    own_solver: _core.Solver  # for the frontiers' use
+
+    @property
+    def n_workers(self) -> int: ...
+
+    @property
+    def statistics(self) -> dict[str, int]: ...
+
+    def run(self, search: OpenSearch) -> None:
+        """Until the search is over, or has no job left."""

@@ -1,0 +1,68 @@
+"""Runs the exact searches of one fit, one after another, and knows how far they have got."""
+
+import json
+import threading
+
+from certree import _core
+from certree.exact.frontiers import Desk, State, open_frontier
+from certree.exact.incumbent import Incumbent
+from certree.exact.jobs import Part, PlainTree, native_tree, plain_tree
+from certree.exact.open_search import Executor, OpenSearch
+
+
+class Searcher:
+    """A search is named by its rows and its shape, so saved work cannot be taken for another's."""
+
+    def __init__(
+        self,
+        objective: "_core.Searchable",
+        executor: Executor,
+        stop: _core.StopSignal,
+        *,
+        divides: bool = False,
+        saved: State | None = None,
+    ) -> None:
+        self.objective, self.stop, self._executor = objective, stop, executor
+        self._divides = divides
+        self.lock = threading.Lock()
+        self._finished: dict[str, PlainTree] = saved["finished"] if saved else {}
+        self._begun: dict[str, State] = saved["begun"] if saved else {}
+        self._running: dict[str, OpenSearch] = {}
+
+    def search(self, part: Part, shape: _core.Shape, incumbent: Incumbent[_core.Node]) -> None:
+        """Improves the incumbent until it is settled or the stop signal is given."""
+        name = json.dumps([part.path, shape.depth, shape.leaves])
+        if name in self._finished:
+            tree = native_tree(self.objective, self._finished[name])
+            incumbent.update(tree)
+            return
+        if saved := self._begun.get(name):
+            incumbent.update(native_tree(self.objective, saved["tree"]))
+        if incumbent.is_settled or self.stop.stopped:
+            return
+        executor = self._executor
+        desk = Desk(
+            self.objective, executor.own_solver, self.stop, executor.n_workers, self._divides
+        )
+        frontier = open_frontier(desk, part, shape, incumbent.tree, incumbent.lower_bound)
+        if saved:
+            frontier.resume(saved["frontier"])
+        with self.lock:
+            self._running[name] = search = OpenSearch(frontier, incumbent, self.stop, self.lock)
+        executor.run(search)
+
+    def close(self) -> None:
+        """The running search has ended by itself, and only its tree is of further use."""
+        with self.lock:
+            for name, search in self._running.items():
+                self._finished[name] = plain_tree(search.incumbent.tree)
+                self._begun.pop(name, None)
+            self._running.clear()
+
+    def state(self) -> State:
+        """To be called under the lock."""
+        running = {
+            name: {"tree": plain_tree(search.incumbent.tree), "frontier": search.frontier.state()}
+            for name, search in self._running.items()
+        }
+        return {"finished": dict(self._finished), "begun": self._begun | running}
