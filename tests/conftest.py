@@ -7,7 +7,12 @@ from threadpoolctl import threadpool_limits
 
 from certree.cli.main import main
 
-SEEDED = {"test_search.py", "test_regression_search.py", "test_checkpoints.py"}
+SEEDED = {
+    "test_search.py",
+    "test_regression_search.py",
+    "test_checkpoints.py",
+    "test_divided_jobs.py",
+}
 
 
 @pytest.fixture(autouse=True, scope="session")

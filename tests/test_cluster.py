@@ -1,11 +1,11 @@
 """The search on Dask clusters, which these tests start on 127.0.0.1."""
 
-import json
 import os
 import signal
 import socket
 import threading
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import pytest
@@ -16,7 +16,7 @@ from regression_problems import NAMES as REGRESSIONS
 from regression_problems import regression_case
 from sklearn.exceptions import ConvergenceWarning
 
-from certree import OptimalTreeClassifier, OptimalTreeClassifierCV, SolverError
+from certree import OptimalTreeClassifier, OptimalTreeClassifierCV, SolverError, load
 from certree.cluster import connection, dispatcher
 from certree.cluster.residents import Resident
 from certree.exact import frontiers, on_cluster
@@ -79,8 +79,9 @@ def assert_proven(result, case):
     assert all(step.lower_bound <= case.optimum + ROUNDING for step in result.history)
 
 
+@cache
 def long_case():
-    return Case(*noise(60, 3), depth=4)
+    return Case(*noise(70, 2, 3), depth=4)
 
 
 @pytest.mark.parametrize("name", NAMES[5::53])
@@ -112,18 +113,17 @@ def test_the_published_methods_groups_run_there(cluster):
 
 def test_tuning_and_the_command_use_it(cluster, run):
     address, table = cluster.scheduler_address, noise(30, 2)
-    grid = {"max_depth": [2], "complexity_cost": [0.01], "cv": 2}
+    grid = {"max_depth": 2, "complexity_costs": [0.01], "cv": 2}
     tuned = OptimalTreeClassifierCV(**grid, scheduler=address).fit(*table)
     assert tuned.result_.statistics["cluster_jobs"] > 0
-    code, out, _ = run(*FIT, "--scheduler", address, "--json")
-    assert code == 0
-    assert "cluster_jobs" in json.dumps(json.loads(out))
+    assert run(*FIT, "--scheduler", address, "--out", "model.json")[0] == 0
+    assert "cluster_jobs" in load("model.json").result_.statistics
 
 
 def test_a_checkpoint_moves_between_threads_and_a_cluster(cluster, tmp_path, monkeypatch):
     case, path, main_thread = long_case(), tmp_path / "search.json", threading.get_ident()
     model = case.estimator(scheduler=cluster.scheduler_address)
-    at_report(monkeypatch, 300, lambda: signal.pthread_kill(main_thread, signal.SIGINT))
+    at_report(monkeypatch, 100, lambda: signal.pthread_kill(main_thread, signal.SIGINT))
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -191,6 +191,7 @@ def test_workers_may_join_an_empty_cluster(monkeypatch):
 @pytest.mark.parametrize("loss", [lambda cluster: cluster.scale(0), LocalCluster.close])
 def test_losing_every_worker_or_the_scheduler_costs_no_proof(loss, monkeypatch):
     monkeypatch.setattr(dispatcher, "_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(connection, "_SILENT_SECONDS", 1)
     with local_cluster(1) as cluster:
         at_report(monkeypatch, 20, lambda: loss(cluster))
         with pytest.warns(UserWarning, match="had no workers for"):
