@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from certree.exact.blueprint import chosen_kernel
@@ -37,8 +38,9 @@ def train_sets(data: Path) -> list[str]:
 
 
 def read_set(data: Path, name: str) -> Table:
-    cells = np.loadtxt(data / "classification" / f"{name}.csv.gz", delimiter=",", skiprows=1)
-    return np.ascontiguousarray(cells[:, :-1]), np.unique(cells[:, -1], return_inverse=True)[1]
+    table = pd.read_csv(data / "classification" / f"{name}.csv.gz", float_precision="round_trip")
+    labels = pd.factorize(table.pop(table.columns[-1]), sort=True)[0]
+    return np.ascontiguousarray(table, dtype=np.float64), labels
 
 
 def read_regression(data: Path, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

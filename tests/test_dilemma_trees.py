@@ -11,7 +11,7 @@ from problems import NAMES, Case, make_case, noise
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from certree import DilemmaTreeClassifier, DilemmaTreeRegressor, OptimalTreeClassifier, _core
-from certree.dilemma import workshop
+from certree.dilemma import subtrees, workshop
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.dilemma.subtrees import Branching, Subtree
@@ -115,6 +115,18 @@ def test_an_exhausted_search_is_optimal(seed):
     result = regressor(case, targets := targets_for(case, seed), **options).result_
     assert result.objective == pytest.approx(least_squared_error(case, targets), abs=ROUNDING)
     assert result.lower_bound <= result.objective
+
+
+@pytest.mark.parametrize("n_columns", [8, 9, 19])
+def test_roots_that_are_held_a_few_at_a_time_give_true_bounds(n_columns, monkeypatch):
+    monkeypatch.setattr(subtrees, "_ROOTS_HELD", 4)
+    case = Case(*noise(40, n_columns), depth=2)
+    problem, shape = case.problem()
+    for scans in (*range(0, 400, 7), None):
+        method = DilemmaMethod(problem, shape, Budget())
+        result = Coordinator(problem, method, Limits(scans=scans)).run().result
+        assert result.lower_bound - ROUNDING <= case.optimum <= result.objective + ROUNDING
+    assert result.status == "optimal"
 
 
 @pytest.mark.parametrize("name", LARGER[::5])

@@ -16,6 +16,8 @@ _BATCH = 16
 _KEPT_PER_MOVED_LEAF = 0.9
 # A solve of up to two levels takes this many root columns.
 _ROOTS_PER_SOLVE = 4
+# A state holds this many at a time, so that its memory does not grow with the table's width.
+_ROOTS_HELD = 64
 # Three levels are solved only after this many cuts, and only in tables of so few columns.
 _CUTS_BEFORE_SOLVING = 8
 _MOST_COLUMNS_TO_SOLVE = 64
@@ -94,14 +96,16 @@ class Subtree:
 
     def _solves(self, size: int) -> Scored:
         """Between them they cover every column that has a cut."""
-        shop = self._shop
-        cuts = shop.cuts(self.place, 1, 0, shop.n_columns)
-        # Two lists of numbers take far less memory than the pairs, in a wide table.
-        roots, scores = [cut[0] for cut, _ in cuts], [score for _, score in cuts[::size]]
-        del cuts
-        self._unsolved = len(scores)
-        for batch, score in enumerate(scores):
-            yield Solve(roots[batch * size : (batch + 1) * size]), score
+        for begin in range(0, self._shop.n_columns, _ROOTS_HELD):
+            cuts = self._shop.cuts(self.place, 1, begin, begin + _ROOTS_HELD)
+            roots, scores = [cut[0] for cut, _ in cuts], [score for _, score in cuts[::size]]
+            del cuts
+            # These are counted before the last solve of those before them runs.
+            self._unsolved += len(scores)
+            for batch, score in enumerate(scores):
+                yield Solve(roots[batch * size : (batch + 1) * size]), score
+            if len(roots) < _ROOTS_HELD:
+                return
 
     def _branchings(self) -> Scored:
         """Under a leaf limit, each cut comes again for every way to share out the leaves."""
