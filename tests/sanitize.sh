@@ -10,6 +10,7 @@ rm -rf "$target"
 # Greedy growth has no threads, so only the memory sanitizers run it.
 tests="tests/test_search.py tests/test_regression_search.py tests/test_stopping.py"
 tests="$tests tests/test_dilemma_trees.py tests/test_dilemma_estimators.py"
+tests="$tests tests/test_divided_jobs.py tests/test_checkpoints.py tests/test_large_tables.py"
 [ "$1" = thread ] || tests="$tests tests/test_growth.py tests/test_constrained_estimators.py"
 
 # -S keeps the editable install from taking over the import. Python frees little at exit, so

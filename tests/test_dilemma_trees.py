@@ -285,5 +285,5 @@ def test_the_optimal_estimator_asks_for_it_from_depth_four(monkeypatch):
     depths = []
     monkeypatch.setattr(searches, "head_start", lambda _, shape, *__: depths.append(shape.depth))
     for depth in (2, 3, 4, 5):
-        OptimalTreeClassifier(depth).fit(*noise(20, 2))
+        OptimalTreeClassifier(depth).fit(*noise(80, 2))
     assert depths == [4, 5]

@@ -14,6 +14,7 @@ PAGES = (
     "constrained-models",
     "dilemma-trees",
     "search",
+    "scaling-out",
 )
 EXAMPLE = re.compile(r"```python\n(.*?)```\n\n```text\n(.*?)```", re.DOTALL)
 
