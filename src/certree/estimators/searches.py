@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -37,6 +38,7 @@ Settings = Mapping[str, Any]
 
 # An iteration takes longer on a larger table, so the default budget limits the work too.
 _DEFAULT_BUDGET = Budget(DEFAULT_ITERATIONS, 2**33)
+_SQUARED_SCAN_COST = 6  # the time of an exact scan for squared errors, over one for classes
 _LEAST_SECONDS_TO_CONNECT = 1.0
 
 
@@ -127,6 +129,8 @@ def _cluster(settings: Settings, started: float) -> Iterator[Callable[[Any], Dis
 
 def _dilemma_method(problem: AnyProblem, shape: _core.Shape, settings: Settings) -> DilemmaMethod:
     budget = Budget() if settings["time_limit"] else _DEFAULT_BUDGET
+    if isinstance(problem, RegressionProblem) and settings["exact_depth"]:
+        budget = replace(budget, work=budget.work / _SQUARED_SCAN_COST)
     if settings["max_iterations"] is not None:
         budget = Budget(settings["max_iterations"])
     priority: Priority | None = None
