@@ -21,7 +21,7 @@ from common import (
 )
 
 # pycontree is stopped once it has taken this many times as long.
-ENOUGH = 40
+ENOUGH = 30
 
 
 def generated(n_rows: int, n_features: int = 8) -> Table:

@@ -92,7 +92,7 @@ class VirtualCluster:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--set", default="page-train")
+    parser.add_argument("--set", default="rice-train")
     parser.add_argument("--depth", type=int, default=4)
     parser.add_argument("--workers", type=int, nargs="+", default=[2, 16, 64, 256, 1000])
     arguments = parser.parse_args()

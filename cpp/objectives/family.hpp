@@ -24,7 +24,14 @@ struct Family {
   template <typename Add, typename Visit, typename Clear>
   void for_each_cut(Feature feature, Column column, Add add, Visit visit, Clear clear) const {
     const bool by_level = data.by_level(feature);
+    // A sweep's branches keep the processor from running ahead to rows that are not in its cache.
+    constexpr std::size_t kAhead = 24, kCachedRows = 1 << 16;
+    const bool fetches_ahead = most_added.size() > kCachedRows;
     for (std::size_t begin = 0, end = 1; end <= column.size(); ++end) {
+      if (fetches_ahead && end + kAhead < column.size()) {
+        __builtin_prefetch(&data.labels()[column[end + kAhead].row]);
+        __builtin_prefetch(&most_added[column[end + kAhead].row]);
+      }
       const Entry entry = column[end - 1];
       add(entry.row);
       if (end < column.size() && column[end].rank() == entry.rank()) continue;

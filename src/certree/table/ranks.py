@@ -92,6 +92,8 @@ def group_identical_rows(ranks: NDArray[np.uint32]) -> NDArray[np.int64]:
     key_range = 1
     for column in ranks:
         n_values = int(column.max()) + 1
+        if n_values == n_rows and np.bincount(column).all():
+            return np.arange(n_rows, dtype=np.int64)
         if key_range * n_values >= 2**63:
             distinct, key = np.unique(key, return_inverse=True)
             key_range = len(distinct)
