@@ -7,6 +7,7 @@ on a virtual clock when its worker would have sent it. Dask's costs come from a 
 import heapq
 import itertools
 import pickle
+import queue
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -86,13 +87,18 @@ class VirtualCluster:
         self.waited += wait
         return batch, pickle.loads(answer)
 
+    def get_nowait(self) -> tuple[object, Any]:
+        if not self._due or self._due[0][0] > self.now:
+            raise queue.Empty
+        return self.get(0)
+
     def close(self) -> None:
         self.seconds = self.now
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--set", default="rice-train")
+    parser.add_argument("--set", default="avila-train")
     parser.add_argument("--depth", type=int, default=4)
     parser.add_argument("--workers", type=int, nargs="+", default=[2, 16, 64, 256, 1000])
     arguments = parser.parse_args()

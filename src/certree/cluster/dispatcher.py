@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from certree.cluster.connection import Connection
     from certree.cluster.residents import Recipe
 
-# Long enough for Dask's 10 ms or so a task to be a small part, and short enough for fresh cutoffs.
-BATCH_SECONDS = 0.25
+# What a batch costs this process and the scheduler, which handle one at a time.
+_DEALING_SECONDS = 0.01
+# Long enough for that to be a small part, and short enough for fresh cutoffs.
+_BATCH_SECONDS = 0.25
 _MOST_JOBS_IN_A_BATCH = 1000
 _TICK_SECONDS = 0.02
 # Workers that restart are waited for.
@@ -47,7 +49,7 @@ class Dispatcher:
     def __init__(self, connection: "Connection", recipe: "Recipe") -> None:
         self._connection, self._recipe = connection, recipe
         self._run_here: Callable[[Any], Any] | None = None
-        self._job_seconds = BATCH_SECONDS  # a running mean
+        self._job_seconds = _BATCH_SECONDS  # a running mean
         self._had_workers_at = time.monotonic()
         self.statistics = {"batches": 0, "cluster_jobs": 0, "local_jobs": 0}
 
@@ -58,16 +60,20 @@ class Dispatcher:
     def close(self) -> None:
         self._connection.close()
 
+    def wait_for_data(self, stop: _core.StopSignal) -> None:
+        while self._connection.is_sending_data and not stop.stopped:
+            time.sleep(_TICK_SECONDS)
+            self._had_workers_at = time.monotonic()
+
     def run(self, source: Source, stop: _core.StopSignal) -> None:
         """Until the source is over or empty. It does not wait for the jobs that are then out."""
+        self.wait_for_data(stop)
         ready: deque[Item] = deque()
         out: dict[object, tuple[list[Item], Any]] = {}
         while not source.is_over:
             if n_threads := self.n_threads:
                 self._had_workers_at = time.monotonic()
                 self._deal(source, ready, out, n_threads)
-            elif self._connection.is_sending_data:
-                self._had_workers_at = time.monotonic()
             elif time.monotonic() - self._had_workers_at > _PATIENCE_SECONDS:
                 ready.extend(item for batch, _ in out.values() for item in batch)
                 out.clear()
@@ -77,10 +83,13 @@ class Dispatcher:
                 continue
             if not (out or _fill(ready, source, 1)):
                 return
+            # Taking all the answers before dealing again makes fewer and fuller batches.
             with suppress(queue.Empty):
                 key, answer = self._connection.answers.get(timeout=_TICK_SECONDS)
-                if key in out:
-                    self._receive(source, out.pop(key)[0], answer, ready, stop)
+                while not source.is_over:
+                    if key in out:
+                        self._receive(source, out.pop(key)[0], answer, ready, stop)
+                    key, answer = self._connection.answers.get_nowait()
 
     def map(self, jobs: list[Any], stop: _core.StopSignal) -> list[Any]:
         """Their outcomes, with None for those that a stop left undone."""
@@ -95,18 +104,23 @@ class Dispatcher:
         out: dict[object, tuple[list[Item], Any]],
         n_threads: int,
     ) -> None:
-        """Idle threads share whatever there is. A busy one gets a next batch only if it is full."""
-        size = min(math.ceil(BATCH_SECONDS / self._job_seconds), _MOST_JOBS_IN_A_BATCH)
+        """Idle threads share what there is. A busy one gets a next batch only if it is full."""
+        seconds = max(_BATCH_SECONDS, n_threads * _DEALING_SECONDS)
+        size = min(math.ceil(seconds / self._job_seconds), _MOST_JOBS_IN_A_BATCH)
         while len(out) < n_threads * (2 if size > 1 else 1):
             n_idle = n_threads - len(out)
             n_ready = _fill(ready, source, size * max(n_idle, 1))
             if n_ready < (1 if n_idle > 0 else size):
                 return
-            count = min(size, math.ceil(n_ready / max(n_idle, 1)))
-            batch, key = [ready.popleft() for _ in range(count)], object()
-            jobs = [job for _, job in batch]
-            out[key] = batch, self._connection.submit(key, jobs, 2 * BATCH_SECONDS)
-            self.statistics["batches"] += 1
+            # More batches than this would take longer to deal than they save.
+            worthwhile = math.sqrt(n_ready * self._job_seconds / _DEALING_SECONDS)
+            n_batches = max(1, min(n_idle, round(worthwhile)))
+            count = min(size, math.ceil(n_ready / n_batches))
+            for _ in range(min(n_batches, math.ceil(n_ready / count))):
+                batch, key = [ready.popleft() for _ in range(min(count, len(ready)))], object()
+                jobs = [job for _, job in batch]
+                out[key] = batch, self._connection.submit(key, jobs, 2 * seconds)
+                self.statistics["batches"] += 1
 
     def _receive(
         self,

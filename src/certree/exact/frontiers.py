@@ -1,6 +1,7 @@
 """The ways in which a search divides into jobs that workers can share."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -21,6 +22,7 @@ _FEATURES_PER_JOB = 8
 # A job at depth 4 takes about its rows times the cube of its features, of which this is a fifth of
 # a second's worth. Each further level multiplies that by some ten times the features.
 _LONG_WORK = 10**7
+_MOST_TIMES_LONG = 100
 # Of the table, in the sides of divided jobs.
 _MOST_CELLS_HELD = 2**25
 
@@ -34,7 +36,7 @@ class Desk:
     objective: "_core.Searchable"
     solver: _core.Solver
     stop: _core.StopSignal
-    n_workers: int = 1
+    count_workers: Callable[[], int]
     divides: bool = False
     cells_held: int = 0
 
@@ -42,7 +44,8 @@ class Desk:
         if not self.divides or shape.depth < 4 or self.cells_held > _MOST_CELLS_HELD:
             return False
         work = rows.size * rows.features**3 * (10 * rows.features) ** (shape.depth - 4)
-        return bool(work > _LONG_WORK)
+        # The more workers, the sooner the many short parts of a job would swamp the coordinator.
+        return bool(work > _LONG_WORK * min(self.count_workers(), _MOST_TIMES_LONG))
 
 
 class Task(NamedTuple):
@@ -74,7 +77,7 @@ def open_frontier(
 ) -> Frontier:
     floors = [floor] * part.rows.features
     if shape.depth <= 2:
-        return _FeatureFrontier(part, shape, tree, floors, desk.n_workers)
+        return _FeatureFrontier(part, shape, tree, floors, desk.count_workers())
     return _CutFrontier(desk, part, shape, tree, floors, math.inf)
 
 

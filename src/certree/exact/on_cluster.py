@@ -49,6 +49,7 @@ class ClusterExecutor:
         self._objective, self._dispatcher, self._stop = objective, dispatcher, stop
         self.own_solver = objective.solver(stop)
         self._counts = {"cuts": 0, "scans": 0}
+        dispatcher.wait_for_data(stop)  # jobs are cut to suit the number of workers
 
     @property
     def n_workers(self) -> int:

@@ -42,7 +42,11 @@ class Searcher:
             return
         executor = self._executor
         desk = Desk(
-            self.objective, executor.own_solver, self.stop, executor.n_workers, self._divides
+            self.objective,
+            executor.own_solver,
+            self.stop,
+            lambda: executor.n_workers,
+            self._divides,
         )
         frontier = open_frontier(desk, part, shape, incumbent.tree, incumbent.lower_bound)
         if saved:
