@@ -35,7 +35,9 @@ def dask_costs() -> tuple[float, float]:
 
         def seconds_for(n_batches: int) -> float:
             started = time.perf_counter()
-            for _ in [link.submit(None, [0], 1) for _ in range(n_batches)]:
+            for _ in range(n_batches):
+                link.submit(None, [0], 1)
+            for _ in range(n_batches):
                 link.answers.get()
             return (time.perf_counter() - started) / n_batches
 

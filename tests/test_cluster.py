@@ -3,6 +3,8 @@
 import os
 import signal
 import socket
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from functools import cache
@@ -142,6 +144,23 @@ def test_the_time_limit_ends_the_workers_jobs_too(cluster):
     assert_proven(result, make_case("medium-1"))
 
 
+def test_a_process_that_stops_amid_answers_can_exit(cluster):
+    script = """if True:
+        import numpy as np, sys, threading
+        from certree import OptimalTreeClassifier
+        X = np.random.default_rng(0).random((200, 8))
+        for _ in range(4):
+            model = OptimalTreeClassifier(4, time_limit=0.2, scheduler=sys.argv[1])
+            model.fit(X[:, 1:], X[:, 0] < 0.5)
+        assert not [one for one in threading.enumerate() if "Dask-Callback" in one.name]
+    """
+    subprocess.run(
+        [sys.executable, "-W", "ignore", "-c", script, cluster.scheduler_address],
+        check=True,
+        timeout=120,
+    )
+
+
 def test_a_failing_job_is_a_clear_error(cluster, monkeypatch):
     monkeypatch.setattr(on_cluster.JobRunner, "__call__", lambda *_: 1 / 0)
     with pytest.raises(SolverError, match="failed on a Dask worker: ZeroDivisionError"):
@@ -215,6 +234,8 @@ def test_a_scheduler_that_does_not_answer_is_a_clear_error(is_listening, run, mo
     ("options", "cause"),
     [
         ({"scheduler": 8786}, "scheduler must be"),
+        ({"scheduler": "bogus://127.0.0.1:1"}, "is not an address"),
+        ({"scheduler": "tcp://127.0.0.1"}, "is not an address: missing port"),
         ({"method": "mip"}, "scheduler"),
         ({"method": "reduced_space", "method_options": {"group_bound": False}}, "group_bound"),
     ],

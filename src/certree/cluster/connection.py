@@ -1,15 +1,20 @@
-"""The link to a Dask scheduler. Whatever can block runs in a thread that no fit waits for."""
+"""The link to a Dask scheduler. Whatever can block runs in a thread that no fit waits for.
 
+The client is asynchronous, since a blocking call on one that closes meanwhile never returns.
+"""
+
+import asyncio
 import pickle
 import queue
 import threading
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from distributed import Client, KilledWorker
+from distributed.comm import get_address_host
 
 from certree.cluster.residents import Recipe, Resident, run_batch
 from certree.errors import SolverError
@@ -24,12 +29,17 @@ _CLOSE_SECONDS = 0.25
 class Connection:
     def __init__(self, address: str, recipe: Recipe, seconds: float) -> None:
         """Raises `ConnectionError` if no scheduler answers within these seconds, or ten."""
+        try:
+            get_address_host(address)
+        except ValueError as error:
+            raise ValueError(f"scheduler {address!r} is not an address: {error}") from None
         self._name = f"certree-{uuid.uuid4().hex}"
         self._client: Any = None
         self._n_threads, self._heard_at = 0, -_SILENT_SECONDS
         self._failure: Exception | None = None
-        self._has_answered, self._is_closed = threading.Event(), threading.Event()
-        self._is_placed = threading.Event()
+        self._has_answered, self._is_placed = threading.Event(), threading.Event()
+        self._loop, self._is_closed = asyncio.new_event_loop(), asyncio.Event()
+        self._fetches: set[asyncio.Task[None]] = set()
         # Each batch with its outcomes and their seconds, or else with an exception.
         self.answers: queue.SimpleQueue[tuple[Any, Any]] = queue.SimpleQueue()
         seconds = min(seconds, _CONNECT_SECONDS)
@@ -40,13 +50,10 @@ class Connection:
         try:
             self._has_answered.wait(seconds)
         finally:
-            if self._client is None:
-                self._is_closed.set()
-        if self._is_closed.is_set():
-            cause = f" ({self._failure})" if isinstance(self._failure, ValueError) else ""
-            raise ConnectionError(
-                f"no Dask scheduler answered at {address} within {seconds:.2g} s{cause}"
-            )
+            if has_failed := self._client is None:
+                self._soon(self._is_closed.set)
+        if has_failed:
+            raise ConnectionError(f"no Dask scheduler answered at {address} within {seconds:.2g} s")
 
     @property
     def is_sending_data(self) -> bool:
@@ -62,52 +69,65 @@ class Connection:
             )
         return self._n_threads * (time.monotonic() - self._heard_at < _SILENT_SECONDS)
 
-    def submit(self, batch: object, jobs: Sequence[Any], seconds: float) -> Any:
-        """The batch lives as long as what this returns."""
+    def submit(self, batch: object, jobs: Sequence[Any], seconds: float) -> None:
+        sent = pickle.dumps(jobs)  # as bytes, which Dask does not search for futures
 
-        def answer(future: Any) -> None:
-            try:
-                self.answers.put((batch, pickle.loads(future.result())))
-            except Exception as error:
-                # A batch that was lost with its workers or its scheduler has no outcomes.
-                is_fault = future.status == "error" and not isinstance(error, KilledWorker)
-                self.answers.put((batch, error if is_fault else None))
+        def start() -> None:
+            self._fetches.add(fetch := asyncio.create_task(self._fetch(batch, sent, seconds)))
+            fetch.add_done_callback(self._fetches.discard)
 
-        try:
-            # As bytes, which Dask does not search for futures.
-            future = self._client.submit(_run, self._name, pickle.dumps(jobs), seconds, pure=False)
-        except (OSError, RuntimeError):
-            return self.answers.put((batch, None))
-        future.add_done_callback(answer)
-        return future
+        self._soon(start)
 
     def close(self) -> None:
         """Stops the fit's jobs and frees its data on the workers."""
-        self._is_closed.set()
+        self._soon(self._is_closed.set)
         self._keeper.join(_CLOSE_SECONDS)
+
+    def _soon(self, action: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # the link has ended, and so counts as having no workers
+            self._loop.call_soon_threadsafe(action)
 
     def _keep(self, address: str, recipe: Recipe, seconds: float) -> None:
         try:
-            with Client(address, timeout=seconds, set_as_default=False) as client:
-                self._client = client
-                self._has_answered.set()
-                try:
-                    client.register_plugin(Resident(recipe), name=self._name)
-                    self._watch(client)
-                finally:
-                    with suppress(Exception):
-                        client.unregister_worker_plugin(self._name)
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                runner.run(self._serve(address, recipe, seconds))
         except Exception as error:
             self._failure = error
         finally:
             self._n_threads = 0
             self._has_answered.set()
 
-    def _watch(self, client: Any) -> None:
+    async def _serve(self, address: str, recipe: Recipe, seconds: float) -> None:
+        client = Client(address, timeout=seconds, set_as_default=False, asynchronous=True)
+        async with client:
+            self._client = client
+            self._has_answered.set()
+            try:
+                await client.register_plugin(Resident(recipe), name=self._name)
+                await self._watch()
+            finally:
+                for fetch in self._fetches:
+                    fetch.cancel()
+                with suppress(Exception):
+                    await client.unregister_worker_plugin(self._name)
+
+    async def _watch(self) -> None:
         while not self._is_closed.is_set():
-            self._n_threads, self._heard_at = sum(client.nthreads().values()), time.monotonic()
+            by_worker = await self._client.nthreads()
+            self._n_threads, self._heard_at = sum(by_worker.values()), time.monotonic()
             self._is_placed.set()
-            self._is_closed.wait(_POLL_SECONDS)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_closed.wait(), _POLL_SECONDS)
+
+    async def _fetch(self, batch: object, jobs: bytes, seconds: float) -> None:
+        future = None
+        try:
+            future = self._client.submit(_run, self._name, jobs, seconds, pure=False)
+            self.answers.put((batch, pickle.loads(await future)))
+        except Exception as error:
+            # A batch that was lost with its workers or its scheduler has no outcomes.
+            is_fault = future and future.status == "error" and not isinstance(error, KilledWorker)
+            self.answers.put((batch, error if is_fault else None))
 
 
 def _run(name: str, jobs: bytes, seconds: float) -> bytes:

@@ -69,13 +69,13 @@ class Dispatcher:
         """Until the source is over or empty. It does not wait for the jobs that are then out."""
         self.wait_for_data(stop)
         ready: deque[Item] = deque()
-        out: dict[object, tuple[list[Item], Any]] = {}
+        out: dict[object, list[Item]] = {}
         while not source.is_over:
             if n_threads := self.n_threads:
                 self._had_workers_at = time.monotonic()
                 self._deal(source, ready, out, n_threads)
             elif time.monotonic() - self._had_workers_at > _PATIENCE_SECONDS:
-                ready.extend(item for batch, _ in out.values() for item in batch)
+                ready.extend(item for batch in out.values() for item in batch)
                 out.clear()
                 if not _fill(ready, source, 1):
                     return
@@ -88,7 +88,7 @@ class Dispatcher:
                 key, answer = self._connection.answers.get(timeout=_TICK_SECONDS)
                 while not source.is_over:
                     if key in out:
-                        self._receive(source, out.pop(key)[0], answer, ready, stop)
+                        self._receive(source, out.pop(key), answer, ready, stop)
                     key, answer = self._connection.answers.get_nowait()
 
     def map(self, jobs: list[Any], stop: _core.StopSignal) -> list[Any]:
@@ -101,7 +101,7 @@ class Dispatcher:
         self,
         source: Source,
         ready: deque[Item],
-        out: dict[object, tuple[list[Item], Any]],
+        out: dict[object, list[Item]],
         n_threads: int,
     ) -> None:
         """Idle threads share what there is. A busy one gets a next batch only if it is full."""
@@ -118,8 +118,8 @@ class Dispatcher:
             count = min(size, math.ceil(n_ready / n_batches))
             for _ in range(min(n_batches, math.ceil(n_ready / count))):
                 batch, key = [ready.popleft() for _ in range(min(count, len(ready)))], object()
-                jobs = [job for _, job in batch]
-                out[key] = batch, self._connection.submit(key, jobs, 2 * seconds)
+                out[key] = batch
+                self._connection.submit(key, [job for _, job in batch], 2 * seconds)
                 self.statistics["batches"] += 1
 
     def _receive(
