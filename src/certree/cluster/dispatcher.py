@@ -116,10 +116,12 @@ class Dispatcher:
             worthwhile = math.sqrt(n_ready * self._job_seconds / _DEALING_SECONDS)
             n_batches = max(1, min(n_idle, round(worthwhile)))
             count = min(size, math.ceil(n_ready / n_batches))
+            # A batch that takes far longer than expected gives its other jobs back.
+            allowed = 2 * max(_BATCH_SECONDS, (count - 1) * self._job_seconds)
             for _ in range(min(n_batches, math.ceil(n_ready / count))):
                 batch, key = [ready.popleft() for _ in range(min(count, len(ready)))], object()
                 out[key] = batch
-                self._connection.submit(key, [job for _, job in batch], 2 * seconds)
+                self._connection.submit(key, [job for _, job in batch], allowed)
                 self.statistics["batches"] += 1
 
     def _receive(
