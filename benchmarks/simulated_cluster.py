@@ -102,7 +102,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--set", default="avila-train")
     parser.add_argument("--depth", type=int, default=4)
-    parser.add_argument("--workers", type=int, nargs="+", default=[2, 16, 64, 256, 1000])
+    parser.add_argument("--workers", type=int, nargs="+", default=[16, 64, 256, 1000])
     arguments = parser.parse_args()
     table = read_set(arguments.data, arguments.set)
 
