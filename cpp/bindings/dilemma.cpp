@@ -1,6 +1,5 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
-#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/arrays.hpp"
@@ -15,8 +14,8 @@ template <typename Impurity, typename Objective>
 void bind_maker(nb::module_& module, const char* name) {
   module.def(
       name,
-      [](const Objective& objective, StopSignal& stop) -> std::unique_ptr<Brancher> {
-        return std::make_unique<BrancherBy<Impurity>>(objective, stop);
+      [](const Objective& objective, StopSignal& stop) -> std::shared_ptr<Brancher> {
+        return std::make_shared<BrancherBy<Impurity>>(objective, stop);
       },
       nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>());
 }

@@ -1,7 +1,6 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/arrays.hpp"
@@ -62,8 +61,12 @@ struct Regression : SquaredError {
 template <typename Bound, typename Base>
 nb::class_<Bound, Base> searchable(nb::module_& module, const char* name) {
   return nb::class_<Bound, Base>(module, name)
+      // Shared, as nanobind would free a unique one with the alignment of its base class.
       .def(
-          "solver", [](const Bound& self, StopSignal& stop) { return solver_for(self, stop); },
+          "solver",
+          [](const Bound& self, StopSignal& stop) {
+            return std::shared_ptr<Solver>(solver_for(self, stop));
+          },
           nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
       .def(
           "floor",
