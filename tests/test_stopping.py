@@ -65,7 +65,7 @@ def test_time_limit(n_rows, depth, seconds, n_jobs):
 )
 def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(model, phase, monkeypatch):
     """The search would never end by itself, so this also shows that it releases the GIL."""
-    X, y = noise(3000, 10)
+    X, y = noise(1500, 10)
     main_thread, first_job = threading.get_ident(), threading.Lock()
     run = getattr(*phase)
 
