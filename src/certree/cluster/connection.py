@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Client, KilledWorker
-from distributed.comm import get_address_host
+from distributed.comm.addressing import get_address_host
 
 from certree.cluster.residents import Recipe, Resident, run_batch
 from certree.errors import SolverError
