@@ -432,7 +432,7 @@ def test_parquet_keeps_bits_order_and_time_zones():
 def test_parquet_names_its_extra(monkeypatch):
     path = parquet(x=[1], label=[1])
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with refused("certree[parquet]"):
+    with pytest.raises(ImportError, match=re.escape("certree[parquet]")):
         train(path)
 
 

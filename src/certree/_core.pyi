@@ -229,7 +229,7 @@ class CutSearch:
     def divide(self, cuts: NDArray[np.int64], /) -> None: ...
 
 def find_leaves(
-    values: NDArray[np.float64],
+    values: NDArray[np.floating[Any]],
     feature: NDArray[np.int32],
     threshold: NDArray[np.float64],
     levels: NDArray[np.int32],

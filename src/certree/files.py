@@ -6,8 +6,8 @@ import uuid
 from pathlib import Path
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
-    content = text.encode("utf-8")
+def write_atomically(path: str | os.PathLike[str], data: str | bytes) -> None:
+    content = data.encode("utf-8") if isinstance(data, str) else data
     if Path(path).exists() and not Path(path).is_file():
         # A pipe or a device must be written to, not replaced.
         Path(path).write_bytes(content)

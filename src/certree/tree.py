@@ -1,7 +1,7 @@
 """A fitted tree as plain arrays."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,10 +49,17 @@ class Tree:
             depth, nodes = depth + 1, np.concatenate([self.left[splits], self.right[splits]])
         return depth
 
+    @property
+    def leaves_below(self) -> list[int]:
+        counts, left, right = [1] * len(self.left), self.left.tolist(), self.right.tolist()
+        for node in self.splits[::-1].tolist():
+            counts[node] = counts[left[node]] + counts[right[node]]
+        return counts
+
     def named_levels(self, node: int) -> list[int]:
         return [level for level in self.levels[node].tolist() if level != NO_LEVEL]
 
-    def apply(self, values: NDArray[np.float64]) -> NDArray[np.int64]:
+    def apply(self, values: NDArray[np.floating[Any]]) -> NDArray[np.int64]:
         """The leaf that each row reaches."""
         leaves = np.empty(len(values), dtype=np.int64)
         rules = self.feature, self.threshold, self.levels, self.missing_left

@@ -337,6 +337,31 @@ def show(model: Model) -> None:
     print(describe(certree.load(model)))
 
 
+@app.command()
+def export(
+    model: Model,
+    to: Annotated[
+        Literal["sql", "python", "dot", "svg", "html", "onnx"] | None,
+        Option("--format", help="By default, what the name of --out suggests."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Where to write it, if not to the screen.")
+    ] = None,
+    depth: Annotated[
+        int | None,
+        Option("--depth", "--max-depth", metavar="N", min=1, help="The levels that are drawn."),
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The heading of the page.")] = None,
+) -> None:
+    """Write a saved model as a page, a picture, SQL, Python or ONNX."""
+    from certree.cli.export import choose_format, export_model
+    from certree.cli.output import check_destination
+
+    check_destination(out, model)
+    chosen = choose_format(to, out, {"--depth": depth, "--title": title})
+    export_model(certree.load(model), chosen, out, max_depth=depth, title=title)
+
+
 def _fail(message: str) -> int:
     from certree.cli.output import note
 

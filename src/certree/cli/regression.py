@@ -17,18 +17,14 @@ from certree.cli.cart import encode_for_cart
 from certree.cli.reading import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
 from certree.constraints.goals import losses
-from certree.export.text import inert
+from certree.export.claims import LOSS_NAMES
+from certree.export.wording import inert
 
 Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
 RuleBound: TypeAlias = Constrained | OptimalTreeRegressor | OptimalTreeRegressorCV
 Regressor: TypeAlias = RuleBound | DilemmaTreeRegressor
 Rows = NDArray[np.intp]
 
-_LOSS_NAMES = {
-    "squared_error": "mean squared error",
-    "absolute_error": "mean absolute error",
-    "poisson": "mean Poisson deviance",
-}
 _SHARED_WITH_CART = (
     "criterion max_depth max_leaf_nodes min_samples_split min_samples_leaf max_features "
     "random_state n_estimators bootstrap max_samples n_jobs"
@@ -38,7 +34,7 @@ _FEATURES_SHOWN = 10
 
 def describe_constrained(model: Constrained) -> str:
     if isinstance(model, ConstrainedTreeRegressor):
-        loss = f"training loss  {model.training_loss_:.6g} ({_LOSS_NAMES[model.criterion]})"
+        loss = f"training loss  {model.training_loss_:.6g} ({LOSS_NAMES[model.criterion]})"
         lines = [model.to_text(), "", loss, "status         greedy (not proven optimal)"]
     else:
         lines = _about_forest(model)

@@ -18,7 +18,8 @@ from certree.cli.regression import (
     describe_constrained,
 )
 from certree.cli.stakes import describe_costs
-from certree.export.text import inert
+from certree.export.claims import meaning_of_objective, optimality
+from certree.export.wording import inert
 
 Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV | DilemmaTreeClassifier
 Proven: TypeAlias = OptimalTreeClassifier | OptimalTreeRegressor
@@ -70,11 +71,7 @@ def describe(model: Model) -> str:
 def _verdict(model: Searched) -> str:
     status = model.result_.status
     if status == "optimal":
-        limited = model.max_leaf_nodes is not None or model.min_samples_leaf != 1
-        limits = ["the limits on leaves"] * limited
-        limits += ["the rules"] * bool(getattr(model, "constraints", None))
-        within = f", within {' and '.join(limits)}," * bool(limits)
-        return f"no tree of depth {model.max_depth} or less{within} does better"
+        return optimality(model.get_params())
     if not isinstance(model, Proven):
         if model.result_.statistics.get("exhausted"):
             return "not proven optimal; no candidate split is left to try"
@@ -88,8 +85,4 @@ def _verdict(model: Searched) -> str:
 
 
 def _meaning(model: Searched) -> str:
-    penalty = f" + {model.complexity_cost:g} per split" if model.complexity_cost else ""
-    if isinstance(model, DilemmaTreeRegressor | OptimalTreeRegressor):
-        return "mean squared error" + penalty
-    loss = "share of rows misclassified" if model.cost_matrix is None else "mean cost"
-    return "weighted " * model.is_weighted_ + loss + penalty
+    return meaning_of_objective(model.get_params(), getattr(model, "is_weighted_", False))

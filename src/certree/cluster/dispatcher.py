@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Protocol
 
 from certree import _core
-from certree.errors import SolverError
+from certree.errors import SolverError, needs_extra
 
 if TYPE_CHECKING:
     from certree.cluster.connection import Connection
@@ -38,10 +38,8 @@ class Source(Protocol):
 
 
 def connect(address: str, recipe: "Recipe", seconds: float) -> "Dispatcher":
-    try:
+    with needs_extra("dask", "a scheduler"):
         from certree.cluster.connection import Connection
-    except ImportError as error:
-        raise ImportError(f'a scheduler needs the extra "certree[dask]" ({error})') from None
     return Dispatcher(Connection(address, recipe, seconds), recipe)
 
 

@@ -1,5 +1,6 @@
 """The random forest whose predictions obey rules."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -8,11 +9,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from certree.constraints.goals import Criterion, Means
+from certree.constraints.parser import quoted
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
 from certree.estimators.growth_plan import growth_plan
 from certree.estimators.regression_inputs import regression_set
+from certree.export.subject import Values
 from certree.greedy.forest import grow_trees
 from certree.tree import ValueTree
 
@@ -155,14 +158,29 @@ min_samples_leaf, max_features, categorical_features
     @property
     def estimators_(self) -> list[ConstrainedTreeRegressor]:
         """The trees. Their `rows_breaking_` and `n_cuts_solved_` are the forest's."""
+        trees = self._fitted_trees()
         own = ConstrainedTreeRegressor().get_params().keys() - {"random_state"}
-        shared = {name: getattr(self, name) for name in own}
+        shared = {name: self._settings[name] for name in own}
         models = []
-        for tree in self._fitted_trees():
+        for tree in trees:
             models.append(model := ConstrainedTreeRegressor(**shared))
             model._set_fitted(self._columns, self._outputs, [tree])
             model.n_cuts_solved_ = self.n_cuts_solved_
         return models
+
+    def _subject(self) -> Values:
+        return replace(super()._subject(), is_forest=True)
+
+    def _subject_to_run(self) -> Values:
+        rules = self._bound_rules()
+        for place, text in enumerate(rules.texts):
+            if not rules.feasible_set(rules=[place]).is_convex:
+                raise ValueError(
+                    f"this forest cannot be exported: the mean of its trees may break the rule "
+                    f"{quoted(text)}, and mending that takes a solver. Deploy the saved model, or "
+                    "export a single tree"
+                )
+        return self._subject()
 
     def _fitted_trees(self) -> list[ValueTree]:
         check_is_fitted(self)

@@ -21,6 +21,7 @@ from certree.estimators import parameters
 from certree.estimators.searches import announce_stop
 from certree.estimators.tuning import Data, Fold, Scorer, candidates, run_trials
 from certree.exact.coordinator import Outcome
+from certree.export.account import Account
 from certree.export.trials import TRIALS_HEADING, trial_line, trials_table
 from certree.trials import Trial, best_trial, results_table
 
@@ -95,6 +96,10 @@ class CrossValidated(BaseEstimator):
             return float(scorer(model, _safe_indexing(table, rows), data.as_given(rows), **weights))
 
         return score
+
+    def _account(self) -> Account:
+        account: Account = super()._account()
+        return replace(account, settings=self._settings | self.best_params_, trials=self._trials)
 
     def _to_saved(self) -> Any:
         return replace(super()._to_saved(), trials=self._trials)

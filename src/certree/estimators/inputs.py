@@ -34,7 +34,7 @@ def training_features(
     return values, replace(columns, types=types)
 
 
-def new_features(estimator: BaseEstimator, X: Any, columns: Columns) -> NDArray[np.float64]:
+def new_features(estimator: BaseEstimator, X: Any, columns: Columns) -> NDArray[np.floating[Any]]:
     table, labels = _as_table(estimator, X)
     trained = columns.other_labels
     if labels and trained and labels != trained and set(labels) == set(trained):

@@ -226,9 +226,9 @@ def _plain(value: Any) -> Any:
     return float(value) if _is_number(value) and not _is_integer(value) else value
 
 
-def to_saved(estimator: Any) -> dict[str, Any]:
+def to_saved(settings: Mapping[str, Any]) -> dict[str, Any]:
     """As JSON can hold them: its keys are always text, and splitters and the like are code."""
-    saved = checked(estimator)
+    saved = dict(settings)
     if saved.get("time_limit") == math.inf:
         saved["time_limit"] = None
     if isinstance(saved.get("class_weight"), dict):

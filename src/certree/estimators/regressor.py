@@ -14,8 +14,8 @@ from certree.estimators import parameters
 from certree.estimators.regression_inputs import RuledSet, outputs_of
 from certree.estimators.table_model import SingleTree, TableModel
 from certree.exact.coordinator import Outcome
-from certree.export.sql import values_to_sql
-from certree.export.text import values_to_text
+from certree.export.account import Account
+from certree.export.subject import Values
 from certree.model_file import SavedRegressor
 from certree.outputs import Outputs
 from certree.tree import ValueTree
@@ -37,6 +37,14 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel):
         check_is_fitted(self)
         return self._outputs
 
+    def _subject(self) -> Values:
+        names = self.target_names_
+        criterion = self._settings.get("criterion", "squared_error")
+        return Values(self._trees, self._columns, names, criterion)
+
+    def _account(self) -> Account:
+        return replace(super()._account(), outputs=self._outputs)
+
     def _shaped(self, predictions: NDArray[np.float64]) -> NDArray[np.float64]:
         return predictions[:, 0] if self.n_outputs_ == 1 else predictions
 
@@ -49,7 +57,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel):
         return SavedRegressor(
             outputs=self._fitted_outputs(),
             estimator=self._saved_as,
-            parameters=parameters.to_saved(self),
+            parameters=parameters.to_saved(self._settings),
             columns=self._columns,
             trees=self._trees,
         )
@@ -62,20 +70,12 @@ class TreeRegressor(Regressor, SingleTree):
     def predict(self, X: Any) -> NDArray[np.float64]:
         """A row of targets for each row of `X`; one number each, if there is one target."""
         leaves = self.apply(X)
-        return self._shaped(self._fitted_tree().node_value[leaves])
+        return self._shaped(self._fitted_tree().node_value.take(leaves, axis=0))
 
     @property
     def training_loss_(self) -> float:
         """The criterion's weighted mean over the training rows and the targets."""
         return self._fitted_tree().loss
-
-    def to_text(self) -> str:
-        """The tree as indented rules, with exact thresholds and predictions to six digits."""
-        return values_to_text(self._fitted_tree(), self._columns, self.target_names_)
-
-    def to_sql(self) -> str:
-        """A SQL `CASE` expression for each target, with the same answers as `predict`."""
-        return values_to_sql(self._fitted_tree(), self._columns, self.target_names_)
 
     def _fitted_tree(self) -> ValueTree:
         check_is_fitted(self)

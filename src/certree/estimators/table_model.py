@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from certree.columns import Columns, Level
+from certree.estimators import parameters
+from certree.estimators.exports import ModelExports, TreeExports
 from certree.estimators.inputs import new_features
+from certree.export.account import Account
 from certree.model_file import write_model
 from certree.tree import ClassTree, ValueTree
 
 
-class TableModel(BaseEstimator):
+class TableModel(ModelExports):
     @property
     def feature_types_(self) -> list[str]:
         """Each feature's "number", "boolean", "date", "ordered" or "category"."""
@@ -37,11 +39,21 @@ class TableModel(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _values_of(self, X: Any) -> NDArray[np.float64]:
+    def _values_of(self, X: Any) -> NDArray[np.floating[Any]]:
         check_is_fitted(self)
         return new_features(self, X, self._columns)
 
+    def _account(self) -> Account:
+        return Account(
+            estimator=self._saved_as,
+            settings=self._settings,
+            importances=self.feature_importances_,
+            result=getattr(self, "result_", None),
+        )
+
     def _set_columns(self, columns: Columns) -> None:
+        # What is said of a fit must not follow a later `set_params`.
+        self._settings = parameters.checked(self)
         self._columns = columns
         self.n_features_in_ = columns.count
         if columns.names is not None:
@@ -50,7 +62,7 @@ class TableModel(BaseEstimator):
             del self.feature_names_in_
 
 
-class SingleTree(TableModel):
+class SingleTree(TreeExports, TableModel):
     def apply(self, X: Any) -> NDArray[np.int64]:
         """The number of each row's leaf, which is its line in `to_text()`, counted from 0."""
         return self._fitted_tree().apply(self._values_of(X))

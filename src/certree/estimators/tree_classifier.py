@@ -10,8 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from certree.columns import Columns
 from certree.estimators import parameters
 from certree.estimators.table_model import SingleTree
-from certree.export.sql import classes_to_sql
-from certree.export.text import classes_to_text
+from certree.export.subject import Classes
 from certree.model_file import SavedClassifier
 from certree.result import SearchResult
 from certree.tree import ClassTree
@@ -21,31 +20,26 @@ class TreeClassifier(ClassifierMixin, SingleTree):
     def predict(self, X: Any) -> NDArray[Any]:
         """The class that costs least in each row's leaf; the first of `classes_` in a tie."""
         leaves = self.apply(X)
-        return self.classes_[self._tree.node_class[leaves]]
+        return self.classes_[self._tree.node_class].take(leaves)
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)
-        return self._tree.class_shares[leaves]
+        return self._tree.class_shares.take(leaves, axis=0)
 
     @property
     def is_weighted_(self) -> bool:
         """Whether a training row had a weight other than 0 or 1, its class's weight included."""
         return self._fitted_tree().is_weighted
 
-    def to_text(self) -> str:
-        """The tree as indented rules, with exact thresholds and training row counts."""
-        return classes_to_text(self._fitted_tree(), self._columns, self.classes_.tolist())
-
-    def to_sql(self) -> str:
-        """A SQL `CASE` expression that gives the same answers as `predict`."""
-        return classes_to_sql(self._fitted_tree(), self._columns, self.classes_.tolist())
+    def _subject(self) -> Classes:
+        return Classes(self._fitted_tree(), self._columns, self.classes_)
 
     def _to_saved(self) -> SavedClassifier:
         return SavedClassifier(
             tree=self._fitted_tree(),
             estimator=self._saved_as,
-            parameters=parameters.to_saved(self),
+            parameters=parameters.to_saved(self._settings),
             columns=self._columns,
             classes=self.classes_,
             result=self.result_,

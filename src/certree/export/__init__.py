@@ -1,1 +1,1 @@
-"""One module per format; each takes a plain tree, its columns and its classes or targets."""
+"""One module per format; each takes a `Subject`, which is a fitted model as plain data."""

@@ -1,10 +1,24 @@
 """A tree as a standard SQL `CASE` expression."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from certree.columns import Columns, ColumnType
-from certree.export.dates import time_after
-from certree.tree import LEAF, ClassTree, Tree, ValueTree
+from certree.export.splits import Split, split_of
+from certree.export.subject import Classes, Subject
+from certree.tree import LEAF
+
+
+def to_sql(subject: Subject) -> str:
+    """With several targets, a named expression for each, as a `SELECT` lists them."""
+    tests = list(_tests(subject))
+    if isinstance(subject, Classes):
+        by_target = [subject.labels[subject.tree.node_class].tolist()]
+    else:
+        by_target = subject.tree.node_value.T.tolist()
+    cases = [_case((test, answers[leaf]) for leaf, test in tests) for answers in by_target]
+    if isinstance(subject, Classes) or len(cases) == 1:
+        return cases[0]
+    names = [_quoted(name, '"') for name in subject.targets]
+    return ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))
 
 
 def _quoted(text: str, quote: str) -> str:
@@ -24,68 +38,38 @@ def _literal(value: object) -> str:
     return _quoted(str(value), "'")
 
 
-def _membership(levels: Sequence[object]) -> tuple[str, str]:
-    listed = ", ".join(map(_literal, levels))
-    return f"IN ({listed})", f"NOT IN ({listed})"
-
-
-def _comparisons(tree: Tree, node: int, column: ColumnType) -> tuple[str, str] | None:
-    """For the values on the left and on the right. None if only missing ones go left."""
-    threshold = float(tree.threshold[node])
-    if column.kind == "ordered":
-        # Unknown levels go where missing values do, so it is the other side that is listed.
-        n_left = int(max(threshold, -1)) + 1
-        if tree.missing_left[node]:
-            return _membership(column.levels[n_left:])[::-1]
-        return _membership(column.levels[:n_left])
-    if named := tree.named_levels(node):
-        return _membership([column.levels[level] for level in named])
-    if threshold == -float("inf"):
-        return None
-    if column.kind == "boolean":
+def _comparisons(split: Split) -> tuple[str, str]:
+    """For the present values on the left and on the right."""
+    if split.test == "is_false":
         return "= FALSE", "= TRUE"
-    if column.kind == "date":
-        time = _literal(time_after(threshold, column.is_utc))
-        return f"< {time}", f">= {time}"
-    return f"<= {_literal(threshold)}", f"> {_literal(threshold)}"
+    if split.test == "before":
+        return f"< {_literal(split.time)}", f">= {_literal(split.time)}"
+    if split.test == "at_most":
+        return f"<= {_literal(split.threshold)}", f"> {_literal(split.threshold)}"
+    among = f"IN ({', '.join(map(_literal, split.levels))})"
+    return (among, f"NOT {among}") if split.test == "in" else (f"NOT {among}", among)
 
 
-def _conditions(tree: Tree, node: int, columns: Columns) -> tuple[str, str]:
-    name = _quoted(columns.name_of(tree.feature[node]), '"')
-    comparisons = _comparisons(tree, node, columns.type_of(tree.feature[node]))
-    if comparisons is None:
+def _conditions(split: Split) -> tuple[str, str]:
+    name = _quoted(split.name, '"')
+    if split.test == "missing":
         return f"{name} IS NULL", f"{name} IS NOT NULL"
-    left, right = (f"{name} {comparison}" for comparison in comparisons)
-    if tree.missing_left[node]:
+    left, right = (f"{name} {comparison}" for comparison in _comparisons(split))
+    if split.missing_left:
         return f"({left} OR {name} IS NULL)", right
     return left, f"({right} OR {name} IS NULL)"
 
 
-def classes_to_sql(tree: ClassTree, columns: Columns, classes: Sequence[object]) -> str:
-    return _case((test, classes[tree.node_class[leaf]]) for leaf, test in _tests(tree, columns))
-
-
-def values_to_sql(tree: ValueTree, columns: Columns, targets: Sequence[str] | None) -> str:
-    """With several targets, a named expression for each, as a `SELECT` lists them."""
-    tests = list(_tests(tree, columns))
-    cases = [
-        _case((test, values[leaf]) for leaf, test in tests) for values in tree.node_value.T.tolist()
-    ]
-    if len(cases) == 1:
-        return cases[0]
-    names = [_quoted(name, '"') for name in targets or map("y{}".format, range(len(cases)))]
-    return ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))
-
-
-def _tests(tree: Tree, columns: Columns) -> Iterator[tuple[int, str]]:
+def _tests(subject: Subject) -> Iterator[tuple[int, str]]:
     """One for each leaf; every row meets exactly one."""
+    tree = subject.tree
     pending: list[tuple[int, list[str]]] = [(0, [])]
     while pending:
         node, conditions = pending.pop()
         if tree.feature[node] == LEAF:
             yield node, " AND ".join(conditions) or "1 = 1"
             continue
-        left, right = _conditions(tree, node, columns)
+        left, right = _conditions(split_of(tree, node, subject.columns))
         pending += [
             (tree.right[node], [*conditions, right]),
             (tree.left[node], [*conditions, left]),

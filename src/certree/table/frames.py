@@ -18,19 +18,25 @@ def encode_training_table(
 ) -> tuple[NDArray[np.float64], dict[int, ColumnType]]:
     """The values, and the type of each column but the plain numbers."""
     types = {}
-    if categories or not _is_numeric_array(table):
+    if categories or not _is_plainly_numeric(table):
         for index, series in enumerate(_series_of(table)):
             with _naming_column(index, labels):
                 column_type = type_of(series, index in categories)
             if column_type != PLAIN_NUMBER:
                 types[index] = column_type
-    return encode_table(table, labels, Columns(table.shape[1], types=types)), types
+    values = encode_table(table, labels, Columns(table.shape[1], types=types))
+    return values.astype(np.float64, copy=False), types
 
 
-def encode_table(table: Any, labels: list[str] | None, columns: Columns) -> NDArray[np.float64]:
+def encode_table(
+    table: Any, labels: list[str] | None, columns: Columns
+) -> NDArray[np.floating[Any]]:
+    """Plain float32 or float64 values are not copied."""
     kinds = {column_type.kind for column_type in columns.types.values()}
-    if _is_numeric_array(table) and kinds <= {"number", "boolean"}:
-        values = np.asarray(table, dtype=np.float64)
+    if _is_plainly_numeric(table) and kinds <= {"number", "boolean"}:
+        values = np.asarray(table)
+        if values.dtype != np.float32:
+            values = values.astype(np.float64, copy=False)
     else:
         values = np.empty(table.shape, order="F")
         for index, series in enumerate(_series_of(table)):
@@ -45,8 +51,11 @@ def encode_table(table: Any, labels: list[str] | None, columns: Columns) -> NDAr
     return values
 
 
-def _is_numeric_array(table: Any) -> bool:
-    return isinstance(table, np.ndarray) and table.dtype.kind in "iuf"
+def _is_plainly_numeric(table: Any) -> bool:
+    if not isinstance(table, np.ndarray | pd.DataFrame):
+        return False
+    dtypes = [table.dtype] if isinstance(table, np.ndarray) else table.dtypes
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from certree.cli.reading.column import Cells, Column
+from certree.errors import needs_extra
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
@@ -15,13 +16,9 @@ class ParquetTable:
     """Converts a column only on demand, so that one of lists or bytes can be dropped."""
 
     def __init__(self, source: str, content: bytes) -> None:
-        try:
+        with needs_extra("parquet", f"{source} is Parquet, which"):
             import pyarrow as pa
             import pyarrow.parquet as pq
-        except ImportError:
-            raise ValueError(
-                f"{source} is Parquet, which needs: pip install 'certree[parquet]'"
-            ) from None
         try:
             self._table = pq.ParquetFile(pa.BufferReader(content)).read()
             self._table.validate(full=True)

@@ -1,0 +1,83 @@
+"""Trees for the formats whose only split is `number <= threshold`.
+
+Numbers and booleans stay as they are. Each different split of any other column becomes a feature
+that is 1 for the rows that it sends left, so the tree keeps its nodes and their numbers.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.export.splits import Split, split_of
+from certree.export.subject import Subject
+from certree.tree import LEAF, Tree
+
+
+class NumericTree(NamedTuple):
+    feature: NDArray[np.int32]
+    threshold: NDArray[np.float64]  # infinite where only missing values go right
+    missing_left: NDArray[np.bool_]
+    left: NDArray[np.int32]
+    right: NDArray[np.int32]
+
+
+class Features:
+    """`all` has the place of a column that stays, or a split, in the order of the columns."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.columns = columns = subject.columns
+        by_column: dict[int, dict[Split, None]] = {
+            column: {}
+            for column, own in columns.types.items()
+            if own.kind not in {"number", "boolean"}
+        }
+        self._encoded = list(by_column)
+        for tree in subject.trees:
+            for node in self._encoded_nodes(tree):
+                split = split_of(tree, node, columns)
+                by_column[split.column][split] = None
+        self.all: list[int | Split] = []
+        for column in range(columns.count):
+            if column not in by_column:
+                self.all.append(column)
+            else:  # a column that no tree uses still needs a number to stand for it
+                own = columns.type_of(column)
+                self.all += by_column[column] or [
+                    Split(column, columns.name_of(column), own, "missing", True)
+                ]
+        self._place = {feature: place for place, feature in enumerate(self.all)}
+
+    @property
+    def are_columns(self) -> bool:
+        return not self._encoded
+
+    def tree_of(self, tree: Tree) -> NumericTree:
+        places = [self._place.get(column, LEAF) for column in tree.feature.tolist()]
+        feature = np.array(places, dtype=np.int32)
+        is_turned = (tree.feature != LEAF) & np.isinf(tree.threshold)
+        threshold = np.where(is_turned, np.inf, tree.threshold)
+        for node in self._encoded_nodes(tree):
+            feature[node] = self._place[split_of(tree, node, self.columns)]
+            threshold[node], is_turned[node] = 0.5, True
+        left, right = np.where(is_turned, [tree.right, tree.left], [tree.left, tree.right])
+        return NumericTree(feature, threshold, tree.missing_left ^ is_turned, left, right)
+
+    def values_of(self, values: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
+        """From the values that certree's own trees see."""
+        return np.column_stack(
+            [
+                values[:, one] if isinstance(one, int) else _goes_left(one, values)
+                for one in self.all
+            ]
+        ).astype(np.float64)
+
+    def _encoded_nodes(self, tree: Tree) -> list[int]:
+        return list(np.flatnonzero(np.isin(tree.feature, self._encoded)).tolist())
+
+
+def _goes_left(split: Split, values: NDArray[np.floating[Any]]) -> NDArray[np.bool_]:
+    own = values[:, split.column]
+    named = split.levels if split.type.kind == "category" else ()
+    is_named = np.isin(own, [split.type.levels.index(level) for level in named])
+    return np.where(np.isnan(own), split.missing_left, is_named | (own <= split.threshold))

@@ -1,0 +1,79 @@
+"""A tree's errors on its training rows."""
+
+import math
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from certree.export.account import Account
+from certree.export.claims import LOSS_NAMES
+from certree.export.page.tables import Cell, Figure, note, table
+from certree.export.subject import Classes, Subject, Values
+from certree.export.wording import amount, inert, percent
+from certree.tree import LEAF
+
+_MOST_CLASSES = 30
+
+
+def of(subject: Subject, account: Account) -> list[Element]:
+    parts = _confusion(subject, account) if isinstance(subject, Classes) else _losses(subject)
+    return [*parts, note("Errors on new rows are usually higher. Measure them on held-out data.")]
+
+
+def _confusion(subject: Classes, account: Account) -> list[Element]:
+    tree = subject.tree
+    leaves, totals = tree.feature == LEAF, tree.class_rows[0]
+    largest = np.sort((-totals).argsort(kind="stable")[:_MOST_CLASSES])
+    names = [inert(str(label)) for label in subject.labels[largest].tolist()]
+    names += ["(all other classes)"] * (len(largest) < len(totals))
+    place = np.full(len(totals), len(largest))
+    place[largest] = range(len(largest))
+
+    counts, right = np.zeros((len(names), len(names)), dtype=np.int64), np.zeros(len(names))
+    predicted = place[tree.node_class[leaves]]
+    np.add.at(counts, (place[np.newaxis], predicted[:, np.newaxis]), tree.class_rows[leaves])
+    np.add.at(right, predicted, (tree.node_rows - tree.node_errors)[leaves])
+    lines: list[list[Cell]] = [
+        [
+            name,
+            *(Figure(f"{count:,}", said == true < len(largest)) for said, count in enumerate(line)),
+            Figure(percent(right[true] / sum(line)) if sum(line) else ""),
+        ]
+        for true, (name, line) in enumerate(zip(names, counts.tolist(), strict=True))
+    ]
+    share = percent(right.sum() / totals.sum())
+    parts = [
+        note(
+            f"{right.sum():,.0f} of {totals.sum():,} rows ({share}) get their own class. The "
+            f"confusion matrix counts rows{', not their weights' * tree.is_weighted}."
+        ),
+        table([*_header(names), Figure("Right")], lines),
+    ]
+    if (costs := account.settings["cost_matrix"]) is not None:
+        chosen = np.array(costs)[np.ix_(largest, largest)].tolist()
+        lines = [
+            [name, *(Figure(amount(cost)) for cost in line)]
+            for name, line in zip(names, chosen, strict=False)
+        ]
+        parts += [note("The cost of each prediction:"), table(_header(names[: len(lines)]), lines)]
+    return parts
+
+
+def _header(names: Sequence[str]) -> list[Cell]:
+    return ["True class", *(Figure(f"Predicted {name}") for name in names)]
+
+
+def _losses(subject: Values) -> list[Element]:
+    own, single = subject.tree.loss, float(subject.tree.node_loss[0])
+    figures = {LOSS_NAMES[subject.criterion]: (own, single)}
+    if subject.criterion == "squared_error":
+        figures["root mean squared error"] = math.sqrt(own), math.sqrt(single)
+    lines: list[list[Cell]] = [
+        [name[0].upper() + name[1:], *(Figure(amount(value)) for value in pair)]
+        for name, pair in figures.items()
+    ]
+    parts = [table(["", Figure("This tree"), Figure("One prediction for all rows")], lines)]
+    if len(subject.targets) > 1:
+        parts.append(note(f"Each mean is over the rows and the {len(subject.targets):,} targets."))
+    return parts

@@ -1,0 +1,136 @@
+"""The parts of the page that are about the whole model."""
+
+from xml.etree.ElementTree import Element
+
+from certree.export.account import Account
+from certree.export.claims import meaning_of_objective, optimality
+from certree.export.markup import tag
+from certree.export.page.tables import Cell, Figure, note, table
+from certree.export.pictures.chart import bounds_picture
+from certree.export.pictures.layout import tree_picture
+from certree.export.pictures.svg import svg_of
+from certree.export.subject import Classes, Subject, Values
+from certree.export.trials import trials_table
+from certree.export.wording import amount, counted, inert, percent
+
+_MOST_COLUMNS, _MOST_NAMES_IN_TITLE = 20, 4
+_STOPS = {
+    "gap_reached": "The search ended with a gap left",
+    "time_limit": "The search reached its time limit",
+    "iteration_limit": "The search ran out of iterations or candidates",
+    "interrupted": "The search was interrupted",
+}
+# Where a fit ran says nothing of the model, and the others have sections of their own.
+_UNLISTED = {"verbose", "n_jobs", "scheduler", "constraints", "cost_matrix"}
+
+
+def _is_forest(subject: Subject) -> bool:
+    return isinstance(subject, Values) and subject.is_forest
+
+
+def title_of(subject: Subject) -> str:
+    if isinstance(subject, Classes):
+        return "Classification tree"
+    kind = "Regression forest" if subject.is_forest else "Regression tree"
+    if subject.names and len(subject.names) <= _MOST_NAMES_IN_TITLE:
+        return f"{kind} for {', '.join(subject.names)}"
+    return kind
+
+
+def summary(subject: Subject, account: Account) -> str:
+    leaves = counted(sum(tree.n_leaves for tree in subject.trees), "leaf", "leaves")
+    depth, columns = max(tree.depth for tree in subject.trees), subject.columns.count
+    if _is_forest(subject):
+        size = f"{counted(len(subject.trees), 'tree')} of depth up to {depth}, with {leaves} in all"
+        return f"{account.estimator}: {size}, fitted to {counted(columns, 'column')}."
+    data = f"{counted(subject.tree.node_rows[0], 'row')} and {counted(columns, 'column')}"
+    return f"{account.estimator}: a tree of depth {depth} with {leaves}, fitted to {data}."
+
+
+def verdict(subject: Subject, account: Account) -> str:
+    if (found := account.result) is None:
+        how = "Its trees were" if _is_forest(subject) else "It was"
+        return f"Not proven optimal. {how} grown greedily, so there is no lower bound."
+    if found.status == "optimal":
+        return f"Proven optimal: on the training rows, {optimality(account.settings)}."
+    return (
+        f"Not proven optimal. {_STOPS[found.status]}. On the training rows, another tree could "
+        f"lower the objective by at most {percent(found.gap)}."
+    )
+
+
+def result(subject: Subject, account: Account) -> list[Element]:
+    found, tree = account.result, subject.tree
+    is_proven = found is not None and found.status == "optimal"
+    parts = [tag("p", verdict(subject, account), class_="verdict" + " proven" * is_proven)]
+    if found is not None:
+        meaning = meaning_of_objective(
+            account.settings, bool((tree.node_weight != tree.node_rows).any())
+        )
+        lines: list[list[Cell]] = [
+            ["Status", Figure(found.status), ""],
+            ["Objective", Figure(amount(found.objective)), meaning],
+            [
+                "Lower bound",
+                Figure(amount(found.lower_bound)),
+                "no tree within the limits goes below it",
+            ],
+            ["Gap", Figure(percent(found.gap)), "their difference, as a share of the objective"],
+            ["Seconds", Figure(amount(found.seconds, 3)), ""],
+        ]
+        parts.append(table([], lines))
+    return parts
+
+
+def output_rules(account: Account) -> list[Element]:
+    if not (outputs := account.outputs) or not outputs.rules:
+        return []
+    rules = [tag("code", inert(rule)) for rule in outputs.rules]
+    if outputs.rows_breaking is None:
+        shown = table([], ([rule] for rule in rules))
+    else:
+        counts = (Figure(f"{count:,}") for count in outputs.rows_breaking)
+        shown = table(
+            ["Rule", Figure("Training rows that break it")], zip(rules, counts, strict=True)
+        )
+    return [shown, note("This page rounds predictions to six digits. The model keeps them whole.")]
+
+
+def picture(subject: Subject, max_depth: int | None) -> list[Element]:
+    return [
+        note(
+            "Read from the left: each box names a column, and its branches lead on to a prediction."
+        ),
+        tag("div", svg_of(tree_picture(subject, max_depth)), class_="wide tree"),
+    ]
+
+
+def importances(subject: Subject, account: Account) -> list[Element]:
+    shares = account.importances
+    largest = [place for place in (-shares).argsort(kind="stable")[:_MOST_COLUMNS] if shares[place]]
+    measure = "Gini impurity" if isinstance(subject, Classes) else "loss"
+    lines: list[list[Cell]] = [
+        [inert(subject.columns.name_of(place)), Figure(percent(shares[place]))] for place in largest
+    ]
+    return [table(["Column", Figure(f"Share of the fall in {measure}")], lines)] if lines else []
+
+
+def search(account: Account) -> list[Element]:
+    if account.result is None:
+        return []
+    parts = [
+        note(
+            "The best possible objective lies between the two lines. Where they meet, it is proven."
+        ),
+        tag("div", svg_of(bounds_picture(account.result)), class_="wide"),
+    ]
+    if account.trials:
+        parts.append(note("Cross-validation chose the depth and the penalty:"))
+        parts.append(tag("pre", trials_table(account.trials), class_="wide"))
+    return parts
+
+
+def settings(account: Account) -> list[Element]:
+    listed = sorted(account.settings.keys() - _UNLISTED)
+    values = {name: account.settings[name] for name in listed if account.settings[name] is not None}
+    return [table([], ([tag("code", name), inert(str(value))] for name, value in values.items()))]

@@ -1,0 +1,58 @@
+"""The best objective and the lower bound over time."""
+
+import math
+from collections.abc import Iterable
+
+from certree.export.pictures.shapes import BLUE, FAINT_INK, VERMILION, Path, Picture, Text, width_of
+from certree.result import Progress, SearchResult
+
+_WIDTH, _HEIGHT, _TOP, _BOTTOM, _RIGHT = 640, 280, 40, 232, 612
+_GRID = "#e3e3e3"
+
+
+def bounds_picture(result: SearchResult) -> Picture:
+    steps = [*result.history, Progress(result.seconds, result.objective, result.lower_bound)]
+    times = _ticks(max(step.seconds for step in steps))
+    heights = _ticks(max(step.objective for step in steps))
+    left = 16 + max(width_of(f"{tick:g}") for tick in heights)
+
+    def place(seconds: float, value: float) -> tuple[float, float]:
+        x = left + (_RIGHT - left) * (seconds / times[-1])
+        return round(x, 1), round(_BOTTOM - (_BOTTOM - _TOP) * (value / heights[-1]), 1)
+
+    picture = Picture("The best objective and the lower bound over time", _WIDTH, _HEIGHT)
+    shapes = picture.shapes
+    for tick in heights:
+        _, y = place(0, tick)
+        shapes.append(Path([(left, y), (_RIGHT, y)], _GRID))
+        shapes.append(Text(left - 8, y + 4, f"{tick:g}", FAINT_INK, anchor="end"))
+    for tick in times:
+        shapes.append(
+            Text(place(tick, 0)[0], _BOTTOM + 18, f"{tick:g}", FAINT_INK, anchor="middle")
+        )
+    shapes.append(Text((left + _RIGHT) / 2, _BOTTOM + 38, "seconds", FAINT_INK, anchor="middle"))
+    for x, name, colour, is_dashed, values in (
+        (left, "best tree so far", BLUE, False, [step.objective for step in steps]),
+        (left + 150, "lower bound", VERMILION, True, [step.lower_bound for step in steps]),
+    ):
+        points = _stairs(map(place, (step.seconds for step in steps), values))
+        shapes += [
+            Path(line, colour, 2, is_dashed) for line in (points, [(x, 16.0), (x + 26, 16.0)])
+        ]
+        shapes.append(Text(x + 32, 20, name))
+    return picture
+
+
+def _ticks(highest: float) -> list[float]:
+    """Round numbers from 0 to at least `highest`."""
+    highest = highest if highest > 1e-300 else 1
+    power = 10.0 ** math.floor(math.log10(highest / 5))
+    step = next(factor * power for factor in (1, 2, 5, 10, 20) if 5 * factor * power >= highest)
+    return [count * step for count in range(math.ceil(highest / step) + 1)]
+
+
+def _stairs(points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:
+    corners: list[tuple[float, float]] = []
+    for x, y in points:
+        corners += [(x, corners[-1][1] if corners else y), (x, y)]
+    return list(dict.fromkeys(corners))

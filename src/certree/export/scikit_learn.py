@@ -1,0 +1,127 @@
+"""A model as scikit-learn's own estimators."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from certree.export.features import Features, NumericTree
+from certree.export.float32 import check_thresholds
+from certree.export.subject import Classes, Subject, Values
+from certree.export.wording import conditions, inert
+from certree.tree import LEAF, ClassTree, ValueTree
+
+_UNDEFINED = -2  # scikit-learn's feature and threshold in a leaf
+
+# From the user's table to the values that certree's trees see.
+Reader = Callable[[Any], NDArray[np.floating[Any]]]
+
+
+def to_sklearn(subject: Subject, read: Reader) -> Any:
+    """A pipeline that ends in the estimator, if some columns are not numbers."""
+    check_thresholds(subject, "scikit-learn")
+    features = Features(subject)
+    names = subject.columns.names if features.are_columns else _names(features)
+    if isinstance(subject, Classes):
+        model = _classifier(subject, features, names)
+    else:
+        model = _regressor(subject, features, names)
+    if features.are_columns:
+        return model
+    encoder = _Encoder(read, features, _names(features))
+    encode = FunctionTransformer(encoder.frame_of, feature_names_out=encoder.names_out)
+    return Pipeline([("encode", encode), ("model", model)])
+
+
+@dataclass(frozen=True, repr=False)
+class _Encoder:
+    read: Reader
+    features: Features
+    names: list[str]
+
+    def frame_of(self, X: Any) -> pd.DataFrame:
+        values = self.features.values_of(self.read(X))
+        return pd.DataFrame(
+            values, columns=self.names, index=X.index if isinstance(X, pd.DataFrame) else None
+        )
+
+    def names_out(self, *_: object) -> list[str]:
+        return self.names
+
+
+def _names(features: Features) -> list[str]:
+    names: dict[str, None] = {}
+    for feature in features.all:
+        name = (
+            features.columns.name_of(feature)
+            if isinstance(feature, int)
+            else conditions(feature)[0]
+        )
+        while name in names:
+            name += "_"
+        names[name] = None
+    return list(names)
+
+
+def _blank(n_rows: int, features: Features, names: list[str] | None) -> Any:
+    """A fit to this gives an estimator all its attributes, whatever scikit-learn's version."""
+    zeros = np.zeros((n_rows, len(features.all)), dtype=np.float32)
+    return zeros if names is None else pd.DataFrame(zeros, columns=names)
+
+
+def _classifier(subject: Classes, features: Features, names: list[str] | None) -> Any:
+    tree, labels, shares = subject.tree, subject.labels, subject.tree.class_shares
+    likeliest = shares.argmax(axis=1)
+    for leaf in np.flatnonzero((tree.feature == LEAF) & (likeliest != tree.node_class))[:1]:
+        cheapest, other = labels[[tree.node_class[leaf], likeliest[leaf]]].tolist()
+        raise ValueError(
+            f"scikit-learn cannot express leaf {leaf}, which predicts its cheapest class, "
+            f"{inert(repr(cheapest))}, and not its most probable, {inert(repr(other))}. Fit with "
+            "class_weight in place of cost_matrix, or use another format"
+        )
+    model = DecisionTreeClassifier(max_depth=max(tree.depth, 1), random_state=0)
+    model.fit(_blank(2 * len(labels), features, names), labels.repeat(2))
+    _fill(model, tree, features.tree_of(tree), 1 - (shares**2).sum(axis=1), shares[:, np.newaxis])
+    return model
+
+
+def _regressor(subject: Values, features: Features, names: list[str] | None) -> Any:
+    model = DecisionTreeRegressor()
+    if subject.is_forest:
+        model = RandomForestRegressor(len(subject.trees))
+    depth = max(tree.depth for tree in subject.trees)
+    model.set_params(criterion=subject.criterion, max_depth=max(depth, 1), random_state=0)
+    model.fit(_blank(2, features, names), np.ones((2, len(subject.targets))).squeeze())
+    scale = 0.5 if subject.criterion == "poisson" else 1  # its impurity is half the deviance
+    for own, tree in zip(getattr(model, "estimators_", [model]), subject.trees, strict=True):
+        values = tree.node_value[:, :, np.newaxis]
+        _fill(own, tree, features.tree_of(tree), scale * tree.node_loss, values)
+    return model
+
+
+def _fill(
+    model: Any,
+    tree: ClassTree | ValueTree,
+    numeric: NumericTree,
+    impurity: NDArray[np.float64],
+    values: NDArray[np.float64],
+) -> None:
+    # As in unpickling. The state must go into a new tree: an old one would not make room for it.
+    new_tree, arguments, state = model.tree_.__reduce__()
+    model.tree_ = new_tree(*arguments)
+    nodes, is_leaf = np.zeros(len(values), dtype=state["nodes"].dtype), tree.feature == LEAF
+    nodes["left_child"], nodes["right_child"] = numeric.left, numeric.right
+    nodes["feature"] = np.where(is_leaf, _UNDEFINED, numeric.feature)
+    nodes["threshold"] = np.where(is_leaf, _UNDEFINED, numeric.threshold)
+    nodes["missing_go_to_left"] = numeric.missing_left
+    nodes["impurity"] = impurity
+    nodes["n_node_samples"], nodes["weighted_n_node_samples"] = tree.node_rows, tree.node_weight
+    filled = {"max_depth": tree.depth, "node_count": len(nodes), "nodes": nodes}
+    model.tree_.__setstate__(state | filled | {"values": np.ascontiguousarray(values)})

@@ -1,0 +1,58 @@
+"""A node's split in the terms of the user's column."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from certree.columns import Columns, ColumnType, Level
+from certree.tree import Tree
+
+Test = Literal["missing", "at_most", "is_false", "before", "in", "not_in"]
+
+
+@dataclass(frozen=True)
+class Split:
+    """`test` is what sends a present value left, which under "missing" is nothing."""
+
+    column: int
+    name: str
+    type: ColumnType
+    test: Test
+    missing_left: bool
+    threshold: float = -math.inf
+    levels: tuple[Level, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash((self.column, self.threshold))  # a column may have very many levels
+
+    @property
+    def microseconds(self) -> int:
+        """The first time that goes right."""
+        return math.ceil(math.nextafter(self.threshold, math.inf))
+
+    @property
+    def time(self) -> str:
+        """That time, as shortly as ISO 8601 and SQL both allow."""
+        text = str(np.datetime64(self.microseconds, "us")).replace("T", " ").removesuffix(".000000")
+        return f"{text}+00:00" if self.type.is_utc else text.removesuffix(" 00:00:00")
+
+
+def split_of(tree: Tree, node: int, columns: Columns) -> Split:
+    column, threshold = int(tree.feature[node]), float(tree.threshold[node])
+    own, missing_left = columns.type_of(column), bool(tree.missing_left[node])
+    levels = tuple(own.levels[level] for level in tree.named_levels(node))
+    test: Test
+    if own.kind == "ordered":
+        # Unknown levels go where missing values do, so it is the other side that is listed.
+        n_left = int(max(threshold, -1)) + 1
+        test = "not_in" if missing_left else "in"
+        levels = own.levels[n_left:] if missing_left else own.levels[:n_left]
+    elif threshold == -math.inf:
+        test = "in" if levels else "missing"
+    else:
+        test = (
+            "is_false" if own.kind == "boolean" else "before" if own.kind == "date" else "at_most"
+        )
+    return Split(column, columns.name_of(column), own, test, missing_left, threshold, levels)

@@ -1,0 +1,43 @@
+"""What every format is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+from certree.columns import Columns
+from certree.tree import ClassTree, ValueTree
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    tree: ClassTree
+    columns: Columns
+    labels: NDArray[Any]
+
+    @property
+    def trees(self) -> Sequence[ClassTree]:
+        return [self.tree]
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    """Several trees predict their mean, summed as offsets from the first."""
+
+    trees: Sequence[ValueTree]
+    columns: Columns
+    names: Sequence[str] | None
+    criterion: str
+    is_forest: bool = False
+
+    @property
+    def tree(self) -> ValueTree:
+        return self.trees[0]
+
+    @property
+    def targets(self) -> Sequence[str]:
+        return self.names or [f"y{place}" for place in range(self.tree.node_value.shape[1])]
+
+
+Subject: TypeAlias = Classes | Values

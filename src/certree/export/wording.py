@@ -1,0 +1,81 @@
+"""Names, numbers and splits as people read them."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from certree.export.splits import Split
+
+_DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+
+
+def inert(text: str) -> str:
+    """Spells out what would break a line, reorder it, command a terminal, or not be XML."""
+    return "".join(
+        ascii(character)[1:-1]
+        if unicodedata.category(character) in {"Cc", "Cs", "Zl", "Zp"}
+        or unicodedata.bidirectional(character) in _DIRECTION_OVERRIDES
+        or character in "\ufffe\uffff"
+        else character
+        for character in text
+    )
+
+
+def level_text(level: object) -> str:
+    """In quotes where it could be taken for a part of the rule, or be overlooked."""
+    text = str(level)
+    is_plain = text == text.strip() != "" and not re.search(r'[,{}"]|(^| )missing$', text)
+    return inert(text if is_plain else '"' + text.replace('"', '""') + '"')
+
+
+def amount(value: float, digits: int = 6) -> str:
+    """Keeps every digit before the point, as whole numbers must still add up."""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """Never rounds to none or to all."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def boundary(split: Split) -> str:
+    """The first date on the right, or else the highest value on the left, in full."""
+    if split.type.kind == "date":
+        return split.time
+    if split.type.kind == "ordered":
+        return level_text(split.type.levels[int(split.threshold)])
+    return repr(split.threshold).removesuffix(".0")
+
+
+def is_about_missing(split: Split) -> bool:
+    return split.threshold == -float("inf") and split.test != "in"
+
+
+def branches(split: Split, sign: Callable[[str], str] = str) -> tuple[str, str]:
+    """What sends a row left and right. Missing values are named if the training column had any."""
+    if is_about_missing(split):
+        return "is missing", "is not missing"
+    if split.type.kind == "boolean":
+        sides = ["is false", "is true"]
+    else:
+        if split.type.kind != "category":
+            signs, value = ("<", ">=") if split.test == "before" else ("<=", ">"), boundary(split)
+        elif len(split.levels) == 1:
+            signs, value = ("=", "!="), level_text(split.levels[0])
+        else:
+            signs, value = ("in", "not in"), f"{{{', '.join(map(level_text, split.levels))}}}"
+        sides = [f"{sign(one)} {value}" for one in signs]
+    if split.type.has_missing:
+        sides[0 if split.missing_left else 1] += " or is missing"
+    return sides[0], sides[1]
+
+
+def conditions(split: Split) -> tuple[str, str]:
+    left, right = branches(split)
+    return f"{inert(split.name)} {left}", f"{inert(split.name)} {right}"
