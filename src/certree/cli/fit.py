@@ -54,11 +54,11 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
             warnings.filterwarnings("ignore", "The time limit of")  # the report says the same
             weights = None if table.weights is None else table.weights[train]
             y = table.labels[train]
-            targets = pd.DataFrame(y, columns=table.targets) if y.ndim > 1 else y
+            targets = pd.DataFrame(y, columns=table.targets)
             is_whole = plan.test_size is None and not isinstance(model, Tuned)
             features = table.features if is_whole else table.features.iloc[train]
             with _saving_to(plan.checkpoint) as more:
-                model.fit(features, targets, weights, **more)
+                model.fit(features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more)
             _save(model, plan.out)
             if test is not None:
                 held_out, held_out_text = _held_out(model, table, train, test)

@@ -129,7 +129,7 @@ class DilemmaTreeClassifier(TreeClassifier):
         settings = parameters.checked(self)
         data = training_set(self, X, y, sample_weight, settings)
         outcome = improve_classifier(data.without_weightless_rows(), settings, started)
-        self._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)
+        self._set_fitted(data, outcome.tree, outcome.result)
         if outcome.interrupted:
             raise KeyboardInterrupt
         return self

@@ -148,4 +148,4 @@ class OptimalTreeClassifier(TreeClassifier):
         return self
 
     def _set_found(self, data: TrainingSet, outcome: Outcome[ClassTree]) -> Self:
-        return self._set_fitted(data.columns, data.classes, outcome.tree, outcome.result)
+        return self._set_fitted(data, outcome.tree, outcome.result)

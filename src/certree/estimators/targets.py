@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from certree.constraints.rules import names_of
 from certree.estimators.inputs import training_features
 from certree.estimators.weights import in_range, noting_missing_values, sample_weights
 from certree.table.training_set import TrainingSet
@@ -31,7 +32,8 @@ def training_set(
         weights = by_row if weights is None else by_row * weights
     columns = noting_missing_values(columns, values, weights)
     costs = _costs(estimator.cost_matrix, classes)
-    return replace(data, columns=columns, weights=weights, costs=costs)
+    name = next(iter(names_of(y) or ()), None)
+    return replace(data, columns=columns, weights=weights, costs=costs, target_name=name)
 
 
 def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[np.intp]]:

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from certree.columns import Columns
 from certree.estimators import parameters
 from certree.estimators.table_model import SingleTree
 from certree.export.subject import Classes
 from certree.model_file import SavedClassifier
 from certree.result import SearchResult
+from certree.table.training_set import TrainingSet
 from certree.tree import ClassTree
 
 
@@ -33,7 +33,7 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         return self._fitted_tree().is_weighted
 
     def _subject(self) -> Classes:
-        return Classes(self._fitted_tree(), self._columns, self.classes_)
+        return Classes(self._fitted_tree(), self._columns, self.classes_, self._target_name)
 
     def _to_saved(self) -> SavedClassifier:
         return SavedClassifier(
@@ -42,21 +42,22 @@ class TreeClassifier(ClassifierMixin, SingleTree):
             parameters=parameters.to_saved(self._settings),
             columns=self._columns,
             classes=self.classes_,
+            target_name=self._target_name,
             result=self.result_,
         )
 
     def _restore(self, saved: SavedClassifier) -> Self:
-        return self._set_fitted(saved.columns, saved.classes, saved.tree, saved.result)
+        return self._set_fitted(saved, saved.tree, saved.result)
 
     def _fitted_tree(self) -> ClassTree:
         check_is_fitted(self)
         return self._tree
 
     def _set_fitted(
-        self, columns: Columns, classes: NDArray[Any], tree: ClassTree, result: SearchResult
+        self, source: TrainingSet | SavedClassifier, tree: ClassTree, result: SearchResult
     ) -> Self:
-        self._set_columns(columns)
+        self._set_columns(source.columns)
         self._tree = tree
-        self.classes_ = classes
+        self.classes_, self._target_name = source.classes, source.target_name
         self.result_ = result
         return self

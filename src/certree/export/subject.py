@@ -15,6 +15,7 @@ class Classes:
     tree: ClassTree
     columns: Columns
     labels: NDArray[Any]
+    name: str | None  # of the target
 
     @property
     def trees(self) -> Sequence[ClassTree]:

@@ -30,6 +30,7 @@ class SavedClassifier:
     parameters: dict[str, Any]
     columns: Columns
     classes: NDArray[Any]
+    target_name: str | None
     tree: ClassTree
     result: SearchResult
     trials: list[Trial] = field(default_factory=list)
@@ -39,6 +40,7 @@ class SavedClassifier:
             "classes": {
                 "type": "str" if self.classes.dtype.kind == "U" else self.classes.dtype.name,
                 "values": self.classes.tolist(),
+                "name": self.target_name,
             },
             "nodes": _nodes_of(self.tree),
             "result": fields_of(self.result),
@@ -56,6 +58,7 @@ def classifier_of(document: ClassifierDocument) -> SavedClassifier:
         parameters=document.parameters,
         columns=columns,
         classes=document.classes.to_array(),
+        target_name=document.classes.name,
         tree=tree,
         result=result_of(document.result),
         trials=trials_of(document),

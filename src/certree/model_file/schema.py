@@ -71,6 +71,7 @@ class _Columns(_Schema):
 class _Classes(_Schema):
     type: _LabelType
     values: list[bool] | list[int] | list[float] | list[str]
+    name: str | None = None
 
     def to_array(self) -> NDArray[Any]:
         return np.array(self.values, dtype=self.type)

@@ -57,6 +57,7 @@ class TrainingSet:
     labels: NDArray[np.intp]  # places in `classes`
     weights: NDArray[np.float64] | None = None  # None if all are 1
     costs: NDArray[np.float64] | None = None  # by true and predicted class; None for 0 and 1
+    target_name: str | None = None
 
     @property
     def y(self) -> NDArray[np.intp]:

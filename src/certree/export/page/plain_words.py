@@ -7,6 +7,7 @@ from certree.export.wording import boundary, is_about_missing, level_text
 
 # A split, and whether the way goes left there.
 Turn = tuple[Split, bool]
+_JOINING_WORDS = {"or", "and", "not", "neither", "nor"}
 
 
 def clauses(way: Sequence[Turn]) -> list[tuple[str, str]]:
@@ -34,8 +35,8 @@ def _predicate(turns: list[Turn]) -> str:
     if words == "is missing" or not column.has_missing:
         return words
     if takes_missing:
-        return f"{words}, or is missing"
-    return f"{words}, and is not missing" if column.kind == "category" and not lefts else words
+        return f"{words} (or is missing)"
+    return f"{words} (and is not missing)" if column.kind == "category" and not lefts else words
 
 
 def _range(lefts: list[Split], rights: list[Split]) -> str:
@@ -55,7 +56,7 @@ def _range(lefts: list[Split], rights: list[Split]) -> str:
 def _levels(lefts: list[Split], rights: list[Split]) -> str:
     barred = dict.fromkeys(level for split in rights for level in split.levels)
     if not lefts:
-        return f"is {'not' if len(barred) == 1 else 'none of'} {_listed(list(barred), 'and')}"
+        return f"is {'not' if len(barred) == 1 else 'neither'} {_listed(list(barred), 'nor')}"
     allowed = [
         level
         for level in lefts[0].levels
@@ -66,7 +67,7 @@ def _levels(lefts: list[Split], rights: list[Split]) -> str:
 
 def _listed(levels: Sequence[object], word: str) -> str:
     *first, last = (
-        f'"{text}"' if text[0] != '"' and {"or", "and", "not"} & set(text.split()) else text
+        f'"{text}"' if text[0] != '"' and _JOINING_WORDS & set(text.split()) else text
         for text in map(level_text, levels)
     )
     return f"{', '.join(first)} {word} {last}" if first else last

@@ -12,6 +12,7 @@ from certree.export.pictures.svg import svg_of
 from certree.export.subject import Classes, Subject, Values
 from certree.export.trials import trials_table
 from certree.export.wording import amount, counted, inert, percent
+from certree.tree import FEW_LEVELS
 
 _MOST_COLUMNS, _MOST_NAMES_IN_TITLE = 20, 4
 _STOPS = {
@@ -30,7 +31,7 @@ def _is_forest(subject: Subject) -> bool:
 
 def title_of(subject: Subject) -> str:
     if isinstance(subject, Classes):
-        return "Classification tree"
+        return "Classification tree" + (f" for {subject.name}" if subject.name else "")
     kind = "Regression forest" if subject.is_forest else "Regression tree"
     if subject.names and len(subject.names) <= _MOST_NAMES_IN_TITLE:
         return f"{kind} for {', '.join(subject.names)}"
@@ -79,6 +80,12 @@ def result(subject: Subject, account: Account) -> list[Element]:
             ["Seconds", Figure(amount(found.seconds, 3)), ""],
         ]
         parts.append(table([], lines))
+        if any(
+            own.kind == "category" and len(own.levels) + own.has_missing > FEW_LEVELS
+            for own in subject.columns.types.values()
+        ):
+            family = f"split a column of over {FEW_LEVELS} levels only into one level and the rest"
+            parts.append(note(f"The bound is over the trees that {family}."))
     return parts
 
 
@@ -93,15 +100,18 @@ def output_rules(account: Account) -> list[Element]:
         shown = table(
             ["Rule", Figure("Training rows that break it")], zip(rules, counts, strict=True)
         )
-    return [shown, note("This page rounds predictions to six digits. The model keeps them whole.")]
+    return [shown, note("This page rounds predictions to six digits. The model keeps them all.")]
 
 
 def picture(subject: Subject, max_depth: int | None) -> list[Element]:
+    drawn = tree_picture(subject, max_depth)
+    # It may shrink a little to fit the window; past that, it scrolls.
+    frame = tag("div", svg_of(drawn), class_="tree", style=f"min-width:{0.75 * drawn.width:.0f}px")
     return [
         note(
             "Read from the left: each box names a column, and its branches lead on to a prediction."
         ),
-        tag("div", svg_of(tree_picture(subject, max_depth)), class_="wide tree"),
+        tag("div", frame, class_="wide"),
     ]
 
 

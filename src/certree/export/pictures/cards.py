@@ -63,10 +63,9 @@ def deck_of(subject: Subject, max_depth: int | None) -> Deck:
         cards.append(card)
         if parent:
             parent.children.append(card)
-        if card.is_leaf:
+        if card.is_leaf or card.depth == deepest:
             card.title, card.colour = writer.prediction(node), writer.colour(node)
-        elif card.depth == deepest:
-            card.title = [f"… {leaves_below[node]:,} leaves"]
+            card.details += [f"… {leaves_below[node]:,} leaves not drawn"] * (not card.is_leaf)
         else:
             split = split_of(tree, node, subject.columns)
             card.title = wrapped(inert(split.name), _NAME_WIDTH, is_bold=True)
@@ -92,6 +91,7 @@ def _depth_to_draw(tree: Tree, max_depth: int | None) -> int:
 class _ClassWriter:
     def __init__(self, subject: Classes) -> None:
         self._tree = tree = subject.tree
+        self._lead_in = f"{inert(subject.name)} = " if subject.name else ""
         self._labels = [inert(str(label)) for label in subject.labels.tolist()]
         self._shares, self._rows, self._is_weighted = (
             tree.class_shares,
@@ -104,7 +104,8 @@ class _ClassWriter:
         self._colours = dict(zip(sorted(coloured.tolist()), COLOURS, strict=False))
 
     def prediction(self, node: int) -> list[str]:
-        return wrapped(self._labels[self._tree.node_class[node]], _LEAF_WIDTH, is_bold=True)
+        label = self._labels[self._tree.node_class[node]]
+        return wrapped(self._lead_in + label, _LEAF_WIDTH, is_bold=True)
 
     def colour(self, node: int) -> str | None:
         return self._colours.get(int(self._tree.node_class[node]), OTHER_COLOUR)

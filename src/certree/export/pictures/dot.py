@@ -12,7 +12,6 @@ _FONT = f'fontname="Helvetica", fontsize={FONT_SIZE}, color="{RULE}"'
 def to_dot(subject: Subject, max_depth: int | None) -> str:
     cards = deck_of(subject, max_depth).cards
     lines = [
-        "rankdir=LR",
         f'node [shape=box, style=filled, fillcolor="{PAPER}", {_FONT}]',
         f"edge [dir=both, arrowtail=none, {_FONT}]",
     ]

@@ -75,7 +75,7 @@ def _ems(character: str) -> float:
 def wrapped(text: str, width: float, is_bold: bool = False, most_lines: int = 6) -> list[str]:
     """Breaks after spaces and underscores where it can, and never within a number."""
     lines = [""]
-    for word in re.findall(r"(?:[≤≥≠=<>] )?(?:or is missing|[^ _]*)[ _]*", text[:1000]):
+    for word in re.findall(r"(?=.)(?:[≤≥≠=<>] )?(?:or is missing|[^ _]*)[ _]*", text[:1000]):
         is_kept_whole = len(word) <= _LONGEST_NUMBER and word[2:].isascii()
         for part in [word] if is_kept_whole or width_of(word.rstrip(), is_bold) <= width else word:
             if lines[-1] and width_of((lines[-1] + part).rstrip(), is_bold) > width:
