@@ -228,7 +228,7 @@ def test_a_tree_hundreds_of_levels_deep():
     expected = model.predict(X).tolist()
     assert run_python(model, X) == model.to_sklearn().predict(X).tolist() == expected
     assert onnx_answers(model, X)[0].ravel().tolist() == expected
-    assert "leaves</text>" in model.to_html()
+    assert "leaves not drawn</text>" in model.to_html()
 
 
 @pytest.mark.parametrize(
