@@ -35,11 +35,15 @@ nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
   cpp/objectives/misclassification.cpp
   cpp/objectives/squared_scanner.cpp
   cpp/objectives/stump_scanner.cpp
+  cpp/objectives/stump_screen.cpp
   cpp/search/class_pass.cpp
   cpp/search/cuts.cpp
   cpp/search/depth_two.cpp
+  cpp/search/depth_two_screening.cpp
   cpp/search/frontier.cpp
   cpp/search/greedy.cpp
+  cpp/search/hard_rows.cpp
+  cpp/search/root_screen.cpp
   cpp/search/solver.cpp
   cpp/search/squared_pass.cpp
   cpp/search/squared_stumps.cpp
@@ -57,7 +61,8 @@ target_compile_options(_core PRIVATE -fopenmp-simd)
 # Only the kernels are built for wider vectors, so the rest runs on any processor.
 function(add_kernel name)
   add_library(kernel_${name} OBJECT
-    cpp/objectives/squared_kernel.cpp cpp/objectives/stump_kernel.cpp)
+    cpp/objectives/screen_kernel.cpp cpp/objectives/squared_kernel.cpp
+    cpp/objectives/stump_kernel.cpp)
   target_compile_definitions(kernel_${name} PRIVATE CERTREE_KERNEL=${name})
   target_compile_options(kernel_${name} PRIVATE ${ARGN})
   target_link_libraries(kernel_${name} PRIVATE core_options)

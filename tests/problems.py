@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
+from unittest import mock
 
 import numpy as np
 from oracle import BruteForce
@@ -13,7 +14,7 @@ from certree.estimators.targets import training_set
 from certree.exact.blueprint import chosen_kernel
 from certree.exact.coordinator import Coordinator
 from certree.exact.interval_method import IntervalMethod
-from certree.exact.problem import Problem, shape_of
+from certree.exact.problem import SHORTCUTS, Problem, Shortcuts, shape_of
 
 # kind: (rows, features, distinct values of a feature, depths, how many problems)
 KINDS = {
@@ -28,6 +29,8 @@ PLAIN = [f"{kind}-{seed}" for kind, shape in KINDS.items() for seed in range(sha
 # The same sizes again, with weights, costs, leaf limits, categories and missing values.
 MIXED = [f"{name}-mixed" for name in PLAIN]
 NAMES = PLAIN + MIXED
+# Problems this small would take none.
+EVERY_SHORTCUT = Shortcuts(rows_to_screen=1, rows_to_thin=1, loss_to_thin=1.0)
 
 
 @dataclass
@@ -38,6 +41,7 @@ class Case:
     penalty: float = 0.0
     sample_weight: np.ndarray | None = None
     options: dict = field(default_factory=dict)
+    shortcuts: Shortcuts = SHORTCUTS
 
     @cached_property
     def labels(self):
@@ -107,7 +111,8 @@ class Case:
     def problem(self):
         """For tests below the estimator, which caps threads and has no work limit."""
         if (problem := self.problems.get(chosen_kernel())) is None:
-            problem = Problem(self.data.without_weightless_rows(), self.penalty, self.min_leaf)
+            with mock.patch("certree.exact.problem.SHORTCUTS", self.shortcuts):
+                problem = Problem(self.data.without_weightless_rows(), self.penalty, self.min_leaf)
             self.problems[chosen_kernel()] = problem
         return problem, shape_of(self.depth, self.max_leaves, self.min_leaf, problem.all_rows.size)
 
@@ -140,6 +145,8 @@ def make_case(name):
     # In rows per split. Whole and half rows make trees of different sizes tie.
     price = rng.choice([0.01, 0.5, 1, 2, 4 * rng.random()]) if int(seed) % 2 else 0
     case = Case(X, y, int(rng.choice(depths)), float(price / n_rows))
+    if int(seed) % 3:
+        case.shortcuts = EVERY_SHORTCUT
     if mixed:
         draw_columns(case, rng)
         draw_options(case, rng)

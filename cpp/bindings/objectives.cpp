@@ -1,6 +1,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/arrays.hpp"
@@ -17,15 +18,18 @@ using namespace nb::literals;
 // The objective, holding on to the arrays that it views.
 struct Objective : Misclassification {
   Objective(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
-            Array<Cost, 1> weights, Array<Cost, 1> unavoidable, Array<Cost, 2> gain_table,
-            Array<std::uint32_t, 1> kinds, bool proportional, Cost cost_of_split, Row fewest_rows,
+            Array<Cost, 1> weights, Array<Cost, 1> unavoidable, Array<bool, 1> contested,
+            Array<Cost, 2> gain_table, Array<std::uint32_t, 1> kinds, bool proportional,
+            Cost cost_of_split, Row fewest_rows, std::tuple<Row, Row, double> limits,
             const std::string& kernel)
       : Misclassification(
             Dataset(view(ranks), view(by_level), view(labels), Label(gain_table.shape(1))),
-            {view(weights), view(unavoidable), view(gain_table), view(kinds), proportional},
-            cost_of_split, fewest_rows, find_kernel(kernel).scan),
-        arrays{Held(ranks),       Held(by_level),   Held(labels), Held(weights),
-               Held(unavoidable), Held(gain_table), Held(kinds)} {}
+            {view(weights), view(unavoidable), view(contested), view(gain_table), view(kinds),
+             proportional},
+            cost_of_split, fewest_rows, std::make_from_tuple<Shortcuts>(limits),
+            find_kernel(kernel).scan, find_kernel(kernel).screen),
+        arrays{Held(ranks),       Held(by_level),  Held(labels),     Held(weights),
+               Held(unavoidable), Held(contested), Held(gain_table), Held(kinds)} {}
 
   std::vector<Held> arrays;
 };
@@ -134,10 +138,11 @@ void bind_objectives(nb::module_& module) {
   nb::class_<Misclassification, Family>(module, "Misclassification");
   searchable<Objective, Misclassification>(module, "Objective")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
-                    Array<Cost, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool, Cost, Row,
-                    const std::string&>(),
-           "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "gain_table"_a,
-           "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a);
+                    Array<Cost, 1>, Array<bool, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool,
+                    Cost, Row, std::tuple<Row, Row, double>, const std::string&>(),
+           "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "contested"_a,
+           "gain_table"_a, "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "shortcuts"_a,
+           "kernel"_a);
 
   nb::class_<SquaredError, Family>(module, "SquaredError");
   searchable<Regression, SquaredError>(module, "Regression")

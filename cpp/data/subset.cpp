@@ -1,6 +1,7 @@
 #include "data/subset.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 namespace certree {
@@ -38,6 +39,8 @@ void Sorter::sort(Feature feature) {
 }
 
 void Subset::reshape(Row size, Feature features) {
+  static std::atomic<std::uint64_t> subsets_made = 0;
+  serial_ = ++subsets_made;
   size_ = size;
   features_ = features;
   // The spare entry takes the branch-free split's last write.
@@ -46,6 +49,17 @@ void Subset::reshape(Row size, Feature features) {
     entries_.reset();
     entries_.reset(new Entry[needed]);
     capacity_ = needed;
+  }
+}
+
+void Subset::keep(const Subset& other, std::span<const std::uint8_t> marks, Row size) {
+  reshape(size, other.features());
+  Entry* out = entries_.get();
+  for (Feature feature = 0; feature < features_; ++feature) {
+    for (const Entry entry : other.column(feature)) {
+      *out = entry;
+      out += marks[entry.row];
+    }
   }
 }
 

@@ -18,6 +18,8 @@ struct Entry {
   bool mixed() const { return rank_and_flag & 1; }
 };
 
+inline constexpr auto rank_of = [](Entry entry) { return entry.rank(); };
+
 using Column = std::span<const Entry>;
 
 // Some rows of the table, listed once per feature in order of rank, then label.
@@ -30,6 +32,11 @@ class Subset {
   Column column(Feature feature) const {
     return {entries_.get() + static_cast<std::size_t>(feature) * size_, size_};
   }
+  // Differs whenever the rows may, which an address does not.
+  std::uint64_t serial() const { return serial_; }
+
+  // Becomes the rows of another subset that are marked, of which there are `size`.
+  void keep(const Subset& other, std::span<const std::uint8_t> marks, Row size);
 
  private:
   friend class Sorter;
@@ -40,6 +47,7 @@ class Subset {
 
   std::unique_ptr<Entry[]> entries_;
   std::size_t capacity_ = 0;
+  std::uint64_t serial_ = 0;
   Row size_ = 0;
   Feature features_ = 0;
 };

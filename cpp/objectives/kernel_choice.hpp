@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "objectives/screen_kernel.hpp"
 #include "objectives/squared_kernel.hpp"
 #include "objectives/stump_kernel.hpp"
 
@@ -12,6 +13,7 @@ namespace certree {
 struct Kernel {
   std::string name;
   ScanFunction* scan;
+  ScreenFunction* screen;
   SquaredScanFunction* scan_squares;
 };
 
@@ -20,12 +22,13 @@ inline std::vector<Kernel> supported_kernels() {
   std::vector<Kernel> kernels;
 #if defined(CERTREE_X86_KERNELS)
   if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
-    kernels.push_back({"avx512", avx512::scan_stumps, avx512::scan_squares});
+    kernels.push_back({"avx512", avx512::scan_stumps, avx512::screen_stumps, avx512::scan_squares});
   }
   if (__builtin_cpu_supports("avx2"))
-    kernels.push_back({"avx2", avx2::scan_stumps, avx2::scan_squares});
+    kernels.push_back({"avx2", avx2::scan_stumps, avx2::screen_stumps, avx2::scan_squares});
 #endif
-  kernels.push_back({"portable", portable::scan_stumps, portable::scan_squares});
+  kernels.push_back(
+      {"portable", portable::scan_stumps, portable::screen_stumps, portable::scan_squares});
   return kernels;
 }
 

@@ -11,7 +11,7 @@ const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
   const std::size_t size = data.rows_and_ghosts(),
                     kinds = losses.gain_table.size() / data.classes();
   if (min_leaf < 1 || (min_leaf > 1 && size == data.rows()) || losses.weights.size() != size ||
-      losses.unavoidable.size() != size ||
+      losses.unavoidable.size() != size || losses.contested.size() != data.rows() ||
       (kinds > 0 && (losses.kinds.size() != size || std::ranges::max(losses.kinds) >= kinds))) {
     throw std::invalid_argument("the losses do not fit the table");
   }
@@ -21,11 +21,14 @@ const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
 }  // namespace
 
 Misclassification::Misclassification(const Dataset& data, const Losses& losses, Cost split_cost,
-                                     Row min_leaf, ScanFunction* scan)
+                                     Row min_leaf, Shortcuts shortcuts, ScanFunction* scan,
+                                     ScreenFunction* screen)
     : Family{data, split_cost, min_leaf, losses.weights,
              std::ranges::all_of(losses.weights, [](Cost weight) { return weight == 1; })},
       losses(checked(losses, data, min_leaf)),
+      shortcuts(shortcuts),
       scan(scan),
+      screen(screen),
       heaviest(std::ranges::max(losses.weights)) {}
 
 Summary Misclassification::summarize(Column rows) const {
@@ -36,7 +39,8 @@ Summary Misclassification::summarize(Column rows) const {
   for (const Entry entry : rows) {
     const auto own_weight = static_cast<std::int64_t>(losses.weights[entry.row]);
     weight += own_weight;
-    // No split parts identical rows, so a subset holds all of a group or none of it.
+    // No split parts identical rows, and contested ones are always hard, so a subset holds all of
+    // such a group or none of it.
     unavoidable += losses.unavoidable[entry.row];
     if (has_gain_table()) {
       const Cost* own_gain = gains_of(entry.row);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "objectives/family.hpp"
+#include "objectives/screen_kernel.hpp"
 #include "objectives/shape.hpp"
 #include "objectives/stump_kernel.hpp"
 
@@ -13,14 +14,22 @@ namespace certree {
 // numbers.
 struct Losses {
   std::span<const Cost> weights;  // by row or ghost
-  std::span<const Cost>
-      unavoidable;  // what each loses where identical rows have a leaf of their own
+  // What each loses where identical rows have a leaf of their own, and whether any of those loses.
+  std::span<const Cost> unavoidable;
+  std::span<const bool> contested;
 
   // Without a table, a row gains its weight for its own label and nothing for any other.
   std::span<const Cost> gain_table;  // by kind of row, then class
   std::span<const std::uint32_t> kinds;
   // Whether the gains of rows with one label are exact multiples of one another.
   bool proportional;
+};
+
+// Where the search takes its shortcuts. They change its speed, never its answer's cost.
+struct Shortcuts {
+  Row rows_to_screen;   // the fewest in a subset of several classes
+  Row rows_to_thin;     // the fewest in a subset that is searched on its hard rows
+  double loss_to_thin;  // the highest share of that subset's weight that a good tree may lose
 };
 
 // What some rows' labels say before any split is tried.
@@ -51,7 +60,7 @@ class Misclassification : public Family {
   static constexpr bool kGrowsWithRows = true;
 
   Misclassification(const Dataset& data, const Losses& losses, Cost split_cost, Row min_leaf,
-                    ScanFunction* scan);
+                    Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen);
 
   bool has_gain_table() const { return !losses.gain_table.empty(); }
   Cost loss(Row row, Label predicted) const {
@@ -82,7 +91,9 @@ class Misclassification : public Family {
   Stump best_stump(Feature feature, Column column, const Summary& summary) const;
 
   const Losses losses;
+  const Shortcuts shortcuts;
   ScanFunction* const scan;
+  ScreenFunction* const screen;
   const Cost heaviest;
 
  private:

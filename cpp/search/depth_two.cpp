@@ -24,19 +24,21 @@ RootSearch DepthTwoSearch<PassType>::run(const Subset& subset, const Summary& su
   std::ranges::stable_sort(roots, {}, [&](Feature root) { return known_by_root[root]; });
 
   std::vector<Cost> by_root = known_by_root;
+  if constexpr (kHasScreen) {
+    if (screen_roots(summary, shape, roots, children, known_by_root, by_root)) roots.clear();
+  }
   for (const Feature root : roots) {
     if (known_by_root[root] >= pass_.cutoff() || stop_.stopped()) break;
-    root_ = root;
-    known_bound_ = known_by_root[root];
-    root_bound_ = kUnreachable;
+    begin_root(root, unscreened_cuts_, known_by_root[root]);
     for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
       pass_.set_sides(shape.sides(allotment));
       if (objective_.data.by_level(root)) {
         search_levels(summary, children);
       } else {
-        if (allotment == 0) cuts_.list(objective_, subset.column(root));
-        const Gap whole = gap_between({}, {{cuts_.last()}});
-        search_gaps({&whole, 1}, children, 0);
+        if (allotment == 0) unscreened_cuts_.list(objective_, subset.column(root));
+        first_gaps_.clear();
+        add_gap({}, {{cuts_->last()}}, first_gaps_);
+        search_gaps(first_gaps_, children, 0);
       }
     }
     by_root[root] = std::max(root_bound_, known_bound_);
@@ -69,13 +71,6 @@ void DepthTwoSearch<PassType>::search_levels(const Summary& summary,
 }
 
 template <typename PassType>
-auto DepthTwoSearch<PassType>::gap_between(const SolvedCut& low, const SolvedCut& high) const
-    -> Gap {
-  const Cost bound = objective_.split_cost + Interval(cuts_, low, high).sides_bound();
-  return {low, high, std::max(bound, known_bound_)};
-}
-
-template <typename PassType>
 void DepthTwoSearch<PassType>::search_gaps(std::span<const Gap> gaps,
                                            std::span<const Feature> children, std::size_t depth) {
   if (depth == rounds_.size()) rounds_.emplace_back();
@@ -90,7 +85,7 @@ void DepthTwoSearch<PassType>::search_gaps(std::span<const Gap> gaps,
       }
       Gap& gap = round.gaps.emplace_back(*next);
       gap.open =
-          Interval(cuts_, gap.low, gap.high).open_cuts(pass_.cutoff() - objective_.split_cost);
+          Interval(*cuts_, gap.low, gap.high).open_cuts(pass_.cutoff() - objective_.split_cost);
       gap.cuts_to_solve = std::min(gap.open.size(), Row{2});
       claimed += gap.cuts_to_solve;
     }
@@ -139,7 +134,7 @@ void DepthTwoSearch<PassType>::share_out_cuts(std::span<Gap> gaps) const {
   for (const Gap& gap : gaps) claimed += gap.cuts_to_solve;
   const auto piece_width = [&](const Gap& gap) {
     if (gap.cuts_to_solve == gap.open.size()) return 0.0;
-    const Row width = cuts_.rows_left(gap.open.last) - cuts_.rows_left(gap.open.first);
+    const Row width = cuts_->rows_left(gap.open.last) - cuts_->rows_left(gap.open.first);
     return double(width) / (gap.cuts_to_solve + 1);
   };
   for (; claimed < kCutsPerPass; ++claimed) {
@@ -156,16 +151,16 @@ bool DepthTwoSearch<PassType>::solve_cuts(Round& round, bool has_all_children) {
   LeftSide sides[kCutsPerPass];
   std::size_t count = 0;
   for (const Gap& gap : round.gaps) {
-    const auto index_of = [&](std::uint64_t i) {
-      if (i > gap.cuts_to_solve) return gap.high.index;
-      return gap.open.first + Row(i * (gap.open.size() + 1) / (gap.cuts_to_solve + 1)) - 1;
+    const double spacing = double(gap.open.size() + 1) / (gap.cuts_to_solve + 1);
+    const auto index_of = [&](Row i) {
+      return i > gap.cuts_to_solve ? gap.high.end() : gap.open.first + Row(i * spacing) - 1;
     };
     Row before = gap.low.index, index = index_of(1);
     for (Row i = 1; i <= gap.cuts_to_solve; ++i, ++count) {
       const Row after = index_of(i + 1);
       indices[count] = index;
-      sides[count] = {0, cuts_.rows_left(index), cuts_.weight_between(0, index),
-                      cuts_.rows_left(before + 1), cuts_.rows_left(after - 1)};
+      sides[count] = {0, cuts_->rows_left(index), cuts_->weight_between(0, index),
+                      cuts_->rows_left(before + 1), cuts_->rows_left(after - 1)};
       before = std::exchange(index, after);
     }
   }
@@ -181,10 +176,10 @@ bool DepthTwoSearch<PassType>::solve_cuts(Round& round, bool has_all_children) {
           {indices[slot], pass_.side_bound(left_lane(slot)), pass_.side_bound(right_lane(slot))},
           round.stump_bounds.data(),
           slot};
-      round.narrower.push_back(gap_between(low, cut));
+      add_gap(low, cut, round.narrower);
       low = cut;
     }
-    round.narrower.push_back(gap_between(low, gap.high));
+    add_gap(low, gap.high, round.narrower);
   }
   return true;
 }

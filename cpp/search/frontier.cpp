@@ -93,7 +93,7 @@ CutJob Frontier::threshold_job(Gap& gap, Cost sides_cutoff) const {
   const CutRange open = interval.open_cuts(sides_cutoff);
   const Row &first = cuts.rows_left(open.first), &last = cuts.rows_left(open.last);
   gap.cut = open.first + Row(std::lower_bound(&first, &last, first + (last - first) / 2) - &first);
-  const auto rank_of = [&](Row cut) {
+  const auto rank_at = [&](Row cut) {
     return subset_.column(gap.feature)[cuts.rows_left(cut) - 1].rank();
   };
 
@@ -102,9 +102,9 @@ CutJob Frontier::threshold_job(Gap& gap, Cost sides_cutoff) const {
   const auto [left, right] = shape_.sides(gap.allotment);
   return {gap.id,
           gap.feature,
-          rank_of(gap.cut),
-          rank_of(low.index + 1),
-          rank_of(high.index - 1),
+          rank_at(gap.cut),
+          rank_at(low.index + 1),
+          rank_at(high.index - 1),
           sides_cutoff,
           {left, sides_cutoff - interval.right_bound(open.last),
            bounds_between(low.left, high.left, cuts.weight_between(gap.cut, high.index))},

@@ -11,6 +11,9 @@ namespace certree {
 struct CutBounds {
   Row index = 0;  // into the feature's list of cuts
   Cost left = 0, right = 0;
+  bool is_open = false;  // its bounds are rough, so the interval below it covers it too
+
+  Row end() const { return index + is_open; }
 };
 
 // A bound for a set of rows, from one for a subset of it and one for a superset that is heavier.
@@ -25,7 +28,7 @@ struct CutRange {
   Row size() const { return last - first + 1; }
 };
 
-// The cuts strictly between two cuts of one feature. Each one's left side holds all of the low
+// The cuts between two cuts of one feature. Each one's left side holds all of the low
 // cut's left side and lies within the high cut's; the right sides mirror that.
 class Interval {
  public:
@@ -38,30 +41,28 @@ class Interval {
     return bound_between(high_.right, low_.right, cuts_.weight_between(low_.index, index));
   }
 
-  // The least that the two subtrees of any cut inside can cost together.
+  // No cut inside has subtrees that cost less together.
   Cost sides_bound() const {
-    return low_.index + 1 == high_.index ? kUnreachable : sides_bound(weakest());
+    const Row first = low_.index + 1, last = high_.end() - 1;
+    if (first > last) return kUnreachable;
+    const Cost width = cuts_.weight_between(low_.index, high_.index);
+    return std::max(left_bound(first) + right_bound(last),
+                    bound_between(0, high_.left + low_.right, width));
   }
 
-  // The cuts whose subtrees might cost less than `cutoff`. The weakest is always among them.
+  // The cuts whose subtrees might cost less than `cutoff`, which is above `sides_bound`. If heavy
+  // rows leave none, it is one that comes close.
   CutRange open_cuts(Cost cutoff) const {
-    const Row open = weakest();
-    const auto is_open = [&](Row index) { return sides_bound(index) < cutoff; };
-    return {first_failing(low_.index + 1, open, [&](Row index) { return !is_open(index); }),
-            first_failing(open + 1, high_.index, is_open) - 1};
+    const Row first = first_failing(low_.index + 1, high_.end() - 1, [&](Row index) {
+      return low_.left + low_.right - cuts_.weight_between(low_.index, index) >= cutoff;
+    });
+    const Row end = first_failing(first + 1, high_.end(), [&](Row index) {
+      return !(high_.left + high_.right - cuts_.weight_between(index, high_.index) >= cutoff);
+    });
+    return {first, end - 1};
   }
 
  private:
-  Cost sides_bound(Row index) const { return left_bound(index) + right_bound(index); }
-
-  // The bound is convex in the weight on the left, and least where the left bound starts to rise.
-  Row weakest() const {
-    const Row first = low_.index + 1;
-    const Row risen = first_failing(first, high_.index - 1,
-                                    [&](Row index) { return left_bound(index) <= low_.left; });
-    return risen > first && sides_bound(risen - 1) < sides_bound(risen) ? risen - 1 : risen;
-  }
-
   template <typename Predicate>
   static Row first_failing(Row begin, Row end, Predicate holds) {
     while (begin < end) {
@@ -76,7 +77,7 @@ class Interval {
   }
 
   const Cuts& cuts_;
-  CutBounds low_, high_;
+  const CutBounds low_, high_;
 };
 
 }  // namespace certree

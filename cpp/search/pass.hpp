@@ -6,10 +6,21 @@
 #include "data/subset.hpp"
 #include "objectives/left_side.hpp"
 #include "objectives/shape.hpp"
+#include "search/interval.hpp"
 #include "search/solution.hpp"
 #include "search/stop_signal.hpp"
 
 namespace certree {
+
+// A root cut with bounds that cover the child features which were still in play when it was solved.
+struct SolvedCut : CutBounds {
+  const LaneCosts* stump_bounds = nullptr;  // by child feature; null at the column's ends
+  int slot = 0;
+
+  Cost stump_bound(Feature child, int lane) const {
+    return stump_bounds ? stump_bounds[child].lane[lane] : 0;
+  }
+};
 
 // A pass solves several root cuts of depth-two trees at once, and keeps the best tree of all
 // passes. Each objective's own kind adds `start` and `solve`. That fills `stump_bounds`, by child
@@ -29,6 +40,21 @@ class Pass {
     return split_cost_ + own_.lane[left_lane(slot)] + own_.lane[right_lane(slot)];
   }
 
+  LaneCosts side_costs(const std::vector<LaneCosts>& stump_losses, const LaneCosts& leaf_losses,
+                       std::span<const Feature> children) const {
+    LaneCosts costs = stump_losses[children.front()];
+    for (const Feature child : children.subspan(1)) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        costs.lane[lane] = std::min(costs.lane[lane], stump_losses[child].lane[lane]);
+      }
+    }
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const Cost stump = may_split(lane) ? split_cost_ + costs.lane[lane] : kUnreachable;
+      costs.lane[lane] = std::min(leaf_losses.lane[lane], stump);
+    }
+    return costs;
+  }
+
   Cost cutoff() const { return cutoff_; }
   const Tree& best_sketch() const { return best_; }
   std::uint64_t scans() const { return scans_; }
@@ -43,17 +69,7 @@ class Pass {
   }
 
   LaneCosts side_costs(const std::vector<LaneCosts>& stump_losses) const {
-    LaneCosts costs = stump_losses[children_.front()];
-    for (const Feature child : children_.subspan(1)) {
-      for (int lane = 0; lane < kLanes; ++lane) {
-        costs.lane[lane] = std::min(costs.lane[lane], stump_losses[child].lane[lane]);
-      }
-    }
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const Cost stump = may_split(lane) ? split_cost_ + costs.lane[lane] : kUnreachable;
-      costs.lane[lane] = std::min(leaf_losses_.lane[lane], stump);
-    }
-    return costs;
+    return side_costs(stump_losses, leaf_losses_, children_);
   }
 
   const Cost split_cost_;

@@ -6,6 +6,7 @@
 #include "search/depth_one.hpp"
 #include "search/depth_two.hpp"
 #include "search/greedy.hpp"
+#include "search/hard_rows.hpp"
 
 namespace certree {
 namespace {
@@ -40,8 +41,12 @@ class SolverWith final : public Solver {
   std::uint64_t scans() const override { return depth_two_.scans(); }
 
  private:
-  struct Sides {
+  // What the jobs of one depth reuse.
+  struct Bench {
+    explicit Bench(const Objective& objective) : hard(objective) {}
+
     Subset left, right;
+    std::conditional_t<std::is_same_v<Objective, Misclassification>, HardRows, AllRows> hard;
   };
 
   Premises premises_of(const Summary& summary, Shape shape, Cost cutoff, Bounds known) const;
@@ -50,12 +55,13 @@ class SolverWith final : public Solver {
   RootSearch search_roots(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
                           const Bounds& known);
   RootSearch search_frontier(const Subset& subset, Shape shape, Cost cutoff, const Bounds& known);
+  CutOutcome solve_sides(const Subset& subset, const CutJob& job, Bench& bench);
 
   const Objective& objective_;
   StopSignal& stop_;
   Splitter splitter_;
   DepthTwoSearch<PassType> depth_two_;
-  std::deque<Sides> sides_by_depth_;  // of the deeper side
+  std::deque<Bench> benches_;  // of the deeper side
   std::uint64_t cuts_solved_ = 0;
 };
 
@@ -152,27 +158,42 @@ RootSearch SolverWith<PassType>::search_frontier(const Subset& subset, Shape sha
 
 template <typename PassType>
 CutOutcome SolverWith<PassType>::run(const Subset& subset, const CutJob& job) {
-  ++cuts_solved_;
   const int depth = std::max(job.left.shape.depth(), job.right.shape.depth());
-  while (std::ssize(sides_by_depth_) <= depth) sides_by_depth_.emplace_back();
-  Sides& sides = sides_by_depth_[depth];
+  while (std::ssize(benches_) <= depth) benches_.emplace_back(objective_);
+  Bench& bench = benches_[depth];
+  // Each round that finds a tree which the other rows refute makes more rows hard.
+  for (CutJob again = job;;) {
+    const Subset& rows = bench.hard.rows_for(subset, {job.feature, job.rank}, job.sides_cutoff);
+    CutOutcome outcome = solve_sides(rows, again, bench);
+    if (!outcome.tree || !bench.hard.learn_from(*outcome.tree)) return outcome;
+    outcome.tree = nullptr;
+    if (stop_.stopped()) return outcome;
+    again.left.known = std::move(outcome.left);
+    again.right.known = std::move(outcome.right);
+  }
+}
+
+template <typename PassType>
+CutOutcome SolverWith<PassType>::solve_sides(const Subset& subset, const CutJob& job,
+                                             Bench& bench) {
+  ++cuts_solved_;
   const bool has_neighbours = job.lowest_rank != job.highest_rank;
   const bool has_ghosts = has_neighbours && objective_.min_leaf > 1;
   if (has_ghosts) {
     splitter_.split_with_ghosts(subset, job.feature, job.lowest_rank, job.rank, job.highest_rank,
-                                sides.left, sides.right);
+                                bench.left, bench.right);
   } else {
-    splitter_.split(subset, job.feature, job.rank, sides.left, sides.right);
+    splitter_.split(subset, job.feature, job.rank, bench.left, bench.right);
   }
 
-  const Solution left = sketch(sides.left, job.left.shape, job.left.cutoff, job.left.known);
+  const Solution left = sketch(bench.left, job.left.shape, job.left.cutoff, job.left.known);
   const Cost enough = has_neighbours ? job.right.cutoff : job.sides_cutoff - left.bounds.overall;
-  const Solution right = sketch(sides.right, job.right.shape, enough, job.right.known);
+  const Solution right = sketch(bench.right, job.right.shape, enough, job.right.known);
   const Cost sides_bound = left.bounds.overall + right.bounds.overall;
   CutOutcome outcome{left.bounds, right.bounds, objective_.split_cost + sides_bound, nullptr};
   if (!has_ghosts && left.tree->cost + right.tree->cost < job.sides_cutoff) {
-    outcome.tree = make_split(job.feature, job.rank, complete(objective_, sides.left, left.tree),
-                              complete(objective_, sides.right, right.tree), objective_.split_cost);
+    outcome.tree = make_split(job.feature, job.rank, complete(objective_, bench.left, left.tree),
+                              complete(objective_, bench.right, right.tree), objective_.split_cost);
   } else if (has_ghosts && sides_bound < job.sides_cutoff) {
     // Those trees may owe their leaf sizes to ghosts, so the cut is solved again by itself.
     const CutOutcome own =

@@ -107,11 +107,13 @@ class Objective(Misclassification, Searchable):
         labels: NDArray[np.uint32],
         weights: NDArray[np.float64],
         unavoidable: NDArray[np.float64],
+        contested: NDArray[np.bool_],
         gain_table: NDArray[np.float64],
         kinds: NDArray[np.uint32],
         proportional: bool,
         split_cost: float,
         min_leaf: int,
+        shortcuts: tuple[int, int, float],
         kernel: str,
     ) -> None: ...
 

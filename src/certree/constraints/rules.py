@@ -130,6 +130,8 @@ def bind(constraints: Constraints, count: int, names: Sequence[str] | None) -> B
 
 def names_of(targets: Any) -> list[str] | None:
     """Of a frame's columns or of a series, if they are text."""
+    if isinstance(targets, np.ndarray):
+        return None
     names: Sequence[object] = [None]
     if nw.dependencies.is_into_dataframe(targets):
         names = list(nw.from_native(targets, eager_only=True).columns)

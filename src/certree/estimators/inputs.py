@@ -22,7 +22,8 @@ def training_features(
     """Leaves the estimator as it is, so that a failed fit spoils no earlier one."""
     table, labels = _as_table(estimator, X)
     blank = type(estimator)()
-    validate_data(blank, table, skip_check_array=True)
+    if labels:
+        validate_data(blank, table, skip_check_array=True)
     if hasattr(blank, "feature_names_in_"):
         columns = Columns(table.shape[1], names=labels)
     else:
@@ -45,7 +46,7 @@ def new_features(estimator: BaseEstimator, X: Any, columns: Columns) -> NDArray[
 
 def _as_table(estimator: BaseEstimator, X: Any) -> tuple[Any, list[str] | None]:
     """A frame and its column labels as text, or a two-dimensional array."""
-    if not nw.dependencies.is_into_dataframe(X):
+    if isinstance(X, np.ndarray) or not nw.dependencies.is_into_dataframe(X):
         array = check_array(X, dtype=None, ensure_all_finite=False, estimator=estimator)
         if array.dtype.kind == "U" and isinstance(X, list | tuple):
             return np.array(X, dtype=object), None  # or the numbers beside text would become text

@@ -1,9 +1,11 @@
 """Checks of estimator parameters, with errors that say what is allowed."""
 
+import inspect
 import math
 import reprlib
 import sys
 from collections.abc import Callable, Mapping
+from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -191,7 +193,7 @@ def dilemma_rules(*criteria: str) -> dict[str, _Rule]:
 
 def checked(estimator: Any) -> dict[str, Any]:
     """Its parameters as plain Python values."""
-    parameters = estimator.get_params(deep=False)
+    parameters = {name: getattr(estimator, name) for name in _names_of(type(estimator))}
     settings, rules = {}, _RULES | getattr(estimator, "_own_rules", {})
     for name, value in parameters.items():
         allowed, accepts = rules[name]
@@ -202,6 +204,12 @@ def checked(estimator: Any) -> dict[str, Any]:
         raise ValueError('depth_weight applies only to priority="published"')
     _check_method_options(settings)
     return settings
+
+
+@cache
+def _names_of(kind: type) -> list[str]:
+    """`get_params` inspects the signature on every call, which shows in the time of a small fit."""
+    return sorted(inspect.signature(kind).parameters)
 
 
 def _check_method_options(settings: Mapping[str, Any]) -> None:

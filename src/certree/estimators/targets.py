@@ -40,11 +40,15 @@ def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], N
     """The sorted classes, and each row's place among them."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
-    if nw.dependencies.is_into_series(y):
+    if not isinstance(y, np.ndarray) and nw.dependencies.is_into_series(y):
         # scikit-learn would turn nullable booleans and integers into floats.
         y = nw.from_native(y, series_only=True).to_numpy()
-    labels = column_or_1d(y, warn=True)
-    check_consistent_length(values, labels)
+    # Its checks take a tenth of a small fit, so labels that plainly pass them are spared.
+    if type(y) is np.ndarray and y.shape == (len(values),) and y.dtype.kind in "biu":
+        labels = y
+    else:
+        labels = column_or_1d(y, warn=True)
+        check_consistent_length(values, labels)
     # NumPy turns a list that mixes text and NaN into text alone.
     given = np.array(y, dtype=object).ravel() if isinstance(y, list | tuple) else labels
     _refuse_missing_labels(~np.isfinite(labels) if labels.dtype.kind == "f" else pd.isna(given))

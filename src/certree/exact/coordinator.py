@@ -111,6 +111,7 @@ class Coordinator(Generic[Fitted]):
             try:
                 search = pool.submit(self._search)
                 search.add_done_callback(self._finish)
+                pool.shutdown(wait=False)  # so that the thread ends without being woken again
                 self._watch()
             finally:
                 self._stop.stop()
@@ -223,15 +224,17 @@ class _Best(Incumbent[Found]):
     ) -> None:
         super().__init__(tree, lower_bound)
         self._cutoff_for = cutoff_for
+        self._cutoff = cutoff_for(tree.cost)
         self._announce = announce
         announce(self)
 
     @property
     def cutoff(self) -> float:
-        return self._cutoff_for(self.tree.cost)
+        return self._cutoff
 
     def update(self, tree: Found, bound_on_splits: float = 0.0) -> bool:
         improved = super().update(tree, bound_on_splits)
         if improved:
+            self._cutoff = self._cutoff_for(self.tree.cost)
             self._announce(self)
         return improved

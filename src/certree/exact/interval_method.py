@@ -18,6 +18,9 @@ from certree.exact.warm_start import warm_start
 # Table cells that the first greedy tree may visit to try the splits that tie with CART's choice.
 _TIE_ALLOWANCE = 2**23
 _DEEP = 4
+# A proof at depth 3 for classes takes about its rows times the cube of its features. Up to this,
+# which is about a second, a warm start would delay it by more than it could be of use.
+_BRIEF_WORK = 5 * 10**7
 
 AnyProblem = Problem | RegressionProblem
 # Improves the best tree before a proof. It is told the scans so far, per worker.
@@ -90,7 +93,9 @@ class IntervalMethod:
 
     def _search(self, searcher: Searcher, executor: Executor, best: Incumbent[_core.Node]) -> None:
         table, shape, stop = Part(self._problem.all_rows), self._shape, searcher.stop
-        while self._height < shape.depth and not (best.is_settled or stop.stopped):
+        work = table.rows.size * table.rows.features**3
+        is_brief = shape.depth == 3 and isinstance(self._problem, Problem) and work <= _BRIEF_WORK
+        while self._height < shape.depth and not (is_brief or best.is_settled or stop.stopped):
             self._start = self._start or best.tree
             warm_start(searcher, table, shape, self._start, self._height, best)
             if stop.stopped:

@@ -1,7 +1,7 @@
 """A training set in the native search's terms, and the way back to the user's."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,17 @@ from certree.tree import LEAF, ClassTree
 
 # The share of a tree's objective that rounding may hide, if it is to be optimal.
 MARGIN = 1e-7
+
+
+class Shortcuts(NamedTuple):
+    """Where they pay, by measurement. Tests take them everywhere, and benchmarks nowhere."""
+
+    rows_to_screen: int = 200
+    rows_to_thin: int = 500
+    loss_to_thin: float = 0.09
+
+
+SHORTCUTS = Shortcuts()
 
 
 def shape_of(depth: int, leaves: int | None, min_leaf: int, n_rows: int) -> _core.Shape:
@@ -51,6 +62,7 @@ class Problem:
         has_table = len(losses.gain_table) > 0
         groups = group_identical_rows(ranked.ranks)
         unavoidable = losses.unavoidable(groups, data.labels)
+        contested = (np.bincount(groups, unavoidable) > 0)[groups]
         # A leaf minimum counts rows, and a gain table has no line for a sum of them.
         merger = Merger.of(groups, data.labels) if min_leaf == 1 and not has_table else Merger()
         del groups
@@ -61,11 +73,13 @@ class Problem:
             "labels": with_ghosts(merger.one_of(data.labels).astype(np.uint32), 1),
             "weights": with_ghosts(merger.total(losses.weights), 0),
             "unavoidable": with_ghosts(merger.total(unavoidable), 0),
+            "contested": merger.one_of(contested),
             "gain_table": losses.gain_table,
             "kinds": with_ghosts(losses.kinds, 0),
             "proportional": not (has_table and losses.is_rounded),
             "split_cost": split_cost,
             "min_leaf": min(min_leaf, len(data.labels)),
+            "shortcuts": tuple(SHORTCUTS),
         }
         self.blueprint = Blueprint("Objective", arguments)
         self.objective: _core.Objective = self.blueprint.build()

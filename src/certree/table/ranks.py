@@ -12,6 +12,7 @@ from certree.table.parallel import by_column
 from certree.tree import FEW_LEVELS
 
 _SAMPLE_ROWS = 256
+_FEW_ROWS = 2048  # are sorted sooner than sampled
 
 # By number of levels: orders whose thresholds, between them, divide the levels in every way.
 _LEVEL_ORDERS = {
@@ -69,7 +70,7 @@ def _ranks(column: NDArray[np.float64]) -> tuple[NDArray[np.uint32], NDArray[np.
     """And the distinct values, with NaN last."""
     # Sorting is many times slower where values repeat, and hashing where they do not.
     sample = column[:: 1 + len(column) // _SAMPLE_ROWS]
-    if len(np.unique(sample)) > 0.9 * len(sample):
+    if len(column) < _FEW_ROWS or len(np.unique(sample)) > 0.9 * len(sample):
         distinct, ranks = np.unique(column, return_inverse=True)
     else:
         ranks, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)

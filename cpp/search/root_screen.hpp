@@ -1,0 +1,53 @@
+#pragma once
+
+#include "objectives/stump_screen.hpp"
+#include "search/pass.hpp"
+
+namespace certree {
+
+// Rough bounds on evenly spread cuts of several roots of depth-two trees at once. They cost a
+// fraction of those roots' first passes, and leave only a few intervals to exact ones.
+class RootScreen {
+ public:
+  struct Root {
+    Feature feature;
+    Cuts cuts;
+    std::vector<Row> chosen;  // indices into `cuts`
+    int first_pass;
+  };
+
+  RootScreen(const Misclassification& objective, StopSignal& stop)
+      : objective_(objective), stop_(stop), screen_(objective) {}
+
+  // False if the screen cannot serve this subset, or would not pay.
+  bool load(const Subset& subset, const Summary& summary);
+
+  // Screens as many of the first roots as fit. Empty if it was stopped.
+  std::span<const Root> run(std::span<const Feature> roots, std::span<const Feature> children);
+
+  // The chosen cuts of a root of the last run, for the sides that the pass is set to.
+  void bound_cuts(const Root& root, const Pass& pass, std::vector<SolvedCut>& cuts) const;
+
+  std::uint64_t scans() const { return scans_; }
+
+ private:
+  const Misclassification& objective_;
+  StopSignal& stop_;
+  StumpScreen screen_;
+  std::uint64_t scans_ = 0;
+
+  const Subset* subset_ = nullptr;
+  std::size_t passes_per_root_ = 1;
+  Root roots_[kPassesPerScreen];
+  std::span<const Feature> children_;
+  StumpScreen::StumpBounds stump_bounds_;
+  LaneCosts leaf_losses_[kPassesPerScreen];
+};
+
+// In its place under squared error, where counts bound nothing.
+struct NoScreen {
+  NoScreen(const Family&, StopSignal&) {}
+  std::uint64_t scans() const { return 0; }
+};
+
+}  // namespace certree
