@@ -29,9 +29,20 @@ Misclassification::Misclassification(const Dataset& data, const Losses& losses, 
       shortcuts(shortcuts),
       scan(scan),
       screen(screen),
-      heaviest(std::ranges::max(losses.weights)) {}
+      heaviest(std::ranges::max(losses.weights)),
+      has_contested_rows(std::ranges::max(losses.contested)) {}
 
 Summary Misclassification::summarize(Column rows) const {
+  if (each_adds_one && !has_gain_table() && !has_contested_rows) {
+    // Two counts for each class halve the time that a row waits for the last one's.
+    std::vector<Row> counts(2 * data.classes());
+    for (std::size_t i = 0; i < rows.size(); ++i) ++counts[2 * data.labels()[rows[i].row] + i % 2];
+    Summary summary{std::vector<Cost>(data.classes()), Cost(rows.size())};
+    for (std::size_t i = 0; i < counts.size(); ++i) summary.gains[i / 2] += counts[i];
+    summary.best_gain = std::ranges::max(summary.gains);
+    return summary;
+  }
+
   // Sums in memory are several times quicker as integers.
   std::vector<std::int64_t> gains(data.classes());
   std::int64_t weight = 0;

@@ -95,6 +95,7 @@ class Misclassification : public Family {
   ScanFunction* const scan;
   ScreenFunction* const screen;
   const Cost heaviest;
+  const bool has_contested_rows;
 
  private:
   const Cost* gains_of(Row row) const {

@@ -41,13 +41,13 @@ inline Lanes<T> load_step(const PerLane<T>* steps, std::size_t scaled_step) {
 // Running sums over the block of rows from `begin`: `sums[i]` covers its first i + 1 rows.
 // Returns the block's end.
 template <typename Step>
-inline Row sum_block(const StumpScan& scan, Row begin, Step start, PerLane<Step>* sums) {
+inline Row sum_block(const StumpScan& scan, Row begin, PerLane<Step>* sums) {
   const Row size = scan.rows - begin < scan.block_rows ? scan.rows - begin : scan.block_rows;
   const Entry* const entries = scan.column + begin;
   const std::uint8_t* const step_of_row = scan.step_of_row;
   const auto* const weights = static_cast<const Stored<Step>*>(scan.weight_of_row);
   const PerLane<Step>* const steps = kStepTables<Step>[scan.root_by_level].steps;
-  auto sum = Lanes<Step>::all(start);
+  auto sum = Lanes<Step>::all(0);
 #pragma GCC unroll 4
   for (Row i = 0; i < size; ++i) {
     const Row row = entries[i].row;
@@ -60,19 +60,84 @@ inline Row sum_block(const StumpScan& scan, Row begin, Step start, PerLane<Step>
 
 // With s the first class's lead on the left of a cut and t its lead overall, a stump gains
 // (weight + |2s - t|) / 2 if its leaves differ. So only the extremes of s matter.
+template <typename Sums>
+struct Leads {
+  Sums last = Sums::all(0), highest = last, lowest = last;
+
+  // The extremes must cover the empty prefix and the whole column, and so both single leaves.
+  void to_losses(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) const {
+    const Sums weight = Sums::of_costs(*scan.lane_weights);
+    const Sums first = Sums::from([&](int i) { return (weight.part[i] + last.part[i]) / 2; });
+    const Sums second = weight - first;
+    min(first - highest, second + lowest).to_costs(stump_losses);
+    min(first, second).to_costs(leaf_losses);
+  }
+};
+
+// Steps in bytes are so cheap that a look at every row beats listing the runs. The rows of one
+// value come in order of class, so among them the lead is lowest at an end, which is a cut.
+template <bool kRootByLevel>
+void scan_two_classes_by_row(const StumpScan& scan, LaneCosts& stump_losses,
+                             LaneCosts& leaf_losses) {
+  using Steps = Lanes<std::uint8_t>;
+  using Sums = Lanes<std::int32_t>;
+  typedef std::uint32_t Ranks __attribute__((vector_size(Steps::kPartBytes)));
+  // Bytes are biased, as only unsigned ones have a maximum in every instruction set.
+  constexpr std::uint8_t kZero = 128;
+  const std::uint8_t* const step_of_row = scan.step_of_row;
+  const PerLane<std::uint8_t>* const steps = kStepTables<std::uint8_t>[kRootByLevel].steps;
+  Leads<Sums> leads;
+  const std::uint8_t* has_tie = scan.block_has_tie;
+  for (const Entry *entry = scan.column, *last = entry + scan.rows; entry != last;) {
+    const Entry* const end = last - entry < kMostBlockRows ? last : entry + kMostBlockRows;
+    const std::uint32_t before = entry[entry == scan.column ? 0 : -1].rank_and_flag;
+    Steps sum = Steps::all(kZero), high = Steps::all(0), low = sum;
+    const auto add = [&](Row row) {
+      sum = sum + load_step(steps, step_of_row[row]);
+      low = min(low, sum);
+    };
+    if (*has_tie++) {
+      Ranks previous = Ranks{} + before;
+#pragma GCC unroll 4
+      for (; entry != end; ++entry) {
+        const Ranks rank = Ranks{} + entry->rank_and_flag;
+        const auto is_tie = Steps::Part(rank == previous);
+        previous = rank;
+        high = max(high, Steps::from([&](int i) { return sum.part[i] & ~is_tie; }));
+        add(entry->row);
+      }
+    } else {
+#pragma GCC unroll 4
+      for (; entry != end; ++entry) {
+        high = max(high, sum);
+        add(entry->row);
+      }
+    }
+    const Sums base = leads.last - Sums::all(kZero);
+    const auto lead_of = [&](const Steps& biased) {
+      PerLane<std::uint8_t> bytes;
+      biased.store(&bytes);
+      return base + Sums::widen(bytes);
+    };
+    leads.last = lead_of(sum);
+    if (before != end[-1].rank_and_flag) leads.highest = max(leads.highest, lead_of(high));
+    leads.lowest = min(leads.lowest, lead_of(low));
+  }
+  leads.highest = max(leads.highest, leads.last);
+  leads.to_losses(scan, stump_losses, leaf_losses);
+}
+
 template <typename Step>
 void scan_two_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   using Steps = Lanes<Step>;
   using Sums = Lanes<Stored<Step>>;
-  // Bytes are biased, as only unsigned ones have a maximum in every instruction set.
-  constexpr Step kZero = kIsByte<Step> ? 128 : 0;
   PerLane<Step> sums[kMostBlockRows];
-  Sums lead = Sums::all(0), highest = lead, lowest = lead;
+  Leads<Sums> leads;
   const Run* run = scan.runs;
   for (Row begin = 0, end; begin < scan.rows; begin = end) {
-    end = sum_block(scan, begin, kZero, sums);
-    const Sums base = lead - Sums::all(kZero);
-    lead = base + Sums::widen(sums[end - begin - 1]);
+    end = sum_block(scan, begin, sums);
+    const Sums base = leads.last;
+    leads.last = base + Sums::widen(sums[end - begin - 1]);
     if (run->end > end) continue;
 
     Steps high = Steps::load(&sums[run->end - begin - 1]), low = high;
@@ -83,16 +148,10 @@ void scan_two_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts&
     }
     high.store(&sums[0]);
     low.store(&sums[1]);
-    highest = max(highest, base + Sums::widen(sums[0]));
-    lowest = min(lowest, base + Sums::widen(sums[1]));
+    leads.highest = max(leads.highest, base + Sums::widen(sums[0]));
+    leads.lowest = min(leads.lowest, base + Sums::widen(sums[1]));
   }
-
-  // The extremes cover the empty prefix and the whole column, and so both single leaves.
-  const Sums weight = Sums::of_costs(*scan.lane_weights);
-  const Sums first = Sums::from([&](int i) { return (weight.part[i] + lead.part[i]) / 2; });
-  const Sums second = weight - first;
-  min(first - highest, second + lowest).to_costs(stump_losses);
-  min(first, second).to_costs(leaf_losses);
+  leads.to_losses(scan, stump_losses, leaf_losses);
 }
 
 // `score[k]` is the most so far that a stump whose right leaf says k gains. Such a stump may begin
@@ -110,7 +169,7 @@ void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts
   Sums majority = Sums::all(0), left_leaf = majority;
   const Run* next_run = scan.runs;
   for (Row begin = 0, end; begin < scan.rows; begin = end) {
-    end = sum_block(scan, begin, Step{0}, sums);
+    end = sum_block(scan, begin, sums);
     Sums before = Sums::all(0);
     Run run;
     do {
@@ -267,9 +326,14 @@ void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& le
 template <typename Step, typename Sum>
 void scan_with(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   if (scan.minimum) return scan_generally<Sum, LeafSizes<Sum>>(scan, stump_losses, leaf_losses);
-  if (!scan.runs) return scan_generally<Sum, AnyLeafSizes>(scan, stump_losses, leaf_losses);
-  if (scan.classes <= 2) return scan_two_classes<Step>(scan, stump_losses, leaf_losses);
-  scan_many_classes<Step, Sum>(scan, stump_losses, leaf_losses);
+  if (!scan.is_quick) return scan_generally<Sum, AnyLeafSizes>(scan, stump_losses, leaf_losses);
+  if (scan.classes > 2) return scan_many_classes<Step, Sum>(scan, stump_losses, leaf_losses);
+  if constexpr (kIsByte<Step>) {
+    (scan.root_by_level ? scan_two_classes_by_row<true>
+                        : scan_two_classes_by_row<false>)(scan, stump_losses, leaf_losses);
+  } else {
+    scan_two_classes<Step>(scan, stump_losses, leaf_losses);
+  }
 }
 
 }  // namespace

@@ -43,7 +43,10 @@ struct StumpScan {
   Width width;
   const void* weight_of_row;
 
-  // The quick kernels read runs. They are null where any of the rest applies.
+  // The quick kernels serve where none of the rest applies. That for two classes in bytes reads
+  // which blocks have a row of a mixed value after another, and the others read runs.
+  bool is_quick;
+  const std::uint8_t* block_has_tie;
   const Run* runs;
   std::uint32_t block_rows;
 

@@ -1,6 +1,7 @@
 #include "objectives/stump_scanner.hpp"
 
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace certree {
@@ -31,6 +32,7 @@ StumpScanner::StumpScanner(const Misclassification& objective)
       label_of_row_(objective.data.rows_and_ghosts()),
       offset_of_row_(label_of_row_.size()),
       runs_(static_cast<std::size_t>(objective.data.features())),
+      ties_(runs_.size()),
       step_of_row_(label_of_row_.size()),
       scratch_(3 * std::size_t{objective.data.classes()}) {
   if (width_ == Width::kDouble) {
@@ -44,7 +46,14 @@ StumpScanner::StumpScanner(const Misclassification& objective)
 void StumpScanner::load(const Subset& subset, const Summary& summary) {
   subset_ = &subset;
   total_weight_ = summary.weight;
-  has_runs_.assign(runs_.size(), false);
+  is_listed_.assign(runs_.size(), false);
+  // Two classes need no renumbering, so the whole table is loaded once.
+  if (objective_.data.classes() == 2) {
+    constexpr Label kAsTheyAre[] = {0, 1};
+    if (std::exchange(classes_, 2) == 0)
+      load_rows(kAsTheyAre, std::views::iota(Row{0}, Row(label_of_row_.size())));
+    return;
+  }
   std::vector<Label> renumbered;
   classes_ = 0;
   for (const Cost gain : summary.gains) {
@@ -52,15 +61,20 @@ void StumpScanner::load(const Subset& subset, const Summary& summary) {
     renumbered.push_back(gain > 0 || objective_.has_gain_table() ? classes_++ : 0);
   }
   classes_ = std::max(classes_, Label{1});
+  load_rows(renumbered,
+            subset.column(0) | std::views::transform([](Entry entry) { return entry.row; }));
+}
+
+void StumpScanner::load_rows(std::span<const Label> renumbered, auto rows) {
   if (width_ == Width::kDouble) {
-    load_rows(renumbered, wide_weights_.data());
+    load_rows(renumbered, rows, wide_weights_.data());
   } else {
-    load_rows(renumbered, narrow_weights_.data());
+    load_rows(renumbered, rows, narrow_weights_.data());
   }
 }
 
 template <typename Weight>
-void StumpScanner::load_rows(std::span<const Label> renumbered, Weight* weight_of_row) {
+void StumpScanner::load_rows(std::span<const Label> renumbered, auto rows, Weight* weight_of_row) {
   const auto labels = objective_.data.labels();
   const auto weights = objective_.losses.weights;
   // Plain pointers, since the compiler must assume that storing a byte changes any member.
@@ -68,13 +82,12 @@ void StumpScanner::load_rows(std::span<const Label> renumbered, Weight* weight_o
   std::uint8_t* const offset_of_row = offset_of_row_.data();
   const Label sign_mask = classes_ <= 2;
   const std::uint8_t offset_mask = width_ == Width::kByte ? 0xFF : 0;
-  for (const Entry entry : subset_->column(0)) {
-    const Label label = label_of_row[entry.row] = renumbered[labels[entry.row]];
+  for (const Row row : rows) {
+    const Label label = label_of_row[row] = renumbered[labels[row]];
     const int is_minus = static_cast<int>(label & sign_mask);
-    const auto weight = static_cast<Weight>(weights[entry.row]);
-    weight_of_row[entry.row] = weight * (1 - 2 * is_minus);
-    offset_of_row[entry.row] =
-        (weight == 0 ? kWeightless : is_minus * kMinus) * kStepScale & offset_mask;
+    const auto weight = static_cast<Weight>(weights[row]);
+    weight_of_row[row] = weight * (1 - 2 * is_minus);
+    offset_of_row[row] = (weight == 0 ? kWeightless : is_minus * kMinus) * kStepScale & offset_mask;
   }
 }
 
@@ -86,6 +99,7 @@ void StumpScanner::set_cuts(Feature root, std::span<const LeftSide> cuts) {
   const std::uint8_t* const offset_of_row = offset_of_row_.data();
   std::uint8_t* const step_of_row = step_of_row_.data();
   const auto set_zone = [&](Row begin, Row end, int zone) {
+#pragma GCC unroll 2  // zones are short
     for (const Entry entry : column.subspan(begin, end - begin)) {
       step_of_row[entry.row] =
           static_cast<std::uint8_t>(zone * kStepScale + offset_of_row[entry.row]);
@@ -120,6 +134,8 @@ StumpScan StumpScanner::scan_of(Feature feature) {
           .total_weight = total_weight_,
           .width = width_,
           .weight_of_row = is_wide ? wide_weights_.data() : (const void*)narrow_weights_.data(),
+          .is_quick = false,
+          .block_has_tie = nullptr,
           .runs = nullptr,
           .block_rows = block_rows_,
           .label_of_row = label_of_row_.data(),
@@ -133,7 +149,12 @@ StumpScan StumpScanner::scan_of(Feature feature) {
 
 void StumpScanner::scan(Feature feature, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   StumpScan scan = scan_of(feature);
-  if (!scan.by_level && !scan.gain_table) scan.runs = runs_of(feature);
+  scan.is_quick = !scan.by_level && !scan.gain_table;
+  if (scan.is_quick && width_ == Width::kByte && classes_ <= 2) {
+    scan.block_has_tie = ties_of(feature);
+  } else if (scan.is_quick) {
+    scan.runs = runs_of(feature);
+  }
   objective_.scan(scan, stump_losses, leaf_losses);
 }
 
@@ -158,10 +179,26 @@ void StumpScanner::scan_with_minimum(Feature feature, Counted counted, LaneCosts
   objective_.scan(scan, stump_losses, leaf_losses);
 }
 
+const std::uint8_t* StumpScanner::ties_of(Feature feature) {
+  std::vector<std::uint8_t>& ties = ties_[feature];
+  if (!is_listed_[feature]) {
+    is_listed_[feature] = true;
+    const Column column = subset_->column(feature);
+    ties.clear();
+    for (std::size_t begin = 0; begin < column.size(); begin += kMostBlockRows) {
+      const std::size_t end = std::min(begin + kMostBlockRows, column.size());
+      std::size_t at = std::max<std::size_t>(begin, 1);
+      while (at < end && (column[at].rank_and_flag & ~1U) + 1 != column[at - 1].rank_and_flag) ++at;
+      ties.push_back(at < end);
+    }
+  }
+  return ties.data();
+}
+
 const Run* StumpScanner::runs_of(Feature feature) {
   std::vector<Run>& runs = runs_[feature];
-  if (!has_runs_[feature]) {
-    has_runs_[feature] = true;
+  if (!is_listed_[feature]) {
+    is_listed_[feature] = true;
     const Column column = subset_->column(feature);
     if (runs.size() <= column.size()) runs.resize(column.size() + 1);
     Run* const last = classes_ <= 2 ? list_two_class_runs(column, runs.data())

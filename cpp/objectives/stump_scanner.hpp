@@ -27,9 +27,11 @@ class StumpScanner {
   void scan_with_minimum(Feature feature, Counted counted, LaneCosts& stump_losses);
 
  private:
+  void load_rows(std::span<const Label> renumbered, auto rows);
   template <typename Weight>
-  void load_rows(std::span<const Label> renumbered, Weight* weight_of_row);
+  void load_rows(std::span<const Label> renumbered, auto rows, Weight* weight_of_row);
   StumpScan scan_of(Feature feature);
+  const std::uint8_t* ties_of(Feature feature);
   const Run* runs_of(Feature feature);
   Run* list_two_class_runs(Column column, Run* out) const;
   Run* list_many_class_runs(Column column, Run* out) const;
@@ -48,7 +50,8 @@ class StumpScanner {
   std::vector<double> wide_weights_;
   std::vector<std::uint8_t> offset_of_row_;
   std::vector<std::vector<Run>> runs_;
-  std::vector<bool> has_runs_;
+  std::vector<std::vector<std::uint8_t>> ties_;
+  std::vector<bool> is_listed_;  // by feature: its runs or its ties
 
   Feature root_ = 0;
   std::span<const LeftSide> cuts_;
