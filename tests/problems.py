@@ -13,7 +13,7 @@ from certree.estimators.parameters import checked
 from certree.estimators.targets import training_set
 from certree.exact.blueprint import chosen_kernel
 from certree.exact.coordinator import Coordinator
-from certree.exact.interval_method import IntervalMethod
+from certree.exact.interval_method import IntervalMethod, is_brief_proof
 from certree.exact.problem import SHORTCUTS, Problem, Shortcuts, shape_of
 
 # kind: (rows, features, distinct values of a feature, depths, how many problems)
@@ -119,7 +119,9 @@ class Case:
     def coordinator(self, limits, n_threads=1, checkpoint=None, **more):
         problem, shape = self.problem()
         ahead = partial(head_start, problem, shape)
-        method = IntervalMethod(problem, shape, n_threads, ahead, checkpoint=checkpoint)
+        # Half of the cases keep the warm start, as under a short time limit.
+        is_cold = len(self.y) % 2 == 0 and is_brief_proof(problem, shape, limits)
+        method = IntervalMethod(problem, shape, n_threads, ahead, None, checkpoint, is_cold)
         return Coordinator(problem, method, limits, **more)
 
 

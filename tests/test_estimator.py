@@ -4,6 +4,7 @@ import dataclasses
 import pickle
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from sklearn.utils.estimator_checks import (
 )
 
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
+from certree.estimators import searches
 
 X, Y = load_iris(return_X_y=True, as_frame=True)
 
@@ -87,6 +89,17 @@ def test_max_gap_saves_work():
     exact, rough = (OptimalTreeClassifier(max_gap=gap).fit(*noise(300, 4)) for gap in (0, 0.3))
     assert rough.result_.status == "gap_reached"
     assert rough.result_.statistics["scans"] < exact.result_.statistics["scans"] / 2
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("limit", "starts_cold"),
+    [({}, True), ({"max_gap": 0.3}, False), ({"time_limit": 0.001}, False)],
+)
+def test_only_a_search_that_will_end_in_a_proof_goes_without_a_warm_start(limit, starts_cold):
+    with mock.patch.object(searches, "IntervalMethod", wraps=searches.IntervalMethod) as method:
+        OptimalTreeClassifier(**limit).fit(*noise(300, 4))
+    assert method.call_args.kwargs["starts_cold"] == starts_cold
 
 
 def test_frames_arrays_and_layouts_give_one_tree():

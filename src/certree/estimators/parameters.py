@@ -193,7 +193,8 @@ def dilemma_rules(*criteria: str) -> dict[str, _Rule]:
 
 def checked(estimator: Any) -> dict[str, Any]:
     """Its parameters as plain Python values."""
-    parameters = {name: getattr(estimator, name) for name in _names_of(type(estimator))}
+    kind: type = type(estimator)
+    parameters = {name: getattr(estimator, name) for name in _names_of(kind)}
     settings, rules = {}, _RULES | getattr(estimator, "_own_rules", {})
     for name, value in parameters.items():
         allowed, accepts = rules[name]

@@ -23,7 +23,7 @@ from certree.estimators.published import published_search
 from certree.estimators.regression_inputs import RuledSet
 from certree.estimators.resuming import checkpoint_for
 from certree.exact.coordinator import Coordinator, Fitted, Limits, Method, Outcome, Scale
-from certree.exact.interval_method import AnyProblem, IntervalMethod, Workers
+from certree.exact.interval_method import AnyProblem, IntervalMethod, Workers, is_brief_proof
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
 from certree.exact.problem import Problem, shape_of
 from certree.exact.regression_problem import RegressionProblem
@@ -103,7 +103,10 @@ def _prove(
         if dispatcher := reach(partial(JobRunner, problem.blueprint)):
             workers = partial(ClusterExecutor, problem.objective, dispatcher)
         ahead = partial(head_start, problem, shape)
-        method = IntervalMethod(problem, shape, workers, ahead, first_tree, checkpoint)
+        is_brief = is_brief_proof(problem, shape, _limits(settings))
+        method = IntervalMethod(
+            problem, shape, workers, ahead, first_tree, checkpoint, starts_cold=is_brief
+        )
         outcome: Outcome[Any] = _run(problem, method, settings, started, interrupted)
     if checkpoint and checkpoint.failure:
         warnings.warn(f"The checkpoint is out of date: {checkpoint.failure}", stacklevel=4)
@@ -142,6 +145,11 @@ def _dilemma_method(problem: AnyProblem, shape: _core.Shape, settings: Settings)
     return DilemmaMethod(problem, shape, budget, priority=priority, **options)
 
 
+def _limits(settings: Settings) -> Limits:
+    seconds = math.inf if settings["time_limit"] is None else settings["time_limit"]
+    return Limits(seconds=seconds, gap=settings.get("max_gap", 0.0))
+
+
 def _run(
     problem: Scale[Fitted],
     method: Method[Any],
@@ -149,8 +157,7 @@ def _run(
     started: float,
     interrupted: bool = False,
 ) -> Outcome[Fitted]:
-    seconds = math.inf if settings["time_limit"] is None else settings["time_limit"]
-    limits = Limits(seconds=seconds, gap=settings.get("max_gap", 0.0))
+    limits = _limits(settings)
     with progress_display() if settings["verbose"] else nullcontext() as listener:
         coordinator = Coordinator(problem, method, limits, started=started, listener=listener)
         if interrupted:

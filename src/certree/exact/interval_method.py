@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 from certree import _core
 from certree.checkpoint import Checkpoint
+from certree.exact.coordinator import Limits
 from certree.exact.frontiers import State
 from certree.exact.incumbent import Incumbent
 from certree.exact.jobs import Part, native_tree, plain_tree
@@ -18,8 +19,8 @@ from certree.exact.warm_start import warm_start
 # Table cells that the first greedy tree may visit to try the splits that tie with CART's choice.
 _TIE_ALLOWANCE = 2**23
 _DEEP = 4
-# A proof at depth 3 for classes takes about its rows times the cube of its features. Up to this,
-# which is about a second, a warm start would delay it by more than it could be of use.
+# A proof at depth 3 for classes takes about its rows times the cube of its features. This much
+# takes about a second.
 _BRIEF_WORK = 5 * 10**7
 
 AnyProblem = Problem | RegressionProblem
@@ -32,6 +33,14 @@ Workers = int | Callable[[_core.StopSignal], Executor]
 def cart_tree(problem: AnyProblem, shape: _core.Shape, stop: _core.StopSignal) -> _core.Node:
     """CART's tree, or a better one."""
     return problem.objective.grow_greedy(problem.all_rows, shape, stop, _TIE_ALLOWANCE)
+
+
+def is_brief_proof(problem: AnyProblem, shape: _core.Shape, limits: Limits) -> bool:
+    """A warm start only delays such a proof. A search that may stop short of one needs its tree."""
+    if shape.depth != 3 or not isinstance(problem, Problem) or limits.gap > 0:
+        return False
+    work = problem.all_rows.size * problem.all_rows.features**3
+    return bool(work <= _BRIEF_WORK * min(1, limits.seconds / 10))
 
 
 class IntervalMethod:
@@ -47,8 +56,9 @@ class IntervalMethod:
         head_start: HeadStart | None = None,
         first_tree: _core.Node | None = None,
         checkpoint: Checkpoint | None = None,
+        starts_cold: bool = False,
     ) -> None:
-        self._problem, self._shape = problem, shape
+        self._problem, self._shape, self._starts_cold = problem, shape, starts_cold
         self._workers, self._head_start = workers, head_start
         self._first_tree, self._checkpoint = first_tree, checkpoint
         self._saved: State = (checkpoint and checkpoint.saved) or {}
@@ -93,9 +103,8 @@ class IntervalMethod:
 
     def _search(self, searcher: Searcher, executor: Executor, best: Incumbent[_core.Node]) -> None:
         table, shape, stop = Part(self._problem.all_rows), self._shape, searcher.stop
-        work = table.rows.size * table.rows.features**3
-        is_brief = shape.depth == 3 and isinstance(self._problem, Problem) and work <= _BRIEF_WORK
-        while self._height < shape.depth and not (is_brief or best.is_settled or stop.stopped):
+        last_height = 0 if self._starts_cold else shape.depth - 1
+        while self._height <= last_height and not (best.is_settled or stop.stopped):
             self._start = self._start or best.tree
             warm_start(searcher, table, shape, self._start, self._height, best)
             if stop.stopped:
