@@ -7,11 +7,14 @@ rm -rf "$target"
 .venv/bin/pip install --quiet --no-deps --target "$target" . \
     -C "cmake.define.CERTREE_SANITIZE=$1" -C cmake.build-type=RelWithDebInfo -C install.strip=false
 
-# Greedy growth has no threads, so only the memory sanitizers run it.
+# Greedy growth and routing have no threads, so only the memory sanitizers run them.
 tests="tests/test_search.py tests/test_regression_search.py tests/test_stopping.py"
-tests="$tests tests/test_dilemma_trees.py tests/test_dilemma_estimators.py"
+tests="$tests tests/test_shortcuts.py tests/test_dilemma_trees.py tests/test_dilemma_estimators.py"
 tests="$tests tests/test_divided_jobs.py tests/test_checkpoints.py tests/test_large_tables.py"
-[ "$1" = thread ] || tests="$tests tests/test_growth.py tests/test_constrained_estimators.py"
+if [ "$1" != thread ]; then
+    tests="$tests tests/test_growth.py tests/test_constrained_estimators.py"
+    tests="$tests tests/test_exports.py::test_rows_are_routed_as_by_walking_the_tree"
+fi
 
 # -S keeps the editable install from taking over the import. Python frees little at exit, so
 # leaks are not reported. setarch turns off address randomisation, which the runtimes can trip on.
