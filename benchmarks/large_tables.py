@@ -3,11 +3,8 @@
 Each fit has a fresh process, whose peak includes Python, the libraries and the table itself.
 """
 
-import multiprocessing
-import time
 from collections.abc import Callable
 from functools import partial
-from multiprocessing.synchronize import Event
 
 import numpy as np
 from common import (
@@ -19,6 +16,7 @@ from common import (
     print_row,
     read_set,
 )
+from peer import peer_fit
 
 # pycontree is stopped once it has taken this many times as long.
 ENOUGH = 30
@@ -42,26 +40,9 @@ def prove(make_table: Callable[[], Table], depth: int) -> tuple[int, int, float]
     return len(y), round(result.objective * len(y)), result.seconds
 
 
-def fit_peer(make_table: Callable[[], Table], depth: int, has_begun: Event) -> None:
-    from pycontree import ConTree
-
-    table = make_table()
-    has_begun.set()
-    ConTree(max_depth=depth, time_limit=10**6).fit(*table)
-
-
 def peer_ratio(make_table: Callable[[], Table], depth: int, own_seconds: float) -> str:
-    context = multiprocessing.get_context("spawn")
-    has_begun = context.Event()
-    peer = context.Process(target=fit_peer, args=(make_table, depth, has_begun))
-    peer.start()
-    has_begun.wait(600)
-    started = time.perf_counter()
-    peer.join(ENOUGH * own_seconds)
-    if peer.exitcode is None:
-        peer.kill()
-        return f"over {ENOUGH}"
-    return "failed" if peer.exitcode else f"{(time.perf_counter() - started) / own_seconds:.1f}"
+    fitted = peer_fit(make_table, depth, ENOUGH * own_seconds)
+    return f"{fitted[0] / own_seconds:.1f}" if fitted else f"over {ENOUGH}"
 
 
 def main() -> None:
