@@ -25,8 +25,8 @@ NEVER = 10**8
 LARGE_SETS = "shuttle", "skin"
 
 
-def without(*shortcuts: str) -> AbstractContextManager[object]:
-    limits = problem.SHORTCUTS._replace(**dict.fromkeys(shortcuts, NEVER))
+def without(shortcut: str) -> AbstractContextManager[object]:
+    limits = problem.SHORTCUTS._replace(**{shortcut: NEVER})
     return patch.object(problem, "SHORTCUTS", limits)
 
 
@@ -34,7 +34,6 @@ SETTINGS: dict[str, AbstractContextManager[object]] = {
     "With all, s": nullcontext(),
     "Hard rows": without("rows_to_thin"),
     "Screen": without("rows_to_screen"),
-    "Both": without("rows_to_thin", "rows_to_screen"),
     "Merged rows": patch.object(Merger, "of", lambda *_: Merger()),
     "Cold start": patch.object(interval_method, "_BRIEF_WORK", 0),
 }

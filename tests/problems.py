@@ -30,7 +30,7 @@ PLAIN = [f"{kind}-{seed}" for kind, shape in KINDS.items() for seed in range(sha
 MIXED = [f"{name}-mixed" for name in PLAIN]
 NAMES = PLAIN + MIXED
 # Problems this small would take none.
-EVERY_SHORTCUT = Shortcuts(rows_to_screen=1, rows_to_thin=1, loss_to_thin=1.0)
+EVERY_SHORTCUT = Shortcuts(rows_to_screen=1, rows_to_thin=1, loss_to_thin=1.0, loss_to_screen=0.0)
 
 
 @dataclass

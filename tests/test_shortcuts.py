@@ -11,7 +11,7 @@ from test_search import ROUNDING, assert_true_throughout, optima_by_rank_column,
 from certree import _core
 from certree.exact.problem import Shortcuts
 
-NO_SHORTCUT = Shortcuts(2**31, 2**31, 0.0)
+NO_SHORTCUT = Shortcuts(2**31, 2**31, 0.0, 0.0)
 
 
 def wide_case(seed):

@@ -20,7 +20,7 @@ struct Objective : Misclassification {
   Objective(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
             Array<Cost, 1> weights, Array<Cost, 1> unavoidable, Array<bool, 1> contested,
             Array<Cost, 2> gain_table, Array<std::uint32_t, 1> kinds, bool proportional,
-            Cost cost_of_split, Row fewest_rows, std::tuple<Row, Row, double> limits,
+            Cost cost_of_split, Row fewest_rows, std::tuple<Row, Row, double, double> limits,
             const std::string& kernel)
       : Misclassification(
             Dataset(view(ranks), view(by_level), view(labels), Label(gain_table.shape(1))),
@@ -139,7 +139,7 @@ void bind_objectives(nb::module_& module) {
   searchable<Objective, Misclassification>(module, "Objective")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
                     Array<Cost, 1>, Array<bool, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool,
-                    Cost, Row, std::tuple<Row, Row, double>, const std::string&>(),
+                    Cost, Row, std::tuple<Row, Row, double, double>, const std::string&>(),
            "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "contested"_a,
            "gain_table"_a, "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "shortcuts"_a,
            "kernel"_a);

@@ -27,9 +27,10 @@ struct Losses {
 
 // Where the search takes its shortcuts. They change its speed, never its answer's cost.
 struct Shortcuts {
-  Row rows_to_screen;   // the fewest in a subset of several classes
-  Row rows_to_thin;     // the fewest in a subset that is searched on its hard rows
-  double loss_to_thin;  // the highest share of that subset's weight that a good tree may lose
+  Row rows_to_screen;     // the fewest in a subset of several classes
+  Row rows_to_thin;       // the fewest in a subset that is searched on its hard rows
+  double loss_to_thin;    // the highest share of that subset's weight that a good tree may lose
+  double loss_to_screen;  // the lowest such share in a subset that is screened
 };
 
 // What some rows' labels say before any split is tried.

@@ -69,7 +69,7 @@ bool DepthTwoSearch<ClassPass>::screen_roots(const Summary& summary, Shape shape
                                              std::span<const Feature> children,
                                              std::span<const Cost> known_by_root,
                                              std::span<Cost> by_root) {
-  if (!screen_.load(*subset_, summary)) return false;
+  if (!screen_.load(*subset_, summary, pass_.cutoff())) return false;
   while (!stop_.stopped()) {
     const auto is_open = [&](Feature root) { return known_by_root[root] < pass_.cutoff(); };
     roots = {roots.begin(), std::ranges::partition_point(roots, is_open)};

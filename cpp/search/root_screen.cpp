@@ -24,7 +24,7 @@ void spread(const Cuts& cuts, Row most, std::vector<Row>& chosen) {
 
 }  // namespace
 
-bool RootScreen::load(const Subset& subset, const Summary& summary) {
+bool RootScreen::load(const Subset& subset, const Summary& summary, Cost cutoff) {
   const auto classes = std::ranges::count_if(summary.gains, [](Cost gain) { return gain > 0; });
   const Row fewest = objective_.shortcuts.rows_to_screen;
   const bool is_large = subset.size() / kLarge >= fewest;
@@ -36,6 +36,8 @@ bool RootScreen::load(const Subset& subset, const Summary& summary) {
   for (Feature feature = 0; feature < subset.features(); ++feature) {
     if (objective_.data.by_level(feature)) return false;
   }
+  // Where mistakes are few, a block hides more of them than tell one cut from another.
+  if (cutoff < objective_.shortcuts.loss_to_screen * summary.weight) return false;
   subset_ = &subset;
   passes_per_root_ = is_large ? 2 : 1;
   // A block hides mistakes in step with its size, and takes the same time at any size.

@@ -20,7 +20,7 @@ class RootScreen {
       : objective_(objective), stop_(stop), screen_(objective) {}
 
   // False if the screen cannot serve this subset, or would not pay.
-  bool load(const Subset& subset, const Summary& summary);
+  bool load(const Subset& subset, const Summary& summary, Cost cutoff);
 
   // Screens as many of the first roots as fit. Empty if it was stopped.
   std::span<const Root> run(std::span<const Feature> roots, std::span<const Feature> children);

@@ -113,7 +113,7 @@ class Objective(Misclassification, Searchable):
         proportional: bool,
         split_cost: float,
         min_leaf: int,
-        shortcuts: tuple[int, int, float],
+        shortcuts: tuple[int, int, float, float],
         kernel: str,
     ) -> None: ...
 

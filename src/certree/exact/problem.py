@@ -25,6 +25,7 @@ class Shortcuts(NamedTuple):
     rows_to_screen: int = 200
     rows_to_thin: int = 500
     loss_to_thin: float = 0.09
+    loss_to_screen: float = 0.08
 
 
 SHORTCUTS = Shortcuts()
