@@ -196,11 +196,12 @@ const std::uint8_t* StumpScanner::ties_of(Feature feature) {
 }
 
 const Run* StumpScanner::runs_of(Feature feature) {
-  std::vector<Run>& runs = runs_[feature];
+  UnfilledVector<Run>& runs = runs_[feature];
   if (!is_listed_[feature]) {
     is_listed_[feature] = true;
     const Column column = subset_->column(feature);
-    if (runs.size() <= column.size()) runs.resize(column.size() + 1);
+    runs.clear();
+    runs.resize(column.size() + 1);
     Run* const last = classes_ <= 2 ? list_two_class_runs(column, runs.data())
                                     : list_many_class_runs(column, runs.data());
     const Label last_label = label_of_row_[column.back().row];

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "data/unfilled.hpp"
 #include "objectives/left_side.hpp"
 #include "objectives/misclassification.hpp"
 
@@ -49,7 +50,7 @@ class StumpScanner {
   std::vector<std::int32_t> narrow_weights_;
   std::vector<double> wide_weights_;
   std::vector<std::uint8_t> offset_of_row_;
-  std::vector<std::vector<Run>> runs_;
+  std::vector<UnfilledVector<Run>> runs_;
   std::vector<std::vector<std::uint8_t>> ties_;
   std::vector<bool> is_listed_;  // by feature: its runs or its ties
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "data/unfilled.hpp"
 #include "objectives/family.hpp"
 #include "objectives/left_side.hpp"
 
@@ -27,7 +28,7 @@ class Cuts {
   }
 
  private:
-  std::vector<Row> rows_;
+  UnfilledVector<Row> rows_;
   std::vector<Cost> weights_;  // empty where every row can add the same
   Cost per_row_ = 1;
 };
