@@ -33,7 +33,7 @@ def timed_proof(table: Table, depth: int, **options: Any) -> tuple[float, float]
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--set", default="rice-train")
+    parser.add_argument("--set", default="htru-train")
     parser.add_argument("--depth", type=int, default=4)
     arguments = parser.parse_args()
     table = read_set(arguments.data, arguments.set)

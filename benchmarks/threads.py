@@ -1,4 +1,4 @@
-"""Times two threads beside one at depth 3, on the *-train sets that take over half a second.
+"""Times two threads beside one at depth 3, on the *-train sets that take over 0.2 s.
 
 Two separate fits at once share no work, so their speed-up shows what the machine allows.
 """
@@ -40,7 +40,7 @@ def main() -> None:
     speed_ups = []
     for name in train_sets(arguments.data) + arguments.sets:
         table = read_set(arguments.data, name)
-        if median(seconds_per_fit(table) for _ in range(3)) <= 0.5:
+        if median(seconds_per_fit(table) for _ in range(3)) <= 0.2:
             continue
         # Taking turns spreads the machine's noise over all three.
         rounds = [
