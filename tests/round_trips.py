@@ -51,7 +51,7 @@ def run_onnx(graph, frame):
     session = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
     inputs = session.get_inputs()
     if [one.name for one in inputs] == ["X"]:
-        return session.run(None, {"X": frame.to_numpy(np.float32, na_value=np.nan)})
+        return session.run(None, {"X": frame.to_numpy(np.float64, na_value=np.nan)})
     tensors = {}
     for one, (_, column) in zip(inputs, frame.items(), strict=True):
         if one.type == "tensor(string)":
@@ -60,6 +60,6 @@ def run_onnx(graph, frame):
             times = pd.to_datetime(column, utc=True).dt.tz_localize(None)
             values = times.to_numpy("datetime64[us]").view(np.int64)
         else:
-            values = column.to_numpy(np.float32, na_value=np.nan)
+            values = column.to_numpy(np.float64, na_value=np.nan)
         tensors[one.name] = values.reshape(-1, 1)
     return session.run(None, tensors)

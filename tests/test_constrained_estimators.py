@@ -40,7 +40,8 @@ BOTH = pytest.mark.parametrize(
 def expected_failures(estimator):
     reason = "A repeated row is drawn more often than a heavier one, as in scikit-learn's forests."
     is_drawn = getattr(estimator, "bootstrap", False)
-    return {"check_sample_weight_equivalence_on_dense_data": reason} if is_drawn else {}
+    checks = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
+    return dict.fromkeys(checks, reason) if is_drawn else {}
 
 
 @parametrize_with_checks(

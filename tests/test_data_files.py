@@ -478,7 +478,7 @@ def test_new_rows_match_levels_and_point_out_unseen_ones():
     rows = new(column_x("NA|?|Zu\N{COMBINING DIAERESIS}rich|Paris|Bern|ZÜRICH"), wanted)
     assert values(rows) == ["NA", None, "Zürich", " Paris", "Bern", "ZÜRICH"]
     assert rows.notes == [
-        "warning: 'x' has a level not seen in training in 2 rows, such as 'ZÜRICH', which looks "
+        "warning: 'x' has a level not seen in training, or rare there, in 2 rows, such as 'ZÜRICH', which looks "
         "like 'Zürich'"
     ]
 

@@ -33,6 +33,14 @@ def onnx_answers(model, frame):
     return run_onnx(graph.SerializeToString(), frame)
 
 
+def without_twins_of_training_values(model, rows):
+    """A training row that a tree left out may hold 0.3 where the tree asks for at most 0.3. The
+    float32 nearest to it is a little more, but scikit-learn cannot tell the two apart."""
+    for column, thresholds in model.columns_.thresholds_to_round.items():
+        rows = rows[~rows.iloc[:, column].isin(np.float32(thresholds))]
+    return rows
+
+
 def test_the_random_trees_have_every_kind_of_split():
     text = "\n".join(random_model(seed)[0].to_text() for seed in TREES)
     for name in random_model(0)[1].columns.union(["few", "many", "grade", "code", "day", "time"]):
@@ -43,16 +51,16 @@ def test_the_random_trees_have_every_kind_of_split():
 
 
 @pytest.mark.parametrize("seed", TREES)
-def test_databases_and_python_answer_as_predict(seed):
+def test_databases_python_and_onnx_answer_as_predict(seed):
     model, X = random_model(seed)
     rows = probing_rows(model, X)
     expected = model.predict(rows).tolist()
     assert run_sql(model, rows) == expected
     assert run_duckdb(model, rows) == expected
     assert run_python(model, rows) == expected
+    assert onnx_answers(model, rows)[0].reshape(np.shape(expected)).tolist() == expected
 
 
-@pytest.mark.filterwarnings("ignore:.* too few digits")
 @pytest.mark.parametrize("seed", TREES)
 def test_scikit_learn_and_onnx_answer_as_predict_on_float32(seed):
     model, X = random_model(seed)
@@ -77,7 +85,8 @@ def test_a_forest_s_exports_answer_as_predict(seed):
     assert run_python(model, rows) == expected.tolist()
     assert_array_equal(onnx_answers(model, rows)[0].reshape(expected.shape), expected)
     # scikit-learn sums the trees in its own way.
-    assert_allclose(model.to_sklearn().predict(rows), expected, rtol=0, atol=1e-14)
+    for table in (X, without_twins_of_training_values(model, rows)):
+        assert_allclose(model.to_sklearn().predict(table), model.predict(table), rtol=0, atol=1e-14)
 
 
 @pytest.mark.parametrize("name", ["python", "sklearn", "onnx"])
@@ -95,7 +104,8 @@ def test_shap_values_add_up_to_the_prediction(seed):
     import shap
 
     model, X = random_model(seed)
-    rows, peer = probing_rows(model, X, np.float32), model.to_sklearn()
+    rows = without_twins_of_training_values(model, probing_rows(model, X, np.float32))
+    peer = model.to_sklearn()
     expected = model.predict_proba(rows) if is_classifier(model) else model.predict(rows)
     if isinstance(peer, Pipeline):
         rows, peer = peer[:-1].transform(rows), peer[-1]
@@ -150,24 +160,9 @@ def test_a_leaf_whose_cheapest_class_is_not_its_most_probable():
     assert shares[0].tolist() == [1 / 3, 2 / 3]
 
 
-@pytest.mark.parametrize("name", ["sklearn", "onnx"])
-def test_splits_that_float32_cannot_hold_are_named(name):
-    def export(values):
-        model = OptimalTreeClassifier().fit(pd.DataFrame({"t": values}), [0, 1])
-        return getattr(model, f"to_{name}")()
-
-    with pytest.raises(ValueError, match=r"cannot express the split t <= 1.3\d*e\+308"):
-        export([1e308, 1.7e308])
-    with pytest.warns(
-        UserWarning, match=r"too few digits for the split t <= 1700000000\.5"
-    ) as seen:
-        export([1_700_000_000, 1_700_000_001])
-    assert seen[0].filename == __file__
-
-
 @pytest.mark.parametrize(
     ("levels", "cause"),
-    [(["", None, "a"], "empty string"), ([2**24 + 1, 2**24, 2**24], "float32 cannot hold")],
+    [(["", None, "a"], "empty string"), ([2**53 + 1, 2**53, 2**53], "float64 cannot tell")],
 )
 def test_levels_that_onnx_cannot_tell_apart_are_named(levels, cause):
     model = OptimalTreeClassifier(categorical_features=["x"])

@@ -177,11 +177,12 @@ def test_levels_match_by_value_not_by_code():
 @pytest.mark.parametrize("chosen", [["zip"], [1], [False, True], np.array([1])])
 def test_categorical_features_makes_codes_levels(chosen, tmp_path):
     X, y = pd.DataFrame({"age": 30, "zip": [10, 20, 30, 40]}), [1, 0, 1, 0]
-    model = reloaded(OptimalTreeClassifier(1, categorical_features=chosen).fit(X, y), tmp_path)
+    model = OptimalTreeClassifier(1, categorical_features=chosen).fit(X, y)
     assert (model.feature_types_, model.categories_) == (
         ["number", "category"],
         [[], [10, 20, 30, 40]],
     )
+    model = reloaded(model, tmp_path)
     assert model.predict(X.astype(float)).tolist() == run_sql(model, X) == y
 
 

@@ -1,13 +1,28 @@
 """What a model knows about the columns of its training table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
+
+from certree import values
 
 MAX_LEVELS = 100_000
 
 Kind = Literal["number", "boolean", "date", "ordered", "category"]
 Level = str | bool | int | float
+LevelType = Literal["text", "printed", "interval", "date", "instant", "number", "boolean"]
+
+# Two values are the same level if the function of their column gives the same for both.
+LEVEL_KEYS: dict[LevelType, Callable[[Any], Level]] = {
+    "text": values.text_level,
+    "printed": values.printed_level,
+    "interval": values.interval_level,
+    "date": values.date_level,
+    "instant": values.instant_level,
+    "number": values.number_level,
+    "boolean": values.number_level,
+}
 
 
 @dataclass(frozen=True)
@@ -19,8 +34,18 @@ class ColumnType:
 
     kind: Kind = "number"
     levels: tuple[Level, ...] = ()
+    level_type: LevelType | None = None  # None unless it is "ordered" or a "category"
     has_missing: bool = False
     is_utc: bool = False  # for dates that came with a time zone
+    # Whether the category has so many levels that it is split only one level against the rest.
+    has_many_levels: bool = False
+    # The places of the levels that too few rows share for a saved model to list them unasked.
+    rare_levels: frozenset[int] = frozenset()
+
+    @property
+    def key_of(self) -> Callable[[Any], Level]:
+        assert self.level_type is not None
+        return LEVEL_KEYS[self.level_type]
 
 
 PLAIN_NUMBER = ColumnType()
@@ -33,9 +58,25 @@ class Columns:
     # Frames may label columns with numbers, which scikit-learn does not take for names.
     other_labels: list[str] | None = None
     types: Mapping[int, ColumnType] = field(default_factory=dict)  # all but the plain numbers
+    # By column, the thresholds that a training row would cross if it were rounded to float32.
+    # Rounding the threshold too mends the first kind, as when 0.3 meets "at most 0.3". Nothing
+    # mends the second, where a column is also listed if it has values beyond float32's range.
+    thresholds_to_round: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    fine_thresholds: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def labels(self) -> list[str] | None:
+        """The names, or else the other labels, unless those merely count the columns."""
+        return self.names or (None if counts_columns(self.other_labels) else self.other_labels)
 
     def type_of(self, column: int) -> ColumnType:
         return self.types.get(column, PLAIN_NUMBER)
 
     def name_of(self, column: int) -> str:
-        return self.names[column] if self.names else f"x{column}"
+        labels = self.labels
+        return labels[column] if labels else f"x{column}"
+
+
+def counts_columns(labels: list[str] | None) -> bool:
+    """Whether they are 0, 1, 2 and so on, which pandas gives to columns that have no labels."""
+    return all(label == str(place) for place, label in enumerate(labels or ()))

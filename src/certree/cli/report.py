@@ -54,6 +54,8 @@ def describe(model: Model) -> str:
     else:
         lines += [f"greedy tree  {start.objective:.6g}" for start in result.history[:1]]
         lines.append(f"iterations   {result.statistics.get('iterations', 0):,}")
+    if model.splits_covered_ != "all":
+        lines.append(f"splits tried {model.splits_covered_}")
     if result.statistics.keys() >= _BOX_FIGURES:
         lines.append(_BOXES.format_map(result.statistics))
     lines.append(f"seconds      {result.seconds:.3g}")
@@ -71,7 +73,7 @@ def describe(model: Model) -> str:
 def _verdict(model: Searched) -> str:
     status = model.result_.status
     if status == "optimal":
-        return optimality(model.get_params())
+        return optimality(model.get_params(), model.splits_covered_ == "all")
     if not isinstance(model, Proven):
         if model.result_.statistics.get("exhausted"):
             return "not proven optimal; no candidate split is left to try"

@@ -13,6 +13,7 @@ from certree.estimators.rule_bound import RuleBound
 from certree.greedy.plan import Plan
 from certree.model_file import SavedRegressor
 from certree.progress import status_line
+from certree.table.float32 import noting_fine_thresholds
 from certree.tree import ValueTree
 
 
@@ -33,7 +34,8 @@ class ConstrainedRegressor(RuleBound):
             yield lambda count: show(f"{noun} {count:,}", count.bit_length())
 
     def _set_grown(self, plan: Plan, trees: Sequence[ValueTree], n_cuts_solved: int) -> None:
-        self._set_fitted(plan.columns, outputs_of(plan.rules, plan.targets), trees)
+        columns = noting_fine_thresholds(plan.columns, trees, plan.values)
+        self._set_fitted(columns, outputs_of(plan.rules, plan.targets), trees)
         self.n_cuts_solved_ = n_cuts_solved
 
     def _to_saved(self) -> SavedRegressor:

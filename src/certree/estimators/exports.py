@@ -1,11 +1,12 @@
 """The forms in which a fitted model can be read or deployed. Each imports its format late."""
 
 from collections.abc import Callable
-from copy import copy
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sklearn.base import BaseEstimator
 
+from certree.estimators.inputs import new_features
 from certree.export.account import Account
 from certree.export.subject import Subject
 
@@ -36,18 +37,20 @@ class ModelExports(BaseEstimator):
     def to_sklearn(self) -> Any:
         """The same model as a fitted scikit-learn tree or forest, for `plot_tree` and SHAP.
 
-        If the table has text, categories or dates, it is the last step of a `Pipeline`. Raises
-        `ValueError` for a leaf whose cheapest class is not its most probable one.
+        If the table has text, categories, dates, or numbers that float32 would put on the wrong
+        side of a split, it is the last step of a `Pipeline`.
+
+        Raises `ValueError` for a leaf whose cheapest class is not its most probable one.
         """
         from certree.export.scikit_learn import to_sklearn
 
-        # The copy reads tables as this fit does, whatever is fitted later.
-        return to_sklearn(self._subject_to_run(), copy(self)._values_of)
+        subject = self._subject_to_run().without_private_levels()  # as it may be pickled
+        return to_sklearn(subject, partial(new_features, type(self), subject.columns))
 
     def to_onnx(self) -> "ModelProto":
         """The model as an ONNX graph. Needs the extra "certree[onnx]".
 
-        Its input is one float32 matrix or, if the table has text, categories or dates, one tensor
+        Its input is one float64 matrix or, if the table has text, categories or dates, one tensor
         for each column.
         """
         from certree.export.onnx import to_onnx

@@ -7,17 +7,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from certree.columns import Columns
 from certree.estimators import parameters
-from certree.estimators.regression_inputs import RuledSet, outputs_of
+from certree.estimators.regression_inputs import RuledSet, numeric_targets, outputs_of
 from certree.estimators.table_model import SingleTree, TableModel
+from certree.estimators.weights import sample_weights
 from certree.exact.coordinator import Outcome
 from certree.export.account import Account
 from certree.export.subject import Values
 from certree.model_file import SavedRegressor
 from certree.outputs import Outputs
+from certree.table.float32 import noting_fine_thresholds
 from certree.tree import ValueTree
 
 
@@ -32,6 +35,17 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel):
         """The targets' names, if they have any."""
         names = self._fitted_outputs().names
         return names and list(names)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R squared, averaged over the targets. Several named targets are matched by name."""
+        predicted, (targets, names) = self.predict(X), numeric_targets(y)
+        own = self.target_names_
+        if own and names and len(own) > 1:
+            if set(names) != set(own):
+                raise ValueError(f"y has the targets {names}, but {own} during fit")
+            targets = targets[:, [names.index(name) for name in own]]
+        weights = sample_weights(sample_weight, len(targets))
+        return float(r2_score(targets, predicted, sample_weight=weights))
 
     def _fitted_outputs(self) -> Outputs:
         check_is_fitted(self)
@@ -93,7 +107,8 @@ class SearchedRegressor(TreeRegressor):
     def _set_found(self, data: RuledSet, outcome: Outcome[ValueTree]) -> Self:
         self.result_ = outcome.result
         outputs = outputs_of(data.rules, data.targets[data.weights > 0])
-        return self._set_fitted(data.columns, outputs, [outcome.tree])
+        columns = noting_fine_thresholds(data.columns, [outcome.tree], data.values)
+        return self._set_fitted(columns, outputs, [outcome.tree])
 
     def _to_saved(self) -> SavedRegressor:
         return replace(super()._to_saved(), result=self.result_)

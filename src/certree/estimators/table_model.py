@@ -13,8 +13,9 @@ from certree.estimators import parameters
 from certree.estimators.exports import ModelExports, TreeExports
 from certree.estimators.inputs import new_features
 from certree.export.account import Account
+from certree.export.claims import splits_covered
 from certree.model_file import write_model
-from certree.tree import ClassTree, ValueTree
+from certree.tree import LEAF, ClassTree, ValueTree
 
 
 class TableModel(ModelExports):
@@ -26,22 +27,45 @@ class TableModel(ModelExports):
 
     @property
     def categories_(self) -> list[list[Level]]:
-        """Each feature's levels; none unless it is "ordered" or a "category"."""
+        """Each feature's levels, or after loading those that the file holds; none unless it is
+        "ordered" or a "category"."""
         check_is_fitted(self)
         return [list(self._columns.type_of(index).levels) for index in range(self._columns.count)]
 
+    @property
+    def used_features_(self) -> list[int]:
+        """The positions of the features that some split uses."""
+        used = set().union(*(np.unique(tree.feature).tolist() for tree in self._subject().trees))
+        return sorted(used - {LEAF})
+
+    @property
+    def columns_(self) -> Columns:
+        """All that the model knows of its columns, for the command. Its form may change."""
+        check_is_fitted(self)
+        return self._columns
+
+    @property
+    def splits_covered_(self) -> str:
+        """In words, the splits that the search chose from, and so those that a proof is about."""
+        check_is_fitted(self)
+        return splits_covered(self._columns) or "all"
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model as JSON, atomically. `certree.load` reads it back."""
-        write_model(path, self._to_saved())
+        """Writes the model as JSON, atomically. `certree.load` reads it back.
+
+        The file lists no level of a column that the model does not use, and a level that fewer
+        than five rows share only if a split names it or it is a part of an order.
+        """
+        write_model(path, self._to_saved().without_private_levels())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _values_of(self, X: Any) -> NDArray[np.floating[Any]]:
         check_is_fitted(self)
-        return new_features(self, X, self._columns)
+        return new_features(type(self), self._columns, X)
 
     def _account(self) -> Account:
         return Account(

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -13,8 +12,9 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from certree.constraints.rules import names_of
-from certree.estimators.inputs import training_features
-from certree.estimators.weights import in_range, noting_missing_values, sample_weights
+from certree.estimators.inputs import noting_rows, training_features
+from certree.estimators.target_columns import target_columns
+from certree.estimators.weights import in_range, sample_weights
 from certree.table.training_set import TrainingSet
 from certree.tree import MAX_CLASSES
 
@@ -30,34 +30,49 @@ def training_set(
     if settings["class_weight"] is not None:
         by_row = _class_weights(settings["class_weight"], data)[labels]
         weights = by_row if weights is None else by_row * weights
-    columns = noting_missing_values(columns, values, weights)
+    columns = noting_rows(columns, values, weights)
     costs = _costs(estimator.cost_matrix, classes)
     name = next(iter(names_of(y) or ()), None)
     return replace(data, columns=columns, weights=weights, costs=costs, target_name=name)
 
 
+def class_labels(y: Any) -> NDArray[Any]:
+    """A flat array of text, booleans, integers or floats, with none missing."""
+    # The checks take a tenth of a small fit, so labels that plainly pass them are spared.
+    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biu":
+        return y
+    column, *others = target_columns(y)
+    if others or len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) > 1:
+        column_or_1d(np.empty((len(column), 1 + len(others))), warn=True)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object if column.hasnans else column.cat.categories.dtype)
+    _refuse_missing_labels(column.isna().to_numpy())
+    labels = column.to_numpy()
+    kind = pd.api.types.infer_dtype(labels)
+    if kind == "string":
+        # Labels come back as they were given, and NumPy would hold a list as fixed-width text.
+        given = y.dtype.kind if isinstance(y, np.ndarray) else type(y)
+        return labels.astype(str) if given in {"U", list, tuple} else labels
+    if kind in {"mixed", "mixed-integer"}:
+        raise ValueError("y mixes text or other types of label; give them all one type")
+    if labels.dtype == object and kind in {"boolean", "integer", "floating", "mixed-integer-float"}:
+        labels = np.array(labels.tolist())
+        if labels.tolist() != column.tolist():
+            raise ValueError("y has labels that no one type of number can hold; give them as text")
+    if labels.dtype.kind not in "biuf" or labels.dtype.itemsize > 8:
+        raise ValueError(
+            f"Unknown label type: y holds {type(labels[0]).__name__} values, but labels must be "
+            "text, booleans, or whole numbers of up to 64 bits"
+        )
+    _refuse_missing_labels(np.isinf(labels))
+    return labels
+
+
 def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The sorted classes, and each row's place among them."""
-    if y is None:
-        raise ValueError("fit requires y to be passed, but the target y is None")
-    if not isinstance(y, np.ndarray) and nw.dependencies.is_into_series(y):
-        # scikit-learn would turn nullable booleans and integers into floats.
-        y = nw.from_native(y, series_only=True).to_numpy()
-    # Its checks take a tenth of a small fit, so labels that plainly pass them are spared.
-    if type(y) is np.ndarray and y.shape == (len(values),) and y.dtype.kind in "biu":
-        labels = y
-    else:
-        labels = column_or_1d(y, warn=True)
+    labels = class_labels(y)
+    if len(labels) != len(values):
         check_consistent_length(values, labels)
-    # NumPy turns a list that mixes text and NaN into text alone.
-    given = np.array(y, dtype=object).ravel() if isinstance(y, list | tuple) else labels
-    _refuse_missing_labels(~np.isfinite(labels) if labels.dtype.kind == "f" else pd.isna(given))
-    if given.dtype == object:
-        kind = pd.api.types.infer_dtype(given)
-        if kind in {"mixed", "mixed-integer"}:
-            raise ValueError("y mixes text or other types of label; give them all one type")
-        if kind in {"boolean", "integer"}:
-            labels = np.array(labels.tolist())
     if (n_classes := len(pd.unique(labels))) > MAX_CLASSES:
         raise ValueError(
             f"the target has {n_classes:,} classes, over the limit of {MAX_CLASSES:,}; is it an "
@@ -91,19 +106,33 @@ def _class_weights(class_weight: Any, data: TrainingSet) -> NDArray[np.float64]:
     return in_range("class_weight", np.array([class_weight.get(c, 1) for c in classes], float))
 
 
+def costs_among(cost_matrix: Any, classes: NDArray[Any]) -> Any:
+    """A frame that is labelled by class may have further classes, as a fold may lack some."""
+    if not isinstance(cost_matrix, pd.DataFrame):
+        return cost_matrix
+    in_order = classes.tolist()
+    for axis in cost_matrix.axes:
+        own = axis[axis.isin(in_order)].tolist()
+        if len(own) == len(in_order) and own != in_order:
+            raise ValueError(
+                f"cost_matrix must have its rows and columns in the order {_listed(in_order)}"
+            )
+    is_row, is_column = (axis.isin(in_order) for axis in cost_matrix.axes)
+    if not is_row.sum() == is_column.sum() == len(in_order):
+        return cost_matrix
+    return cost_matrix.loc[is_row, is_column]
+
+
 def _costs(cost_matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | None:
     if cost_matrix is None:
         return None
-    costs, in_order = np.array(cost_matrix, dtype=np.float64), classes.tolist()
-    order = f"in the order {_listed(in_order)}"
+    costs = np.array(costs_among(cost_matrix, classes), dtype=np.float64)
     if len(costs) != len(classes):
         raise ValueError(
             f"cost_matrix is {len(costs)} by {len(costs)}, but it needs a row and a column for "
-            f"each of the {len(classes)} classes, {order}"
+            f"each of the {len(classes)} classes, in the order {_listed(classes.tolist())}; a "
+            "frame that is labelled by class may have more"
         )
-    for axis in cost_matrix.axes if isinstance(cost_matrix, pd.DataFrame) else []:
-        if set(axis) == set(in_order) and list(axis) != in_order:
-            raise ValueError(f"cost_matrix must have its rows and columns {order}")
     return in_range("cost_matrix", costs)
 
 

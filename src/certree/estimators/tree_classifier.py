@@ -5,13 +5,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators import parameters
 from certree.estimators.table_model import SingleTree
+from certree.estimators.targets import class_labels, costs_among
+from certree.estimators.weights import sample_weights
 from certree.export.subject import Classes
 from certree.model_file import SavedClassifier
 from certree.result import SearchResult
+from certree.table.float32 import noting_fine_thresholds
 from certree.table.training_set import TrainingSet
 from certree.tree import ClassTree
 
@@ -26,6 +30,12 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)
         return self._tree.class_shares.take(leaves, axis=0)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the rows that are classified correctly, without class weights or costs."""
+        predicted, labels = self.predict(X), class_labels(y)
+        weights = sample_weights(sample_weight, len(labels))
+        return float(accuracy_score(labels, predicted, sample_weight=weights))
 
     @property
     def is_weighted_(self) -> bool:
@@ -56,7 +66,13 @@ class TreeClassifier(ClassifierMixin, SingleTree):
     def _set_fitted(
         self, source: TrainingSet | SavedClassifier, tree: ClassTree, result: SearchResult
     ) -> Self:
-        self._set_columns(source.columns)
+        columns = source.columns
+        if isinstance(source, TrainingSet):
+            columns = noting_fine_thresholds(columns, [tree], source.values)
+        self._set_columns(columns)
+        if self.cost_matrix is not None:
+            costs = costs_among(self.cost_matrix, source.classes)
+            self._settings["cost_matrix"] = np.asarray(costs).tolist()
         self._tree = tree
         self.classes_, self._target_name = source.classes, source.target_name
         self.result_ = result

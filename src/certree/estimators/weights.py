@@ -1,12 +1,9 @@
 """Checks of the weights of rows."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-from certree.columns import Columns
 
 # Keeps the sums and products of weights, costs and targets far from the ends of float64.
 _MAGNITUDES = 1e-100, 1e100
@@ -16,7 +13,7 @@ def sample_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | Non
     if sample_weight is None:
         return None
     try:
-        weights = np.asarray(sample_weight, dtype=np.float64)
+        weights = np.ma.filled(np.asanyarray(sample_weight, dtype=np.float64), np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"sample_weight must hold numbers: {error}") from None
     if weights.shape not in {(), (n_rows,)}:
@@ -35,17 +32,3 @@ def in_range(name: str, values: NDArray[np.float64]) -> NDArray[np.float64]:
     if values.any() and not lowest <= values.max() <= highest:
         raise ValueError(f"the largest {name} must be from {lowest} to {highest}; rescale them")
     return values
-
-
-def noting_missing_values(
-    columns: Columns, values: NDArray[np.float64], weights: NDArray[np.float64] | None
-) -> Columns:
-    """In the rows that have weight, of which there must be one."""
-    if weights is not None and not weights.any():
-        raise ValueError("every row has a weight of zero; at least one must be above zero")
-
-    types = dict(columns.types)
-    is_missing = np.isnan(values) if weights is None else np.isnan(values)[weights > 0]
-    for index in np.flatnonzero(is_missing.any(axis=0)).tolist() if is_missing.any() else []:
-        types[index] = replace(columns.type_of(index), has_missing=True)
-    return replace(columns, types=types)

@@ -3,6 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from certree.columns import Columns
+from certree.export.wording import inert
+from certree.tree import FEW_LEVELS
+
+_MOST_NAMES = 5
 LOSS_NAMES = {
     "squared_error": "mean squared error",
     "absolute_error": "mean absolute error",
@@ -10,11 +15,33 @@ LOSS_NAMES = {
 }
 
 
-def optimality(settings: Mapping[str, Any]) -> str:
+def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
     limited = settings["max_leaf_nodes"] is not None or settings["min_samples_leaf"] != 1
-    limits = ["the limits on leaves"] * limited + ["the rules"] * bool(settings.get("constraints"))
-    within = f", within {' and '.join(limits)}," * bool(limits)
+    applies = {
+        "the limits on leaves": limited,
+        "the rules": bool(settings.get("constraints")),
+        "the splits tried": not covers_all_splits,
+    }
+    limits = [name for name in applies if applies[name]]
+    within = f", within {' and '.join(limits)}," if limits else ""
     return f"no tree of depth {settings['max_depth']} or less{within} does better"
+
+
+def splits_covered(columns: Columns) -> str | None:
+    """None if a search of these columns tries every split."""
+    names = [
+        inert(columns.name_of(column))
+        for column, own in sorted(columns.types.items())
+        if own.has_many_levels
+    ]
+    if not names:
+        return None
+    listed = ", ".join(names[:_MOST_NAMES])
+    if len(names) > _MOST_NAMES:
+        listed += f" and {len(names) - _MOST_NAMES:,} more"
+    return (
+        f"a column of over {FEW_LEVELS} levels ({listed}) is split only into one level and the rest"
+    )
 
 
 def meaning_of_objective(settings: Mapping[str, Any], is_weighted: bool) -> str:

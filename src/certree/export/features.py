@@ -1,9 +1,12 @@
 """Trees for the formats whose only split is `number <= threshold`.
 
 Numbers and booleans stay as they are. Each different split of any other column becomes a feature
-that is 1 for the rows that it sends left, so the tree keeps its nodes and their numbers.
+that is 1 for the rows that it sends left, so the tree keeps its nodes and their numbers. For a
+format that rounds to float32, so does each split of a number that is too fine for it.
 """
 
+from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,38 +28,39 @@ class NumericTree(NamedTuple):
 class Features:
     """`all` has the place of a column that stays, or a split, in the order of the columns."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, *, in_float32: bool) -> None:
         self.columns = columns = subject.columns
-        by_column: dict[int, dict[Split, None]] = {
-            column: {}
-            for column, own in columns.types.items()
-            if own.kind not in {"number", "boolean"}
+        self._fine = columns.fine_thresholds if in_float32 else {}
+        self._to_round = columns.thresholds_to_round if in_float32 else {}
+        self._encoded = {
+            column for column, own in columns.types.items() if own.kind not in {"number", "boolean"}
         }
-        self._encoded = list(by_column)
+        by_column: dict[int, dict[Split, None]] = defaultdict(dict)
         for tree in subject.trees:
             for node in self._encoded_nodes(tree):
                 split = split_of(tree, node, columns)
                 by_column[split.column][split] = None
         self.all: list[int | Split] = []
         for column in range(columns.count):
-            if column not in by_column:
-                self.all.append(column)
+            splits = list(by_column.get(column, ()))
+            if column not in self._encoded:
+                self.all += [column, *splits]
             else:  # a column that no tree uses still needs a number to stand for it
                 own = columns.type_of(column)
-                self.all += by_column[column] or [
-                    Split(column, columns.name_of(column), own, "missing", True)
-                ]
+                self.all += splits or [Split(column, columns.name_of(column), own, "missing", True)]
         self._place = {feature: place for place, feature in enumerate(self.all)}
 
     @property
     def are_columns(self) -> bool:
-        return not self._encoded
+        return not self._encoded and not self._fine
 
     def tree_of(self, tree: Tree) -> NumericTree:
         places = [self._place.get(column, LEAF) for column in tree.feature.tolist()]
         feature = np.array(places, dtype=np.int32)
         is_turned = (tree.feature != LEAF) & np.isinf(tree.threshold)
         threshold = np.where(is_turned, np.inf, tree.threshold)
+        to_round = _are_among(self._to_round, tree)
+        threshold[to_round] = threshold[to_round].astype(np.float32)
         for node in self._encoded_nodes(tree):
             feature[node] = self._place[split_of(tree, node, self.columns)]
             threshold[node], is_turned[node] = 0.5, True
@@ -73,7 +77,16 @@ class Features:
         ).astype(np.float64)
 
     def _encoded_nodes(self, tree: Tree) -> list[int]:
-        return list(np.flatnonzero(np.isin(tree.feature, self._encoded)).tolist())
+        is_encoded = np.isin(tree.feature, list(self._encoded)) | _are_among(self._fine, tree)
+        return list(np.flatnonzero(is_encoded).tolist())
+
+
+def _are_among(by_column: Mapping[int, tuple[float, ...]], tree: Tree) -> NDArray[np.bool_]:
+    """For each node, whether its threshold is listed under its column."""
+    is_listed = np.zeros(len(tree.feature), dtype=np.bool_)
+    for column, thresholds in by_column.items():
+        is_listed |= (tree.feature == column) & np.isin(tree.threshold, thresholds)
+    return is_listed
 
 
 def _goes_left(split: Split, values: NDArray[np.floating[Any]]) -> NDArray[np.bool_]:

@@ -1,19 +1,22 @@
 """A model as an ONNX graph.
 
-ONNX's tree operator answers in float32 and picks the most probable class. So it is asked only for
-the leaf's number, and the answers are looked up in tables, exactly as they are.
+ONNX's tree operator compares doubles, but answers in float32 and picks the most probable class.
+So it is asked only for the leaf's number, and the answers are looked up in tables as they are.
 """
 
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from certree.columns import ColumnType
 from certree.errors import needs_extra
 from certree.export.features import Features, NumericTree
-from certree.export.float32 import check_thresholds
 from certree.export.splits import Split
 from certree.export.subject import Classes, Subject, Values
-from certree.export.wording import conditions
+from certree.export.wording import conditions, refuse_unportable_text
+from certree.table.series import EXACT_INTEGERS
 from certree.tree import LEAF
 
 with needs_extra("onnx", "ONNX export"):
@@ -35,6 +38,7 @@ class _Graph:
 
     def name(self, wanted: str) -> str:
         """Inputs are named first, so it is never a column that gives way to one of ours."""
+        refuse_unportable_text("ONNX", [wanted])
         while wanted in self._names:
             wanted += "_"
         self._names.add(wanted)
@@ -60,8 +64,7 @@ class _Graph:
 
 
 def to_onnx(subject: Subject) -> ModelProto:
-    check_thresholds(subject, "ONNX")
-    graph, features = _Graph(), Features(subject)
+    graph, features = _Graph(), Features(subject, in_float32=False)
     numbers = _numbers(graph, features)
     leaves = [_leaves(graph, numbers, features.tree_of(tree)) for tree in subject.trees]
     if isinstance(subject, Classes):
@@ -79,15 +82,11 @@ def to_onnx(subject: Subject) -> ModelProto:
 def _numbers(graph: _Graph, features: Features) -> str:
     columns = features.columns
     if features.are_columns:
-        return graph.input("X", TensorProto.FLOAT, columns.count)
-    inputs = []
-    for column in range(columns.count):
-        own, kind = columns.type_of(column), TensorProto.FLOAT
-        if own.kind == "date":
-            kind = TensorProto.INT64
-        elif own.levels and isinstance(own.levels[0], str):
-            kind = TensorProto.STRING
-        inputs.append(graph.input(columns.name_of(column), kind, 1))
+        return graph.input("X", TensorProto.DOUBLE, columns.count)
+    inputs = [
+        graph.input(columns.name_of(column), _input_type(columns.type_of(column)), 1)
+        for column in range(columns.count)
+    ]
     parts = [
         inputs[one] if isinstance(one, int) else _goes_left(graph, inputs[one.column], one)
         for one in features.all
@@ -95,35 +94,53 @@ def _numbers(graph: _Graph, features: Features) -> str:
     return graph.step("Concat", *parts, axis=1)
 
 
+def _input_type(column: ColumnType) -> int:
+    if column.kind == "date" or column.level_type in {"date", "instant"}:
+        return TensorProto.INT64
+    is_text = column.level_type in {"text", "printed", "interval"}
+    return TensorProto.STRING if is_text else TensorProto.DOUBLE
+
+
 def _goes_left(graph: _Graph, column: str, split: Split) -> str:
-    if_listed, otherwise = (0.0, 1.0) if split.test == "not_in" else (1.0, 0.0)
-    if_missing = float(split.missing_left)
-
-    def look_up(keys: str, answers: dict[Any, float]) -> str:
-        table = {keys: list(answers), "values_floats": list(answers.values())}
-        return graph.step("LabelEncoder", column, domain=_ML, default_float=otherwise, **table)
-
-    if split.type.levels and isinstance(split.type.levels[0], str):
-        if (
-            "" in split.type.levels
-            and (if_listed if "" in split.levels else otherwise) != if_missing
-        ):
-            raise _refusal(split, "the empty string stands for missing text, but is a level here")
-        return look_up("keys_strings", dict.fromkeys(split.levels, if_listed) | {"": if_missing})
-
-    if split.type.kind == "date":
+    """1 or 0 for each row, as a double."""
+    kind = _input_type(split.type)
+    if kind == TensorProto.STRING:
+        return _text_goes_left(graph, column, split)
+    if kind == TensorProto.INT64:
         is_missing = graph.step("Equal", column, graph.table(_NOT_A_TIME))
-        first_right = _NOT_A_TIME if split.test == "missing" else split.microseconds
-        is_before = graph.step("Less", column, graph.table(np.int64(first_right)))
-        present = graph.step("Cast", is_before, to=TensorProto.FLOAT)
     else:
-        with np.errstate(over="ignore"):
-            codes = np.array(split.levels, dtype=np.float32).tolist()
-        if codes != list(split.levels):
-            raise _refusal(split, "float32 cannot hold its codes")
         is_missing = graph.step("IsNaN", column)
-        present = look_up("keys_floats", dict.fromkeys(codes, if_listed) or {0.0: otherwise})
-    return graph.step("Where", is_missing, graph.table(np.float32(if_missing)), present)
+    if split.test == "before":
+        is_left = graph.step("Less", column, graph.table(np.int64(split.microseconds)))
+    else:
+        matches = [graph.step("Equal", column, graph.table(code)) for code in _codes(split, kind)]
+        is_left = reduce(partial(graph.step, "Or"), matches, graph.table(False))
+        if split.test == "not_in":
+            is_left = graph.step("Not", is_left)
+    present = graph.step("Cast", is_left, to=TensorProto.DOUBLE)
+    return graph.step("Where", is_missing, graph.table(float(split.missing_left)), present)
+
+
+def _codes(split: Split, kind: int) -> NDArray[Any]:
+    """The split's levels, as the input holds them."""
+    if kind == TensorProto.INT64:
+        keys = (str(split.type.key_of(level)).removesuffix("+00:00") for level in split.levels)
+        return np.array(list(keys), dtype="datetime64[us]").view(np.int64)
+    if any(abs(int(level)) >= EXACT_INTEGERS for level in split.levels):
+        raise _refusal(split, "float64 cannot tell its codes from their neighbours")
+    return np.array(split.levels, dtype=np.float64)
+
+
+def _text_goes_left(graph: _Graph, column: str, split: Split) -> str:
+    if_listed, otherwise = (0.0, 1.0) if split.test == "not_in" else (1.0, 0.0)
+    answers = dict.fromkeys(split.spellings, if_listed)
+    if "" in split.type.levels and answers.get("", otherwise) != split.missing_left:
+        raise _refusal(split, "the empty string stands for missing text, but is a level here")
+    refuse_unportable_text("ONNX", answers)
+    answers[""] = float(split.missing_left)
+    table = {"keys_strings": list(answers), "values_floats": list(answers.values())}
+    found = graph.step("LabelEncoder", column, domain=_ML, default_float=otherwise, **table)
+    return graph.step("Cast", found, to=TensorProto.DOUBLE)
 
 
 def _refusal(split: Split, reason: str) -> ValueError:
@@ -135,9 +152,6 @@ def _leaves(graph: _Graph, numbers: str, tree: NumericTree) -> str:
         raise ValueError(f"ONNX cannot express a tree of over {_MOST_NODES:,} nodes")
     is_leaf = tree.feature == LEAF
     leaves = np.flatnonzero(is_leaf).tolist()
-    # Rounded down, a threshold parts the float32 values just where it did.
-    nearest = np.where(is_leaf, 0, tree.threshold).astype(np.float32)
-    thresholds = np.where(nearest > tree.threshold, np.nextafter(nearest, -np.inf), nearest)
     number = graph.step(
         "TreeEnsembleRegressor",
         numbers,
@@ -147,7 +161,7 @@ def _leaves(graph: _Graph, numbers: str, tree: NumericTree) -> str:
         nodes_nodeids=list(range(size)),
         nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
         nodes_featureids=tree.feature.clip(0).tolist(),
-        nodes_values=np.where(is_leaf, 0.0, thresholds).tolist(),
+        nodes_values_as_tensor=numpy_helper.from_array(np.where(is_leaf, 0.0, tree.threshold)),
         nodes_missing_value_tracks_true=tree.missing_left.astype(int).tolist(),
         nodes_truenodeids=tree.left.clip(0).tolist(),
         nodes_falsenodeids=tree.right.clip(0).tolist(),
@@ -165,6 +179,7 @@ def _class_outputs(graph: _Graph, subject: Classes, leaves: str) -> None:
     labels = subject.labels[subject.tree.node_class]
     if labels.dtype.kind == "O" and not isinstance(labels[0], str):
         labels = np.array(labels.tolist())
+    refuse_unportable_text("ONNX", subject.labels.tolist())
     table = graph.table(labels.astype(object) if labels.dtype.kind == "U" else labels)
     graph.output("label", graph.step("Gather", table, leaves), graph.tables[-1].data_type)
     shares = graph.step("Gather", graph.table(subject.tree.class_shares), leaves)

@@ -1,9 +1,13 @@
 """A model as the source of one Python function. Users' text enters it only through `repr`."""
 
-from collections.abc import Iterator, Sequence
+import ast
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from textwrap import indent
+from typing import Any
 
+from certree import values
 from certree.columns import Columns, ColumnType
 from certree.export.splits import Split, split_of
 from certree.export.subject import Classes, Subject, Values
@@ -13,14 +17,16 @@ from certree.tree import LEAF, Tree
 _READ = """\
 def read(key, convert):
     value = row[key]
-    if value is None or type(value).__name__ == "NAType" or value != value:
-        return None
-    return convert(value)
+    try:
+        return None if is_missing(value) else convert(value)
+    except ValueError as error:
+        raise ValueError(f"column {key!r} {error}") from None
 """
 _BY_NAME = """\
 if not hasattr(row, "keys"):
     row = dict(zip({names!r}, row, strict=True))
 """
+_BY_LABEL = "row = {str(label): row[label] for label in row.keys()}\n"
 _MEAN = """\
 first, *others = [tree() for tree in trees]
 offsets = [0.0] * len(first)
@@ -35,23 +41,26 @@ def to_python(subject: Subject) -> str:
         {column for tree in subject.trees for column in tree.feature[tree.splits].tolist()}
     )
     parts = [_docstring(subject)]
-    if any(columns.type_of(column).kind == "date" for column in used):
-        parts[0] += "from datetime import datetime\n"
     if used:
-        parts += [_BY_NAME.format(names=columns.names)] * bool(columns.names)
-        parts += [_READ, _reading(columns, used)]
+        converters = {column: _converter(columns.type_of(column)) for column in used}
+        parts.append(_definitions([values.is_missing, *converters.values()]))
+        if columns.labels:
+            parts.append(
+                _BY_NAME.format(names=columns.labels) + ("" if columns.names else _BY_LABEL)
+            )
+        parts += [_READ, _reading(columns, converters)]
     if isinstance(subject, Classes):
         parts.append(_body(subject.tree, columns, subject.labels[subject.tree.node_class].tolist()))
     elif subject.is_forest:
         parts += _forest(subject)
     else:
-        values = subject.tree.node_value.tolist()
-        parts.append(_body(subject.tree, columns, [v[0] if len(v) == 1 else (*v,) for v in values]))
+        lines = subject.tree.node_value.tolist()
+        parts.append(_body(subject.tree, columns, [v[0] if len(v) == 1 else (*v,) for v in lines]))
     return "def predict(row):\n" + indent("\n".join(parts), "    ")
 
 
 def _docstring(subject: Subject) -> str:
-    form = "a mapping by column name, or a sequence" if subject.columns.names else "a sequence"
+    form = "a mapping by column name, or a sequence" if subject.columns.labels else "a sequence"
     text = f'"""`row` is {form} of all the columns in order."""\n'
     if isinstance(subject, Values) and len(subject.targets) > 1:
         text += f"# Returns {tuple(subject.targets)!r}.\n"
@@ -59,23 +68,38 @@ def _docstring(subject: Subject) -> str:
 
 
 def _key(columns: Columns, column: int) -> str:
-    return repr(columns.names[column] if columns.names else column)
+    return repr(columns.labels[column] if columns.labels else column)
 
 
-def _reading(columns: Columns, used: Sequence[int]) -> str:
-    keys = {_key(columns, column): _converter(columns.type_of(column)) for column in used}
+def _reading(columns: Columns, converters: Mapping[int, Callable[[Any], object]]) -> str:
+    keys = {_key(columns, column): convert.__name__ for column, convert in converters.items()}
     return "".join(
         ["x = {\n", *(f"    {k}: read({k}, {how}),\n" for k, how in keys.items()), "}\n"]
     )
 
 
-def _converter(column: ColumnType) -> str:
-    if column.kind == "date":
-        return "lambda time: datetime.fromisoformat(str(time))"
-    if column.kind in {"number", "boolean"}:
-        return "float"  # or NumPy would round a threshold to compare it with a float32
-    # Adding 0 refuses text for a numeric code, which would pass for a new level.
-    return "str" if all(isinstance(one, str) for one in column.levels) else "lambda code: code + 0"
+def _converter(column: ColumnType) -> Callable[[Any], object]:
+    if column.level_type is not None:
+        return column.key_of
+    # Without `float`, NumPy would round a threshold to compare it with a float32.
+    return values.as_time if column.kind == "date" else float
+
+
+def _definitions(functions: Sequence[Callable[[Any], object]]) -> str:
+    """The source of those functions of `certree.values`, and of all that they call or import."""
+    needed = {function.__name__ for function in functions}
+    parts = []
+    # Each name is defined above its uses, so one pass from the bottom finds them all.
+    for node in reversed(ast.parse(inspect.getsource(values)).body):
+        if isinstance(node, ast.FunctionDef) and node.name in needed:
+            node.returns = node.args.args[0].annotation = None
+            needed |= {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
+            parts.append(f"\n{ast.unparse(node)}\n")
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            node.names = [one for one in node.names if one.name in needed]
+            if node.names:
+                parts.append(f"{ast.unparse(node)}\n")
+    return "".join(reversed(parts)).lstrip("\n")
 
 
 def _forest(subject: Values) -> Iterator[str]:
@@ -112,7 +136,7 @@ def _test(split: Split, value: str, goes_left: bool) -> str:
         return missing
     if split.test in {"in", "not_in"}:
         sign = "in" if (split.test == "in") == goes_left else "not in"
-        operand = f"{{{', '.join(map(repr, split.levels))}}}"
+        operand = f"{{{', '.join(repr(split.type.key_of(one)) for one in split.levels)}}}"
     elif split.test == "before":
         sign, operand = "<" if goes_left else ">=", _time(split)
     else:

@@ -11,11 +11,12 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
-from certree.export.float32 import check_thresholds
 from certree.export.subject import Classes, Subject, Values
 from certree.export.wording import conditions, inert
+from certree.table.float32 import within_float32
 from certree.tree import LEAF, ClassTree, ValueTree
 
 _UNDEFINED = -2  # scikit-learn's feature and threshold in a leaf
@@ -25,9 +26,8 @@ Reader = Callable[[Any], NDArray[np.floating[Any]]]
 
 
 def to_sklearn(subject: Subject, read: Reader) -> Any:
-    """A pipeline that ends in the estimator, if some columns are not numbers."""
-    check_thresholds(subject, "scikit-learn")
-    features = Features(subject)
+    """A pipeline that ends in the estimator, if float32 numbers cannot stand for some columns."""
+    features = Features(subject, in_float32=True)
     names = subject.columns.names if features.are_columns else _names(features)
     if isinstance(subject, Classes):
         model = _classifier(subject, features, names)
@@ -47,7 +47,7 @@ class _Encoder:
     names: list[str]
 
     def frame_of(self, X: Any) -> pd.DataFrame:
-        values = self.features.values_of(self.read(X))
+        values = within_float32(self.features.values_of(self.read(X)))
         return pd.DataFrame(
             values, columns=self.names, index=X.index if isinstance(X, pd.DataFrame) else None
         )
@@ -98,6 +98,9 @@ def _regressor(subject: Values, features: Features, names: list[str] | None) -> 
         model = RandomForestRegressor(len(subject.trees))
     depth = max(tree.depth for tree in subject.trees)
     model.set_params(criterion=subject.criterion, max_depth=max(depth, 1), random_state=0)
+    if not get_tags(model).input_tags.allow_nan:
+        # Some releases take no missing value under absolute error, not even in `predict`.
+        model.set_params(criterion="squared_error")
     model.fit(_blank(2, features, names), np.ones((2, len(subject.targets))).squeeze())
     scale = 0.5 if subject.criterion == "poisson" else 1  # its impurity is half the deviance
     for own, tree in zip(getattr(model, "estimators_", [model]), subject.trees, strict=True):

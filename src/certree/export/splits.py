@@ -1,6 +1,7 @@
 """A node's split in the terms of the user's column."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,6 +27,20 @@ class Split:
 
     def __hash__(self) -> int:
         return hash((self.column, self.threshold))  # a column may have very many levels
+
+    @property
+    def spellings(self) -> list[Level]:
+        """The levels, for a format that can only compare them as they are stored. A day may be
+        stored with its midnight, and the ends of a bin with or without ".0"."""
+        spellings = list(self.levels)
+        for text in map(str, self.levels):
+            if self.type.level_type in {"date", "instant", "interval"}:
+                spellings.append(key := str(self.type.key_of(text)))
+                if self.type.level_type == "interval":
+                    spellings.append(re.sub(r"(?<=[(\[ ])(-?[0-9]+)(?=[,\])])", r"\1.0", key))
+                elif " " not in key:
+                    spellings.append(f"{key} 00:00:00")
+        return list(dict.fromkeys(spellings))
 
     @property
     def microseconds(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from certree.export.splits import Split, split_of
 from certree.export.subject import Classes, Subject
+from certree.export.wording import refuse_unportable_text
 from certree.tree import LEAF
 
 
@@ -22,8 +23,7 @@ def to_sql(subject: Subject) -> str:
 
 
 def _quoted(text: str, quote: str) -> str:
-    if "\0" in text:
-        raise ValueError(f"SQL cannot express {text!r}, which holds a NUL character")
+    refuse_unportable_text("SQL", [text])
     return quote + text.replace(quote, quote * 2) + quote
 
 
@@ -46,7 +46,7 @@ def _comparisons(split: Split) -> tuple[str, str]:
         return f"< {_literal(split.time)}", f">= {_literal(split.time)}"
     if split.test == "at_most":
         return f"<= {_literal(split.threshold)}", f"> {_literal(split.threshold)}"
-    among = f"IN ({', '.join(map(_literal, split.levels))})"
+    among = f"IN ({', '.join(map(_literal, split.spellings))})"
     return (among, f"NOT {among}") if split.test == "in" else (f"NOT {among}", among)
 
 

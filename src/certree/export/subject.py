@@ -1,12 +1,13 @@
 """What every format is given."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 from numpy.typing import NDArray
 
 from certree.columns import Columns
+from certree.table.disclosure import without_private_levels
 from certree.tree import ClassTree, ValueTree
 
 
@@ -20,6 +21,10 @@ class Classes:
     @property
     def trees(self) -> Sequence[ClassTree]:
         return [self.tree]
+
+    def without_private_levels(self) -> Self:
+        columns, [tree] = without_private_levels(self.columns, self.trees)
+        return replace(self, columns=columns, tree=tree)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +44,10 @@ class Values:
     @property
     def targets(self) -> Sequence[str]:
         return self.names or [f"y{place}" for place in range(self.tree.node_value.shape[1])]
+
+    def without_private_levels(self) -> Self:
+        columns, trees = without_private_levels(self.columns, self.trees)
+        return replace(self, columns=columns, trees=trees)
 
 
 Subject: TypeAlias = Classes | Values

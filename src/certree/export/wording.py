@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from certree.export.splits import Split
 
@@ -19,6 +19,14 @@ def inert(text: str) -> str:
         else character
         for character in text
     )
+
+
+def refuse_unportable_text(format_name: str, texts: Iterable[object]) -> None:
+    """Other programs end a text at NUL, and UTF-8 has no bytes for a lone surrogate."""
+    for text in texts:
+        if isinstance(text, str) and (found := re.search("[\0\ud800-\udfff]", text)):
+            what = "a NUL character" if found[0] == "\0" else "a lone surrogate"
+            raise ValueError(f"{format_name} cannot express {text!r}, which holds {what}")
 
 
 def level_text(level: object) -> str:

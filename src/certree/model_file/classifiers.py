@@ -1,7 +1,7 @@
 """Between a fitted classifier and its document."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from certree.model_file.parts import (
 )
 from certree.model_file.schema import ClassifierDocument, Split
 from certree.result import SearchResult
+from certree.table.disclosure import without_private_levels
 from certree.tree import LEAF, MAX_DEPTH, ClassTree
 from certree.trials import Trial
 
@@ -34,6 +35,10 @@ class SavedClassifier:
     tree: ClassTree
     result: SearchResult
     trials: list[Trial] = field(default_factory=list)
+
+    def without_private_levels(self) -> Self:
+        columns, [tree] = without_private_levels(self.columns, [self.tree])
+        return replace(self, columns=columns, tree=tree)
 
     def to_document(self) -> dict[str, Any]:
         return heading("classification", self.estimator, self.parameters, self.columns) | {

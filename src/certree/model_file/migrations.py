@@ -3,13 +3,14 @@
 from typing import Any
 
 from certree.errors import ModelFileError
+from certree.model_file.older_columns import complete_columns
 
 
 def migrated(document: Any, version: int) -> Any:
     try:
         for step in _STEPS[version - 1 :]:
             document = step(document)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise ModelFileError(
             f"is damaged: it is not in format version {version} ({error!r})"
         ) from None
@@ -56,4 +57,9 @@ def _from_version_4(document: Any) -> Any:
     return {"trials": []} | document | {"version": 5}
 
 
-_STEPS = _from_version_1, _from_version_2, _from_version_3, _from_version_4
+def _from_version_5(document: Any) -> Any:
+    complete_columns(document)
+    return document | {"version": 6}
+
+
+_STEPS = _from_version_1, _from_version_2, _from_version_3, _from_version_4, _from_version_5

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -17,23 +17,42 @@ from certree.trials import Trial
 def heading(
     task: str, estimator: str, parameters: dict[str, Any], columns: Columns
 ) -> dict[str, Any]:
-    types = [{"column": index} | vars(entry) for index, entry in sorted(columns.types.items())]
     return {
         "format": "certree",
         "version": FORMAT_VERSION,
         "task": task,
         "estimator": estimator,
         "parameters": parameters,
-        "columns": vars(columns) | {"types": types},
+        "columns": _columns_fields(columns),
+    }
+
+
+def _columns_fields(columns: Columns) -> dict[str, Any]:
+    return {part.name: getattr(columns, part.name) for part in fields(columns)} | {
+        "types": [
+            {"column": index} | vars(entry) | {"rare_levels": sorted(entry.rare_levels)}
+            for index, entry in sorted(columns.types.items())
+        ],
+        "thresholds_to_round": list(columns.thresholds_to_round.items()),
+        "fine_thresholds": list(columns.fine_thresholds.items()),
     }
 
 
 def columns_of(document: ClassifierDocument | RegressorDocument) -> Columns:
+    saved = document.columns
     types = {
-        entry.column: ColumnType(entry.kind, tuple(entry.levels), entry.has_missing, entry.is_utc)
-        for entry in document.columns.types
+        entry.column: replace(
+            ColumnType(**entry.model_dump(exclude={"column"})),
+            levels=tuple(entry.levels),
+            rare_levels=frozenset(entry.rare_levels),
+        )
+        for entry in saved.types
     }
-    return replace(Columns(**dict(document.columns)), types=types)
+    to_round, fine = (
+        {column: tuple(thresholds) for column, thresholds in pairs}
+        for pairs in (saved.thresholds_to_round, saved.fine_thresholds)
+    )
+    return Columns(saved.count, saved.names, saved.other_labels, types, to_round, fine)
 
 
 def fields_of(result: SearchResult) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Between a fitted regressor and its document."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from certree.model_file.parts import (
 from certree.model_file.schema import RegressorDocument, Split, ValueNodes
 from certree.outputs import Outputs
 from certree.result import SearchResult
+from certree.table.disclosure import without_private_levels
 from certree.tree import ValueTree
 from certree.trials import Trial
 
@@ -34,6 +35,10 @@ class SavedRegressor:
     cuts_solved: int = 0
     result: SearchResult | None = None
     trials: list[Trial] = field(default_factory=list)
+
+    def without_private_levels(self) -> Self:
+        columns, trees = without_private_levels(self.columns, self.trees)
+        return replace(self, columns=columns, trees=trees)
 
     def to_document(self) -> dict[str, Any]:
         return heading("regression", self.estimator, self.parameters, self.columns) | {

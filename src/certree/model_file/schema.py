@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from certree.columns import MAX_LEVELS, Kind
+from certree.columns import LEVEL_KEYS, MAX_LEVELS, Kind, LevelType
 from certree.result import Status
 from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_DEPTH, MAX_TREES
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
 _NonNegative = Annotated[float, Field(ge=0)]
@@ -18,6 +18,7 @@ _Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 _Levels = Annotated[list[_Index], Field(max_length=FEW_LEVELS - 1)]
 _Link = Annotated[int, Field(ge=LEAF, lt=2**31)]
 _Amount = Annotated[float, Field(ge=-1e150, le=1e150)]
+_Float32 = Annotated[float, Field(ge=-3.4028235e38, le=3.4028235e38)]
 _Scalar = bool | int | float | str
 _Parameter = (
     _Scalar | list[_Scalar] | list[list[_Scalar]] | dict[str, list[str] | bool | int | None] | None
@@ -42,13 +43,23 @@ class _ColumnType(_Schema):
     column: _Index
     kind: Kind
     levels: Annotated[list[_Scalar], Field(max_length=MAX_LEVELS)]
+    level_type: LevelType | None
     has_missing: bool
     is_utc: bool
+    has_many_levels: bool
+    rare_levels: list[_Index]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _require(len(set(self.levels)) == len(self.levels), "a level is repeated")
-        _require(self.kind in {"ordered", "category"} or not self.levels, "it cannot have levels")
+        has_levels = self.kind in {"ordered", "category"}
+        _require(has_levels or not self.levels, "it cannot have levels")
+        _require(has_levels == (self.level_type is not None), "its kind and level type disagree")
+        _require(self.kind == "category" or not self.rare_levels, "it cannot have rare levels")
+        keys = map(LEVEL_KEYS[self.level_type or "text"], self.levels)
+        try:
+            _require(len(set(keys)) == len(self.levels), "a level is repeated")
+        except OverflowError:
+            raise ValueError("a level is out of range") from None
         return self
 
 
@@ -57,6 +68,8 @@ class _Columns(_Schema):
     names: list[str] | None
     other_labels: list[str] | None
     types: list[_ColumnType]
+    thresholds_to_round: list[tuple[_Index, list[_Float32]]]
+    fine_thresholds: list[tuple[_Index, list[float]]]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,61 +1,63 @@
 """From a frame or an array to the float64 values that trees see."""
 
+import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from certree.columns import PLAIN_NUMBER, Columns, ColumnType
-from certree.table.series import type_of, values_of
+from certree.table.libraries import columns_of
+from certree.table.series import EXACT_INTEGERS, refuse_merged_values, type_of, values_of
+
+_ZERO_PADDED = re.compile(r"[+-]?0[0-9]")
 
 
 def encode_training_table(
     table: Any, labels: list[str] | None, categories: Collection[int]
 ) -> tuple[NDArray[np.float64], dict[int, ColumnType]]:
     """The values, and the type of each column but the plain numbers."""
-    types = {}
-    if categories or not _is_plainly_numeric(table):
-        for index, series in enumerate(_series_of(table)):
-            with _naming_column(index, labels):
-                column_type = type_of(series, index in categories)
-            if column_type != PLAIN_NUMBER:
-                types[index] = column_type
-    values = encode_table(table, labels, Columns(table.shape[1], types=types))
-    return values.astype(np.float64, copy=False), types
+    if not categories and _is_plainly_numeric(table):
+        values = np.asarray(table, dtype=np.float64)
+        if _has_only_floats(table) or _largest_size(values) < EXACT_INTEGERS:
+            return _without_infinity(values, labels), {}
+    values, types, columns = np.empty(table.shape, order="F"), {}, columns_of(table)
+    for index in range(table.shape[1]):
+        with _naming_column(index, labels):
+            series = next(columns)
+            if _is_text_array(table) and index not in categories:
+                series = _as_numbers_if_it_spells_them(series)
+            own = type_of(series, index in categories)
+            values[:, index] = values_of(series, own)
+            if own.kind in {"number", "date"}:
+                refuse_merged_values(series, values[:, index], own.kind)
+        if own != PLAIN_NUMBER:
+            types[index] = own
+    return _without_infinity(values, labels), types
 
 
 def encode_table(
-    table: Any, labels: list[str] | None, columns: Columns
+    table: Any, labels: list[str] | None, trained: Columns
 ) -> NDArray[np.floating[Any]]:
     """Plain float32 or float64 values are not copied."""
-    kinds = {column_type.kind for column_type in columns.types.values()}
+    kinds = {own.kind for own in trained.types.values()}
     if _is_plainly_numeric(table) and kinds <= {"number", "boolean"}:
         values = np.asarray(table)
         if values.dtype != np.float32:
             values = values.astype(np.float64, copy=False)
-    else:
-        values = np.empty(table.shape, order="F")
-        for index, series in enumerate(_series_of(table)):
-            with _naming_column(index, labels):
-                values[:, index] = values_of(series, columns.type_of(index))
-    if (is_infinite := np.isinf(values)).any():
-        row, column = np.argwhere(is_infinite)[0]
-        raise ValueError(
-            f"X has infinity in column {repr(labels[column]) if labels else column}, row {row}, "
-            "counting from 0; numbers must be finite or missing"
-        )
-    return values
-
-
-def _is_plainly_numeric(table: Any) -> bool:
-    if not isinstance(table, np.ndarray | pd.DataFrame):
-        return False
-    dtypes = [table.dtype] if isinstance(table, np.ndarray) else table.dtypes
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
+        return _without_infinity(values, labels)
+    values, columns = np.empty(table.shape, order="F"), columns_of(table)
+    for index in range(table.shape[1]):
+        with _naming_column(index, labels):
+            series, own = next(columns), trained.type_of(index)
+            if _is_text_array(table) and "number" in {own.kind, own.level_type}:
+                series = _with_numbers_parsed(series)
+            values[:, index] = values_of(series, own)
+    return _without_infinity(values, labels)
 
 
 @contextmanager
@@ -65,31 +67,65 @@ def _naming_column(index: int, labels: list[str] | None) -> Iterator[None]:
         yield
     except TypeError as error:
         raise TypeError(f"{name} {error}") from None
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         raise ValueError(f"{name} {error}") from None
 
 
-def _series_of(table: Any) -> Iterator[pd.Series]:
-    if isinstance(table, pd.DataFrame):
-        return (series for _, series in table.items())
-    if isinstance(table, np.ndarray):
-        return map(_from_array, table.T)
-    return map(_from_other_frame, nw.from_native(table, eager_only=True).iter_columns())
+def _without_infinity(values: NDArray[Any], labels: list[str] | None) -> NDArray[Any]:
+    if (is_infinite := np.isinf(values)).any():
+        row, column = np.argwhere(is_infinite)[0]
+        raise ValueError(
+            f"X has infinity in column {repr(labels[column]) if labels else column}, row {row}, "
+            "counting from 0; numbers must be finite or missing"
+        )
+    return values
 
 
-def _from_array(column: NDArray[Any]) -> pd.Series:
-    # An array has one type for all its columns, so beside text it holds numbers as text.
-    if column.dtype.kind == "U":
-        with suppress(ValueError):
-            return pd.Series(column.astype(np.float64))
-    return pd.Series(column)
+def _types_of(table: NDArray[Any] | pd.DataFrame) -> set[Any]:
+    return {table.dtype} if isinstance(table, np.ndarray) else set(table.dtypes)
 
 
-def _from_other_frame(series: nw.Series[Any]) -> pd.Series:
-    """By way of NumPy, as `to_pandas` would need pyarrow."""
-    if isinstance(series.dtype, nw.Enum):
-        return pd.Series(pd.Categorical(series.to_numpy(), series.dtype.categories, ordered=True))
-    if isinstance(series.dtype, nw.Datetime) and series.dtype.time_zone:
-        naive = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return pd.Series(pd.to_datetime(naive.to_numpy(), utc=True))
-    return pd.Series(series.to_list() if series.dtype.is_nested() else series.to_numpy())
+def _is_plainly_numeric(table: Any) -> bool:
+    if not isinstance(table, np.ndarray | pd.DataFrame) or np.ma.isMaskedArray(table):
+        return False
+    return all(
+        isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8
+        for dtype in _types_of(table)
+    )
+
+
+def _has_only_floats(table: NDArray[Any] | pd.DataFrame) -> bool:
+    return all(dtype.kind == "f" for dtype in _types_of(table))
+
+
+def _largest_size(values: NDArray[np.float64]) -> float:
+    return float(max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)))
+
+
+def _is_text_array(table: Any) -> bool:
+    """An array has one type for all its columns, so beside text it holds numbers as text."""
+    return isinstance(table, np.ndarray) and table.dtype.kind in "TU"
+
+
+def _as_numbers_if_it_spells_them(texts: pd.Series) -> pd.Series:
+    """It does not if it holds codes that differ only in their zeros, such as "01" and "1"."""
+    numbers = _with_numbers_parsed(texts)
+    if any(isinstance(cell, str) for cell in numbers):
+        return texts
+    spellings = texts[numbers.notna()]
+    merges_codes = any(map(_ZERO_PADDED.match, spellings)) and (
+        numbers.nunique() < spellings.nunique()
+    )
+    return texts if merges_codes else numbers
+
+
+def _with_numbers_parsed(texts: pd.Series) -> pd.Series:
+    """As decimals, which keep every digit. Other text stays as it is."""
+
+    def parsed(text: Any) -> Any:
+        try:
+            return None if np.isnan(float(text)) else Decimal(text)
+        except (TypeError, ValueError):
+            return text
+
+    return pd.Series([parsed(text) for text in texts], dtype=object)

@@ -1,16 +1,19 @@
-"""From one column of the user's table to its type and its float64 values."""
+"""From one column of the user's table to its type and its float64 values.
 
-import math
+Errors read on from the name of the column.
+"""
+
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from certree.columns import MAX_LEVELS, ColumnType, Kind, Level
-from certree.tree import NO_LEVEL
+from certree.columns import ColumnType, Kind
+from certree.table.levels import category_type, level_places
 
-_UNSEEN_LEVEL = NO_LEVEL - 1
+# Up to here, float64 holds every whole number.
+EXACT_INTEGERS = 2**53
 
 _KIND_OF_CONTENT: dict[str, Kind] = {
     "integer": "number",
@@ -34,18 +37,17 @@ _DESCRIPTIONS: dict[Kind, str] = {
 
 
 def type_of(series: pd.Series, is_category: bool) -> ColumnType:
-    """Errors here and in `values_of` read on from the column's name."""
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.ordered and not is_category:
-        return ColumnType("ordered", _limited_levels(series.cat.categories))
+        return category_type(series, is_ordered=True)
     kind = "category" if is_category else _kind_of(series) or "number"
     if kind == "category":
-        return ColumnType(kind, tuple(sorted(_limited_levels(pd.factorize(series)[1]))))
+        return category_type(series, is_ordered=False)
     return ColumnType(kind, is_utc=kind == "date" and _has_time_zone(series))
 
 
 def values_of(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
-    if trained.kind in {"category", "ordered"}:
-        return _level_places(series, trained)
+    if trained.level_type is not None:
+        return level_places(series, trained)
     kind = _kind_of(series)
     if kind is None:
         return np.full(len(series), np.nan)
@@ -54,12 +56,59 @@ def values_of(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
             f"holds {_DESCRIPTIONS[kind]}, but it held {_DESCRIPTIONS[trained.kind]} during fit"
         )
     if kind != "date":
-        return series.to_numpy(dtype=np.float64, na_value=np.nan)
+        return _nearest_doubles(series)
     if _has_time_zone(series) != trained.is_utc:
         has, had = ("no", "one") if trained.is_utc else ("a", "none")
         raise ValueError(f"has {has} time zone, but it had {had} during fit; make them alike")
-    times = pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
-    return np.where(np.isnat(times), np.nan, times.astype(np.int64))
+    return _microseconds(_times_of(series))
+
+
+def refuse_merged_values(series: pd.Series, doubles: NDArray[np.float64], kind: Kind) -> None:
+    """A proof must cover a threshold between any two different values, so float64 must keep them
+    apart. `doubles` is what `values_of` gave for a column of numbers or dates."""
+    exact = _times_of(series) if kind == "date" else series
+    holds_floats = exact.dtype.kind in "bf" and getattr(exact.dtype, "itemsize", 8) <= 8
+    holds_wholes = exact.dtype.kind in "iuM" and exact.dtype != "datetime64[ns]"
+    if holds_floats or (holds_wholes and not (abs(doubles) >= EXACT_INTEGERS).any()):
+        return
+    if exact.dtype.kind == "f":  # long doubles, which pandas would compare as doubles
+        exact = pd.Series(list(exact.to_numpy()), dtype=object)
+    rows = np.flatnonzero(~np.isnan(doubles) & ~exact.duplicated().to_numpy())
+    rows = rows[doubles[rows].argsort(kind="stable")]
+    lower, upper = doubles[rows[:-1]], doubles[rows[1:]]
+    for at in np.flatnonzero(np.nextafter(lower, np.inf) >= upper).tolist():
+        first, second = exact.iloc[rows[at : at + 2]].tolist()
+        # The threshold between adjacent doubles is the lower one. A database that compares
+        # exactly would put a number that was rounded down to it on the other side.
+        if lower[at] == upper[at] or (kind == "number" and first > float(lower[at])):
+            advice = (
+                "round them to microseconds or more"
+                if kind == "date"
+                else "subtract an offset, round them, or name the column in categorical_features"
+            )
+            raise ValueError(f"holds {first} and {second}, which float64 cannot part; {advice}")
+
+
+def _nearest_doubles(series: pd.Series) -> NDArray[np.float64]:
+    try:
+        with np.errstate(over="ignore"):  # which gives infinity, and that is refused by its row
+            return series.to_numpy(dtype=np.float64, na_value=np.nan)
+    except OverflowError:
+        raise ValueError("holds a number beyond the range of float64; rescale it") from None
+
+
+def _times_of(series: pd.Series) -> pd.Series:
+    return pd.to_datetime(series, utc=True).dt.tz_localize(None)
+
+
+def _microseconds(times: pd.Series) -> NDArray[np.float64]:
+    """Rounded down, so that "before this double" holds for a value just when it does for its time.
+    Only times before 1685 or after 2255 need that rounding."""
+    is_missing = times.isna().to_numpy()
+    whole = np.where(is_missing, 0, times.dt.as_unit("us").to_numpy().view(np.int64))
+    nearest = whole.astype(np.float64)
+    floors = np.where(nearest.astype(np.int64) > whole, np.nextafter(nearest, -np.inf), nearest)
+    return np.where(is_missing, np.nan, floors)
 
 
 def _kind_of(series: pd.Series) -> Kind | None:
@@ -87,52 +136,14 @@ def _kind_of(series: pd.Series) -> Kind | None:
     )
 
 
-def _kind_of_value(value: object) -> Kind | None:
+def _kind_of_value(value: Any) -> Kind | None:
     return _KIND_OF_CONTENT.get(pd.api.types.infer_dtype([value]))
 
 
 def _has_time_zone(series: pd.Series) -> bool:
-    return getattr(series.dropna().iloc[0], "tzinfo", None) is not None
-
-
-def _plain_levels(distinct: Any) -> list[Level]:
-    """Python's own numbers, booleans or strings, and all of one of these sorts."""
-    levels = [
-        level.item() if isinstance(level, np.number | np.bool_) else level for level in distinct
-    ]
-    if all(isinstance(level, bool) for level in levels):
-        return levels
-    if all(
-        type(level) is int or (type(level) is float and math.isfinite(level)) for level in levels
-    ):
-        # Missing values turn a column of integers into floats.
-        return [int(level) if level == int(level) else level for level in levels]
-    return [str(level) for level in levels]
-
-
-def _limited_levels(distinct: Any) -> tuple[Level, ...]:
-    if len(distinct) > MAX_LEVELS:
-        raise ValueError(
-            f"has {len(distinct):,} levels, over the limit of {MAX_LEVELS:,}; drop it if it is an "
-            "identifier, or group its rare levels"
-        )
-    return tuple(dict.fromkeys(_plain_levels(distinct)))
-
-
-def _level_places(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
-    codes, distinct = pd.factorize(series)
-    levels = _plain_levels(distinct)
-    if levels and trained.levels:
-        is_text, was_text = isinstance(levels[0], str), isinstance(trained.levels[0], str)
-        if was_text and not is_text and set(map(str, levels)) <= set(trained.levels):
-            levels = list(map(str, levels))  # a part of a column that mixed text and numbers
-        elif is_text != was_text:
-            raise ValueError(
-                f"holds values such as {levels[0]!r}, but its levels during fit were such as "
-                f"{trained.levels[0]!r}; give it the same type"
-            )
-    place = {level: index for index, level in enumerate(trained.levels)}
-    # An ordered level that is new has no place in the order.
-    unseen = np.nan if trained.kind == "ordered" else _UNSEEN_LEVEL
-    # The code of a missing value is -1.
-    return np.array([*(place.get(level, unseen) for level in levels), np.nan])[codes]
+    if series.dtype != object:
+        return isinstance(series.dtype, pd.DatetimeTZDtype)
+    answers = {getattr(time, "tzinfo", None) is not None for time in series.dropna()}
+    if len(answers) > 1:
+        raise ValueError("has dates with and without a time zone; make them alike")
+    return answers.pop()

@@ -26,7 +26,8 @@ _ADVICE = "the model needs one here, so mend it or name it with --missing"
 class Wanted:
     name: str
     kind: Kind
-    levels: Sequence[str] = ()  # of text, as seen in training
+    levels: Sequence[str] = ()  # of text, as the model lists them
+    is_used: bool = True
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _could_be_value(text: str, wanted: Wanted) -> bool:
 
 
 def _unseen(one: Typed, wanted: Wanted) -> Iterator[str]:
-    if one.kind != "text":
+    if one.kind != "text" or not wanted.is_used:
         return
     known = set(wanted.levels)
     unseen = [level for level in one.values.categories if level not in known]
@@ -109,6 +110,6 @@ def _unseen(one: Typed, wanted: Wanted) -> Iterator[str]:
     example = max(unseen, key=lambda level: alike[level] is not None)
     rows = counted(int(np.sum(one.values.isin(unseen))), "row")
     yield (
-        f"warning: {one.column.name!r} has a level not seen in training in {rows}, such as "
+        f"warning: {one.column.name!r} has a level not seen in training, or rare there, in {rows}, such as "
         f"{example[:40]!r}" + f", which looks like {alike[example]!r}" * bool(alike[example])
     )

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from certree.export.account import Account
-from certree.export.claims import meaning_of_objective, optimality
+from certree.export.claims import meaning_of_objective, optimality, splits_covered
 from certree.export.markup import tag
 from certree.export.page.tables import Cell, Figure, note, table
 from certree.export.pictures.chart import bounds_picture
@@ -12,7 +12,6 @@ from certree.export.pictures.svg import svg_of
 from certree.export.subject import Classes, Subject, Values
 from certree.export.trials import trials_table
 from certree.export.wording import amount, counted, inert, percent
-from certree.tree import FEW_LEVELS
 
 _MOST_COLUMNS, _MOST_NAMES_IN_TITLE = 20, 4
 _STOPS = {
@@ -52,12 +51,17 @@ def verdict(subject: Subject, account: Account) -> str:
     if (found := account.result) is None:
         how = "Its trees were" if _is_forest(subject) else "It was"
         return f"Not proven optimal. {how} grown greedily, so there is no lower bound."
+    covered = splits_covered(subject.columns)
     if found.status == "optimal":
-        return f"Proven optimal: on the training rows, {optimality(account.settings)}."
-    return (
-        f"Not proven optimal. {_STOPS[found.status]}. On the training rows, another tree could "
-        f"lower the objective by at most {percent(found.gap)}."
-    )
+        words = (
+            f"Proven optimal: on the training rows, {optimality(account.settings, not covered)}."
+        )
+    else:
+        words = (
+            f"Not proven optimal. {_STOPS[found.status]}. On the training rows, another tree "
+            f"could lower the objective by at most {percent(found.gap)}."
+        )
+    return f"{words} In the trees that this covers, {covered}." if covered else words
 
 
 def result(subject: Subject, account: Account) -> list[Element]:
@@ -80,12 +84,6 @@ def result(subject: Subject, account: Account) -> list[Element]:
             ["Seconds", Figure(amount(found.seconds, 3)), ""],
         ]
         parts.append(table([], lines))
-        if any(
-            own.kind == "category" and len(own.levels) + own.has_missing > FEW_LEVELS
-            for own in subject.columns.types.values()
-        ):
-            family = f"split a column of over {FEW_LEVELS} levels only into one level and the rest"
-            parts.append(note(f"The bound is over the trees that {family}."))
     return parts
 
 
