@@ -17,16 +17,16 @@ from problems import NAMES, Case, make_case, noise
 from sklearn.exceptions import ConvergenceWarning
 
 import certree
-from certree import CheckpointError, OptimalTreeClassifier, OptimalTreeRegressor
+from certree import CheckpointError, OptimalTreeClassifier, OptimalTreeRegressor, _core
 from certree import checkpoint as checkpoints
-from certree.checkpoint import Checkpoint
 from certree.estimators.parameters import checked
 from certree.estimators.resuming import checkpoint_for
 from certree.exact import frontiers
 from certree.exact.coordinator import Limits
+from certree.exact.jobs import Outcome, Part
 
 ROUNDING = 1e-8
-FIXTURE = Path(__file__).parent / "fixtures" / "checkpoint-v1.json"
+FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def deep_case():
@@ -75,6 +75,42 @@ def test_a_regression_stopped_again_and_again_ends_at_the_optimum(name, path):
 
 
 @pytest.mark.usefixtures("_divide_all")
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith(("deep", "ties"))][::6])
+def test_bounds_stay_true_where_roots_share_one(name, path, monkeypatch):
+    """As on a table with more columns than a checkpoint lists roots."""
+    monkeypatch.setattr(frontiers, "_MOST_ROOTS_SAVED", len(name) % 2)
+    assert_resumes_to_the_optimum(make_case(name), path)
+
+
+@pytest.mark.usefixtures("_divide_all")
+@pytest.mark.parametrize(
+    "name", [name for name in regression_problems.FREE if name.startswith("deep")][::3]
+)
+def test_a_regressions_bounds_stay_true_where_roots_share_one(name, path, monkeypatch):
+    monkeypatch.setattr(frontiers, "_MOST_ROOTS_SAVED", len(name) % 2)
+    assert_resumes_to_the_optimum(regression_problems.regression_case(name), path)
+
+
+@pytest.mark.usefixtures("_divide_all")
+@pytest.mark.parametrize("depth", [3, 4, 5])
+def test_the_saved_state_is_linear_in_the_columns(depth):
+    def size_after_a_cut_of_each(n_columns):
+        problem, shape = Case(*noise(60, n_columns, 30), depth).problem()
+        objective, rows, stop = problem.objective, problem.all_rows, _core.StopSignal()
+        desk = frontiers.Desk(objective, objective.solver(stop), stop, lambda: 1, divides=True)
+        tree = objective.grow_greedy(rows, shape, stop, 0)
+        frontier = frontiers.open_frontier(desk, Part(rows), shape, tree, 0.0)
+        # Outcomes are made up, with another bound for every root, which is the most to save.
+        bounds = 0.0, [root / 1024 for root in range(n_columns)]
+        for _ in range(n_columns):
+            task = frontier.take(tree.cost)
+            task.owner.report(task.job, Outcome(bounds, bounds, 0.0, None), is_whole=True)
+        return len(json.dumps(frontier.state()))
+
+    assert size_after_a_cut_of_each(200) < 2.3 * size_after_a_cut_of_each(100)
+
+
+@pytest.mark.usefixtures("_divide_all")
 @pytest.mark.parametrize("depth", [3, 4, 5])
 def test_resuming_repeats_next_to_no_work(depth, tmp_path):
     case = Case(*noise(70, 3, 3), depth)
@@ -97,11 +133,12 @@ def test_a_time_limit_saves_and_any_limit_and_threads_resume(path):
     assert [one.name for one in path.parent.iterdir()] == [path.name]
 
 
-def test_the_first_version_resumes(path):
-    case = deep_case()
-    saved = json.loads(FIXTURE.read_text().splitlines()[1])
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_resumes(version, path):
+    case, fixture = deep_case(), FIXTURES / f"checkpoint-v{version}.json"
+    saved = json.loads(fixture.read_text().splitlines()[1])
     assert '"job"' in json.dumps(saved)
-    shutil.copy(FIXTURE, path)
+    shutil.copy(fixture, path)
     resumed = case.estimator().fit(case.X, case.y, checkpoint=path).result_
     assert resumed.status == "optimal"
     assert resumed.objective == pytest.approx(case.optimum)
@@ -220,7 +257,7 @@ def test_other_rules_are_refused(path):
         (lambda text: text[:30], "damaged"),
         (lambda text: text.replace(b'"lower_bound":', b'"lower_bound":1'), "damaged"),
         (lambda text: text.replace(b'"max_depth": 3', b'"max_depth": 4'), "damaged"),
-        (lambda text: text.replace(b'"version": 1', b'"version": 2'), "newer release"),
+        (lambda text: text.replace(b'"version": 2', b'"version": 3'), "newer release"),
         (lambda text: b"\x80\x04\x95" + text, "not a certree checkpoint"),
         (lambda text: b"[" * 100_000, "not a certree checkpoint"),
         (lambda text: b'{"format": "certree model"}', "not a certree checkpoint"),
@@ -246,6 +283,9 @@ def test_a_place_that_cannot_be_written_is_refused_before_the_search(tmp_path):
         endless.fit(*noise(3000, 10), checkpoint=tmp_path / "absent" / "search.json")
     with pytest.raises(CheckpointError, match="is not a file"):
         endless.fit(X, Y, checkpoint=tmp_path)
+    (loop := tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(OSError, match="symbolic links"):
+        endless.fit(X, Y, checkpoint=loop)
 
 
 def test_a_later_save_that_fails_costs_no_tree(path, monkeypatch):
@@ -260,7 +300,8 @@ def test_a_later_save_that_fails_costs_no_tree(path, monkeypatch):
     with pytest.warns(UserWarning, match="out of date.*No space"):
         model = OptimalTreeClassifier().fit(X, Y, checkpoint=path)
     assert model.result_.status == "optimal"
-    assert Checkpoint(path, json.loads(path.read_text().splitlines()[0])["data"], {}).saved
+    monkeypatch.undo()
+    assert OptimalTreeClassifier().fit(X, Y, checkpoint=path).result_.status == "optimal"
 
 
 @pytest.mark.parametrize(

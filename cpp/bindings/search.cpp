@@ -4,6 +4,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
 #include "bindings/arrays.hpp"
 #include "search/solver.hpp"
 
@@ -18,7 +20,9 @@ using std::tuple;
 using PlainBounds = std::pair<Cost, std::vector<Cost>>;
 using PlainSide = tuple<int, int, Cost, PlainBounds>;
 using PlainJob = tuple<std::uint64_t, Feature, Rank, Rank, Rank, Cost, PlainSide, PlainSide>;
-using PlainCut = std::optional<tuple<Row, PlainBounds, PlainBounds>>;
+// The overall bound, the bound of every root that is not listed, and some roots with their own.
+using SparseBounds = tuple<Cost, Cost, std::vector<std::pair<std::size_t, Cost>>>;
+using PlainCut = std::optional<tuple<Row, SparseBounds, SparseBounds>>;
 using PlainGap = tuple<std::uint64_t, Feature, int, bool, Row, Cost, Cost, PlainCut, PlainCut>;
 
 PlainBounds plain(const Bounds& bounds) { return {bounds.overall, bounds.by_root}; }
@@ -41,25 +45,61 @@ CutJob native(const PlainJob& job) {
   return {id, feature, rank, lowest, highest, cutoff, native(left), native(right)};
 }
 
-PlainCut plain(const Frontier::CutPointer& cut) {
-  if (!cut) return std::nullopt;
-  return tuple(cut->index, plain(cut->left), plain(cut->right));
+// Every feature has intervals, so a bound for every root in each would be quadratic in the
+// features. Only the weakest roots are listed. The others share the least of their bounds, which
+// holds for all.
+SparseBounds sparse(const Bounds& bounds, std::size_t most_roots) {
+  if (bounds.by_root.empty()) return {bounds.overall, bounds.overall, {}};
+  std::vector<Cost> ordered = bounds.by_root;
+  const auto shared = ordered.begin() + std::min(most_roots, ordered.size() - 1);
+  std::ranges::nth_element(ordered, shared);
+  std::vector<std::pair<std::size_t, Cost>> listed;
+  for (std::size_t root = 0; root < bounds.by_root.size(); ++root) {
+    if (bounds.by_root[root] < *shared) listed.emplace_back(root, bounds.by_root[root]);
+  }
+  return {bounds.overall, *shared, std::move(listed)};
 }
-Frontier::CutPointer native(const PlainCut& cut) {
+Bounds native(const SparseBounds& bounds, std::size_t n_roots) {
+  const auto& [overall, shared, listed] = bounds;
+  if (listed.empty() && shared == overall) return {overall, {}};
+  std::vector<Cost> by_root(n_roots, shared);
+  for (const auto& [root, bound] : listed) by_root.at(root) = bound;
+  return {overall, std::move(by_root)};
+}
+
+PlainCut plain(const Frontier::CutPointer& cut, std::size_t most_roots) {
+  if (!cut) return std::nullopt;
+  return tuple(cut->index, sparse(cut->left, most_roots), sparse(cut->right, most_roots));
+}
+Frontier::CutPointer native(const PlainCut& cut, std::size_t n_roots) {
   if (!cut) return nullptr;
   const auto& [index, left, right] = *cut;
   return std::make_shared<Frontier::SolvedCut>(
-      Frontier::SolvedCut{index, native(left), native(right)});
+      Frontier::SolvedCut{index, native(left, n_roots), native(right, n_roots)});
 }
 
-PlainGap plain(const Frontier::Gap& gap) {
-  return {gap.id,         gap.feature, gap.allotment, gap.covers_later_allotments,
-          gap.cut,        gap.bound,   gap.own_bound, plain(gap.low),
-          plain(gap.high)};
+PlainGap plain(const Frontier::Gap& gap, std::size_t most_roots) {
+  return {gap.id,
+          gap.feature,
+          gap.allotment,
+          gap.covers_later_allotments,
+          gap.cut,
+          gap.bound,
+          gap.own_bound,
+          plain(gap.low, most_roots),
+          plain(gap.high, most_roots)};
 }
-Frontier::Gap native(const PlainGap& gap) {
+Frontier::Gap native(const PlainGap& gap, std::size_t n_roots) {
   const auto& [id, feature, allotment, covers_later, cut, bound, own_bound, low, high] = gap;
-  return {bound, own_bound, id, feature, allotment, covers_later, native(low), native(high), cut};
+  return {bound,
+          own_bound,
+          id,
+          feature,
+          allotment,
+          covers_later,
+          native(low, n_roots),
+          native(high, n_roots),
+          cut};
 }
 
 void bind_frontier(nb::module_& module) {
@@ -75,17 +115,17 @@ void bind_frontier(nb::module_& module) {
       .def("lower_bound", &Frontier::lower_bound)
       .def("bounds_by_root", &Frontier::bounds_by_root)
       .def("open_gaps",
-           [](const Frontier& self, Cost cutoff) {
+           [](const Frontier& self, Cost cutoff, std::size_t most_roots) {
              const auto [gaps, settled] = self.open_gaps(cutoff);
              std::vector<PlainGap> plain_gaps;
-             for (const Frontier::Gap& gap : gaps) plain_gaps.push_back(plain(gap));
+             for (const Frontier::Gap& gap : gaps) plain_gaps.push_back(plain(gap, most_roots));
              return std::pair(plain_gaps, settled);
            })
       .def("resume",
            [](Frontier& self, const std::vector<PlainGap>& plain_gaps,
               const std::vector<Cost>& settled, const std::vector<std::uint64_t>& in_flight) {
              std::vector<Frontier::Gap> gaps;
-             for (const PlainGap& gap : plain_gaps) gaps.push_back(native(gap));
+             for (const PlainGap& gap : plain_gaps) gaps.push_back(native(gap, settled.size()));
              self.resume(gaps, settled, in_flight);
            });
 }

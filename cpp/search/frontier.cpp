@@ -3,30 +3,17 @@
 #include <stdexcept>
 
 namespace certree {
-namespace {
-
-Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Cost extra) {
-  Bounds bounds = of_subset;
-  bounds.overall = bound_between(bounds.overall, of_superset.overall, extra);
-  for (std::size_t root = 0; root < bounds.by_root.size(); ++root) {
-    bounds.by_root[root] = bound_between(bounds.by_root[root], of_superset.by_root[root], extra);
-  }
-  return bounds;
-}
-
-}  // namespace
 
 Frontier::Frontier(const Family& objective, const Subset& subset, Shape shape, Cost cutoff,
                    const std::vector<Cost>& known_by_root, Bounds below_root)
     : subset_(subset),
       shape_(shape),
       split_cost_(objective.split_cost),
-      none_{0, std::vector<Cost>(known_by_root.size())},
       below_root_(std::move(below_root)),
       cuts_(known_by_root.size()),
       levels_(known_by_root.size()),
       settled_by_root_(known_by_root) {
-  const auto start = std::make_shared<SolvedCut>(SolvedCut{0, none_, none_});
+  const auto start = std::make_shared<SolvedCut>(SolvedCut{0, {}, {}});
   for (Feature feature = 0; feature < subset.features(); ++feature) {
     if (known_by_root[feature] >= cutoff) continue;
     settled_by_root_[feature] = kUnreachable;
@@ -38,10 +25,24 @@ Frontier::Frontier(const Family& objective, const Subset& subset, Shape shape, C
       cuts_[feature].list(objective, subset.column(feature));
       cuts_[feature].shrink();
       gap.low = start;
-      gap.high = std::make_shared<SolvedCut>(SolvedCut{cuts_[feature].last(), none_, none_});
+      gap.high = std::make_shared<SolvedCut>(SolvedCut{cuts_[feature].last(), {}, {}});
       add(std::move(gap));
     }
   }
+}
+
+// The result has a bound for every root, though either argument may have only an overall one.
+Bounds Frontier::bounds_between(const Bounds& of_subset, const Bounds& of_superset,
+                                Cost extra) const {
+  const auto at = [](const Bounds& bounds, std::size_t root) {
+    return bounds.by_root.empty() ? bounds.overall : bounds.by_root[root];
+  };
+  Bounds bounds{bound_between(of_subset.overall, of_superset.overall, extra),
+                std::vector<Cost>(cuts_.size())};
+  for (std::size_t root = 0; root < cuts_.size(); ++root) {
+    bounds.by_root[root] = bound_between(at(of_subset, root), at(of_superset, root), extra);
+  }
+  return bounds;
 }
 
 // The gap comes with the bound that it inherits.
@@ -75,14 +76,14 @@ CutJob Frontier::level_job(const Gap& gap, Cost sides_cutoff) const {
   const LeftSide& level = levels_[gap.feature][gap.cut];
   const Rank rank = subset_.column(gap.feature)[level.begin].rank();
   const auto [left, right] = shape_.sides(gap.allotment);
-  const Bounds rest = bounds_between(none_, below_root_, level.weight);
+  const Bounds rest = bounds_between({}, below_root_, level.weight);
   return {gap.id,
           gap.feature,
           rank,
           rank,
           rank,
           sides_cutoff,
-          {left, sides_cutoff - rest.overall, none_},
+          {left, sides_cutoff - rest.overall, {0, std::vector<Cost>(cuts_.size())}},
           {right, sides_cutoff, rest}};
 }
 
@@ -185,7 +186,7 @@ bool Frontier::fits(const Gap& gap) const {
   if (!gap.low) return gap.cut < levels_[gap.feature].size();
   for (const Bounds* bounds :
        {&gap.low->left, &gap.low->right, &gap.high->left, &gap.high->right}) {
-    if (bounds->by_root.size() != cuts_.size()) return false;
+    if (!bounds->by_root.empty() && bounds->by_root.size() != cuts_.size()) return false;
   }
   const Cuts& cuts = cuts_[gap.feature];
   return cuts.is_listed() && gap.high->index <= cuts.last() &&

@@ -36,6 +36,8 @@ struct CutOutcome {
 // holds the best tree and supplies the cutoff, which must never rise.
 class Frontier {
  public:
+  // A side's `by_root` is empty where nothing is known beyond its overall bound. So the two ends
+  // of every feature's range take no room for each other feature.
   struct SolvedCut {
     Row index;
     Bounds left, right;
@@ -82,6 +84,7 @@ class Frontier {
     }
   };
 
+  Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Cost extra) const;
   void add(Gap gap);
   bool fits(const Gap& gap) const;
   CutJob level_job(const Gap& gap, Cost sides_cutoff) const;
@@ -90,7 +93,7 @@ class Frontier {
   const Subset& subset_;
   const Shape shape_;
   const Cost split_cost_;
-  const Bounds none_, below_root_;
+  const Bounds below_root_;
   std::vector<Cuts> cuts_;
   std::vector<std::vector<LeftSide>> levels_;
   std::vector<Gap> waiting_;  // a heap

@@ -7,28 +7,44 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from certree.errors import CheckpointError
 from certree.files import write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FILE_BYTES = 2**30
 _FORMAT = "certree checkpoint"
 # A save comes this long after the last, or later where it would take over a fiftieth of the time.
 _LEAST_SECONDS, _REST_PER_SAVE = 1.0, 50
 
 
+@dataclass(frozen=True)
+class Identity:
+    """What a file must agree with, if its bounds are to hold for this fit."""
+
+    data: str  # a digest
+    parameters: Mapping[str, Any]  # as JSON gives them back
+    if_absent: Mapping[str, Any]  # what a file means by leaving a parameter out
+
+
+# From a version-1 file's digest and state to today's state, or to None if it is for other data.
+Migration = Callable[[str, dict[str, Any]], dict[str, Any] | None]
+
+
 class Checkpoint:
     """The first line names the problem and sums the second, which is the state."""
 
     def __init__(
-        self, path: str | os.PathLike[str], data: str, parameters: Mapping[str, Any]
+        self, path: str | os.PathLike[str], identity: Identity, from_version_1: Migration
     ) -> None:
-        self._path = Path(path)
-        self._problem: dict[str, Any] = {"data": data, "parameters": dict(parameters)}
-        self.saved = self._read() if self._path.exists() else None
+        self._path, self._identity, self._from_version_1 = Path(path), identity, from_version_1
+        try:
+            self.saved: dict[str, Any] | None = self._read()
+        except FileNotFoundError:
+            self.saved = None
         self.failure: OSError | None = None  # of the last save
 
     @contextmanager
@@ -62,12 +78,23 @@ class Checkpoint:
 
     def _write(self, state: Mapping[str, Any]) -> None:
         body = json.dumps(state, separators=(",", ":"))
-        heading = {"format": _FORMAT, "version": FORMAT_VERSION, **self._problem}
+        # A parameter is left out where that means the same, so earlier releases can read the file.
+        parameters = {
+            name: value
+            for name, value in self._identity.parameters.items()
+            if (name, value) not in self._identity.if_absent.items()
+        }
+        heading = {
+            "format": _FORMAT,
+            "version": FORMAT_VERSION,
+            "data": self._identity.data,
+            "parameters": parameters,
+        }
         heading["sha256"] = _sum_of(heading, body)
         write_atomically(self._path, f"{json.dumps(heading)}\n{body}\n")
 
     def _read(self) -> dict[str, Any]:
-        if not self._path.is_file() or self._path.stat().st_size > MAX_FILE_BYTES:
+        if self._path.stat().st_size > MAX_FILE_BYTES or not self._path.is_file():
             raise self._refusal(f"is not a file of up to {MAX_FILE_BYTES:,} bytes")
         try:
             first_line, _, body = self._path.read_text(encoding="utf-8-sig").partition("\n")
@@ -81,12 +108,26 @@ class Checkpoint:
             raise self._refusal("is from a newer release of certree")
         if heading.pop("sha256", None) != _sum_of(heading, body.strip()):
             raise self._refusal("is damaged")
-        for name, own in self._problem["parameters"].items():
-            if (theirs := heading["parameters"].get(name)) != own:
-                raise self._refusal(f"was made with {name}={theirs!r}, not {own!r}")
-        if heading["data"] != self._problem["data"]:
-            raise self._refusal("was made for other data, weights or costs")
-        return dict(json.loads(body))
+        self._check_parameters(heading["parameters"])
+        state: dict[str, Any] | None = None
+        if heading["version"] == 1:
+            state = self._from_version_1(heading["data"], json.loads(body))
+        elif heading["data"] == self._identity.data:
+            state = json.loads(body)
+        if state is None:
+            raise self._refusal("was made for other data, weights, costs or rules")
+        return state
+
+    def _check_parameters(self, saved: Mapping[str, Any]) -> None:
+        identity = self._identity
+        theirs = {**identity.if_absent, **saved}
+        for name, own in identity.parameters.items():
+            if name not in theirs:
+                raise self._refusal(f"was made without {name}")
+            if theirs[name] != own:
+                raise self._refusal(f"was made with {name}={theirs[name]!r}, not {own!r}")
+        if unknown := saved.keys() - identity.parameters.keys():
+            raise self._refusal(f"is from a newer release of certree, which has {min(unknown)!r}")
 
     def _refusal(self, cause: str) -> CheckpointError:
         return CheckpointError(f"the checkpoint {self._path} {cause}; it is left as it is")

@@ -18,6 +18,16 @@ from certree.tree import MAX_DEPTH, MAX_TREES
 
 _PARTS_OF_CONSTRAINTS = "rules", "targets", "n_variables"
 
+# A checkpoint resumes only under the same value of every setting that is in neither of these sets.
+# The first says how a search is run. `max_gap` is not in it, as a search under a gap drops what
+# one under a smaller gap would need.
+ABOUT_THE_RUN = {"checkpoint", "method_options", "n_jobs", "scheduler", "time_limit", "verbose"}
+# These reach a search only through the training set, which a checkpoint compares as a whole.
+IN_THE_TRAINING_SET = {"categorical_features", "class_weight", "constraints", "cost_matrix"}
+# What a checkpoint means by leaving a setting out. A new setting needs an entry, with the value
+# that behaves as the releases before it did, which need not be its default.
+IF_ABSENT = {"method": "interval"}
+
 
 def _is_integer(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)

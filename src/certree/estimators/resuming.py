@@ -1,22 +1,33 @@
 """Ties a checkpoint to a fit's problem, and makes SIGTERM as gentle as Ctrl-C."""
 
 import hashlib
+import json
 import os
 import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from certree.checkpoint import Checkpoint
+from certree.checkpoint import Checkpoint, Identity
+from certree.estimators.old_checkpoints import from_version_1
+from certree.estimators.parameters import (
+    ABOUT_THE_RUN,
+    IF_ABSENT,
+    IN_THE_TRAINING_SET,
+    thread_count,
+)
 from certree.estimators.regression_inputs import RuledSet
+from certree.table.ranks import rank_table
 from certree.table.training_set import TrainingSet
 
-# A search under a gap drops what one under a smaller gap would need.
-_PARAMETERS = "max_depth", "complexity_cost", "max_leaf_nodes", "min_samples_leaf", "max_gap"
-_ROWS_AT_ONCE = 2**16
+# The fields of a training set that no search reads. Labels are places among the classes, and the
+# rules' `n_helpers` says what their `n_variables` does, however that was written.
+_UNREAD_FIELDS = {"classes", "target_name", "rules.n_variables"}
+_CELLS_AT_ONCE = 2**20
 
 
 def checkpoint_for(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) -> Checkpoint | None:
@@ -24,23 +35,52 @@ def checkpoint_for(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) ->
         return None
     if not isinstance(path, str | os.PathLike):
         raise ValueError(f"checkpoint must be a path or None; got {type(path).__name__}")
-    parameters = {name: settings[name] for name in _PARAMETERS}
-    arrays: list[Any]
+    digest = _digest_of(data, thread_count(settings["n_jobs"]))
+    identity = Identity(digest, _parameters_of(data, settings), IF_ABSENT)
+    return Checkpoint(path, identity, partial(from_version_1, data))
+
+
+def _parameters_of(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) -> dict[str, Any]:
+    # The digest covers the task and the rules too. They stand here so that a refusal can name them.
+    parameters: dict[str, Any] = {"task": "classification"}
     if isinstance(data, RuledSet):
-        parameters |= {"task": "regression", "constraints": list(data.rules.texts)}
-        arrays, names = [data.targets], data.rules.names if data.rules.texts else None
-    else:
-        parameters |= {"task": "classification"}
-        arrays, names = [data.labels, data.costs], None
-    kinds = [data.columns.type_of(one).kind == "category" for one in range(data.columns.count)]
-    digest = hashlib.sha256(repr((kinds, names and list(names))).encode())
-    for array in (data.values, data.weights, *arrays):
-        digest.update(repr(getattr(array, "shape", None)).encode())
-        for start in range(0, 0 if array is None else len(array), _ROWS_AT_ONCE):
-            block = np.asarray(array)[start : start + _ROWS_AT_ONCE] + 0.0
-            # One NaN and one byte order, whatever made the table.
-            digest.update(np.where(np.isnan(block), np.inf, block).astype("<f8").tobytes())
-    return Checkpoint(path, digest.hexdigest(), parameters)
+        parameters = {"task": "regression", "constraints": data.rules.texts}
+    for name in sorted(settings.keys() - ABOUT_THE_RUN - IN_THE_TRAINING_SET):
+        parameters[name] = settings[name]
+    return dict(json.loads(json.dumps(parameters)))
+
+
+def _digest_of(data: TrainingSet | RuledSet, n_threads: int) -> str:
+    # A search sees the columns' names and types only through the ranks that are made with them.
+    fields = vars(data) | {"columns": rank_table(data.values, data.columns, n_threads)}
+    if isinstance(data, RuledSet) and not data.rules.texts:
+        del fields["rules"]  # Without rules, the targets' names are of no consequence.
+    digest = hashlib.sha256()
+    for name, value in _plain_fields(fields):
+        if not isinstance(value, np.ndarray):
+            digest.update(json.dumps({name: value}).encode())
+            continue
+        digest.update(json.dumps({name: {"shape": value.shape}}).encode())
+        step = max(1, _CELLS_AT_ONCE // max(1, value[:1].size))
+        for start in range(0, len(value), step):
+            # There is one zero, one NaN and one byte order, whatever made the table.
+            block = value[start : start + step] + 0.0
+            digest.update(np.where(np.isnan(block), np.nan, block).astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+def _plain_fields(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every public field, with objects taken apart into their own.
+
+    A field that is None is left out, so a release can add one and still resume older files.
+    """
+    for name, value in sorted(fields.items()):
+        if value is None or name.startswith("_") or prefix + name in _UNREAD_FIELDS:
+            continue
+        if hasattr(value, "__dict__") and not isinstance(value, np.ndarray):
+            yield from _plain_fields(vars(value), f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 @contextmanager

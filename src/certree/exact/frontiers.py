@@ -25,6 +25,9 @@ _LONG_WORK = 10**7
 _MOST_TIMES_LONG = 100
 # Of the table, in the sides of divided jobs.
 _MOST_CELLS_HELD = 2**25
+# Each side of a solved cut is saved with its own bound for this many roots, the weakest, and with
+# one bound for all the others. That keeps a checkpoint linear in the features.
+_MOST_ROOTS_SAVED = 32
 
 State = dict[str, Any]  # as JSON can hold it
 
@@ -167,7 +170,7 @@ class _CutFrontier:
         return self._desk.solver.conclude(premises, self.tree, by_root, self._dearest_sides)
 
     def state(self) -> State:
-        intervals, settled = self._intervals.open_gaps(self._cutoff)
+        intervals, settled = self._intervals.open_gaps(self._cutoff, _MOST_ROOTS_SAVED)
         return {
             "tree": plain_tree(self.tree),
             "intervals": intervals,
