@@ -6,18 +6,18 @@ import time
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
-from sklearn.utils import _safe_indexing, indexable
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators import parameters
+from certree.estimators.scoring import HeldOutScorer
 from certree.estimators.searches import announce_stop
 from certree.estimators.tuning import Data, Fold, Scorer, candidates, run_trials
 from certree.exact.coordinator import Outcome
@@ -33,19 +33,27 @@ class CrossValidated(BaseEstimator):
     """It comes before the base that predicts and saves. It tunes the estimator `_single`."""
 
     _single: Any
+    # Under metadata routing it is the splitter that asks for groups, and not the estimator.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """As the estimator that it tunes. `groups` is for splitters such as `GroupKFold`."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, **metadata: Any
+    ) -> Self:
+        """As the estimator that it tunes. `groups` is for splitters such as `GroupKFold`.
+
+        With scikit-learn's metadata routing on, the splitter and the scorer get what they request.
+        """
         started = time.perf_counter()
         settings, search = parameters.checked(self), self._single._search
+        for_splitter, for_scorer = self._route(sample_weight, groups, metadata)
         data = self._single._data_of(self, X, y, sample_weight, settings)
-        folds, to_try = self._folds(data, groups), candidates(data, settings)
+        folds, to_try = self._folds(data, for_splitter), candidates(data, settings)
         deadline = started + _SHARE_FOR_FOLDS * (settings["time_limit"] or math.inf)
 
         trials: list[Trial] = []
         interrupted = False
         try:
-            scorer = self._scorer(X, data, sample_weight)
+            scorer = self._scorer(X, data, sample_weight, for_scorer)
             for trial in run_trials(search, data, folds, to_try, settings, scorer, deadline):
                 if self.verbose:
                     print(f"{TRIALS_HEADING}\n" * (not trials) + trial_line(trial), file=sys.stderr)
@@ -68,34 +76,61 @@ class CrossValidated(BaseEstimator):
         check_is_fitted(self)
         return trials_table(self._trials)
 
-    def _folds(self, data: Data, groups: Any) -> list[Fold]:
+    def get_metadata_routing(self) -> MetadataRouter:
+        """`fit` uses `sample_weight` itself, and routes metadata to `cv` and to `scoring`."""
+        return (
+            MetadataRouter(owner=type(self).__name__)
+            .add_self_request(self)
+            .add(splitter=self.cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+            .add(
+                scorer=self.scoring,
+                method_mapping=MethodMapping().add(caller="fit", callee="score"),
+            )
+        )
+
+    def _route(
+        self, sample_weight: Any, groups: Any, metadata: Mapping[str, Any]
+    ) -> tuple[Mapping[str, Any], Mapping[str, Any] | None]:
+        """The arguments for the splitter, and those for the scorer if it can request any."""
+        if not get_config()["enable_metadata_routing"]:
+            if metadata:
+                raise TypeError(
+                    f"fit takes {min(metadata)!r} only with metadata routing; turn that on with "
+                    "sklearn.set_config(enable_metadata_routing=True)"
+                )
+            return {"groups": groups}, None
+        given = {"sample_weight": sample_weight, "groups": groups, **metadata}
+        routed = process_routing(
+            self, "fit", **{name: value for name, value in given.items() if value is not None}
+        )
+        can_request = hasattr(self.scoring, "get_metadata_routing")
+        return routed["splitter"]["split"], routed["scorer"]["score"] if can_request else None
+
+    def _folds(self, data: Data, metadata: Mapping[str, Any]) -> list[Fold]:
         """Leaves out a fold if either of its parts has no weight."""
         rows = np.arange(len(data.values))
         weights = np.ones(len(rows)) if data.weights is None else data.weights
         splitter = check_cv(self.cv, data.y, classifier=is_classifier(self))
         folds = [
             (rows[train], rows[test])
-            for train, test in splitter.split(data.values, data.y, groups)
+            for train, test in splitter.split(data.values, data.y, **metadata)
             if weights[train].any() and weights[test].any()
         ]
         if not folds:
             raise ValueError("cv gives no fold with weight in both its training and its test rows")
         return folds
 
-    def _scorer(self, X: Any, data: Data, sample_weight: Any) -> Scorer:
+    def _scorer(
+        self, X: Any, data: Data, sample_weight: Any, routed: Mapping[str, Any] | None
+    ) -> Scorer:
         if self.scoring is None:
             is_share = is_classifier(self) and self.cost_matrix is None
             return lambda _, __, loss: is_share - loss
-        scorer, (table,) = get_scorer(self.scoring), indexable(X)
 
-        def score(outcome: Outcome[Any], rows: NDArray[np.intp], _: float) -> float:
-            weights = {}
-            if sample_weight is not None:
-                weights["sample_weight"] = np.full(len(data.values), sample_weight, float)[rows]
-            model = self._single()._set_found(data, outcome)
-            return float(scorer(model, _safe_indexing(table, rows), data.as_given(rows), **weights))
+        def model_of(rows: Data, outcome: Outcome[Any]) -> Any:
+            return self._single()._set_found(rows, outcome)
 
-        return score
+        return HeldOutScorer(self.scoring, model_of, X, data, sample_weight, routed)
 
     def _account(self) -> Account:
         account: Account = super()._account()

@@ -21,6 +21,7 @@ class OptimalTreeClassifierCV(CrossValidated, TreeClassifier):
         As in scikit-learn. A number gives stratified folds, without shuffling.
     scoring : str, callable or None, default=None
         A scikit-learn scorer. None picks the least held-out loss, with weights and costs.
+        Of two classes, a scorer given by name takes 1 as positive, or else the last of `classes_`.
     complexity_costs : list of float or None, default=None
         The penalties to try. None is six, from 0 to a tenth of a single leaf's loss.
     time_limit : float or None, default=60.0

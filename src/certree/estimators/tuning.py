@@ -1,5 +1,6 @@
 """Cross-validates depths and penalties in the time allowed."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -21,6 +22,10 @@ Search = Callable[[Any, Mapping[str, Any], float], Outcome[Any]]
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 # From a fold's tree, its held-out rows and its loss on them.
 Scorer = Callable[[Outcome[Any], NDArray[np.intp], float], float]
+
+
+class UndefinedScoreError(ValueError):
+    """A scorer has no answer on held-out rows that lack a class, as the area under a ROC curve."""
 
 
 def candidates(data: Data, settings: Mapping[str, Any]) -> list[tuple[int, float]]:
@@ -47,10 +52,13 @@ def run_trials(
     score: Scorer,
     deadline: float,
 ) -> Iterator[Trial]:
-    """Gives each fit an even share of the time left, and ends when none is left."""
+    """Gives each fit an even share of the time left, and ends when none is left.
+
+    A fold on which the first candidate's score is undefined is left out for all of them.
+    """
     for position, (depth, penalty) in enumerate(to_try):
         n_left = sum(other <= depth + _DEPTHS_PROVIDED_FOR for other, _ in to_try[position:])
-        figures = []
+        figures, kept = [], []
         for number, (train, test) in enumerate(folds):
             started = time.perf_counter()
             if started >= deadline:
@@ -62,5 +70,16 @@ def run_trials(
                 raise KeyboardInterrupt
             loss = data.subset(test).loss_of_tree(outcome.tree)
             timed_out = outcome.result.status == "time_limit"
-            figures.append((score(outcome, test, loss), loss, outcome.tree.n_leaves, timed_out))
+            try:
+                held_out_score = score(outcome, test, loss)
+            except UndefinedScoreError as error:
+                held_out_score, cause = math.nan, error
+                if position == 0:
+                    continue
+            figures.append((held_out_score, loss, outcome.tree.n_leaves, timed_out))
+            kept.append((train, test))
+        if not kept:
+            scoring = settings["scoring"]
+            raise ValueError(f"scoring={scoring!r} is undefined on these folds: {cause}") from cause
+        folds = kept
         yield Trial(depth, penalty, *map(list, zip(*figures, strict=True)))

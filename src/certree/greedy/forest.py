@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from joblib import Parallel, delayed
+from joblib.parallel import get_active_backend
 
 from certree.greedy.growth import Growth
 from certree.greedy.plan import Plan
@@ -15,8 +16,16 @@ def grow_trees(
 ) -> Iterator[tuple[ValueTree, int]]:
     """Each with the number of cuts it solved. A tree depends on its seed alone."""
     # In processes: projections hold the GIL, which made two threads slower than one.
-    parallel = Parallel(n_jobs, return_as="generator")
-    yield from parallel(delayed(_grow)(plan, seed, n_draws) for seed in seeds)
+    jobs = [delayed(_grow)(plan, seed, n_draws) for seed in seeds]
+    backend, _ = get_active_backend()
+    if backend.supports_return_generator:
+        yield from Parallel(n_jobs, return_as="generator")(jobs)
+        return
+    # Such a backend returns nothing until a whole call ends. With one tree for each worker in a
+    # call, Ctrl-C still leaves the trees of the calls before it.
+    with Parallel(n_jobs) as parallel:
+        for first in range(0, len(jobs), n_jobs):
+            yield from parallel(jobs[first : first + n_jobs])
 
 
 def _grow(plan: Plan, seed: int, n_draws: int | None) -> tuple[ValueTree, int]:
