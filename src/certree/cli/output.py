@@ -1,14 +1,19 @@
 """Notes, predictions, and where they go."""
 
 import csv
+import errno
 import io
 import os
 import re
+import stat
 import sys
+import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from certree.export.wording import inert
+from certree.files import write_atomically
 
 _SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
 
@@ -44,11 +49,51 @@ def check_destination(out: Path | None, *inputs: Path, flag: str = "--out") -> N
     """Finds out before the work, not after it, that its result could not be kept."""
     if out is None:
         return
-    if out.is_dir():
-        raise ValueError(f"{flag} {out} is a folder; name a file")
-    if not out.parent.is_dir():
-        raise ValueError(f"{flag} {out}: the folder {out.parent} does not exist")
-    if not os.access(out if out.exists() else out.parent, os.W_OK):
-        raise ValueError(f"{flag} {out}: no permission to write there")
+    try:
+        _try_writing(out)
+    except IsADirectoryError:
+        raise ValueError(f"{flag} {out} is a folder; name a file") from None
+    except FileNotFoundError:
+        folder = out.resolve().parent if out.parent.is_dir() else out.parent
+        cause = "takes no new files" if folder.is_dir() else "does not exist"
+        raise ValueError(f"{flag} {out}: the folder {folder} {cause}") from None
+    except PermissionError:
+        raise ValueError(f"{flag} {out}: no permission to write there") from None
+    except OSError as error:
+        raise ValueError(f"{flag} {out}: {error.strerror}") from None
     if out.is_file() and any(source.exists() and out.samefile(source) for source in inputs):
         raise ValueError(f"{flag} {out} would overwrite an input; name another file")
+
+
+def _try_writing(path: Path) -> None:
+    """Raises what `write_atomically` would, and leaves the path as it is."""
+    try:
+        mode = path.stat().st_mode  # Unlike `exists`, it reports a loop of links.
+    except FileNotFoundError:
+        path.touch()
+        created = path.resolve()  # If the path is a link, the new file is where it leads.
+        try:
+            _try_replacing(created)
+        finally:
+            created.unlink()
+        return
+    if stat.S_ISDIR(mode):
+        raise IsADirectoryError
+    if not os.access(path, os.W_OK):
+        raise PermissionError
+    if stat.S_ISREG(mode):
+        _try_replacing(path.resolve())
+    elif not stat.S_ISFIFO(mode):  # Closing a pipe would tell its reader that all is written.
+        os.close(os.open(path, os.O_WRONLY))
+
+
+def _try_replacing(file: Path) -> None:
+    trial = file.with_name(f".certree-{uuid.uuid4().hex}")
+    write_atomically(trial, "trial")
+    trial.unlink()
+    if os.path.ismount(file):
+        raise OSError(errno.EBUSY, "a mounted file cannot be replaced; mount its folder instead")
+    # This cannot remove a file. But Linux first checks that the name may be removed, as replacing
+    # it needs, and refuses for another user's file in a shared folder such as /tmp.
+    with suppress(NotADirectoryError, FileNotFoundError):
+        file.rmdir()
