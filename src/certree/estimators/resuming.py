@@ -1,6 +1,8 @@
 """Ties a checkpoint to a fit's problem, and makes SIGTERM as gentle as Ctrl-C."""
 
+import copy
 import hashlib
+import inspect
 import json
 import os
 import signal
@@ -24,9 +26,8 @@ from certree.estimators.regression_inputs import RuledSet
 from certree.table.ranks import rank_table
 from certree.table.training_set import TrainingSet
 
-# The fields of a training set that no search reads. Labels are places among the classes, and the
-# rules' `n_helpers` says what their `n_variables` does, however that was written.
-_UNREAD_FIELDS = {"classes", "target_name", "rules.n_variables"}
+# The fields of a training set that no search reads. Its labels are places among the classes.
+_UNREAD_FIELDS = {"classes", "target_name"}
 _CELLS_AT_ONCE = 2**20
 
 
@@ -51,10 +52,15 @@ def _parameters_of(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) ->
 
 
 def _digest_of(data: TrainingSet | RuledSet, n_threads: int) -> str:
+    fields = _fields_of(data)
     # A search sees the columns' names and types only through the ranks that are made with them.
-    fields = vars(data) | {"columns": rank_table(data.values, data.columns, n_threads)}
-    if isinstance(data, RuledSet) and not data.rules.texts:
-        del fields["rules"]  # Without rules, the targets' names are of no consequence.
+    fields["columns"] = rank_table(data.values, data.columns, n_threads)
+    if isinstance(data, RuledSet):
+        # To give no `n_variables` is to give the number of targets. Without rules, nothing reads
+        # that or the targets' names.
+        rules = copy.copy(data.rules)
+        rules.n_variables = rules.n_targets + rules.n_helpers
+        fields["rules"] = rules if rules.texts else None
     digest = hashlib.sha256()
     for name, value in _plain_fields(fields):
         if not isinstance(value, np.ndarray):
@@ -69,16 +75,21 @@ def _digest_of(data: TrainingSet | RuledSet, n_threads: int) -> str:
     return digest.hexdigest()
 
 
+def _fields_of(instance: object) -> dict[str, Any]:
+    """The arguments that it was made from, and not what it has worked out from them since."""
+    return {name: getattr(instance, name) for name in inspect.signature(type(instance)).parameters}
+
+
 def _plain_fields(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Every public field, with objects taken apart into their own.
+    """Every field, with objects taken apart into their own.
 
     A field that is None is left out, so a release can add one and still resume older files.
     """
     for name, value in sorted(fields.items()):
-        if value is None or name.startswith("_") or prefix + name in _UNREAD_FIELDS:
+        if value is None or prefix + name in _UNREAD_FIELDS:
             continue
         if hasattr(value, "__dict__") and not isinstance(value, np.ndarray):
-            yield from _plain_fields(vars(value), f"{prefix}{name}.")
+            yield from _plain_fields(_fields_of(value), f"{prefix}{name}.")
         else:
             yield prefix + name, value
 
