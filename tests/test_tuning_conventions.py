@@ -78,8 +78,9 @@ def test_a_scorer_that_cannot_request_gets_the_weights_and_one_that_can_must_say
     expected = by_hand(accuracy_with(WEIGHTS), weights=WEIGHTS)
     assert tuned("accuracy").fit(X, Y, WEIGHTS).best_score_ == expected
     assert tuned(None).fit(X, Y).best_score_ == by_hand(accuracy_with(np.ones(60)))
+    undecided = metrics.make_scorer(metrics.accuracy_score).set_score_request(sample_weight=None)
     with pytest.raises(UnsetMetadataPassedError):
-        tuned(metrics.make_scorer(metrics.accuracy_score)).fit(X, Y, WEIGHTS)
+        tuned(undecided).fit(X, Y, WEIGHTS)
     with pytest.raises(TypeError, match="stakes"):
         tuned(None).fit(X, Y, stakes=WEIGHTS)
 

@@ -13,7 +13,12 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import check_cv
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
 from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators import parameters
@@ -91,7 +96,7 @@ class CrossValidated(BaseEstimator):
     def _route(
         self, sample_weight: Any, groups: Any, metadata: Mapping[str, Any]
     ) -> tuple[Mapping[str, Any], Mapping[str, Any] | None]:
-        """The arguments for the splitter, and those for the scorer if it can request any."""
+        """The arguments for the splitter, and those for the scorer if it makes requests."""
         if not get_config()["enable_metadata_routing"]:
             if metadata:
                 raise TypeError(
@@ -103,8 +108,10 @@ class CrossValidated(BaseEstimator):
         routed = process_routing(
             self, "fit", **{name: value for name, value in given.items() if value is not None}
         )
-        can_request = hasattr(self.scoring, "get_metadata_routing")
-        return routed["splitter"]["split"], routed["scorer"]["score"] if can_request else None
+        # A name or a plain function has no way to request the weights, and must not lose them.
+        request = get_routing_for_object(self.scoring)
+        has_requests = isinstance(request, MetadataRouter) or request.score.requests
+        return routed["splitter"]["split"], routed["scorer"]["score"] if has_requests else None
 
     def _folds(self, data: Data, metadata: Mapping[str, Any]) -> list[Fold]:
         """Leaves out a fold if either of its parts has no weight."""
