@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FLOORS := build/floors
 CORE := CMakeLists.txt $(shell find cpp -type f)
 
-.PHONY: demo test lint strict sanitize benchmark clean
+.PHONY: demo test lint strict sanitize floors benchmark clean
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -25,6 +26,15 @@ strict: .venv/.created
 sanitize: .venv/.installed .venv/.group-test
 	tests/sanitize.sh address,undefined asan
 	tests/sanitize.sh thread tsan
+
+# Runs the tests with the lowest version that pyproject.toml allows of every dependency and extra.
+floors: .venv/.group-floors
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS)
+	$(BIN)/uv pip compile --quiet --python $(FLOORS) --resolution lowest-direct --no-deps \
+		--all-extras pyproject.toml --output-file $(FLOORS)/floors.txt
+	$(BIN)/uv pip install --quiet --python $(FLOORS) --requirements $(FLOORS)/floors.txt \
+		--group test .
+	$(FLOORS)/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 benchmark: .venv/.installed .venv/.group-benchmark
 	$(BIN)/python benchmarks/versus_pycontree.py $(DATA)
