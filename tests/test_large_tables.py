@@ -30,7 +30,7 @@ def test_repeated_rows_give_the_optimum_of_weighted_ones(make, name, monkeypatch
     assert model.result_.status == "optimal"
     assert model.result_.objective == pytest.approx(optimum, abs=1e-8)
     leaves, sizes = np.unique(model.apply(case.X[rows[weights[rows] > 0]]), return_counts=True)
-    node_rows = model._tree.class_rows.sum(1) if make is make_case else model._trees[0].node_rows
+    node_rows = model._tree.node_rows if make is make_case else model._trees[0].node_rows
     assert node_rows[leaves].tolist() == sizes.tolist()
 
 
@@ -42,4 +42,5 @@ def test_a_large_table_is_searched_by_its_distinct_rows():
         OptimalTreeClassifier(1).fit(one.X, one.y)._tree for one in (case, large)
     )
     np.testing.assert_array_equal(large_tree.threshold, small_tree.threshold)
-    np.testing.assert_array_equal(large_tree.class_weights, 1000 * small_tree.class_weights)
+    large, small = large_tree.counts, small_tree.counts
+    np.testing.assert_array_equal(large.table_of(large.weight), 1000 * small.table_of(small.weight))

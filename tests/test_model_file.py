@@ -140,13 +140,15 @@ def load_changed(tmp_path, place, value, fixture=VERSION_1):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        (["version"], 6, "format version 6, which is newer"),
+        (["version"], 7, "format version 7, which is newer"),
         (["format"], "other", "not a certree model"),
         (["estimator"], "os.system", "'os.system', which this release lacks"),
         (["parameters", "max_depth"], -1, "max_depth must be"),
         (["parameters", "max_depth"], ..., "'max_depth' is missing"),
         (["parameters", "colour"], 1, "'colour' is unknown"),
         (["columns", "count"], 3, "count and names disagree"),
+        (["columns", "count"], 2**31 - 1, "columns.count"),
+        (["parameters", "max_depth"], 1, "max_depth is 1, but the model has 2"),
         (["classes", "type"], "int8", "not of type int8"),
         (["classes", "values"], ["ok", "ok"], "label is repeated"),
         (["classes", "values"], ["ok"], "count rows for each class"),
@@ -175,6 +177,8 @@ def test_a_damaged_or_newer_file_names_the_cause(place, value, cause, tmp_path):
         (["columns", "types", 0, "levels"], list(range(100_001)), "at most 100000"),
         (["classes", "values"], list(map(str, range(10_001))), "over 10,000 classes"),
         (["parameters", "cost_matrix"], [[[0]]], "cost_matrix"),
+        (["parameters", "cost_matrix"], [], "cost_matrix is 0 by 0, but there are 3 classes"),
+        (["parameters", "max_leaf_nodes"], 1, "max_leaf_nodes is 1, but"),
         (["trials", 0, "losses"], [0.5], "disagree about the folds"),
     ],
     ids=lambda value: str(value)[:30],
@@ -258,7 +262,7 @@ def test_a_file_that_is_no_model_is_refused(content, tmp_path):
 
 
 def test_an_oversized_file_is_refused(monkeypatch):
-    monkeypatch.setattr(model_file, "MAX_FILE_BYTES", 100)
+    monkeypatch.setattr(model_file, "MAX_JSON_BYTES", 100)
     with pytest.raises(ModelFileError, match="over the limit"):
         certree.load(VERSION_1)
 

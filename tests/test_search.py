@@ -228,7 +228,8 @@ def test_every_split_earns_its_place(name):
                     pending += [tree.left[below], tree.right[below]]
                 else:
                     leaves.append(below)
-            losses = (tree.class_weights * case.costs.T[tree.node_class]).sum(axis=1)
+            weights = tree.counts.table_of(tree.counts.weight)
+            losses = (weights * case.costs.T[tree.node_class]).sum(axis=1)
             assert losses[leaves].sum() < losses[node]
             assert len(set(tree.node_class[leaves])) > 1
 

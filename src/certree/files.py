@@ -3,14 +3,25 @@
 import os
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def write_atomically(path: str | os.PathLike[str], data: str | bytes) -> None:
     content = data.encode("utf-8") if isinstance(data, str) else data
+    with atomic_writer(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def atomic_writer(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """What is written takes the place of `path` only if the block ends without an error."""
     if Path(path).exists() and not Path(path).is_file():
         # A pipe or a device must be written to, not replaced.
-        Path(path).write_bytes(content)
+        with Path(path).open("wb") as file:
+            yield file
         return
     target = Path(path).resolve()
     draft = target.with_name(f".certree-{uuid.uuid4().hex}")
@@ -18,7 +29,7 @@ def write_atomically(path: str | os.PathLike[str], data: str | bytes) -> None:
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

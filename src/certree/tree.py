@@ -12,6 +12,7 @@ LEAF = -1
 MAX_DEPTH = 100
 MAX_CLASSES = 10_000
 MAX_TREES = 100_000
+MAX_COLUMNS = 2**24
 # A category of at most this many levels may be divided in any way; a larger one, only into one
 # level and the rest.
 FEW_LEVELS = 5
@@ -96,35 +97,89 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
+class ClassCounts:
+    """An entry for each class that has rows in a node, sorted by node and then by class.
+
+    Every node has an entry. A deep tree of 10,000 classes has few of them in most nodes, and a
+    table of all nodes and classes would take gigabytes.
+    """
+
+    n_nodes: int
+    n_classes: int
+    node: NDArray[np.intp]
+    label: NDArray[np.intp]  # the class's place among the classes
+    rows: NDArray[np.int64]
+    weight: NDArray[np.float64]
+
+    def __getitem__(self, nodes: NDArray[np.integer[Any]]) -> "ClassCounts":
+        """The counts of the given nodes, which are numbered anew from 0."""
+        starts = self.node.searchsorted(nodes)
+        sizes = self.node.searchsorted(nodes, side="right") - starts
+        node = np.arange(len(nodes)).repeat(sizes)
+        entries = np.arange(len(node)) + (starts - sizes.cumsum() + sizes)[node]
+        parts = self.label[entries], self.rows[entries], self.weight[entries]
+        return ClassCounts(len(nodes), self.n_classes, node, *parts)
+
+    @property
+    def shares(self) -> NDArray[np.float64]:
+        """Each entry's share of its node's weight."""
+        return self.weight / self.sum_by_node(self.weight)[self.node]
+
+    def sum_by_node(self, by_entry: NDArray[Any]) -> NDArray[np.float64]:
+        return np.asarray(np.bincount(self.node, by_entry, self.n_nodes), dtype=np.float64)
+
+    def table_of(self, by_entry: NDArray[Any]) -> NDArray[Any]:
+        """By node and class, with zero where there is no entry."""
+        table = np.zeros((self.n_nodes, self.n_classes), dtype=by_entry.dtype)
+        table[self.node, self.label] = by_entry
+        return table
+
+
+@dataclass(frozen=True, eq=False)
 class ClassTree(Tree):
-    class_rows: NDArray[np.int64]  # training rows, by node and class
-    class_weights: NDArray[np.float64]  # their weight
+    counts: ClassCounts
     node_class: NDArray[np.intp]  # what the node predicts, or would as a leaf
 
     @property
     def is_weighted(self) -> bool:
-        return bool((self.class_weights != self.class_rows).any())
+        return bool((self.counts.weight != self.counts.rows).any())
 
     @property
     def node_rows(self) -> NDArray[np.int64]:
-        return np.asarray(self.class_rows.sum(axis=1))
+        return self.counts.sum_by_node(self.counts.rows).astype(np.int64)
 
     @property
     def node_weight(self) -> NDArray[np.float64]:
-        return np.asarray(self.class_weights.sum(axis=1))
+        return self.counts.sum_by_node(self.counts.weight)
 
     @property
     def node_errors(self) -> NDArray[np.int64]:
-        right = self.class_rows[np.arange(len(self.feature)), self.node_class]
-        return np.asarray(self.node_rows - right)
+        return self.counts.sum_by_node(self.counts.rows * ~self._is_predicted).astype(np.int64)
+
+    @property
+    def node_accuracy(self) -> NDArray[np.float64]:
+        """The predicted class's share of each node's weight."""
+        return self.counts.sum_by_node(self.counts.shares * self._is_predicted)
 
     @property
     def class_shares(self) -> NDArray[np.float64]:
-        return self.class_weights / self.node_weight[:, np.newaxis]
+        """By node and class. For a deep tree of many classes this table is very large."""
+        return self.counts.table_of(self.counts.shares)
+
+    def shares_in(self, nodes: NDArray[np.int64]) -> NDArray[np.float64]:
+        """`class_shares[nodes]`, without a table that is larger than the answer."""
+        if len(nodes) >= len(self.feature):
+            return self.class_shares.take(nodes, axis=0)
+        counts = self.counts[nodes]
+        return counts.table_of(counts.shares)
+
+    @property
+    def _is_predicted(self) -> NDArray[np.bool_]:
+        return np.asarray(self.counts.label == self.node_class[self.counts.node])
 
     def feature_importances(self, n_features: int) -> NDArray[np.float64]:
         """Each feature's share of the tree's decrease in Gini impurity."""
-        impurity = self.node_weight * (1 - (self.class_shares**2).sum(axis=1))
+        impurity = self.node_weight * (1 - self.counts.sum_by_node(self.counts.shares**2))
         return self._decrease_by_feature(impurity, n_features)
 
 

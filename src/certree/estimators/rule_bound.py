@@ -28,7 +28,7 @@ class RuleBound(Regressor):
 
     def _restore(self, saved: SavedRegressor) -> Self:
         rules = _rules_of(saved.outputs)
-        for tree in () if rules.n_helpers else saved.trees:
+        for tree in saved.trees if rules.texts and not rules.n_helpers else ():
             scale = max(saved.outputs.scale, abs(tree.node_value).max())
             if not rules.obeyed_by(tree.node_value, scale).all():
                 raise ValueError("a prediction breaks the rules")

@@ -25,7 +25,7 @@ class TreeClassifier(ClassifierMixin, SingleTree):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)
-        return self._tree.class_shares.take(leaves, axis=0)
+        return self._tree.shares_in(leaves)
 
     @property
     def is_weighted_(self) -> bool:

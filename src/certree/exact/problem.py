@@ -110,10 +110,10 @@ class Problem:
         return class_tree(*self._merger.cuts_and_rows(flat), self._ranked, self._data)
 
     def _loss_of(self, tree: ClassTree) -> float:
-        is_leaf = tree.feature == LEAF
-        weights, predicted = tree.class_weights[is_leaf], tree.node_class[is_leaf]
-        if self._data.costs is None:
-            costs = np.arange(weights.shape[1]) != predicted[:, np.newaxis]
-        else:
-            costs = self._data.costs.T[predicted]
+        counts = tree.counts
+        in_leaf = tree.feature[counts.node] == LEAF
+        weights, labels = counts.weight[in_leaf], counts.label[in_leaf]
+        predicted = tree.node_class[counts.node[in_leaf]]
+        matrix = self._data.costs
+        costs = labels != predicted if matrix is None else matrix[labels, predicted]
         return float((weights * costs).sum() / weights.sum())

@@ -31,12 +31,12 @@ def to_text(subject: Subject) -> str:
 
 def _class_words(subject: Classes) -> _LeafWords:
     tree, labels = subject.tree, subject.labels.tolist()
-    errors, is_weighted, shares = tree.node_errors, tree.is_weighted, tree.class_shares
+    errors, is_weighted, accuracy = tree.node_errors, tree.is_weighted, tree.node_accuracy
 
     def leaf(node: int) -> tuple[str, str]:
         wrong = f"{errors[node]:,} wrong"
         if is_weighted and errors[node]:
-            wrong += f", {100 * (1 - shares[node, tree.node_class[node]]):.3g}% by weight"
+            wrong += f", {100 * (1 - accuracy[node]):.3g}% by weight"
         return str(labels[tree.node_class[node]]), wrong
 
     return leaf

@@ -1,36 +1,91 @@
-"""Whether the nodes in a file form a tree that fits its columns."""
+"""Whether the nodes in a file form a tree that fits its columns, with figures that add up."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.columns import Columns, ColumnType
-from certree.tree import LEAF, NO_LEVEL, Tree
+from certree.columns import PLAIN_NUMBER, Columns, ColumnType
+from certree.tree import LEAF, MAX_DEPTH, NO_LEVEL, ClassTree, Tree, ValueTree
+
+# Sums and squares of figures up to these sizes stay finite. No fit gives larger ones.
+_LARGEST_TOTAL, _LARGEST_VALUE = 1e300, 1e150
+_UNEVEN_ROWS = "the rows of node {} and its children do not add up"
 
 
-def check_tree(tree: Tree, rows: NDArray[np.int64], columns: Columns) -> None:
-    """`rows` has a line of counts for each node."""
+def check_class_tree(tree: ClassTree, columns: Columns) -> None:
+    _check_splits(tree, columns)
+    counts, nodes = tree.counts, np.arange(len(tree.feature))
+    is_known = (tree.node_class >= 0) & (tree.node_class < counts.n_classes)
+    _refuse(nodes[~is_known], "node {} predicts an unknown class")
+    is_known = (counts.label >= 0) & (counts.label < counts.n_classes)
+    _refuse(counts.node[~is_known], "node {} counts an unknown class")
+    keys = counts.node * counts.n_classes + counts.label
+    _refuse(counts.node[1:][np.diff(keys) <= 0], "the classes of node {} are not in order")
+    _refuse(nodes[np.bincount(counts.node, minlength=len(nodes)) == 0], "node {} has no rows")
+    _check_sizes(counts.node, counts.rows, counts.weight)
+
+    # For each split and class, the rows of the children less the split's own must come to zero.
+    splits = tree.splits
+    own, left, right = (counts[side] for side in (splits, tree.left[splits], tree.right[splits]))
+    keys = np.concatenate([part.node * part.n_classes + part.label for part in (own, left, right)])
+    keys, places = np.unique(keys, return_inverse=True)
+    differs = np.bincount(places, np.concatenate([-own.rows, left.rows, right.rows])) != 0
+    _refuse(splits[keys[differs] // counts.n_classes], _UNEVEN_ROWS)
+    if tree.depth > MAX_DEPTH:
+        raise ValueError(f"the tree is over {MAX_DEPTH} levels deep")
+
+
+def check_value_tree(tree: ValueTree, columns: Columns) -> None:
+    _check_splits(tree, columns)
+    nodes, splits, rows = np.arange(len(tree.feature)), tree.splits, tree.node_rows
+    _check_sizes(nodes, rows, tree.node_weight)
+    _refuse(
+        splits[rows[splits] != rows[tree.left[splits]] + rows[tree.right[splits]]], _UNEVEN_ROWS
+    )
+    is_allowed = (tree.node_loss >= 0) & (tree.node_loss <= _LARGEST_TOTAL)
+    _refuse(nodes[~is_allowed], "the loss of node {} is out of range")
+    largest = abs(tree.node_value).max(axis=1)
+    _refuse(nodes[~(largest <= _LARGEST_VALUE)], "the prediction of node {} is out of range")
+
+
+def _check_sizes(
+    nodes: NDArray[np.intp], rows: NDArray[np.int64], weight: NDArray[np.float64]
+) -> None:
+    _refuse(nodes[(rows < 1) | (rows >= 2**31)], "the rows of node {} are out of range")
+    is_allowed = (weight > 0) & (weight <= _LARGEST_TOTAL)
+    _refuse(nodes[~is_allowed], "the weight of node {} is out of range")
+
+
+def _check_splits(tree: Tree, columns: Columns) -> None:
     nodes, splits = np.arange(len(tree.feature)), tree.splits
-    _refuse(splits[tree.feature[splits] >= columns.count], "node {} uses an unknown column")
+    is_known = (tree.feature >= LEAF) & (tree.feature < columns.count)
+    _refuse(nodes[~is_known], "node {} uses an unknown column")
     has_children = (tree.left != LEAF) | (tree.right != LEAF)
     _refuse(nodes[(tree.feature == LEAF) & has_children], "node {} has children but no column")
 
     parents, children = splits.repeat(2), np.column_stack([tree.left, tree.right])[splits].ravel()
-    is_first = np.zeros(len(children), dtype=np.bool_)
-    is_first[np.unique(children, return_index=True)[1]] = True
-    for at in np.flatnonzero(~is_first | (children <= parents) | (children >= len(nodes)))[:1]:
+    is_misplaced = (children <= parents) | (children >= len(nodes))
+    for at in np.flatnonzero(is_misplaced)[:1]:
         raise ValueError(f"node {parents[at]} cannot have node {children[at]} as a child")
-    has_parent = np.bincount(children, minlength=len(nodes)) > 0
-    _refuse(nodes[~has_parent][1:], "no earlier node leads to node {}")
+    n_parents = np.bincount(children, minlength=len(nodes))
+    _refuse(nodes[n_parents > 1], "more than one split has node {} as a child")
+    _refuse(nodes[n_parents == 0][1:], "no earlier node leads to node {}")
 
-    differs = rows[splits] != rows[tree.left[splits]] + rows[tree.right[splits]]
-    _refuse(splits[differs.any(axis=1)], "the rows of node {} and its children do not add up")
+    _refuse(nodes[~(tree.threshold < np.inf)], "the threshold of node {} is not a finite number")
+    _refuse(
+        np.flatnonzero(tree.levels < NO_LEVEL) // tree.levels.shape[1], "node {} has a bad level"
+    )
     has_threshold, has_levels = np.isfinite(tree.threshold), (tree.levels != NO_LEVEL).any(axis=1)
     _refuse(nodes[has_threshold & has_levels], "node {} has both a threshold and levels")
     sends_left = has_threshold | has_levels | tree.missing_left
     _refuse(splits[~sends_left[splits]], "node {} sends nothing left")
-    for column in np.unique(tree.feature[splits]).tolist():
-        own = nodes[tree.feature == column]
-        fits = _fits(columns.type_of(column), tree.threshold[own], tree.levels[own])
+
+    # The splits on plain numbers are checked together, as there may be millions of such columns.
+    is_typed = np.isin(tree.feature[splits], list(columns.types))
+    typed = splits[is_typed][tree.feature[splits[is_typed]].argsort(kind="stable")]
+    used, starts = np.unique(tree.feature[typed], return_index=True)
+    kinds = [PLAIN_NUMBER, *map(columns.type_of, used.tolist())]
+    for kind, own in zip(kinds, [splits[~is_typed], *np.split(typed, starts)[1:]], strict=True):
+        fits = _fits(kind, tree.threshold[own], tree.levels[own])
         _refuse(own[~fits], "the rule of node {} does not fit the type of its column")
 
 
@@ -49,6 +104,7 @@ def _fits(
         "number": ~has_none,
         "boolean": (thresholds >= 0) & (thresholds < 1),
         "date": abs(thresholds) < 2**63,
-        "ordered": np.isin(thresholds, range(len(column.levels) - 1)),
+        "ordered": (thresholds == np.floor(thresholds).clip(0))
+        & (thresholds < len(column.levels) - 1),
     }[column.kind]
     return np.asarray((has_none | is_allowed) & (levels == NO_LEVEL).all(axis=1))

@@ -1,13 +1,16 @@
 """Between a fitted classifier and its document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree.columns import Columns
-from certree.model_file.checks import check_tree
+from certree.model_file.checks import check_class_tree
+from certree.model_file.labels import labels_of, saved_labels
 from certree.model_file.parts import (
     columns_of,
     fields_of,
@@ -18,9 +21,9 @@ from certree.model_file.parts import (
     trial_fields,
     trials_of,
 )
-from certree.model_file.schema import ClassifierDocument, Split
+from certree.model_file.schema import ClassifierDocument, ClassNode, Split
 from certree.result import SearchResult
-from certree.tree import LEAF, MAX_DEPTH, ClassTree
+from certree.tree import LEAF, ClassCounts, ClassTree
 from certree.trials import Trial
 
 
@@ -35,29 +38,38 @@ class SavedClassifier:
     result: SearchResult
     trials: list[Trial] = field(default_factory=list)
 
-    def to_document(self) -> dict[str, Any]:
+    @property
+    def trees(self) -> list[ClassTree]:
+        return [self.tree]
+
+    @property
+    def size(self) -> int:
+        """The number of class counts in all nodes."""
+        return len(self.tree.counts.node)
+
+    def to_document(self, *, with_nodes: bool) -> dict[str, Any]:
+        label_type, labels = saved_labels(self.classes)
         return heading("classification", self.estimator, self.parameters, self.columns) | {
-            "classes": {
-                "type": "str" if self.classes.dtype.kind == "U" else self.classes.dtype.name,
-                "values": self.classes.tolist(),
-                "name": self.target_name,
-            },
-            "nodes": _nodes_of(self.tree),
+            "classes": {"type": label_type, "values": labels, "name": self.target_name},
+            "nodes": _nodes_of(self.tree) if with_nodes else None,
             "result": fields_of(self.result),
             "trials": list(map(trial_fields, self.trials)),
         }
 
 
-def classifier_of(document: ClassifierDocument) -> SavedClassifier:
-    columns, tree = columns_of(document), _tree_of(document)
-    check_tree(tree, tree.class_rows, columns)
-    if tree.depth > MAX_DEPTH:
-        raise ValueError(f"the tree is over {MAX_DEPTH} levels deep")
+def classifier_of(document: ClassifierDocument, trees: Sequence[ClassTree]) -> SavedClassifier:
+    """`trees` are those that the file holds outside its document."""
+    if document.nodes is not None:
+        trees = [*trees, _tree_of(document.nodes, len(document.classes.values))]
+    if len(trees) != 1:
+        raise ValueError("it must hold the nodes of one tree")
+    columns, tree = columns_of(document), trees[0]
+    check_class_tree(tree, columns)
     return SavedClassifier(
         estimator=document.estimator,
         parameters=document.parameters,
         columns=columns,
-        classes=document.classes.to_array(),
+        classes=labels_of(document.classes.type, document.classes.values),
         target_name=document.classes.name,
         tree=tree,
         result=result_of(document.result),
@@ -66,11 +78,14 @@ def classifier_of(document: ClassifierDocument) -> SavedClassifier:
 
 
 def _nodes_of(tree: ClassTree) -> list[dict[str, Any]]:
-    is_weighted, splits = tree.is_weighted, splits_of(tree)
+    counts, is_weighted, splits = tree.counts, tree.is_weighted, splits_of(tree)
+    starts = counts.node.searchsorted(np.arange(counts.n_nodes + 1)).tolist()
+    entries = [slice(start, end) for start, end in pairwise(starts)]
     return [
         {
-            "class_rows": tree.class_rows[node].tolist(),
-            "class_weights": tree.class_weights[node].tolist() if is_weighted else None,
+            "classes": counts.label[entries[node]].tolist(),
+            "class_rows": counts.rows[entries[node]].tolist(),
+            "class_weights": counts.weight[entries[node]].tolist() if is_weighted else None,
             "predicts": int(tree.node_class[node]),
             "split": None if column == LEAF else {name: own[node] for name, own in splits.items()},
         }
@@ -78,16 +93,24 @@ def _nodes_of(tree: ClassTree) -> list[dict[str, Any]]:
     ]
 
 
-def _tree_of(document: ClassifierDocument) -> ClassTree:
+def _tree_of(nodes: list[ClassNode], n_classes: int) -> ClassTree:
     leaf = Split.model_construct(
         column=LEAF, threshold=None, levels=[], missing_left=False, left=LEAF, right=LEAF
     )
-    nodes = document.nodes
     splits = [node.split or leaf for node in nodes]
     lists = {name: [getattr(split, name) for split in splits] for name in Split.model_fields}
+    counts = ClassCounts(
+        n_nodes=len(nodes),
+        n_classes=n_classes,
+        node=np.arange(len(nodes)).repeat([len(node.classes) for node in nodes]),
+        label=np.array([label for node in nodes for label in node.classes], dtype=np.intp),
+        rows=np.array([rows for node in nodes for rows in node.class_rows], dtype=np.int64),
+        weight=np.array(
+            [w for node in nodes for w in node.class_weights or node.class_rows], float
+        ),
+    )
     return ClassTree(
         **vars(tree_of_splits(**lists)),
-        class_rows=np.array([node.class_rows for node in nodes], dtype=np.int64),
-        class_weights=np.array([node.class_weights or node.class_rows for node in nodes], float),
+        counts=counts,
         node_class=np.array([node.predicts for node in nodes], dtype=np.intp),
     )

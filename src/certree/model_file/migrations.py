@@ -3,6 +3,7 @@
 from typing import Any
 
 from certree.errors import ModelFileError
+from certree.tree import MAX_CLASSES
 
 
 def migrated(document: Any, version: int) -> Any:
@@ -56,4 +57,19 @@ def _from_version_4(document: Any) -> Any:
     return {"trials": []} | document | {"version": 5}
 
 
-_STEPS = _from_version_1, _from_version_2, _from_version_3, _from_version_4
+def _from_version_5(document: Any) -> Any:
+    """Each node of a classifier counted every class, and not only those that it has rows of."""
+    for index, node in enumerate(document["nodes"] if document["task"] == "classification" else ()):
+        rows, weights = node["class_rows"], node["class_weights"]
+        # Too many classes are left for the schema to report.
+        if len(rows) != len(document["classes"]["values"]) <= MAX_CLASSES:
+            raise ValueError(f"node {index} must count rows for each class")
+        pairs = zip(rows, rows if weights is None else weights, strict=True)
+        present = [label for label, pair in enumerate(pairs) if pair != (0, 0)]
+        node["classes"], node["class_rows"] = present, [rows[label] for label in present]
+        if weights is not None:
+            node["class_weights"] = [weights[label] for label in present]
+    return document | {"version": 6}
+
+
+_STEPS = _from_version_1, _from_version_2, _from_version_3, _from_version_4, _from_version_5

@@ -1,12 +1,13 @@
 """Between a fitted regressor and its document."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from certree.columns import Columns
-from certree.model_file.checks import check_tree
+from certree.model_file.checks import check_value_tree
 from certree.model_file.parts import (
     columns_of,
     fields_of,
@@ -35,20 +36,30 @@ class SavedRegressor:
     result: SearchResult | None = None
     trials: list[Trial] = field(default_factory=list)
 
-    def to_document(self) -> dict[str, Any]:
+    @property
+    def size(self) -> int:
+        """The number of predicted values in all nodes."""
+        return sum(tree.node_value.size for tree in self.trees)
+
+    def to_document(self, *, with_nodes: bool) -> dict[str, Any]:
         return heading("regression", self.estimator, self.parameters, self.columns) | {
             "targets": vars(self.outputs),
             "cuts_solved": self.cuts_solved,
             "result": self.result and fields_of(self.result),
             "trials": list(map(trial_fields, self.trials)),
-            "trees": list(map(_nodes_of, self.trees)),
+            "trees": list(map(_nodes_of, self.trees)) if with_nodes else None,
         }
 
 
-def regressor_of(document: RegressorDocument) -> SavedRegressor:
-    columns, trees = columns_of(document), list(map(_tree_of, document.trees))
+def regressor_of(document: RegressorDocument, trees: Sequence[ValueTree]) -> SavedRegressor:
+    """`trees` are those that the file holds outside its document."""
+    if bool(trees) == bool(document.trees):
+        raise ValueError("it must hold trees, either as lists or in the compact form")
+    columns, trees = columns_of(document), list(trees or map(_tree_of, document.trees or ()))
     for tree in trees:
-        check_tree(tree, tree.node_rows[:, np.newaxis], columns)
+        if tree.node_value.shape != (len(tree.feature), document.targets.count):
+            raise ValueError("a tree must have values for each target")
+        check_value_tree(tree, columns)
     return SavedRegressor(
         estimator=document.estimator,
         parameters=document.parameters,

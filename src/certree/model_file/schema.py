@@ -1,32 +1,32 @@
 """What a model file of the current version may hold."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self, TypeAlias, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from certree.columns import MAX_LEVELS, Kind
+from certree.model_file.labels import LABEL_TYPES, labels_of
 from certree.result import Status
-from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_DEPTH, MAX_TREES
+from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 
+_Item = TypeVar("_Item")
+# A report on every item of a long, damaged list would take far more memory than the file.
+_List: TypeAlias = Annotated[list[_Item], Field(fail_fast=True)]
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
 _NonNegative = Annotated[float, Field(ge=0)]
 _Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
-_Levels = Annotated[list[_Index], Field(max_length=FEW_LEVELS - 1)]
+_Levels = Annotated[_List[_Index], Field(max_length=FEW_LEVELS - 1)]
 _Link = Annotated[int, Field(ge=LEAF, lt=2**31)]
-_Amount = Annotated[float, Field(ge=-1e150, le=1e150)]
 _Scalar = bool | int | float | str
 _Parameter = (
-    _Scalar | list[_Scalar] | list[list[_Scalar]] | dict[str, list[str] | bool | int | None] | None
+    _Scalar
+    | _List[_Scalar]
+    | _List[_List[_Scalar]]
+    | dict[str, _List[str] | bool | int | None]
+    | None
 )
-_LabelType = Literal[
-    "bool", "str", "object",
-    "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
-    "float16", "float32", "float64",
-]  # fmt: skip
 
 
 def _require(condition: object, complaint: str) -> None:
@@ -41,7 +41,7 @@ class _Schema(BaseModel):
 class _ColumnType(_Schema):
     column: _Index
     kind: Kind
-    levels: Annotated[list[_Scalar], Field(max_length=MAX_LEVELS)]
+    levels: Annotated[_List[_Scalar], Field(max_length=MAX_LEVELS)]
     has_missing: bool
     is_utc: bool
 
@@ -53,10 +53,10 @@ class _ColumnType(_Schema):
 
 
 class _Columns(_Schema):
-    count: Annotated[int, Field(ge=1, lt=2**31)]
-    names: list[str] | None
-    other_labels: list[str] | None
-    types: list[_ColumnType]
+    count: Annotated[int, Field(ge=1, le=MAX_COLUMNS)]
+    names: _List[str] | None
+    other_labels: _List[str] | None
+    types: _List[_ColumnType]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -69,21 +69,14 @@ class _Columns(_Schema):
 
 
 class _Classes(_Schema):
-    type: _LabelType
-    values: list[bool] | list[int] | list[float] | list[str]
+    type: Annotated[str, Field(pattern=LABEL_TYPES)]
+    values: _List[bool] | _List[int] | _List[float] | _List[str]
     name: str | None = None
-
-    def to_array(self) -> NDArray[Any]:
-        return np.array(self.values, dtype=self.type)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        try:
-            fits = self.to_array().tolist() == self.values
-        except (OverflowError, ValueError):
-            fits = False
         _require(len(self.values) <= MAX_CLASSES, f"there are over {MAX_CLASSES:,} classes")
-        _require(fits, f"the labels are not of type {self.type}")
+        labels_of(self.type, self.values)
         _require(len(set(self.values)) == len(self.values), "a label is repeated")
         return self
 
@@ -97,28 +90,28 @@ class Split(_Schema):
     right: _Index
 
 
-class _Node(_Schema):
-    class_rows: list[_Index]
-    class_weights: list[Annotated[float, Field(ge=0, le=1e300)]] | None
+class ClassNode(_Schema):
+    classes: _List[_Index]
+    class_rows: _List[_Index]
+    class_weights: _List[float] | None
     predicts: _Index
     split: Split | None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         weights = self.class_rows if self.class_weights is None else self.class_weights
-        is_weighed = [weight > 0 for weight in weights] == [rows > 0 for rows in self.class_rows]
-        _require(is_weighed, "its weights and rows disagree")
-        _require(self.predicts < len(self.class_rows), "it predicts an unknown class")
+        is_even = len(self.classes) == len(self.class_rows) == len(weights)
+        _require(is_even, "its lists differ in length")
         return self
 
 
 class _Trial(_Schema):
     max_depth: _Depth
     complexity_cost: _NonNegative
-    scores: list[float | None]
-    losses: list[_NonNegative]
-    leaves: list[_Index]
-    timed_out: list[bool]
+    scores: _List[float | None]
+    losses: _List[_NonNegative]
+    leaves: _List[_Index]
+    timed_out: _List[bool]
 
 
 class Result(_Schema):
@@ -127,7 +120,7 @@ class Result(_Schema):
     status: Status
     statistics: dict[str, int | float]
     seconds: _NonNegative
-    history: list[tuple[float, float, float]]
+    history: _List[Annotated[_List[float], Field(min_length=3, max_length=3)]]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -139,11 +132,11 @@ class Result(_Schema):
 
 class _Outputs(_Schema):
     count: Annotated[int, Field(ge=1)]
-    names: list[str] | None
+    names: _List[str] | None
     scale: _NonNegative
-    rules: list[str]
+    rules: _List[str]
     n_variables: int | None
-    rows_breaking: list[_Index] | None
+    rows_breaking: _List[_Index] | None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -154,18 +147,18 @@ class _Outputs(_Schema):
 
 
 class ValueNodes(_Schema):
-    """A list for each property of the nodes, since a forest has millions of them."""
+    """A list for each property of the nodes, which is shorter than an object for each node."""
 
-    column: Annotated[list[_Link], Field(min_length=1)]
-    threshold: list[float | None]
-    levels: list[_Levels]
-    missing_left: list[bool]
-    left: list[_Link]
-    right: list[_Link]
-    rows: list[Annotated[int, Field(ge=1, lt=2**31)]]
-    weight: list[Annotated[float, Field(gt=0, le=1e300)]]
-    loss: list[Annotated[float, Field(ge=0, le=1e300)]]
-    value: list[list[_Amount]]  # by target and node
+    column: Annotated[_List[_Link], Field(min_length=1)]
+    threshold: _List[float | None]
+    levels: _List[_Levels]
+    missing_left: _List[bool]
+    left: _List[_Link]
+    right: _List[_Link]
+    rows: _List[_Index]
+    weight: _List[float]
+    loss: _List[float]
+    value: _List[_List[float]]  # by target and node
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -186,7 +179,7 @@ class _Document(Header, _Schema):
     estimator: str
     parameters: dict[str, _Parameter]
     columns: _Columns
-    trials: list[_Trial]
+    trials: _List[_Trial]
 
     @model_validator(mode="after")
     def _check_trials(self) -> Self:
@@ -200,30 +193,19 @@ class _Document(Header, _Schema):
 
 
 class RegressorDocument(_Document):
+    """In the compact form `trees` is None."""
+
     task: Literal["regression"]
     targets: _Outputs
-    trees: Annotated[list[ValueNodes], Field(min_length=1, max_length=MAX_TREES)]
+    trees: Annotated[_List[ValueNodes], Field(min_length=1, max_length=MAX_TREES)] | None
     cuts_solved: Annotated[int, Field(ge=0)]
     result: Result | None
 
-    @model_validator(mode="after")
-    def _check_targets(self) -> Self:
-        counts = {len(tree.value) for tree in self.trees}
-        _require(counts == {self.targets.count}, "a tree must have values for each target")
-        return self
-
 
 class ClassifierDocument(_Document):
+    """In the compact form `nodes` is None."""
+
     task: Literal["classification"]
     classes: _Classes
-    nodes: Annotated[list[_Node], Field(min_length=1)]
+    nodes: Annotated[_List[ClassNode], Field(min_length=1)] | None
     result: Result
-
-    @model_validator(mode="after")
-    def _check_classes(self) -> Self:
-        for index, node in enumerate(self.nodes):
-            _require(
-                len(node.class_rows) == len(self.classes.values) and any(node.class_rows),
-                f"node {index} must count rows for each class",
-            )
-        return self

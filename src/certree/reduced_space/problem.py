@@ -43,8 +43,7 @@ class FullTreeProblem:
         return bound
 
     def objective_of(self, tree: ClassTree) -> float:
-        hits = tree.class_rows[tree.feature == LEAF].max(axis=1).sum()
-        loss = (self.table.n_rows - int(hits)) / self.table.n_rows
+        loss = int(tree.node_errors[tree.feature == LEAF].sum()) / self.table.n_rows
         return loss + self._complexity_cost * len(tree.splits)
 
     def is_faithful(self, tree: ClassTree, cost: float) -> bool:

@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.columns import Columns
-from certree.tree import ClassTree, ValueTree
+from certree.tree import ClassCounts, ClassTree, ValueTree
 
 # Costs this close count as tied, as sums of weights carry rounding errors.
 _TIE_WIDTH = 1e-13
+# Nodes times classes in one product with the cost matrix, which bounds its memory.
+_BATCH_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,20 @@ class TrainingSet:
     def class_weights(self) -> NDArray[np.float64]:
         return np.bincount(self.labels, self.weights, len(self.classes)).astype(np.float64)
 
-    def cheapest_classes(self, class_weights: NDArray[np.float64]) -> NDArray[np.intp]:
-        """For each line of weights; the first, where several tie."""
-        costs = -class_weights if self.costs is None else class_weights @ self.costs
-        least = costs.min(axis=1, keepdims=True)
-        return np.asarray((costs <= least + abs(least) * _TIE_WIDTH).argmax(axis=1))
+    def cheapest_classes(self, counts: ClassCounts) -> NDArray[np.intp]:
+        """For each node; the first, where several tie."""
+        nodes = np.arange(counts.n_nodes)
+        if self.costs is None:
+            heaviest = np.maximum.reduceat(counts.weight, counts.node.searchsorted(nodes))
+            is_tied = counts.weight >= (heaviest * (1 - _TIE_WIDTH))[counts.node]
+            return counts.label[is_tied][counts.node[is_tied].searchsorted(nodes)]
+        cheapest, size = np.empty_like(nodes), 1 + _BATCH_CELLS // counts.n_classes
+        for start in range(0, len(nodes), size):
+            batch = counts[nodes[start : start + size]]
+            costs = batch.table_of(batch.weight) @ self.costs
+            is_tied = costs <= costs.min(axis=1, keepdims=True) * (1 + _TIE_WIDTH)
+            cheapest[start : start + size] = is_tied.argmax(axis=1)
+        return cheapest
 
     def loss_of(self, predicted: NDArray[np.intp] | np.intp) -> float:
         """The weighted mean cost of these predictions for the rows."""
@@ -100,4 +111,5 @@ class TrainingSet:
 
     @property
     def leaf_loss(self) -> float:
-        return self.loss_of(self.cheapest_classes(self.class_weights[np.newaxis])[0])
+        costs = -self.class_weights if self.costs is None else self.class_weights @ self.costs
+        return self.loss_of(costs.argmin())

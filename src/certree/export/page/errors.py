@@ -23,7 +23,9 @@ def of(subject: Subject, account: Account) -> list[Element]:
 
 def _confusion(subject: Classes, account: Account) -> list[Element]:
     tree = subject.tree
-    leaves, totals = tree.feature == LEAF, tree.class_rows[0]
+    leaves = np.flatnonzero(tree.feature == LEAF)
+    in_leaves = tree.counts[leaves]
+    totals = np.bincount(in_leaves.label, in_leaves.rows, len(subject.labels)).astype(np.int64)
     largest = np.sort((-totals).argsort(kind="stable")[:_MOST_CLASSES])
     names = [inert(str(label)) for label in subject.labels[largest].tolist()]
     names += ["(all other classes)"] * (len(largest) < len(totals))
@@ -32,7 +34,7 @@ def _confusion(subject: Classes, account: Account) -> list[Element]:
 
     counts, right = np.zeros((len(names), len(names)), dtype=np.int64), np.zeros(len(names))
     predicted = place[tree.node_class[leaves]]
-    np.add.at(counts, (place[np.newaxis], predicted[:, np.newaxis]), tree.class_rows[leaves])
+    np.add.at(counts, (place[in_leaves.label], predicted[in_leaves.node]), in_leaves.rows)
     np.add.at(right, predicted, (tree.node_rows - tree.node_errors)[leaves])
     lines: list[list[Cell]] = [
         [

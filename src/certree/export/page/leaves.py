@@ -58,12 +58,12 @@ def in_words(subject: Subject) -> list[Element]:
 def _classes(subject: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
     """The titles come first."""
     tree, labels = subject.tree, subject.labels.tolist()
-    errors, shares = tree.node_errors, tree.class_shares
+    errors, accuracy = tree.node_errors, tree.node_accuracy
     yield ["Then predict", Figure("Wrong"), Figure("Right" + " by weight" * tree.is_weighted)]
     for leaf in leaves:
         label = tree.node_class[leaf]
         prediction = tag("b", inert(str(labels[label])))
-        yield [prediction, Figure(f"{errors[leaf]:,}"), Figure(percent(shares[leaf, label]))]
+        yield [prediction, Figure(f"{errors[leaf]:,}"), Figure(percent(accuracy[leaf]))]
 
 
 def _values(subject: Values, leaves: list[int]) -> Iterator[list[Cell]]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
 from certree.export.splits import split_of
@@ -93,15 +94,15 @@ class _ClassWriter:
         self._tree = tree = subject.tree
         self._lead_in = f"{inert(subject.name)} = " if subject.name else ""
         self._labels = [inert(str(label)) for label in subject.labels.tolist()]
-        self._shares, self._rows, self._is_weighted = (
-            tree.class_shares,
-            tree.node_rows,
-            tree.is_weighted,
-        )
+        self._rows, self._accuracy = tree.node_rows, tree.node_accuracy
+        self._is_weighted = tree.is_weighted
         # If the colours run out, they go to the predicted classes, and then to the largest.
         is_predicted = np.isin(range(len(self._labels)), tree.node_class[tree.feature == LEAF])
-        coloured = np.lexsort([-self._shares[0], ~is_predicted])[: len(COLOURS)]
+        coloured = np.lexsort([-self._shares_in(0), ~is_predicted])[: len(COLOURS)]
         self._colours = dict(zip(sorted(coloured.tolist()), COLOURS, strict=False))
+
+    def _shares_in(self, node: int) -> NDArray[np.float64]:
+        return np.asarray(self._tree.shares_in(np.array([node]))[0])
 
     def prediction(self, node: int) -> list[str]:
         label = self._labels[self._tree.node_class[node]]
@@ -114,20 +115,21 @@ class _ClassWriter:
         rows = counted(self._rows[node], "row")
         if self._tree.feature[node] != LEAF:
             return rows
-        share = percent(self._shares[node, self._tree.node_class[node]])
+        share = percent(self._accuracy[node])
         return f"{rows}, {share} right{' by weight' * self._is_weighted}"
 
     def bar(self, node: int) -> list[tuple[float, str]]:
-        parts = [(float(self._shares[node, label]), own) for label, own in self._colours.items()]
+        shares = self._shares_in(node)
+        parts = [(float(shares[label]), own) for label, own in self._colours.items()]
         return [*parts, (1 - sum(share for share, _ in parts), OTHER_COLOUR)]
 
     def tooltip(self, node: int) -> str:
-        shares, rows = self._shares[node], self._tree.class_rows[node]
+        counts = self._tree.counts[np.array([node])]
+        labels, rows, shares = counts.label, counts.rows, counts.shares
+        basis = " by weight" if self._is_weighted else ""
         return "\n".join(
-            f"{self._labels[label]}: {counted(rows[label], 'row')}, {percent(shares[label])}"
-            + " by weight" * self._is_weighted
-            for label in (-shares).argsort(kind="stable")[: len(COLOURS)]
-            if rows[label]
+            f"{self._labels[labels[at]]}: {counted(rows[at], 'row')}, {percent(shares[at])}{basis}"
+            for at in (-shares).argsort(kind="stable")[: len(COLOURS)]
         )
 
     def key(self) -> list[tuple[str, str]]:
