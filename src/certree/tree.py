@@ -90,10 +90,12 @@ class Tree:
     ) -> NDArray[np.float64]:
         splits = self.splits
         decrease = impurity[splits] - impurity[self.left[splits]] - impurity[self.right[splits]]
-        by_feature = np.zeros(n_features)
-        np.add.at(by_feature, self.feature[splits], np.maximum(decrease, 0))
-        total = by_feature.sum()
-        return by_feature / total if total > 0 else by_feature
+        used, by_feature = self.feature[splits], np.zeros(n_features)
+        np.add.at(by_feature, used, np.maximum(decrease, 0))
+        # Only the used features are written to, so the others take no memory in a wide table.
+        if (total := by_feature.sum()) > 0:
+            by_feature[used] /= total
+        return by_feature
 
 
 @dataclass(frozen=True, eq=False)
