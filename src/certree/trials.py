@@ -47,7 +47,7 @@ def results_table(trials: Sequence[Trial]) -> dict[str, Any]:
         **{f"split{fold}_test_score": np.array(scores) for fold, scores in enumerate(by_fold)},
         "mean_test_score": np.array([fmean(trial.scores) for trial in trials]),
         "std_test_score": np.array([np.std(trial.scores) for trial in trials]),
-        "rank_test_score": 1 + (standings > standings[:, np.newaxis]).sum(axis=1),
+        "rank_test_score": 1 + np.sort(-standings).searchsorted(-standings),
         "mean_test_loss": np.array([fmean(trial.losses) for trial in trials]),
         "std_test_loss": np.array([np.std(trial.losses) for trial in trials]),
         "mean_n_leaves": np.array([fmean(trial.leaves) for trial in trials]),

@@ -151,8 +151,10 @@ min_samples_leaf, max_features, categorical_features
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """The mean of the trees' importances."""
-        shares = [tree.feature_importances(self.n_features_in_) for tree in self._fitted_trees()]
-        total = np.sum(shares, axis=0)
+        trees, total = self._fitted_trees(), np.zeros(self.n_features_in_)
+        for tree in trees:
+            used = tree.feature[tree.splits]
+            total[used] += tree.feature_importances(self.n_features_in_)[used]
         return np.asarray(total / (total.sum() or 1))
 
     @property

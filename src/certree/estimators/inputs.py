@@ -17,7 +17,7 @@ from certree.columns import Columns, counts_columns
 from certree.table.disclosure import LEAST_ROWS_TO_DISCLOSE
 from certree.table.frames import encode_table, encode_training_table
 from certree.table.series import EXACT_INTEGERS
-from certree.tree import FEW_LEVELS
+from certree.tree import FEW_LEVELS, MAX_COLUMNS
 
 MAX_ROWS = 2**30
 MAX_SPARSE_CELLS = 2**29
@@ -28,8 +28,11 @@ def training_features(
 ) -> tuple[NDArray[np.float64], Columns]:
     """Leaves the estimator as it is, so that a failed fit spoils no earlier one."""
     table, given = _as_table(type(estimator), X)
-    if table.shape[0] > MAX_ROWS:
-        raise ValueError(f"X has {table.shape[0]:,} rows, over the limit of {MAX_ROWS:,}")
+    for count, noun, most in zip(
+        table.shape, ("rows", "columns"), (MAX_ROWS, MAX_COLUMNS), strict=True
+    ):
+        if count > most:
+            raise ValueError(f"X has {count:,} {noun}, over the limit of {most:,}")
     categories = _category_places(categorical_features, given)
     values, types = encode_training_table(table, given.names or given.other_labels, categories)
     for index in types.keys() - categories:

@@ -51,7 +51,7 @@ class TableModel(ModelExports):
         return splits_covered(self._columns) or "all"
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model as JSON, atomically. `certree.load` reads it back.
+        """Writes the model atomically, as JSON unless it is large. `certree.load` reads it back.
 
         The file lists no level of a column that the model does not use, and a level that fewer
         than five rows share only if a split names it or it is a part of an order.

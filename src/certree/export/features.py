@@ -7,6 +7,7 @@ format that rounds to float32, so does each split of a number that is too fine f
 
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,8 +27,6 @@ class NumericTree(NamedTuple):
 
 
 class Features:
-    """`all` has the place of a column that stays, or a split, in the order of the columns."""
-
     def __init__(self, subject: Subject, *, in_float32: bool) -> None:
         self.columns = columns = subject.columns
         self._fine = columns.fine_thresholds if in_float32 else {}
@@ -40,23 +39,34 @@ class Features:
             for node in self._encoded_nodes(tree):
                 split = split_of(tree, node, columns)
                 by_column[split.column][split] = None
-        self.all: list[int | Split] = []
+        self._by_column = by_column
+
+    @cached_property
+    def all(self) -> list[int | Split]:
+        """The place of a column that stays, or a split, in the order of the columns."""
+        columns, by_column = self.columns, self._by_column
+        features: list[int | Split] = []
         for column in range(columns.count):
             splits = list(by_column.get(column, ()))
             if column not in self._encoded:
-                self.all += [column, *splits]
+                features += [column, *splits]
             else:  # a column that no tree uses still needs a number to stand for it
                 own = columns.type_of(column)
-                self.all += splits or [Split(column, columns.name_of(column), own, "missing", True)]
-        self._place = {feature: place for place, feature in enumerate(self.all)}
+                features += splits or [Split(column, columns.name_of(column), own, "missing", True)]
+        return features
+
+    @cached_property
+    def _place(self) -> Mapping[int | Split, int]:
+        return {feature: place for place, feature in enumerate(self.all)}
 
     @property
     def are_columns(self) -> bool:
         return not self._encoded and not self._fine
 
     def tree_of(self, tree: Tree) -> NumericTree:
-        places = [self._place.get(column, LEAF) for column in tree.feature.tolist()]
-        feature = np.array(places, dtype=np.int32)
+        feature = tree.feature.copy()
+        if not self.are_columns:
+            feature[:] = [self._place.get(column, LEAF) for column in feature.tolist()]
         is_turned = (tree.feature != LEAF) & np.isinf(tree.threshold)
         threshold = np.where(is_turned, np.inf, tree.threshold)
         to_round = _are_among(self._to_round, tree)

@@ -110,6 +110,8 @@ def _unseen(one: Typed, wanted: Wanted) -> Iterator[str]:
     example = max(unseen, key=lambda level: alike[level] is not None)
     rows = counted(int(np.sum(one.values.isin(unseen))), "row")
     yield (
-        f"warning: {one.column.name!r} has a level not seen in training, or rare there, in {rows}, such as "
-        f"{example[:40]!r}" + f", which looks like {alike[example]!r}" * bool(alike[example])
+        f"warning: {one.column.name!r} has a level not seen in training, or rare there, in "
+        f"{rows}, such as {example[:40]!r}"
+        + f", which looks like {alike[example]!r}"
+        * bool(alike[example])
     )

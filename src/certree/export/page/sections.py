@@ -115,7 +115,8 @@ def picture(subject: Subject, max_depth: int | None) -> list[Element]:
 
 def importances(subject: Subject, account: Account) -> list[Element]:
     shares = account.importances
-    largest = [place for place in (-shares).argsort(kind="stable")[:_MOST_COLUMNS] if shares[place]]
+    used = shares.nonzero()[0]
+    largest = used[(-shares[used]).argsort(kind="stable")[:_MOST_COLUMNS]].tolist()
     measure = "Gini impurity" if isinstance(subject, Classes) else "loss"
     lines: list[list[Cell]] = [
         [inert(subject.columns.name_of(place)), Figure(percent(shares[place]))] for place in largest
