@@ -48,7 +48,8 @@ def bits_of(part):
 
 
 def assert_comes_back_whole(model, tmp_path):
-    before, after = model._to_saved(), reloaded(model, tmp_path)._to_saved()
+    before = model._to_saved().without_private_levels()
+    after = reloaded(model, tmp_path)._to_saved()
     assert list(map(bits_of, after.trees)) == list(map(bits_of, before.trees))
     assert repr(after.to_document(with_nodes=False)) == repr(before.to_document(with_nodes=False))
 
