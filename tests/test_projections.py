@@ -8,7 +8,7 @@ from rule_sets import KINDS, as_text, obeys, rule_set
 from scipy.optimize import Bounds, LinearConstraint
 
 from certree import ConstrainedTreeRegressor, Constraints, SolverError
-from certree.constraints import branching, scip
+from certree.constraints import branching, polytope, scip
 
 CRITERIA = ["squared_error", "absolute_error", "poisson"]
 
@@ -46,7 +46,7 @@ def test_a_leaf_agrees_with_scip(kind, criterion):
 @pytest.mark.parametrize("criterion", CRITERIA)
 @pytest.mark.parametrize("kind", ["many choices", "mixed integer", "nested"])
 def test_the_general_solver_agrees_too(kind, criterion, monkeypatch):
-    monkeypatch.setitem(branching.MOST_PARTS, criterion, 1)
+    monkeypatch.setitem(branching.PARTS_BEFORE_SCIP, criterion, 1)
     for seed in range(8, 14):
         check_random_leaf(kind, criterion, seed)
 
@@ -57,7 +57,7 @@ def test_the_general_solver_agrees_too(kind, criterion, monkeypatch):
 def test_binary_helpers_with_any_big_m_give_what_the_rule_gives(
     big_m, criterion, parts, monkeypatch
 ):
-    monkeypatch.setitem(branching.MOST_PARTS, criterion, parts)
+    monkeypatch.setitem(branching.PARTS_BEFORE_SCIP, criterion, parts)
     links = LinearConstraint(np.hstack([np.eye(3), -big_m * np.eye(3)]), ub=0)
     at_most_one = LinearConstraint([0, 0, 0, 1, 1, 1], ub=1)
     bounds = Bounds(0, [100, 100, 100, 1, 1, 1])
@@ -125,44 +125,26 @@ def test_a_poisson_mean_that_is_all_but_zero_acts_as_zero(kind, tiny):
 POLYTOPE = ["y[0] + y[1] <= 1", "y[1] + y[2] <= 1"]
 
 
-@pytest.mark.parametrize(
-    ("answer", "cause"),
-    [
-        ((np.zeros(3), 0, 1, {}), "breaks the rules"),
-        ((np.full(3, np.nan), 0, 1, {}), "daqp failed"),
-    ],
-)
-def test_a_wrong_or_failed_solve_is_an_error(answer, cause, monkeypatch):
-    monkeypatch.setattr(daqp, "solve", lambda *_, **__: answer)
-    with pytest.raises(SolverError, match=cause):
-        leaf(POLYTOPE, [[5, 5, 5]])
-
-
 @pytest.mark.parametrize("flag", [-1, -2])
 def test_a_solve_that_gives_up_gets_a_second_opinion(flag, monkeypatch):
     monkeypatch.setattr(daqp, "solve", lambda *_, **__: (np.zeros(3), 0, flag, {}))
+    monkeypatch.setattr(polytope, "exactly_nearest", lambda *_: pytest.fail("it is too slow"))
     assert leaf(POLYTOPE, [[5, 5, 5]]) == pytest.approx([2, -1, 2])
 
 
-@pytest.mark.parametrize(("flag", "cause"), [(-1, "found no prediction"), (-2, "exit flag -2")])
-def test_a_leaf_that_no_solver_finds_is_an_error(flag, cause, monkeypatch):
+@pytest.mark.parametrize(("answer", "cause"), [(5, "breaks the rules"), (np.nan, "no prediction")])
+def test_a_wrong_answer_for_a_leaf_is_an_error(answer, cause, monkeypatch):
     """The root's mean obeys the rules, so only a leaf meets the solver."""
-    monkeypatch.setattr(daqp, "solve", lambda *_, **__: (np.zeros(3), 0, flag, {}))
-    monkeypatch.setattr("scipy.optimize.nnls", lambda A, *_, **__: (np.zeros(A.shape[1]), 0))
+    monkeypatch.setattr(polytope, "nearest", lambda _, points: np.full_like(points, answer))
     model = ConstrainedTreeRegressor(POLYTOPE)
     with pytest.raises(SolverError, match=cause):
         model.fit([[0], [1]], [[5, 5, 5], [-5, -5, -5]])
     assert not hasattr(model, "n_features_in_")
 
 
-def test_scip_running_out_of_time_is_an_error(monkeypatch):
-    monkeypatch.setitem(branching.MOST_PARTS, "squared_error", 1)
-    monkeypatch.setattr(scip, "MOST_SECONDS", 0)
-    with pytest.raises(SolverError, match="timelimit"):
-        leaf([*POLYTOPE, "integer(all)"], [[5.2, 5.9, 5.1]])
-
-
-def test_a_program_that_scip_refuses_is_an_error(monkeypatch):
-    monkeypatch.setitem(branching.MOST_PARTS, "squared_error", 0)
-    with pytest.raises(SolverError, match="SCIP failed"):
-        leaf(["1e30*y[0] + y[1] <= 1", "y[1] + y[2] <= 1", "integer(all)"], [[5.2, 5.9, 5.1]])
+@pytest.mark.parametrize(("seconds", "weight"), [(0, 1), (600, 1e30)], ids=["late", "refused"])
+def test_a_leaf_is_found_without_scips_help(seconds, weight, monkeypatch):
+    monkeypatch.setitem(branching.PARTS_BEFORE_SCIP, "squared_error", 1)
+    monkeypatch.setattr(scip, "MOST_SECONDS", seconds)
+    rules = [f"{weight}*y[0] + y[1] <= 1", "y[1] + y[2] <= 1", "integer(all)"]
+    assert not Constraints(rules).violation([leaf(rules, [[5.2, 5.9, 5.1]])])

@@ -1,7 +1,10 @@
-"""The package's own exceptions."""
+"""The package's own exceptions, and the handling of two of Python's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 
 class ModelFileError(ValueError):
@@ -14,6 +17,18 @@ class CheckpointError(ValueError):
 
 class SolverError(RuntimeError):
     """A solver failed, or its answer broke the rules. No prediction is made from it."""
+
+
+def despite_ctrl_c(step: Callable[[], Result], on_ctrl_c: Callable[[], object] = bool) -> Result:
+    """Runs a step that keeps work from being lost, from its start again after each Ctrl-C."""
+    was_interrupted = False
+    while True:
+        try:
+            if was_interrupted:
+                on_ctrl_c()
+            return step()
+        except KeyboardInterrupt:
+            was_interrupted = True
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from certree.cli.regression import (
     regression_held_out,
 )
 from certree.cli.report import Model, Tuned, describe
+from certree.errors import despite_ctrl_c
 
 
 @dataclass(frozen=True)
@@ -63,16 +64,19 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
             if test is not None:
                 held_out, held_out_text = _held_out(model, table, train, test)
     except (KeyboardInterrupt, SystemExit):
-        _save(model, plan.out)
+        despite_ctrl_c(lambda: _save(model, plan.out))
         raise
     finally:
         # Whatever fails after the search must not cost the printed tree.
         if _is_fitted(model):
             _tell(late + list(dict.fromkeys(f"warning: {one.message}" for one in caught)))
-            if plan.as_json:
-                print(json.dumps(_summary(model, table, train) | held_out))
-            else:
-                print(describe(model) + held_out_text)
+
+            def report() -> str:
+                if plan.as_json:
+                    return json.dumps(_summary(model, table, train) | held_out)
+                return describe(model) + held_out_text
+
+            print(despite_ctrl_c(report))
 
 
 @contextmanager

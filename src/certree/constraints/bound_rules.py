@@ -1,16 +1,21 @@
 """Rules whose targets are known."""
 
+import math
+import time
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.constraints.branching import Effort
 from certree.constraints.conditions import Floats, violation_of
+from certree.constraints.deadline import Deadline, Stopped
 from certree.constraints.feasible_set import TOLERANCE, FeasibleSet
 from certree.constraints.goals import Criterion, Means
 from certree.constraints.parser import parse_rules, quoted
 from certree.constraints.targets import Targets
+from certree.errors import SolverError
 
 
 class BoundRules:
@@ -24,13 +29,18 @@ class BoundRules:
         self.texts, self.names, self.n_variables = texts, names, n_variables
         self.n_targets, self.n_helpers = n_targets, (n_variables or n_targets) - n_targets
         self._by_rule = parse_rules(texts, Targets(n_targets, names, self.n_helpers))
+        # A prediction that obeys the rules, once `check_satisfiable` has found one.
+        self.allowed_point: Floats | None = None
 
     def feasible_set(
-        self, criterion: Criterion = "squared_error", rules: Iterable[int] | None = None
+        self,
+        criterion: Criterion = "squared_error",
+        rules: Iterable[int] | None = None,
+        effort: Effort = "best",
     ) -> FeasibleSet:
         chosen = self._by_rule if rules is None else [self._by_rule[rule] for rule in rules]
         conditions = [condition for rule in chosen for condition in rule]
-        return FeasibleSet(conditions, self.n_targets, self.n_helpers, criterion)
+        return FeasibleSet(conditions, self.n_targets, self.n_helpers, criterion, effort)
 
     def violation(self, points: Floats) -> Floats:
         if not self.n_helpers:
@@ -55,27 +65,44 @@ class BoundRules:
         counts = [np.count_nonzero(violation_of(rule, points, slack)) for rule in self._by_rule]
         return np.array(counts, dtype=np.int64)
 
-    def check_satisfiable(self, means: Floats, criterion: Criterion) -> None:
+    def check_satisfiable(
+        self, means: Floats, criterion: Criterion, time_limit: float | None = None
+    ) -> None:
         """If the training means have a prediction of finite loss, every leaf has one."""
         goal = Means("squared_error", means[np.newaxis])
-        if clash := self._clash(goal):
-            raise ValueError(f"no prediction can obey {clash}")
-        if criterion == "poisson" and (clash := self._clash(Means(criterion, goal.centres))):
+        with Deadline(time.perf_counter() + (time_limit or math.inf)).heeded():
+            try:
+                point = self._any_point(goal)
+            except Stopped:
+                raise SolverError(
+                    f"the time limit of {time_limit:g} s ended the fit before any prediction was "
+                    "found that obeys the rules"
+                ) from None
+            if point is None:
+                raise ValueError(f"no prediction can obey {self._clash(goal)}")
+        self.allowed_point = point
+        goal = Means("poisson", goal.centres)
+        if criterion == "poisson" and self._any_point(goal) is None:
             raise ValueError(
-                f"under {clash}, some target must be predicted as zero or less though its training "
-                "values are not all zero, so the Poisson deviance is infinite"
+                f"under {self._clash(goal)}, some target must be predicted as zero or less though "
+                "its training values are not all zero, so the Poisson deviance is infinite"
             )
 
+    def _any_point(self, goal: Means, rules: list[int] | None = None) -> Floats | None:
+        [point] = self.feasible_set(goal.criterion, rules, "any").search(goal)
+        return None if np.isnan(point).any() else point
+
     def _clash(self, goal: Means) -> str:
-        """Names rules that allow no point, of which none can be spared."""
+        """Of rules that allow no point, names some that clash and of which none can be spared."""
 
         def clashes(rules: list[int]) -> bool:
-            return bool(np.isnan(self.feasible_set(goal.criterion, rules).search(goal)).any())
+            try:
+                return self._any_point(goal, rules) is None
+            except SolverError:  # these are not proven to clash, so more rules are named
+                return False
 
         guilty: list[int] = []
         suspects = list(range(len(self.texts)))
-        if not clashes(suspects):
-            return ""
         while suspects and not clashes(guilty):
             # The last rule of the shortest clashing start is a part of the clash.
             last = bisect_left(suspects, True, key=lambda end: clashes([*guilty, *range(end + 1)]))

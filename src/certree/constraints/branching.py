@@ -1,48 +1,151 @@
-"""One leaf's best point in any region: a short search over convex parts, and failing that, SCIP."""
+"""One leaf's best point in any region, by branch and bound over convex parts.
+
+Only this search proves anything. Where it is slow to find a good point, SCIP suggests one.
+"""
 
 import heapq
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
+from typing import Literal, TypeAlias
 
 import numpy as np
 
+from certree.constraints.certificates import SHORTFALL
 from certree.constraints.conditions import Cap, Floats
 from certree.constraints.convex import LEAST_SHARE, above_zero, best_convex
-from certree.constraints.goals import Goal, coarse
-from certree.constraints.region import Region
-from certree.errors import SolverError
+from certree.constraints.deadline import Stopped, check_deadline
+from certree.constraints.goals import Found, Goal, coarse
+from certree.constraints.lattice import halves_between_sums, rounded_with_its_sum
+from certree.constraints.region import ROUNDING, Region
 
-# About what one solve by SCIP costs.
-MOST_PARTS = {"squared_error": 1000, "poisson": 200, "absolute_error": 50}
-_NEARLY_WHOLE = 1e-9
+# What is asked of a search: any allowed point, the best that can be found, or that with its proof.
+Effort: TypeAlias = Literal["any", "best", "proof"]
+
+# The parts that are solved before SCIP is asked, which cost about as much as the asking.
+PARTS_BEFORE_SCIP = {"squared_error": 1000, "poisson": 200, "absolute_error": 50}
+# The parts after which a proof is given up, and the gap is reported.
+MOST_PARTS = 20_000
 
 
-def best_of_any(region: Region, goal: Goal) -> Floats:
-    """With helper variables after the targets. NaN if there is no point of finite loss."""
-    [centre] = goal.centres
+def best_of_any(region: Region, effort: Effort, goal: Goal) -> Found:
+    """With helper variables after the targets."""
     if goal.criterion == "poisson":
-        region = above_zero(region, centre, LEAST_SHARE)
-    # Least bound first, then the newest. A part waits under its parent's bound until it is solved.
-    ages = count(0, -1)
-    queue: list[tuple[float, int, Region, Floats | None]] = [(0.0, next(ages), region, None)]
-    n_solved = 0
-    while queue:
-        bound, _, part, point = heapq.heappop(queue)
-        if point is not None:
-            rounded = np.where(part.whole, np.rint(point), point)
-            if abs(rounded - point).max() <= _NEARLY_WHOLE and part.contains(rounded):
-                return rounded
-            if not (smaller := list(_parts_without(part, point))):
-                return point
-            for one in reversed(smaller):
-                heapq.heappush(queue, (bound, next(ages), one, None))
-        elif (n_solved := n_solved + 1) > MOST_PARTS[goal.criterion]:
-            return _by_scip(region, goal, bound)
-        elif not np.isnan((point := best_convex(part, goal))[0]):
-            cost = float(coarse(goal.costs(point[np.newaxis, : len(centre)]).sum(axis=1))[0])
-            heapq.heappush(queue, (cost, next(ages), part, point))
-    return np.full(len(region.lower), np.nan)
+        region = above_zero(region, goal.centres[0], LEAST_SHARE)
+    search = _Search(region, goal, effort)
+    try:
+        search.run(PARTS_BEFORE_SCIP[goal.criterion])
+        if not search.is_over:
+            search.take_advice()
+        if effort == "proof" or search.cost == math.inf:
+            search.run(MOST_PARTS)
+    except Stopped:
+        if search.cost == math.inf:
+            raise
+    return Found(search.point[np.newaxis], np.array([search.open_bound]))
+
+
+class _Search:
+    """Every allowed point that is better than `point` lies in a part that waits in the queue."""
+
+    def __init__(self, region: Region, goal: Goal, effort: Effort) -> None:
+        self._region, self._goal, self._effort = region, goal, effort
+        self.point, self.cost = np.full(len(region.lower), np.nan), math.inf
+        self._cutoff = math.inf
+        self._n_divided, self._next_repair = 0, 0.0
+        # The best point, and its cost, were there only the bounds and the rows.
+        self._relaxed: tuple[Floats, float] | None = None
+        # Least bound first, then the newest. Until it is solved, a part has its parent's bound.
+        self._ages = count(0, -1)
+        self._queue: list[tuple[float, int, Region, Floats | None]] = []
+        self._queue.append((0.0, next(self._ages), region, None))
+
+    @property
+    def open_bound(self) -> float:
+        """The least cost that is not ruled out; infinite once nothing can beat `point`."""
+        return self._queue[0][0] if self._queue and self._queue[0][0] < self._cutoff else math.inf
+
+    @property
+    def is_over(self) -> bool:
+        return self.open_bound == math.inf or (self._effort == "any" and self.cost < math.inf)
+
+    def run(self, n_parts: int) -> None:
+        while not self.is_over:
+            check_deadline()
+            # The part stays in the queue until it is dealt with, so a stop leaves a true bound.
+            bound, _, part, point = self._queue[0]
+            if point is None:
+                if (n_parts := n_parts - 1) < 0:
+                    return
+                successors = self._solved(part)
+            else:
+                successors = [(bound, one, None) for one in self._divided(part, point)]
+            heapq.heappop(self._queue)
+            for bound, part, point in reversed(successors):
+                heapq.heappush(self._queue, (bound, next(self._ages), part, point))
+
+    def take_advice(self) -> None:
+        """SCIP's tolerances are shares of the distance that it is told to look over. So whenever
+        its point narrows that distance by much, it is asked again."""
+        from certree.constraints.scip import promising_part
+
+        assert self._relaxed is not None
+        relaxed, least = self._relaxed
+        while not self.is_over:
+            cost, is_known = self.cost, self.cost < math.inf
+            likely = cost if is_known else self.open_bound
+            part = promising_part(self._region, self._goal, relaxed, least, likely, is_known)
+            if part is None:
+                return
+            # SCIP meets rules only to 1e-6, so it just picks the part, which is solved again.
+            within = _Search(part, self._goal, self._effort)
+            within.run(PARTS_BEFORE_SCIP[self._goal.criterion])
+            if within.cost < math.inf:
+                self._offer(within.point)
+            if not self.cost - least < (cost - least) / 4:
+                return
+
+    def _solved(self, part: Region) -> list[tuple[float, Region, Floats | None]]:
+        if np.isnan((point := best_convex(part, self._goal))[0]):
+            return []
+        cost = self._cost_of(point)
+        self._relaxed = self._relaxed or (point, cost)
+        return [(cost, part, point)]
+
+    def _divided(self, part: Region, point: Floats) -> list[Region]:
+        """Nothing, if no point of the part is better than the best one known."""
+        if part.contains(rounded := np.where(part.whole, np.rint(point), point)):
+            self._offer(rounded)
+        elif self._next_repair <= self._n_divided:
+            self._repair(part, point)
+        self._n_divided += 1
+        if self._cutoff < math.inf and self._cost_of(point) >= self._cutoff:
+            return []
+        if not (smaller := list(_parts_without(part, point))):
+            self._offer(point)
+        return smaller
+
+    def _repair(self, part: Region, point: Floats) -> None:
+        """It costs a solve, so it is tried ever more seldom."""
+        if (values := rounded_with_its_sum(part, point)) is not None:
+            self._next_repair = 1.2 * self._n_divided
+            fixed = part.fixing(np.flatnonzero(part.whole), values[part.whole])
+            if part.contains(repaired := best_convex(fixed, self._goal)):
+                self._offer(repaired)
+
+    def _cost_of(self, point: Floats) -> float:
+        targets = point[np.newaxis, : self._goal.centres.shape[1]]
+        return float(coarse(self._goal.costs(targets).sum(axis=1))[0])
+
+    def _offer(self, point: Floats) -> None:
+        if (cost := self._cost_of(point)) < self.cost:
+            # A part's bound is known no better than the last bits of its point allow.
+            rounding = ROUNDING / 10 * float(np.linalg.norm(self._goal.centres))
+            if self._goal.criterion == "squared_error":
+                rounding *= 2 * math.sqrt(cost)
+            self.point, self.cost = point, cost
+            self._cutoff = cost * (1 - SHORTFALL) - rounding
 
 
 def _parts_without(region: Region, point: Floats) -> Iterator[Region]:
@@ -62,17 +165,17 @@ def _parts_without(region: Region, point: Floats) -> Iterator[Region]:
             yield region.fixing([largest], 0)
             return
     if (fractions := abs(point - np.rint(point)) * region.whole).any():
+        if halves := halves_between_sums(region, point):
+            yield from halves
+            return
         is_chosen = np.arange(len(point)) == fractions.argmax()
         yield region.within(-np.inf, np.where(is_chosen, point, np.inf))
         yield region.within(np.where(is_chosen, point, -np.inf), np.inf)
-
-
-def _by_scip(region: Region, goal: Goal, least_cost: float) -> Floats:
-    """SCIP meets rules only to 1e-6, so it just picks the convex part, which is solved again."""
-    from certree.constraints.scip import best_part
-
-    if (part := best_part(region, goal, least_cost)) is None:
-        return np.full(len(region.lower), np.nan)
-    if np.isnan((point := best_convex(part, goal))[0]):
-        raise SolverError("SCIP's answer for a leaf meets the rules only within its tolerance")
-    return point
+        return
+    # The point may be whole only by the solver's rounding. A fixed variable has none.
+    is_free = region.whole & (region.lower < region.upper)
+    if is_free.any() and not region.meets_rows(point):
+        is_chosen = np.arange(len(point)) == is_free.argmax()
+        yield region.fixing(np.flatnonzero(is_chosen), point[is_chosen])
+        yield region.within(-np.inf, np.where(is_chosen, point - 1, np.inf))
+        yield region.within(np.where(is_chosen, point + 1, -np.inf), np.inf)

@@ -1,20 +1,28 @@
 """One leaf's best point under the bounds and rows of a region alone, for each criterion."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.constraints.certificates import is_proven_nearest
 from certree.constraints.conditions import Floats
+from certree.constraints.deadline import interruptibly
 from certree.constraints.goals import Goal, Means, Rows
 from certree.constraints.polytope import nearest
-from certree.constraints.region import Region
+from certree.constraints.rational import exactly_nearest
+from certree.constraints.region import ROUNDING, Region
 from certree.errors import SolverError
 
 # A Poisson prediction that the rules hold below this share of its mean counts as forced to zero.
 LEAST_SHARE = 1e-8
 _MOST_STEPS = 200
+_MOST_PROXIMAL_STEPS = 30
 _LINES_AT_ONCE = 32
 # How much more freely a step moves the variables that the loss does not curve in.
 _SLACKNESS = 100.0
+# In exact arithmetic they can move so freely that no float could show what holds them back.
+_EXACT_SLACKNESS = 2.0**150
 
 
 def best_convex(region: Region, goal: Goal) -> Floats:
@@ -32,8 +40,8 @@ def best_convex(region: Region, goal: Goal) -> Floats:
     return _least_distance_with_helpers(region, goal, centre)
 
 
-def _with_helper_units(region: Region, units: Floats) -> Floats:
-    """Appends for each helper the size at which it weighs in its rows as the targets do."""
+def with_helper_units(region: Region, units: Floats, slackness: float = _SLACKNESS) -> Floats:
+    """Appends for each helper `slackness` times the size at which it weighs as the targets do."""
     if len(units) == len(region.lower):
         return units
     targets = np.linalg.norm(region.matrix[:, : len(units)] * units, axis=1)[:, np.newaxis]
@@ -43,7 +51,7 @@ def _with_helper_units(region: Region, units: Floats) -> Floats:
     means = logs.sum(axis=0) / np.maximum(is_shared.sum(axis=0), 1)
     # One that meets no target takes after the others.
     means = np.where(is_shared.any(axis=0), means, logs.sum() / max(is_shared.sum(), 1))
-    return np.concatenate([units, _SLACKNESS * np.exp(means)])
+    return np.concatenate([units, slackness * np.exp(means)])
 
 
 def _nearest(region: Region, point: Floats, units: Floats) -> Floats:
@@ -51,18 +59,27 @@ def _nearest(region: Region, point: Floats, units: Floats) -> Floats:
 
 
 def _least_distance_with_helpers(region: Region, goal: Means, centre: Floats) -> Floats:
-    """Proximal steps: helpers are drawn, weakly, to where the last step left them."""
-    [means] = goal.centres
-    units = _with_helper_units(region, np.ones(len(means)))
+    """Proximal steps: helpers are drawn, weakly, to where the last step left them.
+
+    Short steps do not show that the end is near, so the result counts only once it is proven.
+    """
+    [means], n_targets = goal.centres, goal.centres.shape[1]
+    units = with_helper_units(region, np.ones(n_targets))
     point = _nearest(region, centre, units)
-    for _ in range(_MOST_STEPS):
+    if np.isnan(point[0]):
+        return point
+    for _ in range(_MOST_PROXIMAL_STEPS):
+        aim = np.concatenate([means, point[n_targets:]])
+        last, point = point, _nearest(region, aim, units)
         if np.isnan(point[0]):
-            return point
-        last, point = point, _nearest(region, np.concatenate([means, point[len(means) :]]), units)
-        size = max(abs(means).max(), abs(point[: len(means)]).max())
-        if abs((point - last) / units).max() <= 1e-13 * size:
-            return point
-    raise SolverError("the helper variables of a leaf did not settle; scale them alike")
+            break
+        negligible = 1e-13 * abs(point[:n_targets] - means).max() + ROUNDING / 10 * abs(means).max()
+        if abs((point - last) / units).max() <= negligible:
+            break
+    if not np.isnan(point[0]) and is_proven_nearest(region, means, point, units):
+        return point
+    units[n_targets:] *= _EXACT_SLACKNESS
+    return exactly_nearest(region, aim, units)
 
 
 def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
@@ -71,7 +88,7 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
     targets, is_seen = slice(len(means)), means > 0
     roots = np.sqrt(np.where(is_seen, means, 1))
     flat_unit = _SLACKNESS * np.sqrt(means.max() or 1)
-    units = _with_helper_units(region, np.ones(len(means)))
+    units = with_helper_units(region, np.ones(len(means)))
     # Steps from near zero are short, so it starts well away from there if it can.
     for share in (0.1, 1e-3, LEAST_SHARE):
         point = _nearest(above_zero(region, means, share), centre, units)
@@ -86,7 +103,7 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
         # A mean that is all but zero curves so little that its step must be held back too.
         longest = flat_unit * max(1, predicted.max() / (means.max() or np.inf))
         units = np.where(is_seen, np.minimum(predicted / roots, longest), flat_unit)
-        units = _with_helper_units(region, units)
+        units = with_helper_units(region, units)
         aim = point.copy()
         aim[targets] -= slopes * units[targets] ** 2
         reached = _nearest(region, aim, units)
@@ -119,7 +136,7 @@ def _least_absolute_error(region: Region, goal: Rows, centre: Floats) -> Floats:
     n_targets = goal.centres.shape[1]
     if len(region.matrix) == 1 and n_targets == len(centre):
         return _cheapest_stretches(region, goal)
-    units = _with_helper_units(region, np.ones(n_targets))
+    units = with_helper_units(region, np.ones(n_targets))
     start = _nearest(region, centre, units)
     distance = abs(start - centre)[:n_targets].sum()
     if not distance > 0:
@@ -192,7 +209,8 @@ def _linear_program(
     ]
     values, *places = map(np.concatenate, zip(*entries, strict=True))
     totals, unbounded = region.matrix @ start, np.full(n_targets, np.inf)
-    result = milp(
+    solve = partial(
+        milp,
         np.concatenate([np.zeros(n_variables), np.ones(n_targets)]),
         bounds=(
             np.concatenate([(region.lower - start) / units, -unbounded]),
@@ -207,6 +225,7 @@ def _linear_program(
         ),
         options={"presolve": False},
     )
+    result = interruptibly(solve, n_variables + len(rows))
     if not result.success:
         raise SolverError(f"HiGHS failed on a leaf: {result.message}")
     return np.asarray(start + result.x[:n_variables] * units)

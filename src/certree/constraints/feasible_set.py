@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.constraints.branching import Effort
 from certree.constraints.conditions import Condition, Floats, Linear, Whole
-from certree.constraints.goals import Criterion, Goal
-from certree.constraints.projections import Projection, is_quick, projection_onto
+from certree.constraints.goals import Criterion, Found, Goal
+from certree.constraints.projections import Projection, is_quick, needs_branching, projection_onto
 from certree.constraints.region import Region
 from certree.errors import SolverError
 
@@ -33,6 +34,7 @@ class FeasibleSet:
         n_targets: int,
         n_helpers: int = 0,
         criterion: Criterion = "squared_error",
+        effort: Effort = "best",
     ) -> None:
         if criterion == "poisson":
             signs = [Linear((target,), (1.0,), 0.0, np.inf, 1.0) for target in range(n_targets)]
@@ -45,7 +47,7 @@ class FeasibleSet:
         for variables, own in everything if n_helpers else _groups(conditions, n_targets):
             region = Region.of(own, {variable: place for place, variable in enumerate(variables)})
             targets = np.array(variables[: len(variables) - n_helpers])
-            projection = projection_onto(region, criterion, self._has_helpers)
+            projection = projection_onto(region, criterion, self._has_helpers, effort)
             self._blocks.append(_Block(targets, region, projection))
 
     @property
@@ -55,6 +57,11 @@ class FeasibleSet:
     @property
     def is_quick(self) -> bool:
         return all(is_quick(block.project) for block in self._blocks)
+
+    @property
+    def needs_branching(self) -> bool:
+        """Whether a projection takes a branch and bound, and so may end without a proof."""
+        return any(needs_branching(block.project) for block in self._blocks)
 
     def equalities(self) -> "FeasibleSet":
         """The flat set of the equalities that hold at every point, as far as they are plain."""
@@ -74,24 +81,45 @@ class FeasibleSet:
 
     def best(self, goal: Goal) -> Floats:
         """For a set that is known to have a point for each leaf."""
-        if np.isnan(points := self.search(goal)).any():
+        return self.best_with_gaps(goal)[0]
+
+    def best_with_gaps(self, goal: Goal) -> tuple[Floats, Floats]:
+        """And by how much each point's cost may exceed the least: zero where it is proven best."""
+        points, gaps = self._solve(goal)
+        if np.isnan(points).any():
             raise SolverError(
                 "the solver found no prediction for a leaf, though the rules have one"
             )
-        return points
+        return points, gaps
 
     def search(self, goal: Goal) -> Floats:
         """Each leaf's allowed point of least loss, or NaN if none has a finite loss."""
-        points = goal.centres.copy()
+        return self._solve(goal)[0]
+
+    def _solve(self, goal: Goal) -> tuple[Floats, Floats]:
+        points, gaps = goal.centres.copy(), np.zeros(len(goal.centres))
         for targets, region, project in self._blocks:
             own = goal if len(targets) == points.shape[1] else goal.of_targets(targets)
             leaves = np.arange(len(points))
             if not self._has_helpers:
                 leaves = leaves[~region.contains(own.centres)]
             if len(leaves):
-                own = own.of_leaves(leaves)
-                points[np.ix_(leaves, targets)] = _checked(project(own), region, own)
-        return points + 0.0  # which turns -0.0 into 0.0
+                found = project(own := own.of_leaves(leaves))
+                points[np.ix_(leaves, targets)] = _checked(found.points, region, own)
+                if found.open_bounds.min() < np.inf:
+                    gaps[leaves] += _gaps(found, own)
+        return points + 0.0, gaps  # the sum turns -0.0 into 0.0
+
+
+def _gaps(found: Found, goal: Goal) -> Floats:
+    costs = goal.costs(found.points[:, : goal.centres.shape[1]]).sum(axis=1)
+    is_open = found.open_bounds < np.inf
+    if np.isnan(costs[is_open]).any():
+        raise SolverError(
+            "the solvers found no prediction that obeys the rules, but could not prove that there "
+            "is none; give the whole numbers bounds"
+        )
+    return np.where(is_open, np.maximum(costs - np.where(is_open, found.open_bounds, 0), 0), 0)
 
 
 def _checked(found: Floats, region: Region, goal: Goal) -> Floats:

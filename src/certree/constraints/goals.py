@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -105,3 +105,16 @@ class Rows:
 
 
 Goal: TypeAlias = Means | Rows
+
+
+class Found(NamedTuple):
+    """What a projection gives for each leaf."""
+
+    points: Floats  # the best allowed point that it found, or NaN
+    # The least cost that it has not ruled out. Infinite where it has proven that no point is
+    # better or, beside NaN, that there is none of finite loss.
+    open_bounds: Floats
+
+    @classmethod
+    def proven(cls, points: Floats) -> "Found":
+        return cls(points, np.full(len(points), np.inf))

@@ -19,6 +19,8 @@ _CONSTANT = -1
 
 # Coefficients by variable. In decimals, so that 0.1*n <= 0.3 allows n = 3.
 _Form: TypeAlias = dict[int, Decimal]
+# A comparison that can never hold is a fault only if no other case of an 'or' can.
+_Part: TypeAlias = Condition | ValueError
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 120
@@ -54,14 +56,28 @@ class _Parser:
 
     def parse(self, rule: str) -> tuple[Condition, ...]:
         self._source = Source(rule)
-        return tuple(self._conditions(self._source.root, 0))
+        conditions = self._possible(self._conditions(self._source.root, 0))
+        if isinstance(conditions, ValueError):
+            raise conditions
+        return conditions
+
+    @staticmethod
+    def _possible(parts: Iterable[_Part]) -> tuple[Condition, ...] | ValueError:
+        """The conditions, or the complaint about the first that can never hold."""
+        conditions, complaints = [], []
+        for part in parts:
+            if isinstance(part, ValueError):
+                complaints.append(part)
+            else:
+                conditions.append(part)
+        return complaints[0] if complaints else tuple(conditions)
 
     def _fault(self, node: ast.expr, complaint: str) -> ValueError:
         if node is self._source.root:
             return ValueError(complaint)
         return ValueError(f"has {quoted(self._source.text_of(node))}, which {complaint}")
 
-    def _conditions(self, node: ast.expr, depth: int) -> Iterator[Condition]:
+    def _conditions(self, node: ast.expr, depth: int) -> Iterator[_Part]:
         if depth > MAX_NESTING:
             raise ValueError(f"nests 'and' and 'or' over {MAX_NESTING} deep")
         match node:
@@ -69,8 +85,13 @@ class _Parser:
                 for part in parts:
                     yield from self._conditions(part, depth + 1)
             case ast.BoolOp(ast.Or(), parts):
-                alternatives = tuple(tuple(self._conditions(part, depth + 1)) for part in parts)
-                if all(alternatives):  # an empty one always holds
+                cases = [self._possible(self._conditions(part, depth + 1)) for part in parts]
+                alternatives = tuple(one for one in cases if not isinstance(one, ValueError))
+                if not alternatives:
+                    yield self._fault(node, "can never hold")
+                elif len(alternatives) == 1:
+                    yield from alternatives[0]
+                elif all(alternatives):  # an empty one always holds
                     yield AnyOf(alternatives)
             case ast.Compare(first, operators, others):
                 for sides, operator in zip(pairwise([first, *others]), operators, strict=True):
@@ -86,7 +107,7 @@ class _Parser:
 
     def _comparison(
         self, node: ast.expr, operator: ast.cmpop, left: ast.expr, right: ast.expr
-    ) -> Iterator[Condition]:
+    ) -> Iterator[_Part]:
         if isinstance(operator, ast.Gt | ast.GtE):
             left, right = right, left
         is_strict = isinstance(operator, ast.Lt | ast.Gt)
@@ -95,9 +116,9 @@ class _Parser:
             case ast.Call(ast.Name("count_nonzero")) if is_order:
                 limit = self._number(right)
                 most = math.ceil(limit) - 1 if is_strict else math.floor(limit)
-                if most < 0:
-                    raise self._fault(node, "can never hold")
-                yield Cap(self._variables(left), most)
+                variables = self._variables(left)
+                cap = Cap(variables, min(most, len(variables)))
+                yield cap if most >= 0 else self._fault(node, "can never hold")
                 return
         smaller, larger = self._forms(left), self._forms(right)
         if is_strict or not (is_order or isinstance(operator, ast.Eq)):
@@ -109,7 +130,7 @@ class _Parser:
             if terms := sorted((variable, value) for variable, value in form.items() if value):
                 yield _linear(terms, limit, is_order)
             elif limit < 0 or (limit and not is_order):
-                raise self._fault(node, "can never hold")
+                yield self._fault(node, "can never hold")
 
     def _forms(self, node: ast.expr) -> list[_Form]:
         # A long sum nests to the left, and must not use up the stack.

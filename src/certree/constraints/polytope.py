@@ -1,16 +1,27 @@
-"""The nearest point of a polytope, by daqp's dual active-set method."""
+"""The nearest point of a polytope, by daqp's dual active-set method.
+
+What daqp claims is checked. Where a check fails, the leaf is solved again in exact arithmetic.
+"""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
+from certree.constraints.certificates import (
+    SHORTFALL,
+    is_proven_empty,
+    is_proven_nearest,
+    multipliers_for,
+)
 from certree.constraints.conditions import Floats
+from certree.constraints.deadline import interruptibly
 from certree.constraints.goals import Goal
+from certree.constraints.rational import exactly_nearest
 from certree.constraints.region import ROUNDING, Region
-from certree.errors import SolverError
 
-# Exit flags. -6 says that equalities contradict each other.
-_OPTIMAL, _INFEASIBLE = 1, {-1, -6}
+_OPTIMAL = 1  # daqp's exit flag
 _TOLERANCE = 1e-12
 
 
@@ -34,18 +45,40 @@ class Polytope:
         return points
 
 
-def nearest(region: Region, points: Floats, units: Floats | float = 1.0) -> Floats:
-    """Heeds bounds and rows only, and measures each coordinate in its unit. NaN if it is empty."""
-    region = _without_fixed_variables(region)
+def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floats:
+    """Heeds bounds and rows only. NaN if it is proven empty.
+
+    With `units`, each coordinate is measured in its own. That serves as one step of a longer
+    method, which judges the result; without them, each point is proven to be the nearest.
+    """
     if region.is_plainly_empty:
         return np.full_like(points, np.nan)
-    if not len(region.matrix):
-        return region.clip(points)
-    found = _solve(region, points, units)
-    # The error grows with the length of the step, so a second, short one leaves only rounding.
-    if (is_off := ~region.meets_rows(found) & ~np.isnan(found[:, 0])).any():
-        again = _solve(region, found[is_off], units)
-        found[is_off] = np.where(np.isnan(again), found[is_off], again)
+    scales = 1.0 if units is None else units
+    smaller = _without_fixed_variables(region)
+    if smaller is not region and smaller.is_plainly_empty:
+        found, is_proven = np.full_like(points, np.nan), np.zeros(len(points), dtype=np.bool_)
+    elif not len(smaller.matrix):
+        return smaller.clip(points)
+    else:
+        found, is_proven = _solve(smaller, points, scales)
+    is_met = smaller.meets_rows(found)
+    for leaf in np.flatnonzero(~(is_met & is_proven)):
+        point, own = points[leaf], found[leaf]
+        if np.isnan(own[0]):
+            if is_proven_empty(region, region.clip(point), scales):
+                return np.full_like(points, np.nan)
+            if not smaller.is_plainly_empty:
+                own = _solve(smaller, points[[leaf]], scales, by_daqp=False)[0][0]
+        elif not is_met[leaf]:
+            # The error grows with the length of the step, so a second, short one leaves only
+            # rounding.
+            again = _solve(smaller, own[np.newaxis], scales)[0][0]
+            own = own if np.isnan(again[0]) else again
+        size = np.maximum(abs(point / scales), abs(own / scales)).max()
+        is_good = region.meets_rows(own, ROUNDING * size * abs(region.matrix * scales).max(axis=1))
+        if is_good and units is None and not is_proven[leaf]:
+            is_good = np.asarray(is_proven_nearest(region, point, own, 1.0))
+        found[leaf] = own if is_good else exactly_nearest(region, point, scales)
     return found
 
 
@@ -54,6 +87,8 @@ def _without_fixed_variables(region: Region) -> Region:
     while len(region.matrix) and (is_fixed := region.lower == region.upper).any():
         if not region.matrix[:, is_fixed].any():
             break
+        # A bound from a division may be a hair short of a whole number, so none is rounded.
+        region = replace(region, whole=np.zeros_like(region.whole))
         terms = region.matrix * np.where(is_fixed, region.lower, 0)
         known, rounding = terms.sum(axis=1), ROUNDING * abs(terms).sum(axis=1)
         matrix, low, high = region.matrix * ~is_fixed, region.low - known, region.high - known
@@ -72,8 +107,13 @@ def _without_fixed_variables(region: Region) -> Region:
     return region
 
 
-def _solve(region: Region, points: Floats, units: Floats | float) -> Floats:
-    """daqp's tolerances are absolute, so it gets the step from the point, scaled to about 1."""
+def _solve(
+    region: Region, points: Floats, units: Floats | float, by_daqp: bool = True
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """NaN where it fails, and whether daqp's multipliers prove that no step is shorter.
+
+    Its tolerances are absolute, so it gets the step from the point, scaled to about 1.
+    """
     import daqp
 
     rows = region.matrix * units
@@ -87,24 +127,33 @@ def _solve(region: Region, points: Floats, units: Floats | float) -> Floats:
     n_variables = points.shape[1]
     identity, zeros = np.eye(n_variables), np.zeros(n_variables)
 
-    steps = np.zeros_like(points)
+    steps, multipliers = np.zeros_like(points), np.zeros_like(lows)
     for index in np.flatnonzero(sizes > noises / 10):
         size = sizes[index]
         low, high = lows[index] / size, highs[index] / size
         tolerance = max(_TOLERANCE, noises[index] / size / 10)
-        step, _, flag, _ = daqp.solve(identity, zeros, rows, high, low, primal_tol=tolerance)
-        if flag != _OPTIMAL:
-            step = _by_least_squares(np.concatenate([identity, rows]), low, high, 100 * tolerance)
-        if flag not in _INFEASIBLE and np.isnan(step).any():
-            raise SolverError(f"daqp failed on a leaf, with exit flag {flag}")
-        steps[index] = step * size
-    steps *= units
-    found = region.clip(points + steps)
+        if by_daqp:
+            solve = partial(daqp.solve, identity, zeros, rows, high, low, primal_tol=tolerance)
+            step, _, flag, details = interruptibly(solve, sum(rows.shape))
+            steps[index] = step * size if flag == _OPTIMAL else np.nan
+            multipliers[index] = details["lam"] if flag == _OPTIMAL else 0
+        else:
+            sides = np.concatenate([identity, rows])
+            steps[index] = size * _by_least_squares(sides, low, high, 100 * tolerance)
+    # The limits, times their multipliers, add up to a half-space that holds every allowed step.
+    limits = np.where(multipliers > 0, highs, np.where(multipliers < 0, lows, 0))
+    normals = multipliers[:, :n_variables] + multipliers[:, n_variables:] @ rows
+    depths, squares = -(multipliers * limits).sum(axis=1), (steps * steps).sum(axis=1)
+    enough = (1 - SHORTFALL) * np.sqrt(squares * (normals * normals).sum(axis=1))
+    is_proven = (depths > enough) | (squares == 0)
+
+    longest = abs(steps).max(axis=1, keepdims=True)
+    found = region.clip(points + steps * units)
     # A bound that is reached must read as the bound, not as 1e-17.
-    rounding = ROUNDING * (abs(points) + abs(steps / units).max(axis=1, keepdims=True) * units)
+    rounding = ROUNDING * (abs(points) / 10 + longest * units)
     for bound in (region.lower, region.upper):
         found = np.where(abs(found - bound) <= rounding, bound, found)
-    return found
+    return found, is_proven
 
 
 def _by_least_squares(rows: Floats, lows: Floats, highs: Floats, tolerance: float) -> Floats:
@@ -112,17 +161,12 @@ def _by_least_squares(rows: Floats, lows: Floats, highs: Floats, tolerance: floa
 
     daqp squares the angles between rows, so it takes nearly parallel ones for contradictory.
     """
-    from scipy.optimize import nnls
-
     sides, limits = np.concatenate([rows, -rows]), np.concatenate([lows, -highs])
     sides, limits = sides[limits > -np.inf], limits[limits > -np.inf]
     # It sees steps of a length near 1 best, and those between nearly parallel rows are long.
     for shrink in (1e-3, 1e-9):
         system = np.vstack([sides.T, shrink * (limits - tolerance / 100)])
-        try:
-            is_active = nnls(system, np.eye(len(system))[-1], maxiter=20 * len(sides))[0] > 0
-        except RuntimeError as error:
-            raise SolverError(f"a least-squares solve failed on a leaf: {error}") from None
+        is_active = multipliers_for(system, np.eye(len(system))[-1]) > 0
         step = np.zeros(rows.shape[1])
         for _ in range(2):  # the second pass removes the rounding of the first
             step += np.linalg.lstsq(sides[is_active], (limits - sides @ step)[is_active])[0]

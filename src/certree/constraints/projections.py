@@ -9,15 +9,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from certree.constraints.branching import best_of_any
+from certree.constraints.branching import Effort, best_of_any
+from certree.constraints.certificates import SHORTFALL
 from certree.constraints.conditions import Floats
+from certree.constraints.deadline import MOST_QUICK_SIZE, check_deadline, is_late
 from certree.constraints.direct import by_table, has_direct_sum, has_small_table, onto_box, onto_sum
-from certree.constraints.goals import Criterion, Goal, Means, coarse
+from certree.constraints.goals import Criterion, Found, Goal, Means, coarse
 from certree.constraints.polytope import Polytope
 from certree.constraints.region import Region
 
-# Each leaf's best point, with any helper variables; NaN where none has a finite loss.
-Projection: TypeAlias = Callable[[Goal], Floats]
+# Each leaf's best point, with any helper variables.
+Projection: TypeAlias = Callable[[Goal], Found]
 
 _MOST_PIECES = 16
 _MOST_REMEMBERED = 20_000
@@ -25,32 +27,56 @@ _MOST_REMEMBERED = 20_000
 SOUND_BITS = 47
 
 
-def projection_onto(region: Region, criterion: Criterion, has_helpers: bool) -> Projection:
+def projection_onto(
+    region: Region, criterion: Criterion, has_helpers: bool, effort: Effort
+) -> Projection:
+    def best_of(pieces: list[Region]) -> Projection:
+        return _BestOf([projection_onto(one, criterion, False, effort) for one in pieces])
+
     if region.is_plainly_empty:
-        return partial(_nowhere, len(region.lower))
+        return _proven(partial(_nowhere, len(region.lower)))
     if has_helpers:
-        return _OneByOne(partial(best_of_any, region))
+        return _Branching(partial(best_of_any, region, effort))
     if region.choices:
         if pieces := _pieces(region):
-            return partial(_best_of, [projection_onto(one, criterion, False) for one in pieces])
+            return best_of(pieces)
     elif not len(region.matrix) and len(region.caps) <= 1:
-        return partial(onto_box, region)
+        return _proven(partial(onto_box, region))
     elif criterion == "squared_error" and has_direct_sum(region):
-        return partial(onto_sum, region)
+        return _proven(partial(onto_sum, region))
     elif criterion == "squared_error" and region.is_convex:
-        return Polytope(region)
+        onto_polytope = _proven(Polytope(region))
+        is_large = sum(region.matrix.shape) > MOST_QUICK_SIZE and (region.low < region.high).any()
+        return _OneByOne(onto_polytope) if is_large else onto_polytope
     elif criterion == "squared_error" and (pieces := _supports(region)):
-        return partial(_best_of, [projection_onto(one, criterion, False) for one in pieces])
+        return best_of(pieces)
     elif has_small_table(region):
-        return _OneByOne(partial(by_table, region))
-    return _OneByOne(partial(best_of_any, region))
+        return _OneByOne(_proven(partial(by_table, region)))
+    return _Branching(partial(best_of_any, region, effort))
 
 
 def is_quick(projection: Projection) -> bool:
     """Whether it takes many leaves at once, or microseconds for each."""
-    if isinstance(projection, partial) and projection.func is _best_of:
-        return all(map(is_quick, projection.args[0]))
-    return not isinstance(projection, _OneByOne)
+    return not _uses(_OneByOne, projection)
+
+
+def needs_branching(projection: Projection) -> bool:
+    return _uses(_Branching, projection)
+
+
+def _uses(kind: type, projection: Projection) -> bool:
+    if isinstance(projection, _BestOf):
+        return any(_uses(kind, one) for one in projection.projections)
+    return isinstance(projection, kind)
+
+
+def _proven(project: Callable[[Goal], Floats]) -> Projection:
+    """From a method that always ends on the best point. Unlike a closure, it can be pickled."""
+    return partial(_with_proof, project)
+
+
+def _with_proof(project: Callable[[Goal], Floats], goal: Goal) -> Found:
+    return Found.proven(project(goal))
 
 
 def _nowhere(n_variables: int, goal: Goal) -> Floats:
@@ -79,10 +105,16 @@ def _supports(region: Region) -> list[Region]:
     return [replace(region, caps=()).fixing(list(chain(*some)), 0) for some in product(*zeros)]
 
 
-def _best_of(projections: list[Projection], goal: Goal) -> Floats:
-    points = np.stack([project(goal) for project in projections])
-    best = np.nan_to_num(coarse(goal.costs(points).sum(axis=2)), nan=np.inf).argmin(axis=0)
-    return np.asarray(points[best, np.arange(len(best))])
+class _BestOf:
+    def __init__(self, projections: list[Projection]) -> None:
+        self.projections = projections
+
+    def __call__(self, goal: Goal) -> Found:
+        each = [project(goal) for project in self.projections]
+        points, open_bounds = map(np.array, zip(*each, strict=True))
+        costs = coarse(goal.costs(points).sum(axis=2))
+        best = np.where(np.isnan(costs), np.inf, costs).argmin(axis=0)
+        return Found(points[best, np.arange(len(best))], open_bounds.min(axis=0))
 
 
 class _OneByOne:
@@ -90,15 +122,32 @@ class _OneByOne:
 
     def __init__(self, solve: Projection) -> None:
         self._solve = solve
-        self._known: dict[bytes, Floats] = {}
+        self._known: dict[bytes, tuple[Floats, Found]] = {}
 
-    def __call__(self, goal: Goal) -> Floats:
+    def __call__(self, goal: Goal) -> Found:
         if not isinstance(goal, Means):
-            return self._solve(goal).reshape(1, -1)
+            return self._solve(goal)
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
-        keys = [line.tobytes() for line in coarse(goal.centres, SOUND_BITS)]
-        for leaf, key in enumerate(keys):
-            if key not in self._known:
-                self._known[key] = self._solve(goal.of_leaves([leaf])).ravel()
-        return np.stack([self._known[key] for key in keys])
+        each = []
+        for leaf, line in enumerate(coarse(goal.centres, SOUND_BITS)):
+            centre, key = goal.centres[leaf], line.tobytes()
+            if (found := self._recalled(key, centre)) is None:
+                check_deadline()
+                found = self._solve(goal.of_leaves([leaf]))
+                if not is_late():  # or else a later call, with more time, may do better
+                    self._known[key] = centre.copy(), found
+            each.append(found)
+        return Found(*map(np.concatenate, zip(*each, strict=True)))
+
+    def _recalled(self, key: bytes, centre: Floats) -> Found | None:
+        """Far from zero, means with one key may differ by much of their distance from the rules."""
+        if key not in self._known:
+            return None
+        earlier, found = self._known[key]
+        distance = abs(found.points[0, : len(centre)] - centre).max()
+        return None if abs(centre - earlier).max() > SHORTFALL * distance else found
+
+
+class _Branching(_OneByOne):
+    """The one kind of projection that can end without a proof."""

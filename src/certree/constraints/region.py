@@ -69,6 +69,15 @@ class Region:
         lower[places] = upper[places] = values
         return self.within(lower, upper)
 
+    def with_row(self, row: Floats, low: float, high: float) -> Self:
+        """A row that it already has is narrowed instead."""
+        if (is_same := (self.matrix == row).all(axis=1)).any():
+            lows = np.where(is_same, np.maximum(self.low, low), self.low)
+            highs = np.where(is_same, np.minimum(self.high, high), self.high)
+            return replace(self, low=lows, high=highs)
+        lows, highs = np.append(self.low, low), np.append(self.high, high)
+        return replace(self, matrix=np.vstack([self.matrix, row]), low=lows, high=highs)
+
     def choosing(self, choice: int, alternative: Self) -> Self:
         return replace(
             self,

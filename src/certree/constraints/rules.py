@@ -119,10 +119,12 @@ class Constraints:
 
 def bind(constraints: Constraints, count: int, names: Sequence[str] | None) -> BoundRules:
     """To the targets of some data."""
-    expected, width = constraints.targets, constraints.n_variables or min(count, MAX_VARIABLES)
+    expected, width = constraints.targets, constraints.n_variables or count
     if expected and (len(expected) != count or list(names or expected) != list(expected)):
         given = reprlib.repr(names) if names else f"{count} columns"
         raise ValueError(f"the rules are for {reprlib.repr(list(expected))}, but y has {given}")
+    if count > MAX_VARIABLES:
+        raise ValueError(f"y has {count:,} columns, over the limit of {MAX_VARIABLES:,} targets")
     if count > width:
         raise ValueError(f"y has {count:,} columns, but the rules can cover only {width:,}")
     return BoundRules(constraints.rules, count, names or expected, constraints.n_variables)

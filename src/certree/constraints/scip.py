@@ -1,68 +1,93 @@
-"""Regions and losses as mixed-integer programs, for SCIP."""
+"""Regions and losses as mixed-integer programs, for SCIP.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+Its answers are suggestions: no bound of its own is used, nor its word that there is no solution.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from pyscipopt import Model, log, quicksum
 
 from certree.constraints.conditions import Floats
-from certree.constraints.convex import above_zero
+from certree.constraints.convex import above_zero, with_helper_units
+from certree.constraints.deadline import in_background
 from certree.constraints.goals import Criterion, Goal, Rows
 from certree.constraints.region import ROUNDING, Region
-from certree.errors import SolverError
 
 MOST_SECONDS = 600
+# Where a point is known already, the search for a better one ends after so many nodes.
+_MOST_NODES = 20_000
+# A whole variable whose steps are a smaller share of the distance than this is taken to be
+# continuous, since SCIP would drop its coefficients as rounding.
+_LEAST_STEP = 1e-5
 # The least Poisson prediction, as a share of its mean, that SCIP can tell from zero.
 _LEAST_SHARE = 1e-4
 # Stands for the logarithm of zero.
 _FORBIDDING = 1e5
 
 
-@contextmanager
-def new_model() -> Iterator[Any]:
+Choice = TypeVar("Choice")
+
+
+def suggestion(build: Callable[[Any], Callable[[], Choice]]) -> Choice | None:
+    """`build` fills an empty model, and gives a way to read its solution. None without one."""
     model = Model()
     model.hideOutput()
     model.setParam("limits/time", MOST_SECONDS)
+    model.setParam("limits/gap", 1e-9)
+    # SCIP would take over the process's handler, and print to standard output from it.
+    model.setParam("misc/catchctrlc", False)
+    # Its LP solver would print that it cannot be so exact.
+    model.setParam("constraints/nonlinear/tightenlpfeastol", False)
     # Its local solver is slow to start and adds nothing, as every loss here is convex.
     model.setParam("nlp/disable", True)
     # With these on, SCIP 10 has called small feasible programs infeasible.
     model.setParam("misc/allowstrongdualreds", False)
     try:
-        yield model
+        read = build(model)
+        # Unlike an interruption, a limit also holds if the solve has not yet begun.
+        in_background(model.optimizeNogil, lambda: model.setParam("limits/totalnodes", 0))
+        return read() if model.getNSols() else None
     except Exception as error:
         if type(error) is not Exception:  # PySCIPOpt raises nothing narrower
             raise
-        raise SolverError(f"SCIP failed ({error}); scale the rules alike") from None
+        return None
 
 
-def is_solved(model: Any) -> bool:
-    """Solves it. False if it is infeasible."""
-    model.optimizeNogil()
-    status = model.getStatus()
-    if status == "userinterrupt":
-        raise KeyboardInterrupt
-    # No loss is unbounded, so "infeasible or unbounded" is infeasible.
-    if status not in {"optimal", "infeasible", "inforunbd"}:
-        raise SolverError(f"SCIP ended without a proven answer, with the status {status!r}")
-    return bool(status == "optimal")
+def promising_part(
+    region: Region, goal: Goal, relaxed: Floats, least: float, likely: float, is_known: bool
+) -> Region | None:
+    """The region with its discrete choices made as best suits one leaf.
 
-
-def best_part(region: Region, goal: Goal, least_cost: float) -> Region | None:
-    """The region with its discrete choices made as best suits one leaf."""
-    [centre] = goal.centres
-    distance = least_cost if isinstance(goal, Rows) else np.sqrt(least_cost)
-    if distance <= 100 * ROUNDING * (size := abs(centre).max()):
-        distance = size
+    `relaxed` is the best point under the bounds and rows alone, and `least` is its cost. The best
+    allowed point is thought to cost about `likely`; `is_known` says that one does.
+    """
+    [centre], origin = goal.centres, relaxed.copy()
+    if goal.criterion == "squared_error":
+        # A point's cost exceeds the least by at least its squared distance from `relaxed`.
+        centre, distance = relaxed[: len(centre)], np.sqrt(max(likely - least, 0))
+    else:
+        origin[: len(centre)], distance = centre, likely
+    if distance <= 10 * ROUNDING * (size := abs(centre).max()):
+        steps = 1 / _natural_units(region, np.ones(len(centre)))
+        distance = steps[region.whole].min() if region.whole.any() else size
     if goal.criterion == "poisson":
         region = above_zero(region, centre, _LEAST_SHARE)
     values, shares = (goal.values, goal.shares) if isinstance(goal, Rows) else (goal.centres, 1.0)
-    with new_model() as model:
-        prediction = Prediction(model, region, goal.criterion, centre, distance)
+
+    def build(model: Any) -> Callable[[], Region]:
+        prediction = Prediction(model, region, goal.criterion, centre, distance, origin)
         model.setObjective(prediction.loss(values, np.broadcast_to(shares, values.shape)))
-        return prediction.chosen_part() if is_solved(model) else None
+        model.setParam("limits/nodes", _MOST_NODES * (1 if is_known else 10))
+        return prediction.chosen_part
+
+    return suggestion(build)
+
+
+def _natural_units(region: Region, of_targets: Floats) -> Floats:
+    return with_helper_units(region, of_targets, slackness=1)
 
 
 @dataclass
@@ -75,25 +100,34 @@ class _Switches:
 
 class Prediction:
     """Variables for a point of the region. SCIP's tolerances are absolute, so they hold its
-    offset from `centre`, in units of `distance`; whole numbers and helpers keep their own."""
+    offset from `centre`, or from an `origin` that has helpers too, in units of `distance`. Whole
+    numbers keep their own unit."""
 
     def __init__(
-        self, model: Any, region: Region, criterion: Criterion, centre: Floats, distance: float
+        self,
+        model: Any,
+        region: Region,
+        criterion: Criterion,
+        centre: Floats,
+        distance: float,
+        origin: Floats | None = None,
     ) -> None:
         self._model, self._region, self._criterion = model, region, criterion
         self._centre, self._distance = centre, distance or 1.0
-        padding = (0, len(region.lower) - len(centre))
         units = np.full(len(centre), self._distance)
         if criterion == "poisson":
             self._distance = centre.mean() or 1.0
             units = np.where(centre > 0, centre, self._distance)
-        self._units = np.where(region.whole, 1, np.pad(units, padding, constant_values=1))
-        origin = np.pad(centre, padding)
-        self._origin = np.where(region.whole, np.rint(origin), origin)
+        units = _natural_units(region, units)
+        self._has_steps = np.minimum(units, region.upper - region.lower) * _LEAST_STEP < 1
+        self._whole = whole = region.whole & self._has_steps
+        self._units = np.where(whole, 1, units)
+        origin = np.pad(centre, (0, len(units) - len(centre))) if origin is None else origin
+        self._origin = np.where(whole, np.rint(origin), origin)
         bounds = (np.array([region.lower, region.upper]) - self._origin) / self._units
         self._variables = [
             model.addVar(vtype="I" if is_whole else "C", lb=low, ub=high)
-            for is_whole, low, high in zip(region.whole, *bounds.clip(-1e20, 1e20), strict=True)
+            for is_whole, low, high in zip(whole, *bounds.clip(-1e20, 1e20), strict=True)
         ]
         self._switches = self._require(region, None)
         self._terms: dict[tuple[int, float], Any] = {}
@@ -126,7 +160,8 @@ class Prediction:
         values = np.array([self._model.getVal(variable) for variable in self._variables])
         part = self._settled(self._region, self._region, self._switches)
         point = self._origin + self._units * values
-        return part.fixing(np.flatnonzero(part.whole), np.rint(point[part.whole]))
+        is_chosen = part.whole & self._has_steps
+        return part.fixing(np.flatnonzero(is_chosen), np.rint(point[is_chosen]))
 
     def _settled(self, part: Region, region: Region, switches: _Switches) -> Region:
         for cap, are_zero in zip(region.caps, switches.caps, strict=True):
@@ -144,8 +179,9 @@ class Prediction:
         self._require_rows(region.matrix, region.low, region.high, switch)
         if switch is not None:
             self._require_rows(identity, region.lower, region.upper, switch)
-            for place in np.flatnonzero(region.whole & ~self._region.whole).tolist():
-                gap = self._value(place) - model.addVar(vtype="I", lb=None)
+            for place in np.flatnonzero(region.whole & self._has_steps & ~self._whole).tolist():
+                nearest = float(np.rint(self._origin[place]))
+                gap = self._value(place) - nearest - model.addVar(vtype="I", lb=None)
                 model.addConsIndicator(gap <= 0, switch)
                 model.addConsIndicator(-gap <= 0, switch)
         is_on = 1 if switch is None else switch
@@ -186,7 +222,8 @@ class Prediction:
         return float(self._units[place]) * self._variables[place] + float(self._origin[place])
 
     def _move(self, target: int) -> Any:
-        return (self._value(target) - float(self._centre[target])) / self._distance
+        offset = float(self._origin[target] - self._centre[target])
+        return (float(self._units[target]) * self._variables[target] + offset) / self._distance
 
     def _square(self, target: int) -> Any:
         if (key := (target, 0.0)) not in self._terms:

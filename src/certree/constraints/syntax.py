@@ -3,7 +3,6 @@
 import ast
 import keyword
 import re
-import warnings
 
 _QUOTED_NAME = r"`(?:[^`]|``)+`"
 _SIGNS = {
@@ -14,6 +13,8 @@ _SIGNS = {
     "\N{MULTIPLICATION SIGN}": "*",
 }
 _MASKED = re.compile(rf"{_QUOTED_NAME}|[\s{''.join(_SIGNS)}]")
+# Python only warns of these: a number run into a word, as in "1or b", and some escapes in text.
+_SLIPS = re.compile(r"(?<!\w)\d[\w.]*?(and|else|for|if|in|is|not|or)|\\")
 _BACKTICKS = "a name with spaces or signs goes in backticks, as in `net sales` >= 0"
 _HINTS = {
     r"(?<![<>=!])=(?![<>=])": "equality is written ==",
@@ -34,10 +35,11 @@ class Source:
         _refuse_several_lines(self._typed.decode())
         if re.search(r"\S#", masked):
             raise ValueError(f"has a # that would hide the rest of it; {_BACKTICKS}")
+        has_text = re.match(r"[^#]*['\"]", masked)  # in which a # would start no comment
         try:
-            # Python only warns of such slips as "1or b".
-            with warnings.catch_warnings(action="error"):
-                self.root = ast.parse(masked, mode="eval").body
+            if _SLIPS.search(masked if has_text else masked.partition("#")[0]):
+                raise SyntaxError
+            self.root = ast.parse(masked, mode="eval").body
         except (SyntaxError, ValueError):
             raise ValueError(f"is malformed; {_hint(masked)}") from None
 

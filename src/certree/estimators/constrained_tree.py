@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from certree.constraints.goals import Criterion
+from certree.errors import despite_ctrl_c
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.growth_plan import growth_plan
@@ -124,12 +125,16 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         draws_features = plan.n_features_tried < plan.columns.count
         seed = check_random_state(self.random_state).randint(2**31) if draws_features else 0
         growth = Growth(plan, plan.weights, np.random.default_rng(seed))
+
+        def keep() -> None:
+            if growth.n_nodes:
+                self._set_grown(plan, [growth.tree()], growth.n_cuts_solved)
+
         try:
             with self._counting("leaves") as report:
                 growth.run(report)
+            keep()
         except KeyboardInterrupt:
-            if growth.n_nodes:
-                self._set_grown(plan, [growth.tree()], growth.n_cuts_solved)
+            despite_ctrl_c(keep)
             raise
-        self._set_grown(plan, [growth.tree()], growth.n_cuts_solved)
         return self

@@ -7,6 +7,8 @@ from certree.estimators import parameters
 from certree.estimators.searches import improve_classifier
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
+from certree.exact.coordinator import Outcome
+from certree.tree import ClassTree
 
 
 class DilemmaTreeClassifier(TreeClassifier):
@@ -128,8 +130,11 @@ class DilemmaTreeClassifier(TreeClassifier):
         started = time.perf_counter()
         settings = parameters.checked(self)
         data = training_set(self, X, y, sample_weight, settings)
-        outcome = improve_classifier(data.without_weightless_rows(), settings, started)
-        self._set_fitted(data, outcome.tree, outcome.result)
+
+        def keep(outcome: Outcome[ClassTree]) -> None:
+            self._set_fitted(data, outcome.tree, outcome.result)
+
+        outcome = improve_classifier(data.without_weightless_rows(), settings, started, keep)
         if outcome.interrupted:
             raise KeyboardInterrupt
         return self

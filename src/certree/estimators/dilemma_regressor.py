@@ -1,6 +1,7 @@
 """The deep regression tree that improves on a greedy one for as long as it may."""
 
 import time
+from functools import partial
 from typing import Any, Self
 
 from certree.estimators import parameters
@@ -120,8 +121,7 @@ class DilemmaTreeRegressor(SearchedRegressor):
         started = time.perf_counter()
         settings = parameters.checked(self)
         data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
-        outcome = improve_regressor(data, settings, started)
-        self._set_found(data, outcome)
+        outcome = improve_regressor(data, settings, started, partial(self._set_found, data))
         if outcome.interrupted:
             raise KeyboardInterrupt
         return self

@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 from typing import Any, Self
 
 from certree.estimators import parameters
@@ -142,8 +143,8 @@ class OptimalTreeClassifier(TreeClassifier):
         settings = parameters.checked(self) | {"checkpoint": checkpoint}
         data = training_set(self, X, y, sample_weight, settings)
         with termination_deferred(checkpoint):
-            outcome = find_tree(data.without_weightless_rows(), settings, started)
-            self._set_found(data, outcome)
+            keep = partial(self._set_found, data)
+            outcome = find_tree(data.without_weightless_rows(), settings, started, keep=keep)
             announce_stop(outcome, settings)
         return self
 

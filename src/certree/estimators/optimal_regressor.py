@@ -2,6 +2,7 @@
 
 import os
 import time
+from functools import partial
 from typing import Any, Self
 
 from certree.estimators import parameters
@@ -18,7 +19,7 @@ class OptimalTreeRegressor(RuleBound, SearchedRegressor):
     Minimises `loss + complexity_cost * splits` over all trees within the limits on their size whose
     predictions obey the rules. The loss is the weighted mean squared error over the rows and the
     targets. A search that stops early still gives a true lower bound, and a tree that obeys the
-    rules and is no worse than a greedy one.
+    rules and is no worse than a greedy one, as far as that grew within the time limit.
 
     Parameters
     ----------
@@ -110,7 +111,7 @@ scheduler, verbose
         settings = parameters.checked(self) | {"checkpoint": checkpoint}
         data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
         with termination_deferred(checkpoint):
-            outcome = find_regression_tree(data, settings, started)
-            self._set_found(data, outcome)
+            keep = partial(self._set_found, data)
+            outcome = find_regression_tree(data, settings, started, keep=keep)
             announce_stop(outcome, settings)
         return self

@@ -38,7 +38,8 @@ def regression_set(
     columns = noting_missing_values(columns, values, weights)
     weights = np.ones(len(targets)) if weights is None else weights
     rules = bind(constraints, targets.shape[1], names)
-    rules.check_satisfiable(np.average(targets, axis=0, weights=weights), criterion)
+    means = np.average(targets, axis=0, weights=weights)
+    rules.check_satisfiable(means, criterion, settings.get("time_limit"))
     return RuledSet(values, columns, targets, weights, rules)
 
 

@@ -17,6 +17,7 @@ from certree.checkpoint import Checkpoint
 from certree.cluster.dispatcher import Dispatcher, connect
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
+from certree.errors import despite_ctrl_c
 from certree.estimators.greedy_start import greedy_start
 from certree.estimators.parameters import count_of, thread_count
 from certree.estimators.published import published_search
@@ -27,6 +28,7 @@ from certree.exact.interval_method import AnyProblem, IntervalMethod, Workers, i
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
 from certree.exact.problem import Problem, shape_of
 from certree.exact.regression_problem import RegressionProblem
+from certree.exact.ruled_method import RuledMethod
 from certree.progress import progress_display
 from certree.search.engine import Priority
 from certree.search.priorities import Published, Random
@@ -35,6 +37,8 @@ from certree.table.training_set import RegressionSet, TrainingSet
 from certree.tree import ClassTree, ValueTree
 
 Settings = Mapping[str, Any]
+# Puts an outcome on the estimator. It is called before a second Ctrl-C could lose that outcome.
+Keep = Callable[[Outcome[Any]], object]
 
 # An iteration takes longer on a larger table, so the default budget limits the work too.
 _DEFAULT_BUDGET = Budget(DEFAULT_ITERATIONS, 2**33)
@@ -43,45 +47,71 @@ _LEAST_SECONDS_TO_CONNECT = 1.0
 
 
 def find_tree(
-    data: TrainingSet, settings: Settings, started: float, interrupted: bool = False
+    data: TrainingSet,
+    settings: Settings,
+    started: float,
+    interrupted: bool = False,
+    keep: Keep = bool,
 ) -> Outcome[ClassTree]:
     """The optimal one. Here and below, the time limit counts from `started`."""
+    run = partial(_run, settings, started, interrupted, keep)
     if settings["method"] != "interval":
         with _cluster(settings, started) as reach:
-            return _run(*published_search(data, settings, reach), settings, started, interrupted)
+            return run(*published_search(data, settings, reach))
     checkpoint = checkpoint_for(data, settings)
     shape, min_leaf = _size_limits(settings, len(data.labels))
     problem = Problem(data, settings["complexity_cost"], min_leaf, thread_count(settings["n_jobs"]))
-    return _prove(problem, shape, settings, started, interrupted, checkpoint)
+    return _prove(problem, shape, settings, started, checkpoint, run)
 
 
 def find_regression_tree(
-    data: RuledSet, settings: Settings, started: float, interrupted: bool = False
+    data: RuledSet,
+    settings: Settings,
+    started: float,
+    interrupted: bool = False,
+    keep: Keep = bool,
 ) -> Outcome[ValueTree]:
     checkpoint = checkpoint_for(data, settings)
     shape, min_leaf = _size_limits(settings, len(data.targets))
-    feasible = data.rules.feasible_set() if data.rules.texts else None
+    feasible = data.rules.feasible_set(effort="proof") if data.rules.texts else None
     n_threads = thread_count(settings["n_jobs"])
-    problem = RegressionProblem(data, settings["complexity_cost"], min_leaf, feasible, n_threads)
-    first_tree = None
-    if feasible:
-        first_tree, was_cut_short = greedy_start(problem, data, settings)
+    ends_at = started + _limits(settings).seconds
+
+    def note_ctrl_c() -> None:
+        nonlocal interrupted
+        interrupted = True
+
+    def prepare() -> RegressionProblem:
+        cost, due = settings["complexity_cost"], -math.inf if interrupted else ends_at
+        return RegressionProblem(data, cost, min_leaf, feasible, n_threads, due)
+
+    # Under rules an allowed point is known by now, so Ctrl-C can leave a tree.
+    problem = despite_ctrl_c(prepare, note_ctrl_c) if feasible else prepare()
+    method: Callable[..., IntervalMethod] = IntervalMethod
+    if problem.rules:
+        greedy, was_cut_short = greedy_start(
+            problem, data, settings, -math.inf if interrupted else ends_at
+        )
         interrupted |= was_cut_short
-    return _prove(problem, shape, settings, started, interrupted, checkpoint, first_tree)
+        method = partial(RuledMethod, problem.rules, greedy, -math.inf if interrupted else ends_at)
+    run = partial(_run, settings, started, interrupted, keep)
+    return _prove(problem, shape, settings, started, checkpoint, run, method)
 
 
-def improve_classifier(data: TrainingSet, settings: Settings, started: float) -> Outcome[ClassTree]:
+def improve_classifier(
+    data: TrainingSet, settings: Settings, started: float, keep: Keep = bool
+) -> Outcome[ClassTree]:
     shape, min_leaf = _size_limits(settings, len(data.labels))
     problem = Problem(data, settings["complexity_cost"], min_leaf)
-    return _run(problem, _dilemma_method(problem, shape, settings), settings, started)
+    return _run(settings, started, False, keep, problem, _dilemma_method(problem, shape, settings))
 
 
 def improve_regressor(
-    data: RegressionSet, settings: Settings, started: float
+    data: RegressionSet, settings: Settings, started: float, keep: Keep = bool
 ) -> Outcome[ValueTree]:
     shape, min_leaf = _size_limits(settings, len(data.targets))
     problem = RegressionProblem(data, settings["complexity_cost"], min_leaf)
-    return _run(problem, _dilemma_method(problem, shape, settings), settings, started)
+    return _run(settings, started, False, keep, problem, _dilemma_method(problem, shape, settings))
 
 
 def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:
@@ -94,9 +124,9 @@ def _prove(
     shape: _core.Shape,
     settings: Settings,
     started: float,
-    interrupted: bool,
     checkpoint: Checkpoint | None,
-    first_tree: _core.Node | None = None,
+    run: Callable[[Scale[Any], Method[Any]], Outcome[Any]],
+    make_method: Callable[..., IntervalMethod] = IntervalMethod,
 ) -> Outcome[Any]:
     with _cluster(settings, started) as reach:
         workers: Workers = thread_count(settings["n_jobs"])
@@ -104,10 +134,10 @@ def _prove(
             workers = partial(ClusterExecutor, problem.objective, dispatcher)
         ahead = partial(head_start, problem, shape)
         is_brief = is_brief_proof(problem, shape, _limits(settings))
-        method = IntervalMethod(
-            problem, shape, workers, ahead, first_tree, checkpoint, starts_cold=is_brief
+        method = make_method(
+            problem, shape, workers, ahead, checkpoint=checkpoint, starts_cold=is_brief
         )
-        outcome: Outcome[Any] = _run(problem, method, settings, started, interrupted)
+        outcome = run(problem, method)
     if checkpoint and checkpoint.failure:
         warnings.warn(f"The checkpoint is out of date: {checkpoint.failure}", stacklevel=4)
     return outcome
@@ -151,18 +181,19 @@ def _limits(settings: Settings) -> Limits:
 
 
 def _run(
-    problem: Scale[Fitted],
-    method: Method[Any],
     settings: Settings,
     started: float,
-    interrupted: bool = False,
+    interrupted: bool,
+    keep: Keep,
+    problem: Scale[Fitted],
+    method: Method[Any],
 ) -> Outcome[Fitted]:
     limits = _limits(settings)
     with progress_display() if settings["verbose"] else nullcontext() as listener:
         coordinator = Coordinator(problem, method, limits, started=started, listener=listener)
         if interrupted:
             coordinator.interrupt()
-        return coordinator.run()
+        return coordinator.run(keep)
 
 
 def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
@@ -177,6 +208,11 @@ def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
         message = (
             f"The time limit of {settings['time_limit']:g} s ended the search with {gap}. "
             "Raise the limit or lower the depth for a proof."
+        )
+    elif outcome.result.status == "iteration_limit" and settings.get("constraints"):
+        message = (
+            f"Under these rules, some leaves' best predictions could not be proven. That leaves "
+            f"{gap}. Bounds on the whole numbers, or fewer cases, may help."
         )
     elif outcome.result.status == "iteration_limit":
         message = f"SCIP's tolerances were too coarse for this table. That leaves {gap}."

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from certree import _core
+from certree.errors import despite_ctrl_c
 from certree.exact.incumbent import Costed, Found, Incumbent
 from certree.result import Progress, SearchResult, Status
 
@@ -98,29 +99,35 @@ class Coordinator(Generic[Fitted]):
         self._interrupted_at = math.inf
         # A bare lock to wait on: Ctrl-C inside a future's own waiting can leave the future locked.
         self._running = threading.Lock()
-        self._finished = False
+        self._ending: tuple[Fitted, float, float] | BaseException | None = None
 
     def interrupt(self) -> None:
         self._stop.stop()
         self._interrupted_at = min(self._interrupted_at, self._elapsed())
 
-    def run(self) -> Outcome[Fitted]:
+    def run(self, keep: Callable[[Outcome[Fitted]], object] = bool) -> Outcome[Fitted]:
+        """`keep` is given the outcome however often Ctrl-C comes, so maybe more than once."""
         self._check_clock()
         self._running.acquire()
         with ThreadPoolExecutor(1, "certree") as pool:
+
+            def conclude() -> Outcome[Fitted]:
+                tree, cost, lower_bound = self._wait()
+                result = self._conclude(tree, cost, lower_bound)
+                keep(outcome := Outcome(tree, result, self._interrupted_at < math.inf))
+                return outcome
+
             try:
-                search = pool.submit(self._search)
-                search.add_done_callback(self._finish)
+                pool.submit(self._search_and_finish)
                 pool.shutdown(wait=False)  # so that the thread ends without being woken again
-                self._watch()
+                outcome = despite_ctrl_c(conclude, self.interrupt)
             finally:
                 self._stop.stop()
                 self._stop_first_tree.stop()
-        tree, cost, lower_bound = search.result()
-        result = self._conclude(tree, cost, lower_bound)
         if self._listener:
+            result = outcome.result
             self._listener(Progress(result.seconds, result.objective, result.lower_bound))
-        return Outcome(tree, result, self._interrupted_at < math.inf)
+        return outcome
 
     def _elapsed(self) -> float:
         return time.perf_counter() - self._started
@@ -147,20 +154,25 @@ class Coordinator(Generic[Fitted]):
         if best.is_settled:
             self._stop.stop()  # jobs in flight can no longer matter
 
-    def _finish(self, _: object) -> None:
-        self._finished = True
+    def _search_and_finish(self) -> None:
+        try:
+            self._ending = self._search()
+        except BaseException as error:
+            self._ending = error
         self._running.release()
 
-    def _watch(self) -> None:
-        while not self._finished:
-            try:
-                self._check_clock()
-                if self._listener and self._history:
-                    self._listener(self._history[-1]._replace(seconds=self._elapsed()))
-                remaining = math.inf if self._timed_out else self._limits.seconds - self._elapsed()
-                self._running.acquire(timeout=max(0, min(_TICK_SECONDS, remaining)))
-            except KeyboardInterrupt:
-                self.interrupt()
+    def _wait(self) -> tuple[Fitted, float, float]:
+        while self._ending is None:
+            self._check_clock()
+            if self._listener and self._history:
+                self._listener(self._history[-1]._replace(seconds=self._elapsed()))
+            remaining = math.inf if self._timed_out else self._limits.seconds - self._elapsed()
+            self._running.acquire(timeout=max(0, min(_TICK_SECONDS, remaining)))
+        if isinstance(self._ending, KeyboardInterrupt):  # no signal raises one on that thread
+            raise RuntimeError("the search was ended from within") from self._ending
+        if isinstance(self._ending, BaseException):
+            raise self._ending
+        return self._ending
 
     def _check_clock(self) -> None:
         now = self._elapsed()

@@ -1,6 +1,7 @@
 """A regression in the native core's terms, and the way back to the user's."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from certree import _core
 from certree.constraints.conditions import Floats
+from certree.constraints.deadline import Deadline, Stopped
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.region import ROUNDING
 from certree.exact.blueprint import Blueprint
@@ -39,14 +41,18 @@ class RegressionProblem:
         min_leaf: int = 1,
         feasible: FeasibleSet | None = None,
         n_threads: int = 1,
+        ends_at: float = math.inf,
     ) -> None:
+        """`ends_at` is the reading of `time.perf_counter` at the time limit."""
         self._data = data
         self._complexity_cost = complexity_cost
         self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
-        self._rules = feasible and LeafRules(feasible, data.targets)
-        targets = self._rules.moved_targets if self._rules else data.targets
-        binding = self._rules if self._rules and self._rules.can_bind else None
+        self.rules = feasible and LeafRules(feasible, data.targets)
+        targets = self.rules.moved_targets if self.rules else data.targets
+        binding = self.rules if self.rules and self.rules.can_bind else None
         self.needs_projections = binding is not None
+        if binding:
+            binding.enter("search", Deadline(ends_at))
 
         n_rows, n_targets = targets.shape
         weights = np.maximum(data.weights / data.weights.max(), _LEAST_WEIGHT)
@@ -103,13 +109,13 @@ class RegressionProblem:
         return self.objective_at(cost) >= objective - self._margin(objective)
 
     def to_tree(self, flat: _core.FlatTree) -> ValueTree:
-        nearest = self._rules.nearest if self._rules else None
+        nearest = self.rules.nearest if self.rules else None
         return value_tree(*self._merger.cuts_and_rows(flat), self._ranked, self._data, nearest)
 
     def _margin(self, objective: float) -> float:
         """A share of the objective, and what the predictions' last bits can change. That is of the
         second order at a mean, but of the first at a projection."""
-        slope = 2 * math.sqrt(objective) if self._rules else 0
+        slope = 2 * math.sqrt(objective) if self.rules else 0
         return MARGIN * objective + self._last_bits * (slope + self._last_bits)
 
 
@@ -131,5 +137,6 @@ def _unavoidable(
     losses = _squares(steps - offsets[groups])
     if rules and rules.is_quick and n_groups <= _MOST_ROWS_PROJECTED:
         means = origins + offsets
-        losses += _squares(rules.nearest(means) - means)[groups]
+        with suppress(Stopped):
+            losses += rules.least_distances(means)[groups] ** 2
     return losses

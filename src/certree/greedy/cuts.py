@@ -18,6 +18,8 @@ BEGIN, END, COLUMN, LEFT_BEGIN, LEFT_END = range(5)
 NO_COLUMN = -1
 # Cuts tie when their losses differ by less than this share of their node's.
 _TIE_WIDTH = 1e-10
+# SCIP's choice stands unless the best cut is better by more than this share.
+_MIP_TIE_WIDTH = 1e-9
 
 Cuts = NDArray[np.int64]
 
@@ -89,17 +91,23 @@ class Cutter:
             margins += 1e-14 * nodes.weight * nodes.centre.sum(axis=1)
         search.start(begins, ends, nodes.centre, margins, allowed.astype(np.uint8))
         search.tell(nodes.excess, nodes.slopes)
-        if self._plan.split_search == "mip":
-            found = [self._by_mip(node, nodes) for node in range(len(begins))]
-            cuts, after = map(np.array, zip(*found, strict=True))
-            return cuts, whole - after
+        # These must be read before the search rules any out.
+        is_mip = self._plan.split_search == "mip"
+        candidates = list(map(search.candidates, range(len(begins)))) if is_mip else []
         while len((question := search.ask())[0]):
             cuts, centres = question
             _, excess, slopes = self._leaves.solve(centres, partial(self._side, cuts))
             search.tell(excess, slopes)
             self.n_solved += len(cuts)
         cuts, after = search.best()
-        return cuts, whole - after[:, 0]
+        cuts, after = cuts.copy(), after[:, 0].copy()
+        for node, (own, floors) in enumerate(candidates):
+            if len(own) and (found := self._by_mip(own, floors[:, 0], nodes.of(node))):
+                # SCIP's tolerances can hide a better cut, so its choice must match the best.
+                cut, loss = found
+                if loss <= after[node] + _MIP_TIE_WIDTH * whole[node]:
+                    cuts[node], after[node] = cut, loss
+        return cuts, whole - after
 
     def _side(self, cuts: Cuts, side: int) -> NDArray[np.uint32]:
         """Sides are numbered left, right, left, and so on."""
@@ -109,22 +117,23 @@ class Cutter:
             return rows[left_begin:left_end]
         return np.concatenate([rows[begin:left_begin], rows[left_end:end]])
 
-    def _by_mip(self, node: int, nodes: Nodes) -> tuple[Cuts, float]:
-        from certree.constraints.scip import new_model
-        from certree.greedy.mip import best_by_mip
+    def _by_mip(self, cuts: Cuts, floors: Floats, node: Nodes) -> tuple[Cuts, float] | None:
+        """SCIP's choice among a node's cuts, if it makes one, and that cut's true loss."""
+        from certree.constraints.scip import suggestion
+        from certree.greedy.mip import split_program
 
-        cuts, floors = self._search.candidates(node)
-        if not len(cuts):
-            return np.full(5, NO_COLUMN), np.inf
-        with new_model() as model:
-            best, loss = best_by_mip(
-                model,
-                self._leaves.feasible,
-                [(cut[COLUMN], *cut[LEFT_BEGIN:] - cut[BEGIN]) for cut in cuts],
-                floors[:, 0],
-                self._order[:, cuts[0, BEGIN] : cuts[0, END]],
-                self._plan.targets,
-                self._weights,
-                nodes.of(node),
-            )
-        return cuts[best], loss
+        program = partial(
+            split_program,
+            self._leaves.feasible,
+            [(cut[COLUMN], *cut[LEFT_BEGIN:] - cut[BEGIN]) for cut in cuts],
+            floors,
+            self._order[:, cuts[0, BEGIN] : cuts[0, END]],
+            self._plan.targets,
+            self._weights,
+            node,
+        )
+        if (best := suggestion(program)) is None:
+            return None
+        left, right = (self._side(cuts[[best]], side) for side in range(2))
+        sides = self._leaves.describe(np.append(left, right), np.array([len(left), len(right)]))
+        return cuts[best], float((sides.floor + sides.weight * sides.excess).sum())

@@ -45,6 +45,11 @@ class Growth:
     def n_cuts_solved(self) -> int:
         return self._cutter.n_solved
 
+    @property
+    def predictions(self) -> Floats:
+        """Of the nodes so far."""
+        return self._value[: self.n_nodes]
+
     def run(self, report: Callable[[int], None] = lambda n_leaves: None) -> None:
         ready = self._find_cuts(*self._add_nodes(np.array([[0, self._order.shape[1]]]), 0))
         if (most := self._plan.max_leaves) is None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.constraints.conditions import Floats
+from certree.constraints.deadline import check_deadline
 from certree.constraints.goals import Means, Rows, losses
 from certree.greedy.plan import Plan
 
@@ -37,6 +38,7 @@ class Leaves:
         self, centres: Floats, rows_of: Callable[[int], NDArray[np.uint32]]
     ) -> tuple[Floats, Floats, Floats]:
         """The best allowed predictions, with their excess and its slopes."""
+        check_deadline()
         criterion = self._plan.criterion
         if criterion == "absolute_error":
             points, excess = centres + 0.0, np.zeros(len(centres))

@@ -1,6 +1,6 @@
 """One mixed-integer program that picks a node's cut and the predictions of both its sides."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -12,13 +12,11 @@ from certree.constraints.conditions import Floats
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.goals import losses
 from certree.constraints.region import Region
-from certree.constraints.scip import Prediction, is_solved
-from certree.errors import SolverError
+from certree.constraints.scip import Prediction
 from certree.greedy.leaves import Nodes
 
 
-def best_by_mip(
-    model: Any,
+def split_program(
     feasible: FeasibleSet,
     cuts: Sequence[tuple[int, ...]],
     floors: Floats,
@@ -26,9 +24,13 @@ def best_by_mip(
     targets: Floats,
     weights: Floats,
     node: Nodes,
-) -> tuple[int, float]:
-    """The place of the best cut, and its loss, from an empty SCIP model. A cut is a column of
-    `order` and the range there of its left side; its floor is its loss without rules."""
+    model: Any,
+) -> Callable[[], int]:
+    """Fills an empty SCIP model, and gives a way to read the place of the cut that it chose.
+
+    A cut is a column of `order` and the range there of its left side; its floor is its loss
+    without rules.
+    """
     weight = float(node.weight)
     region = _within_reach(feasible, targets[order[0]], node.optimum)
     distance = float(node.floor / weight + node.excess)
@@ -65,9 +67,7 @@ def best_by_mip(
     unit = weight * left.loss_unit
     model.addCons(loss >= quicksum(map(lambda f, is_taken: f / unit * is_taken, floors, are_taken)))
     model.setObjective(loss)
-    if not is_solved(model):
-        raise SolverError("SCIP found no split for a node, though it has one")
-    return int(np.argmax(list(map(model.getVal, are_taken)))), model.getObjVal() * unit
+    return lambda: int(np.argmax(list(map(model.getVal, are_taken))))
 
 
 def _within_reach(feasible: FeasibleSet, targets: Floats, allowed: Floats) -> Region:

@@ -10,8 +10,11 @@ from pyscipopt.scip import PY_SCIP_EVENTTYPE as Event
 
 from certree.reduced_space.table import Cut, Cuts, Table
 
-# Far above SCIP's tolerances, and below the 1 between two costs.
-_SLACK = 0.01
+# SCIP's tolerance on each variable and row. Its bound is trusted to this much for each unit of the
+# objective's coefficients, whose variables all lie from 0 to 1.
+_TOLERANCE = 1e-6
+# With more ranks in a feature, neighbours are too close for that tolerance to tell apart surely.
+MOST_TRUSTED_RANKS = 10_000
 
 # Takes a tree, if there is a new one, a bound on all trees, and the number of SCIP's nodes so far.
 Report = Callable[[Cuts | None, int, int], None]
@@ -45,6 +48,10 @@ class Program:
             table.error_cost * quicksum(self._loss) + table.split_cost * quicksum(self._d)
         )
         model.setObjIntegral()
+        coefficients = table.error_cost * table.n_rows + table.split_cost * table.n_branches
+        self._slack = 0.01 + _TOLERANCE * coefficients
+        if self._highest.max() > MOST_TRUSTED_RANKS:
+            self._slack = math.inf
 
     def start_from(self, cuts: Cuts) -> None:
         table, start = self._table, self.model.createSol()
@@ -70,7 +77,7 @@ class Program:
             dual = model.getDualbound()
             if model.isInfinity(dual):
                 raise RuntimeError("SCIP calls the program infeasible, which it never is")
-            report(cuts, math.ceil(max(0, dual - _SLACK)), model.getNTotalNodes())
+            report(cuts, math.ceil(max(0, dual - self._slack)), model.getNTotalNodes())
 
         events = [Event.BESTSOLFOUND, Event.DUALBOUNDIMPROVED]
         self.model.attachEventHandlerCallback(tell, events)

@@ -17,8 +17,9 @@ from certree.table.ranks import group_identical_rows
 _FEW_LEAVES = 8
 # Short, because nothing can interrupt the solver.
 _SOLVER_SECONDS = 0.2
-# Far above the solver's tolerances, and below the one row between two bounds.
-_SOLVER_SLACK = 0.01
+# HiGHS's tolerance on each variable and row. Its bound is trusted to this much for each unit of
+# the objective's coefficients and each variable, all of which lie from 0 to 1.
+_SOLVER_TOLERANCE = 1e-6
 
 
 def relaxed_errors(table: Table, box: Box, sample: Sample) -> int:
@@ -79,4 +80,5 @@ def _by_solver(reach: Flags, labels: NDArray[np.intp], allowed: Flags) -> int:
         options={"time_limit": _SOLVER_SECONDS, "mip_rel_gap": 0},
     )
     dual = solved.mip_dual_bound if solved.status in {0, 1} else None
-    return int(min(counts.sum(), math.inf if dual is None else _SOLVER_SLACK - dual))
+    slack = 0.01 + _SOLVER_TOLERANCE * (counts.sum() + matrix.shape[1])
+    return int(min(counts.sum(), math.inf if dual is None else slack - dual))

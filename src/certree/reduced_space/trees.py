@@ -1,6 +1,5 @@
 """Candidate trees: CART's, their costs, and the dropping of needless splits."""
 
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -43,8 +42,10 @@ def counted(table: Table, cuts: Cuts) -> Candidate:
 def cart(table: Table) -> Candidate:
     """scikit-learn's tree, pruned for the price of a split."""
     model = DecisionTreeClassifier(max_depth=table.depth, random_state=0)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of many classes
-        grown = model.fit(table.ranks.T, table.labels).tree_
+    # scikit-learn warns if there are over half as many classes as rows. With each row given twice
+    # there never are, and the tree is the same.
+    rows = np.arange(table.n_rows).repeat(2 if 2 * table.n_classes >= table.n_rows else 1)
+    grown = model.fit(table.ranks.T[rows], table.labels[rows]).tree_
 
     def cuts_under(place: int, node: int) -> Cuts:
         if grown.children_left[place] < 0:
