@@ -91,6 +91,7 @@ def test_a_projection_without_a_proof_leaves_a_gap_and_a_true_bound(monkeypatch)
             run(search, 1)
 
     monkeypatch.setattr(branching._Search, "run", until_any_point)
+    monkeypatch.setattr(branching, "_PLAIN_DIVISIONS", 0)
     monkeypatch.setattr(scip, "promising_part", lambda *_: None)
     statuses = {check_proof(RandomRules("whole", seed, *SIZES[2]), 4) for seed in range(8)}
     assert "iteration_limit" in statuses

@@ -244,3 +244,21 @@ def test_matrices_become_rules_that_can_be_read():
 def test_bad_matrices_are_refused(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         Constraints.from_scipy(*arguments)
+
+
+@pytest.mark.parametrize(
+    "never", ["0*y[1] >= 1", "count_nonzero(all) < 0", "(y[1] >= 0 and y[1] - y[1] == 1)"]
+)
+def test_a_case_that_can_never_hold_leaves_the_others(never):
+    assert Constraints(f"y[0] >= 1 or {never}").violation([[0, 0], [1, 0]]).tolist() == [1, 0]
+    with pytest.raises(ValueError, match="can never hold"):
+        Constraints(f"{never} or {never}")
+
+
+def test_a_cap_above_the_number_of_targets_allows_everything():
+    assert not Constraints("count_nonzero(all) <= 1e19").violation([[1, 2]]).any()
+
+
+def test_too_many_targets_are_refused_without_blaming_the_rules():
+    with pytest.raises(ValueError, match="2,001 columns, over the limit of 2,000 targets"):
+        Constraints().violation([[0] * 2001])

@@ -27,6 +27,8 @@ Effort: TypeAlias = Literal["any", "best", "proof"]
 PARTS_BEFORE_SCIP = {"squared_error": 1000, "poisson": 200, "absolute_error": 50}
 # The parts after which a proof is given up, and the gap is reported.
 MOST_PARTS = 20_000
+# Most leaves need fewer divisions than this, and for them a row's sums would only be a detour.
+_PLAIN_DIVISIONS = 30
 
 
 def best_of_any(region: Region, effort: Effort, goal: Goal) -> Found:
@@ -53,7 +55,10 @@ class _Search:
         self._region, self._goal, self._effort = region, goal, effort
         self.point, self.cost = np.full(len(region.lower), np.nan), math.inf
         self._cutoff = math.inf
-        self._n_divided, self._next_repair = 0, 0.0
+        # Dividing on a whole helper that has no bound may go on without changing any target.
+        is_endless = region.whole & (region.upper - region.lower == np.inf)
+        self._n_divided = _PLAIN_DIVISIONS if is_endless[goal.centres.shape[1] :].any() else 0
+        self._next_repair = float(_PLAIN_DIVISIONS)
         # The best point, and its cost, were there only the bounds and the rows.
         self._relaxed: tuple[Floats, float] | None = None
         # Least bound first, then the newest. Until it is solved, a part has its parent's bound.
@@ -93,9 +98,10 @@ class _Search:
         assert self._relaxed is not None
         relaxed, least = self._relaxed
         while not self.is_over:
-            cost, is_known = self.cost, self.cost < math.inf
-            likely = cost if is_known else self.open_bound
-            part = promising_part(self._region, self._goal, relaxed, least, likely, is_known)
+            cost = self.cost
+            likely = cost if cost < math.inf else self.open_bound
+            is_any_enough = self._effort == "any"
+            part = promising_part(self._region, self._goal, relaxed, least, likely, is_any_enough)
             if part is None:
                 return
             # SCIP meets rules only to 1e-6, so it just picks the part, which is solved again.
@@ -115,14 +121,17 @@ class _Search:
 
     def _divided(self, part: Region, point: Floats) -> list[Region]:
         """Nothing, if no point of the part is better than the best one known."""
-        if part.contains(rounded := np.where(part.whole, np.rint(point), point)):
+        rounded = np.where(part.whole, np.rint(point), point)
+        # Rounding seldom gives an allowed point, so at first only a slight one is tried.
+        by_sums = self._n_divided >= _PLAIN_DIVISIONS
+        if (by_sums or abs(rounded - point).max() < 1e-3) and part.contains(rounded):
             self._offer(rounded)
         elif self._next_repair <= self._n_divided:
             self._repair(part, point)
         self._n_divided += 1
         if self._cutoff < math.inf and self._cost_of(point) >= self._cutoff:
             return []
-        if not (smaller := list(_parts_without(part, point))):
+        if not (smaller := list(_parts_without(part, point, by_sums))):
             self._offer(point)
         return smaller
 
@@ -141,14 +150,14 @@ class _Search:
     def _offer(self, point: Floats) -> None:
         if (cost := self._cost_of(point)) < self.cost:
             # A part's bound is known no better than the last bits of its point allow.
-            rounding = ROUNDING / 10 * float(np.linalg.norm(self._goal.centres))
+            rounding = ROUNDING / 2 * float(np.linalg.norm(self._goal.centres))
             if self._goal.criterion == "squared_error":
                 rounding *= 2 * math.sqrt(cost)
             self.point, self.cost = point, cost
             self._cutoff = cost * (1 - SHORTFALL) - rounding
 
 
-def _parts_without(region: Region, point: Floats) -> Iterator[Region]:
+def _parts_without(region: Region, point: Floats, by_sums: bool) -> Iterator[Region]:
     """Divides the region on a condition that the point breaks, if it breaks any."""
     for index, choice in enumerate(region.choices):
         if not any(alternative.contains(point) for alternative in choice):
@@ -165,7 +174,7 @@ def _parts_without(region: Region, point: Floats) -> Iterator[Region]:
             yield region.fixing([largest], 0)
             return
     if (fractions := abs(point - np.rint(point)) * region.whole).any():
-        if halves := halves_between_sums(region, point):
+        if by_sums and (halves := halves_between_sums(region, point)):
             yield from halves
             return
         is_chosen = np.arange(len(point)) == fractions.argmax()

@@ -32,7 +32,7 @@ class Deadline:
     def __init__(self, at: float = math.inf, is_interrupted: Callable[[], bool] = bool) -> None:
         """`at` is a reading of `time.perf_counter`."""
         self._at, self._is_interrupted = at, is_interrupted
-        self._passes_at = max(at, time.perf_counter()) + GRACE_SECONDS
+        self.passes_at = max(at, time.perf_counter()) + GRACE_SECONDS
 
     def renewed(self) -> "Deadline":
         """For the next stage, which gets its own grace."""
@@ -42,8 +42,8 @@ class Deadline:
     def has_passed(self) -> bool:
         now = time.perf_counter()
         if self._is_interrupted():
-            self._passes_at = min(self._passes_at, now + GRACE_SECONDS)
-        return now >= self._passes_at
+            self.passes_at = min(self.passes_at, now + GRACE_SECONDS)
+        return now >= self.passes_at
 
     @contextmanager
     def heeded(self) -> Iterator[None]:
@@ -63,6 +63,13 @@ def is_late() -> bool:
         return False
     deadline, earliest = current
     return deadline.has_passed and time.perf_counter() >= earliest
+
+
+def seconds_left() -> float:
+    """For a solver that has a clock of its own. It leaves some grace in which to use the answer."""
+    current = _CURRENT.get()
+    passes_at = math.inf if current is None else current[0].passes_at
+    return max(passes_at - GRACE_SECONDS / 2 - time.perf_counter(), 0)
 
 
 def check_deadline() -> None:

@@ -24,7 +24,7 @@ def halves_between_sums(region: Region, point: Floats) -> list[Region]:
         # A limit from an earlier division is missed only by rounding.
         for same in np.flatnonzero((region.matrix == multiples).all(axis=1)):
             total = min(max(total, region.low[same]), region.high[same])
-        if abs(total - round(total)) > ROUNDING / 10 * (abs(multiples) @ abs(point)):
+        if abs(total - round(total)) > ROUNDING * (abs(multiples) @ abs(point)):
             below, above = (-math.inf, math.floor(total)), (math.ceil(total), math.inf)
             return [region.with_row(multiples, *below), region.with_row(multiples, *above)]
     return []

@@ -4,7 +4,7 @@ What daqp claims is checked. Where a check fails, the leaf is solved again in ex
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +55,7 @@ def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floa
         return np.full_like(points, np.nan)
     scales = 1.0 if units is None else units
     smaller = _without_fixed_variables(region)
-    if smaller is not region and smaller.is_plainly_empty:
+    if smaller.is_plainly_empty:
         found, is_proven = np.full_like(points, np.nan), np.zeros(len(points), dtype=np.bool_)
     elif not len(smaller.matrix):
         return smaller.clip(points)
@@ -72,9 +72,9 @@ def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floa
         elif not is_met[leaf]:
             # The error grows with the length of the step, so a second, short one leaves only
             # rounding.
-            again = _solve(smaller, own[np.newaxis], scales)[0][0]
+            again = _solve(smaller, own[np.newaxis], scales, is_fine=True)[0][0]
             own = own if np.isnan(again[0]) else again
-        size = np.maximum(abs(point / scales), abs(own / scales)).max()
+        size = abs((own - point) / scales).max()
         is_good = region.meets_rows(own, ROUNDING * size * abs(region.matrix * scales).max(axis=1))
         if is_good and units is None and not is_proven[leaf]:
             is_good = np.asarray(is_proven_nearest(region, point, own, 1.0))
@@ -82,6 +82,7 @@ def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floa
     return found
 
 
+@lru_cache(1)  # the steps of one method all ask about the same region
 def _without_fixed_variables(region: Region) -> Region:
     """Takes them out of the rows. A row with one variable left becomes its exact bound."""
     while len(region.matrix) and (is_fixed := region.lower == region.upper).any():
@@ -108,11 +109,17 @@ def _without_fixed_variables(region: Region) -> Region:
 
 
 def _solve(
-    region: Region, points: Floats, units: Floats | float, by_daqp: bool = True
+    region: Region,
+    points: Floats,
+    units: Floats | float,
+    by_daqp: bool = True,
+    is_fine: bool = False,
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """NaN where it fails, and whether daqp's multipliers prove that no step is shorter.
 
-    Its tolerances are absolute, so it gets the step from the point, scaled to about 1.
+    Its tolerances are absolute, so it gets the step from the point, scaled to about 1. It has
+    one tolerance for all rows: the rounding of the coarsest or, with `is_fine`, of the finest that
+    is not yet met.
     """
     import daqp
 
@@ -123,7 +130,11 @@ def _solve(
     lows = np.hstack([(region.lower - points) / units, (region.low - totals) / lengths])
     highs = np.hstack([(region.upper - points) / units, (region.high - totals) / lengths])
     sizes = np.maximum(lows, -highs).max(axis=1)
-    noises = ROUNDING * (abs(points) @ abs(region.matrix.T) / lengths).max(axis=1)
+    roundings = ROUNDING * abs(points) @ abs(region.matrix.T) / lengths
+    noises = roundings.max(axis=1)
+    if is_fine:
+        is_unmet = np.maximum(lows, -highs)[:, -len(rows) :] > roundings
+        noises = np.where(is_unmet, roundings, noises[:, np.newaxis]).min(axis=1)
     n_variables = points.shape[1]
     identity, zeros = np.eye(n_variables), np.zeros(n_variables)
 

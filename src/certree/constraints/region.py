@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -93,7 +94,7 @@ class Region:
     def is_convex(self) -> bool:
         return not (self.caps or self.choices or self.whole.any())
 
-    @property
+    @cached_property
     def is_plainly_empty(self) -> bool:
         """Whether the bounds contradict each other, or put a row out of reach."""
         if (self.lower > self.upper).any():

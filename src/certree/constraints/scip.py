@@ -12,13 +12,13 @@ from pyscipopt import Model, log, quicksum
 
 from certree.constraints.conditions import Floats
 from certree.constraints.convex import above_zero, with_helper_units
-from certree.constraints.deadline import in_background
+from certree.constraints.deadline import in_background, seconds_left
 from certree.constraints.goals import Criterion, Goal, Rows
 from certree.constraints.region import ROUNDING, Region
 
 MOST_SECONDS = 600
-# Where a point is known already, the search for a better one ends after so many nodes.
-_MOST_NODES = 20_000
+# Unlike the seconds, this ends a leaf's program at the same point on any machine.
+_MOST_NODES = 100_000
 # A whole variable whose steps are a smaller share of the distance than this is taken to be
 # continuous, since SCIP would drop its coefficients as rounding.
 _LEAST_STEP = 1e-5
@@ -35,7 +35,6 @@ def suggestion(build: Callable[[Any], Callable[[], Choice]]) -> Choice | None:
     """`build` fills an empty model, and gives a way to read its solution. None without one."""
     model = Model()
     model.hideOutput()
-    model.setParam("limits/time", MOST_SECONDS)
     model.setParam("limits/gap", 1e-9)
     # SCIP would take over the process's handler, and print to standard output from it.
     model.setParam("misc/catchctrlc", False)
@@ -47,6 +46,7 @@ def suggestion(build: Callable[[Any], Callable[[], Choice]]) -> Choice | None:
     model.setParam("misc/allowstrongdualreds", False)
     try:
         read = build(model)
+        model.setParam("limits/time", min(MOST_SECONDS, seconds_left()))
         # Unlike an interruption, a limit also holds if the solve has not yet begun.
         in_background(model.optimizeNogil, lambda: model.setParam("limits/totalnodes", 0))
         return read() if model.getNSols() else None
@@ -57,12 +57,12 @@ def suggestion(build: Callable[[Any], Callable[[], Choice]]) -> Choice | None:
 
 
 def promising_part(
-    region: Region, goal: Goal, relaxed: Floats, least: float, likely: float, is_known: bool
+    region: Region, goal: Goal, relaxed: Floats, least: float, likely: float, is_any_enough: bool
 ) -> Region | None:
     """The region with its discrete choices made as best suits one leaf.
 
     `relaxed` is the best point under the bounds and rows alone, and `least` is its cost. The best
-    allowed point is thought to cost about `likely`; `is_known` says that one does.
+    allowed point is thought to cost about `likely`.
     """
     [centre], origin = goal.centres, relaxed.copy()
     if goal.criterion == "squared_error":
@@ -80,7 +80,8 @@ def promising_part(
     def build(model: Any) -> Callable[[], Region]:
         prediction = Prediction(model, region, goal.criterion, centre, distance, origin)
         model.setObjective(prediction.loss(values, np.broadcast_to(shares, values.shape)))
-        model.setParam("limits/nodes", _MOST_NODES * (1 if is_known else 10))
+        model.setParam("limits/nodes", _MOST_NODES)
+        model.setParam("limits/solutions", 1 if is_any_enough else -1)
         return prediction.chosen_part
 
     return suggestion(build)
