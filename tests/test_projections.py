@@ -99,7 +99,7 @@ def check_uneven_polytope(seed, spread):
     assert found == pytest.approx(exactly_nearest(rows, lows, mean), abs=1e-6 * units.max())
 
 
-@pytest.mark.parametrize("spread", [3, 6, 9])
+@pytest.mark.parametrize("spread", [3, 6, 9, 12])
 def test_targets_of_very_different_sizes_agree_with_exact_arithmetic(spread):
     for seed in range(30):
         check_uneven_polytope(seed, spread)

@@ -37,7 +37,8 @@ def is_proven_empty(region: Region, near: Floats, units: Floats | float) -> bool
         return False
     system = np.vstack([sides.T, gaps / gaps.max()])
     multipliers = multipliers_for(system, np.eye(len(system))[-1])
-    contradicts = multipliers @ gaps > 1e-6 * multipliers @ abs(gaps)
+    # The sum must stand well clear of what is left of the terms that cancel.
+    contradicts = multipliers @ gaps > 1e4 * ROUNDING * multipliers @ abs(gaps)
     return bool(contradicts and _cancels(sides, multipliers))
 
 

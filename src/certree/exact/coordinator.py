@@ -4,7 +4,6 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -99,6 +98,7 @@ class Coordinator(Generic[Fitted]):
         self._interrupted_at = math.inf
         # A bare lock to wait on: Ctrl-C inside a future's own waiting can leave the future locked.
         self._running = threading.Lock()
+        self._has_begun = threading.Lock()
         self._ending: tuple[Fitted, float, float] | BaseException | None = None
 
     def interrupt(self) -> None:
@@ -109,21 +109,25 @@ class Coordinator(Generic[Fitted]):
         """`keep` is given the outcome however often Ctrl-C comes, so maybe more than once."""
         self._check_clock()
         self._running.acquire()
-        with ThreadPoolExecutor(1, "certree") as pool:
+        threads: list[threading.Thread] = []
 
-            def conclude() -> Outcome[Fitted]:
-                tree, cost, lower_bound = self._wait()
-                result = self._conclude(tree, cost, lower_bound)
-                keep(outcome := Outcome(tree, result, self._interrupted_at < math.inf))
-                return outcome
+        def conclude() -> Outcome[Fitted]:
+            # Ctrl-C may have come before or after a thread began. Only the first one searches.
+            if not self._has_begun.locked():
+                threads.append(threading.Thread(target=self._search_once, name="certree"))
+                threads[-1].start()
+            tree, cost, lower_bound = self._wait()
+            result = self._conclude(tree, cost, lower_bound)
+            keep(outcome := Outcome(tree, result, self._interrupted_at < math.inf))
+            return outcome
 
-            try:
-                pool.submit(self._search_and_finish)
-                pool.shutdown(wait=False)  # so that the thread ends without being woken again
-                outcome = despite_ctrl_c(conclude, self.interrupt)
-            finally:
-                self._stop.stop()
-                self._stop_first_tree.stop()
+        try:
+            outcome = despite_ctrl_c(conclude, self.interrupt)
+        finally:
+            self._stop.stop()
+            self._stop_first_tree.stop()
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join()
         if self._listener:
             result = outcome.result
             self._listener(Progress(result.seconds, result.objective, result.lower_bound))
@@ -154,7 +158,9 @@ class Coordinator(Generic[Fitted]):
         if best.is_settled:
             self._stop.stop()  # jobs in flight can no longer matter
 
-    def _search_and_finish(self) -> None:
+    def _search_once(self) -> None:
+        if not self._has_begun.acquire(blocking=False):
+            return
         try:
             self._ending = self._search()
         except BaseException as error:
