@@ -76,6 +76,10 @@ def test_a_solver_that_errs_is_overruled(kind, fault, monkeypatch):
         check_leaf(RandomRules(kind, seed, *size))
 
 
+def test_a_helper_with_a_large_coefficient_does_not_magnify_rounding():
+    assert check_proof(RandomRules("mixture", 6177, 1e12, 0)) == "optimal"
+
+
 def test_helpers_that_have_not_settled_are_not_taken_for_the_best(monkeypatch):
     monkeypatch.setattr(convex, "_SLACKNESS", 1e-9)
     for seed, size in enumerate(SIZES):

@@ -74,8 +74,11 @@ def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floa
             # rounding.
             again = _solve(smaller, own[np.newaxis], scales, is_fine=True)[0][0]
             own = own if np.isnan(again[0]) else again
-        size = abs((own - point) / scales).max()
-        is_good = region.meets_rows(own, ROUNDING * size * abs(region.matrix * scales).max(axis=1))
+        # A step leaves noise in every coordinate, but a large coefficient must not magnify it.
+        smallest = np.where(region.matrix, abs(region.matrix * scales), np.inf).min(axis=1)
+        is_good = region.meets_rows(
+            own, 10 * ROUNDING * abs((own - point) / scales).max() * smallest
+        )
         if is_good and units is None and not is_proven[leaf]:
             is_good = np.asarray(is_proven_nearest(region, point, own, 1.0))
         found[leaf] = own if is_good else exactly_nearest(region, point, scales)
