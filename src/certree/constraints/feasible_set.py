@@ -105,7 +105,7 @@ class FeasibleSet:
                 leaves = leaves[~region.contains(own.centres)]
             if len(leaves):
                 found = project(own := own.of_leaves(leaves))
-                points[np.ix_(leaves, targets)] = _checked(found.points, region, own)
+                points[leaves[:, np.newaxis], targets] = _checked(found.points, region, own)
                 if found.open_bounds.min() < np.inf:
                     gaps[leaves] += _gaps(found, own)
         return points + 0.0, gaps  # the sum turns -0.0 into 0.0
@@ -128,12 +128,14 @@ def _checked(found: Floats, region: Region, goal: Goal) -> Floats:
     is_found = np.asarray(~np.isnan(found).any(axis=1))
     if goal.criterion == "poisson":
         is_found &= np.isfinite(goal.costs(points)).all(axis=1)
-    scale = np.maximum(abs(points), abs(goal.centres)).max(axis=1, keepdims=True)
-    is_good = np.asarray(np.isfinite(found).all(axis=1))
-    is_good[is_good] = region.contains(found[is_good], _SOLVER_TOLERANCE * scale[is_good])
-    if (is_found & ~is_good).any():
+    centres = goal.centres
+    if not is_found.all():
+        points = np.where(is_found[:, np.newaxis], points, np.nan)
+        found, centres = found[is_found], centres[is_found]
+    scale = np.maximum(abs(found[:, : centres.shape[1]]), abs(centres)).max(axis=1, keepdims=True)
+    if not (np.isfinite(found).all() and region.contains(found, _SOLVER_TOLERANCE * scale).all()):
         raise SolverError("a solver's answer for a leaf breaks the rules; scale the rules alike")
-    return np.where(is_found[:, np.newaxis], points, np.nan)
+    return points
 
 
 def _groups(

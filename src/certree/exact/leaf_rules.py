@@ -79,9 +79,12 @@ class LeafRules:
     def least_distances(self, means: Floats) -> Floats:
         """Proven lower bounds. Raises `Stopped` if the deadline came before they were final."""
         points, gaps = self._project(means)
-        if gaps.any() and self._deadline.has_passed:
-            raise Stopped("the time limit ended a solver before it had a proof")
-        return np.asarray(np.sqrt(np.maximum(((points - means) ** 2).sum(axis=1) - gaps, 0)))
+        squares = ((points - means) ** 2).sum(axis=1)
+        if self.may_leave_gaps and gaps.any():
+            if self._deadline.has_passed:
+                raise Stopped("the time limit ended a solver before it had a proof")
+            squares = np.maximum(squares - gaps, 0)
+        return np.asarray(np.sqrt(squares))
 
     def distances(self, packed_means: bytes) -> Floats:
         """The core's question. A slow projection answers for one mean, so that it can stop."""
