@@ -144,3 +144,12 @@ def test_a_new_field_of_the_training_set_counts_unless_it_is_none(path):
     assert saved_by(path, data) == {"is": "saved"}
     with pytest.raises(CheckpointError, match="other data"):
         saved_by(path, replace(data, offsets=ROWS))
+
+
+def test_version_1_lends_no_bound_that_rests_on_scip(path):
+    """The file claims a bound of 962,361."""
+    shutil.copy(FIXTURES / "checkpoint-v1-whole-helpers.json", path)
+    rules = ["y[0] == 6*y[1] + 10*y[2]", "integer(y[1], y[2])", "y[1] >= 0", "y[2] >= 0"]
+    model = OptimalTreeRegressor(2, constraints=Constraints(rules, n_variables=3))
+    result = model.fit([[0]], [1_000_001], checkpoint=path).result_
+    assert (result.status, result.objective) == ("optimal", pytest.approx(1))

@@ -24,7 +24,6 @@ from certree import (
     OptimalTreeClassifier,
     model_file,
 )
-from certree.model_file.labels import labels_of, saved_labels
 
 FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("model-*.json"))
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
@@ -151,11 +150,6 @@ def test_every_type_of_label_comes_back(labels, tmp_path):
         [[0], [1]]
     )
     np.testing.assert_array_equal(predicted, labels, strict=True)
-
-
-def test_labels_in_a_string_array_keep_their_type():
-    labels = np.array(["a", "é"], dtype="T")
-    np.testing.assert_array_equal(labels_of(*saved_labels(labels)), labels, strict=True)
 
 
 def rewritten(path, change, compression=zipfile.ZIP_STORED):

@@ -284,6 +284,12 @@ def test_targets_come_from_any_library_and_are_scored_by_name(frame):
         model.fit(X, frame({"n": [1, 2], "d": [dt.date(2024, 1, 1)] * 2}))
 
 
+def test_targets_with_integer_labels_are_scored_by_label(tmp_path):
+    X, Y = [[0], [1]], pd.DataFrame({2023: [1.0, 2.0], 2024: [9.0, 8.0]})
+    model = reloaded(OptimalTreeRegressor(1).fit(X, Y), tmp_path)
+    assert model.score(X, Y[[2024, 2023]]) == model.score(X, Y.to_numpy()) == 1
+
+
 @pytest.mark.parametrize(
     "y",
     [

@@ -122,6 +122,8 @@ def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
         return constrained_summary(model, table, train)
     fields = ("objective", "lower_bound", "gap", "status", "seconds")
     summary = {name: getattr(model.result_, name) for name in fields} | {"rows": len(train)}
+    if model.splits_covered_ != "all":
+        summary["splits_covered"] = model.splits_covered_
     if "iterations" in model.result_.statistics:
         summary["iterations"] = model.result_.statistics["iterations"]
     if isinstance(model, RuleBound) and model.constraints:

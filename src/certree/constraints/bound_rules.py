@@ -42,12 +42,6 @@ class BoundRules:
         conditions = [condition for rule in chosen for condition in rule]
         return FeasibleSet(conditions, self.n_targets, self.n_helpers, criterion, effort)
 
-    @property
-    def needs_branching(self) -> bool:
-        """Whether a nearest point takes a branch and bound. Only under such rules can the bound in
-        a checkpoint of version 1 rest on a solver's tolerance."""
-        return self.feasible_set().needs_branching
-
     def violation(self, points: Floats) -> Floats:
         if not self.n_helpers:
             return violation_of([one for rule in self._by_rule for one in rule], points)

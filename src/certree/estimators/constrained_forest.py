@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from certree.constraints.goals import Criterion, Means
 from certree.constraints.parser import quoted
+from certree.errors import despite_ctrl_c
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
@@ -117,9 +118,9 @@ min_samples_leaf, max_features, categorical_features
                     report(len(trees))
         except KeyboardInterrupt:
             if trees:
-                self._set_grown(plan, trees, n_cuts_solved)
+                despite_ctrl_c(lambda: self._set_grown(plan, trees, n_cuts_solved))
             raise
-        self._set_grown(plan, trees, n_cuts_solved)
+        despite_ctrl_c(lambda: self._set_grown(plan, trees, n_cuts_solved))
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:

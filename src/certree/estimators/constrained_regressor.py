@@ -35,7 +35,7 @@ class ConstrainedRegressor(RuleBound):
 
     def _set_grown(self, plan: Plan, trees: Sequence[ValueTree], n_cuts_solved: int) -> None:
         columns = noting_fine_thresholds(plan.columns, trees, plan.values)
-        self._set_fitted(columns, outputs_of(plan.rules, plan.targets), trees)
+        self._set_fitted(columns, outputs_of(plan.rules, plan.targets, plan.other_labels), trees)
         self.n_cuts_solved_ = n_cuts_solved
 
     def _to_saved(self) -> SavedRegressor:

@@ -69,9 +69,12 @@ class CrossValidated(BaseEstimator):
             raise ValueError(f"scoring={self.scoring!r} is undefined on these folds")
 
         last = settings | _choice(trials, settings)
-        outcome = search(data.without_weightless_rows(), last, started, interrupted)
-        saved = self._single()._set_found(data, outcome)._to_saved()
-        self._restore(replace(saved, trials=trials))
+
+        def keep(outcome: Outcome[Any]) -> None:
+            saved = self._single()._set_found(data, outcome)._to_saved()
+            self._restore(replace(saved, trials=trials))
+
+        outcome = search(data.without_weightless_rows(), last, started, interrupted, keep)
         announce_stop(outcome, settings)
         _warn_if_short_of_time(trials, len(to_try))
         return self

@@ -31,6 +31,7 @@ def growth_plan(data: RuledSet, settings: Mapping[str, Any]) -> Plan:
         targets=targets,
         weights=data.weights,
         rules=rules,
+        other_labels=data.other_labels,
         medoids=rules.obeyed_by(targets, abs(targets).max())
         if settings["leaf"] == "medoid"
         else None,

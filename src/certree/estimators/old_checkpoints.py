@@ -44,8 +44,17 @@ def _depend_on_n_variables(rules: BoundRules) -> bool:
     return any(end is None or end < 0 for end in ends)
 
 
+def _may_have_needed_scip(rules: BoundRules) -> bool:
+    """Version 1 took SCIP's choice among the discrete cases of a leaf on trust."""
+    feasible = rules.feasible_set()
+    return feasible.needs_branching and not feasible.is_convex
+
+
 # Under rules for which any of these is true, a file's bounds may be false. Only its tree is kept.
-_REASONS_TO_DISTRUST: list[Callable[[BoundRules], bool]] = [_depend_on_n_variables]
+_REASONS_TO_DISTRUST: list[Callable[[BoundRules], bool]] = [
+    _depend_on_n_variables,
+    _may_have_needed_scip,
+]
 
 
 def _digest_of(data: TrainingSet | RuledSet) -> str:

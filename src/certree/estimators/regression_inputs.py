@@ -13,7 +13,7 @@ from sklearn.utils import check_consistent_length
 from certree.constraints.bound_rules import BoundRules
 from certree.constraints.rules import Constraints, bind, names_of
 from certree.estimators.inputs import noting_rows, training_features
-from certree.estimators.target_columns import target_columns
+from certree.estimators.target_columns import labels_of_frame, target_columns
 from certree.estimators.weights import in_range, sample_weights
 from certree.outputs import Outputs
 from certree.table.training_set import RegressionSet
@@ -22,6 +22,7 @@ from certree.table.training_set import RegressionSet
 @dataclass(frozen=True)
 class RuledSet(RegressionSet):
     rules: BoundRules
+    other_labels: list[str] | None = None  # of a frame of targets, if they are not text
 
 
 def regression_set(
@@ -40,14 +41,17 @@ def regression_set(
     rules = bind(constraints, targets.shape[1], names)
     means = np.average(targets, axis=0, weights=weights)
     rules.check_satisfiable(means, criterion, settings.get("time_limit"))
-    return RuledSet(values, columns, targets, weights, rules)
+    return RuledSet(values, columns, targets, weights, rules, None if names else labels_of_frame(y))
 
 
-def outputs_of(rules: BoundRules, targets: NDArray[np.float64]) -> Outputs:
+def outputs_of(
+    rules: BoundRules, targets: NDArray[np.float64], other_labels: list[str] | None
+) -> Outputs:
     counts = rules.rows_breaking(targets)
     return Outputs(
         count=rules.n_targets,
         names=None if rules.names is None else list(rules.names),
+        other_labels=other_labels,
         scale=float(abs(targets).max()),
         rules=list(rules.texts),
         n_variables=rules.n_variables,

@@ -10,10 +10,11 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
-from certree.columns import Columns
+from certree.columns import Columns, counts_columns
 from certree.estimators import parameters
 from certree.estimators.regression_inputs import RuledSet, numeric_targets, outputs_of
 from certree.estimators.table_model import SingleTree, TableModel
+from certree.estimators.target_columns import labels_of_frame
 from certree.estimators.weights import sample_weights
 from certree.exact.coordinator import Outcome
 from certree.export.account import Account
@@ -37,13 +38,14 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel):
         return names and list(names)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R squared, averaged over the targets. Several named targets are matched by name."""
+        """R squared, averaged over the targets. Frames of targets are matched by label."""
         predicted, (targets, names) = self.predict(X), numeric_targets(y)
-        own = self.target_names_
+        own, names = self.target_names_ or self._outputs.other_labels, names or labels_of_frame(y)
         if own and names and len(own) > 1:
-            if set(names) != set(own):
+            if set(names) == set(own):
+                targets = targets[:, [names.index(name) for name in own]]
+            elif not (counts_columns(own) or counts_columns(names)):
                 raise ValueError(f"y has the targets {names}, but {own} during fit")
-            targets = targets[:, [names.index(name) for name in own]]
         weights = sample_weights(sample_weight, len(targets))
         return float(r2_score(targets, predicted, sample_weight=weights))
 
@@ -106,7 +108,7 @@ class SearchedRegressor(TreeRegressor):
 
     def _set_found(self, data: RuledSet, outcome: Outcome[ValueTree]) -> Self:
         self.result_ = outcome.result
-        outputs = outputs_of(data.rules, data.targets[data.weights > 0])
+        outputs = outputs_of(data.rules, data.targets[data.weights > 0], data.other_labels)
         columns = noting_fine_thresholds(data.columns, [outcome.tree], data.values)
         return self._set_fitted(columns, outputs, [outcome.tree])
 

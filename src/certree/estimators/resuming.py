@@ -27,7 +27,7 @@ from certree.table.ranks import rank_table
 from certree.table.training_set import TrainingSet
 
 # The fields of a training set that no search reads. Its labels are places among the classes.
-_UNREAD_FIELDS = {"classes", "target_name"}
+_UNREAD_FIELDS = {"classes", "target_name", "other_labels"}
 _CELLS_AT_ONCE = 2**20
 
 

@@ -61,7 +61,7 @@ def find_tree(
     checkpoint = checkpoint_for(data, settings)
     shape, min_leaf = _size_limits(settings, len(data.labels))
     problem = Problem(data, settings["complexity_cost"], min_leaf, thread_count(settings["n_jobs"]))
-    return _prove(problem, shape, settings, started, checkpoint, run)
+    return _prove(problem, shape, settings, started, checkpoint, run, IntervalMethod)
 
 
 def find_regression_tree(
@@ -126,7 +126,7 @@ def _prove(
     started: float,
     checkpoint: Checkpoint | None,
     run: Callable[[Scale[Any], Method[Any]], Outcome[Any]],
-    make_method: Callable[..., IntervalMethod] = IntervalMethod,
+    make_method: Callable[..., IntervalMethod],
 ) -> Outcome[Any]:
     with _cluster(settings, started) as reach:
         workers: Workers = thread_count(settings["n_jobs"])

@@ -34,3 +34,8 @@ def target_columns(y: Any) -> list[pd.Series]:
     if y.ndim not in {1, 2} or 0 in y.shape[1:]:
         raise ValueError(f"y must have a value for each row, but has the shape {y.shape}")
     return list(columns_of(y[:, np.newaxis] if y.ndim == 1 else y))
+
+
+def labels_of_frame(y: Any) -> list[str] | None:
+    """As text, whatever their type."""
+    return list(map(str, y.columns)) if isinstance(y, pd.DataFrame) else None

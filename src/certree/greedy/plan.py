@@ -21,6 +21,7 @@ class Plan:
     targets: NDArray[np.float64]
     weights: NDArray[np.float64]  # all above zero
     rules: BoundRules
+    other_labels: list[str] | None  # of the targets
     medoids: NDArray[np.bool_] | None  # the rows that a leaf may predict, if it is to take one
 
     criterion: Criterion

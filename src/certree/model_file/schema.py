@@ -148,6 +148,7 @@ class Result(_Schema):
 class _Outputs(_Schema):
     count: Annotated[int, Field(ge=1)]
     names: _List[str] | None
+    other_labels: _List[str] | None = None
     scale: _NonNegative
     rules: _List[str]
     n_variables: int | None
@@ -157,6 +158,7 @@ class _Outputs(_Schema):
     def _check(self) -> Self:
         names, counts = self.names, self.rows_breaking
         _require(names is None or len(names) == len(set(names)) == self.count, "the names disagree")
+        _require(len(self.other_labels or ()) in {0, self.count}, "the labels disagree")
         _require(counts is None or len(counts) == len(self.rules), "the counts and rules disagree")
         return self
 
