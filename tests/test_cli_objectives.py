@@ -125,7 +125,7 @@ def test_the_estimators_warnings_are_notes(run, loans):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--class-weight OK=2", "'OK', but the classes are 'refusé', 'ok'"),
+        ("--class-weight fine=2", "'fine', but the classes are 'refusé', 'ok'"),
         ("--class-weight heavy", "such as yes=5,no=1"),
         ('--class-weight {"ok":[]}', "such as yes=5,no=1"),
         ("--class-weight ok=-1", "class_weight must be"),

@@ -221,7 +221,7 @@ def test_a_long_list_of_faults_is_refused_in_little_memory(version, key, tmp_pat
     path = tmp_path / "model.json"
     certree.load(FIXTURES[-1 if key == "trees" else 0]).save(path)
     document = json.loads(
-        next(iter(FIXTURES[0].parent.glob(f"model-v{version}*")), path).read_text()
+        next(iter(FIXTURES[0].parent.glob(f"model-v{version}*.json")), path).read_text()
     )
     faults = {f"a{place}": [{}] for place in range(5000)} if key == "parameters" else [{}] * 20_000
     # The unknown key is for version 1, whose migration replaces any trials.

@@ -83,6 +83,37 @@ def test_the_classifier_of_version_5_opens():
     assert model.predict(rows).tolist() == ["no", "ok"]
 
 
+def test_the_levels_and_thresholds_of_version_5_keep_their_meaning(tmp_path):
+    model = certree.load(VERSION_1.with_name("model-v5-levels.json"))
+    rows = {
+        "day": pd.to_datetime(["2024-01-01", "2024-01-02"] * 4, utc=True),
+        "bin": pd.cut([1, 1, 15, 15] * 2, [0.5, 10, 20]),
+        "epoch": [1_700_000_001] * 4 + [1_700_000_009] * 4,
+        "who": "nobody",
+    }
+    for form in (model, model.to_sklearn()):
+        assert form.predict(pd.DataFrame(rows)).tolist() == list(range(8))
+    assert len(model.categories_[3]) == 8
+    model.save(tmp_path / "model.json")
+    assert "Name" not in (tmp_path / "model.json").read_text()
+
+
+@pytest.mark.parametrize("name", ["model-v6-classifier.json", "model-v6-compact-classifier.zip"])
+def test_a_classifier_of_version_6_opens(name):
+    model = certree.load(VERSION_1.with_name(name))
+    days = pd.to_datetime(["2024-01-20", "2024-01-20", "2024-06-20", "2024-06-20"])
+    towns = ["Oslo", "oSLO", "Oslo", "Rome"]
+    rows = pd.DataFrame({"weight": [999, 9, 9, 9], "town": towns, "since": days})
+    assert model.predict(rows).tolist() == ["low", "high", "late", "away"]
+    weight, _, since = (model.columns_.type_of(place).reading for place in range(3))
+    assert (weight.unit, weight.decimal, since.date_order) == ("kg", ",", "dmy")
+
+
+def test_the_compact_forest_of_version_6_opens():
+    forest = certree.load(VERSION_1.with_name("model-v6-compact-forest.zip"))
+    assert forest.predict(MEMBERS[["region", "debt"]])[1:3].tolist() == [[0, 10], [10, 0]]
+
+
 def test_the_tuned_regressor_of_version_5_opens():
     model = certree.load(VERSION_1.with_name("model-v5-regressor.json"))
     assert model.predict(pd.DataFrame({"debt": [0, 9]})).tolist() == [[10, 0], [3, 7]]

@@ -1,9 +1,9 @@
 """What a model knows about the columns of its training table."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from certree import values
 
@@ -25,6 +25,24 @@ LEVEL_KEYS: dict[LevelType, Callable[[Any], Level]] = {
 }
 
 
+# The key in a pandas frame's `attrs` under which the command gives each column's `Reading`.
+READINGS = "certree.readings"
+Case = Literal["keep", "ignore"] | None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a column of a training file was read, so that new rows are read the same way."""
+
+    missing: tuple[str, ...] = ()  # spellings of a missing value, in any case
+    missing_values: tuple[float, ...] = ()  # those that are numbers or dates, as trees see them
+    unit: str | None = None  # empty for bare numbers, and None where the file does not show it
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    case: Case = None  # whether levels that differ only in case or spacing are one, if it is known
+    spellings: tuple[tuple[str, str], ...] = ()  # other texts of the file, each with its level
+
+
 @dataclass(frozen=True)
 class ColumnType:
     """Trees see every value as a float64, with NaN for a missing one.
@@ -41,11 +59,25 @@ class ColumnType:
     has_many_levels: bool = False
     # The places of the levels that too few rows share for a saved model to list them unasked.
     rare_levels: frozenset[int] = frozenset()
+    reading: Reading = Reading()
 
     @property
     def key_of(self) -> Callable[[Any], Level]:
         assert self.level_type is not None
+        if self.reading.case == "ignore" and self.level_type in {"text", "printed"}:
+            return values.folded_level if self.level_type == "text" else values.folded_printed_level
         return LEVEL_KEYS[self.level_type]
+
+    def with_reading(self, reading: Reading) -> Self:
+        """Without the other spellings of levels that it does not list."""
+        listed = set(self.levels)
+        spellings = tuple(pair for pair in reading.spellings if pair[1] in listed)
+        return replace(self, reading=replace(reading, spellings=spellings))
+
+    @property
+    def missing_codes(self) -> frozenset[str]:
+        """As `values.is_among` takes them."""
+        return frozenset(text.strip().lower() for text in self.reading.missing)
 
 
 PLAIN_NUMBER = ColumnType()

@@ -6,6 +6,7 @@ from the name of a column.
 """
 
 import re
+import unicodedata
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from numbers import Real
@@ -53,6 +54,13 @@ def text_level(value: Any) -> str:
     return str(value)
 
 
+def folded(text: str) -> str:
+    """Without the differences of case, character width, spacing and a final full stop. A space
+    between digits stays."""
+    words = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return re.sub(r"(?<![0-9]) | (?![0-9])|(?<=[^\W\d])\.$", "", words)
+
+
 def date_level(value: Any) -> str:
     """A day is the same level as its midnight."""
     if (time := as_time(value)).tzinfo is not None:
@@ -79,3 +87,19 @@ def printed_level(value: Any) -> str:
         return date_level(value) if as_time(value).tzinfo is None else instant_level(value)
     is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)
     return str(number_level(value) if is_number else value)
+
+
+def folded_level(value: Any) -> str:
+    """For text that people typed, in which "North" and "north " are one level."""
+    return folded(text_level(value))
+
+
+def folded_printed_level(value: Any) -> str:
+    return folded(printed_level(value))
+
+
+def is_among(value: Any, codes: Any) -> bool:
+    """Whether it is one of the codes for a missing value, which are text in lower case."""
+    value = as_builtin(value)
+    is_whole = isinstance(value, float) and value.is_integer()
+    return str(int(value) if is_whole else value).strip().lower() in codes

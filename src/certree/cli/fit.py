@@ -15,7 +15,6 @@ import pandas as pd
 
 from certree.cli.held_out import Rows, classification_held_out, split_rows
 from certree.cli.output import note
-from certree.cli.reading import TrainingTable
 from certree.cli.regression import (
     Constrained,
     Regressor,
@@ -24,7 +23,9 @@ from certree.cli.regression import (
     regression_held_out,
 )
 from certree.cli.report import Model, Tuned, describe
+from certree.cli.training_table import TrainingTable
 from certree.errors import despite_ctrl_c
+from certree.export.wording import inert
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,9 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
 
             def report() -> str:
                 if plan.as_json:
-                    return json.dumps(_summary(model, table, train) | held_out)
-                return describe(model) + held_out_text
+                    left_out = {"left_out": table.left_out} if table.left_out else {}
+                    return json.dumps(_summary(model, table, train) | left_out | held_out)
+                return describe(model) + _left_out_text(table) + held_out_text
 
             print(despite_ctrl_c(report))
 
@@ -101,6 +103,10 @@ def _held_out(
         scores, lines = classification_held_out(model, table, train, test)
     heading = f"Fitted to {len(train):,} rows, and scored on the other {len(test):,}:"
     return {"held_out": {"rows": len(test)} | scores}, "\n".join(["\n", heading, *lines])
+
+
+def _left_out_text(table: TrainingTable) -> str:
+    return f"\n\nLeft out: {inert('; '.join(table.left_out))}." if table.left_out else ""
 
 
 def _is_fitted(model: Model) -> bool:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
 from certree.cli.cart import cart_predictions, encode_for_cart
-from certree.cli.reading import TrainingTable
 from certree.cli.report import Classifier, settings_of
+from certree.cli.training_table import TrainingTable
 
 Rows = NDArray[np.intp]
 

@@ -18,8 +18,8 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 
 def _separator(text: str) -> str:
     separator = "\t" if text in {"tab", r"\t"} else text
-    if len(separator) != 1 or separator in '"\r\n':
-        raise typer.BadParameter("give one character, or 'tab'")
+    if len(separator.encode()) != 1 or separator in '"\r\n':
+        raise typer.BadParameter("give one character of ASCII, or 'tab'")
     return separator
 
 
@@ -30,6 +30,18 @@ Model = Annotated[Path, Argument(metavar="MODEL", help="A file written by fit --
 Separator = Annotated[
     str | None,
     Option(parser=_separator, metavar="CHAR", help="Between cells, if it is not found by itself."),
+]
+Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="Such as cp1250, for text that is not Unicode.")
+]
+KeepCase = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Its a and A are two levels; may be repeated.")
+]
+IgnoreCase = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Its a and A are one level; may be repeated.")
+]
+TotalRow = Annotated[
+    Literal["keep", "skip"] | None, Option(help="Whether a row named Total is data.")
 ]
 Decimal = Annotated[
     Literal[".", ","] | None, Option(help="The decimal mark, if the numbers leave it open.")
@@ -198,6 +210,13 @@ def fit(
     drop: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="A column to leave out; may be repeated.")
     ] = None,
+    use: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Keep one that looks like an identifier; may be repeated."),
+    ] = None,
+    skip_missing_target: Annotated[
+        bool, Option("--skip-missing-target", help="Leave out the rows without a target.")
+    ] = False,
     out: Annotated[Path | None, Option(metavar="FILE", help="Where to save the model.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     verbose: Annotated[
@@ -209,6 +228,10 @@ def fit(
     sheet: Sheet = None,
     date_order: DateOrder = None,
     missing: Missing = None,
+    encoding: Encoding = None,
+    keep_case: KeepCase = None,
+    ignore_case: IgnoreCase = None,
+    total_row: TotalRow = None,
 ) -> None:
     """Prove a tree optimal, improve a deep one, or grow a greedy tree or a forest."""
     from certree.cli.fit import Plan, fit_and_report
@@ -220,8 +243,10 @@ def fit(
         parse_method_options,
     )
     from certree.cli.output import check_destination
-    from certree.cli.reading import ReadOptions, read_rules, read_training_table
+    from certree.cli.reading.content import read_rules
+    from certree.cli.reading.options import ReadOptions
     from certree.cli.stakes import numbers_in, parse_class_weight, parse_cost_matrix
+    from certree.cli.training_table import read_training_table
 
     check_destination(out, data, *rules or ())
     check_destination(checkpoint, data, *rules or (), flag="--checkpoint")
@@ -274,6 +299,10 @@ def fit(
         sheet=sheet,
         date_order=date_order,
         missing=missing or (),
+        encoding=encoding,
+        keep_case=keep_case or (),
+        ignore_case=ignore_case or (),
+        total_row=total_row,
     )
     table = read_training_table(
         data,
@@ -283,6 +312,8 @@ def fit(
         refuses_negative=criterion == "poisson",
         weight=sample_weight,
         drop=drop or (),
+        use=use or (),
+        skips_missing_target=skip_missing_target,
         categorical=categorical_features or (),
     )
     if known_task is None and table.labels.ndim > 1:
@@ -306,6 +337,10 @@ def predict(
     sheet: Sheet = None,
     date_order: DateOrder = None,
     missing: Missing = None,
+    encoding: Encoding = None,
+    keep_case: KeepCase = None,
+    ignore_case: IgnoreCase = None,
+    total_row: TotalRow = None,
     blank_rows: Annotated[
         Literal["keep", "skip"] | None,
         Option(help="Whether blank rows get a prediction. By default, those among the data do."),
@@ -314,7 +349,7 @@ def predict(
     """Write a prediction for each row, as CSV."""
     from certree.cli.output import check_destination
     from certree.cli.predict import predict_file
-    from certree.cli.reading import ReadOptions
+    from certree.cli.reading.options import ReadOptions
 
     check_destination(out, model, data)
     options = ReadOptions(
@@ -324,6 +359,10 @@ def predict(
         sheet=sheet,
         date_order=date_order,
         missing=missing or (),
+        encoding=encoding,
+        keep_case=keep_case or (),
+        ignore_case=ignore_case or (),
+        total_row=total_row,
         blank_rows=blank_rows,
     )
     predict_file(certree.load(model), data, out, options)
@@ -381,5 +420,7 @@ def main() -> int:
         return _fail(error.format_message())
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("the input is too large for the memory at hand")
     except (ValueError, ImportError, certree.SolverError) as error:
         return _fail(str(error))

@@ -14,7 +14,7 @@ from certree import (
     OptimalTreeRegressorCV,
 )
 from certree.cli.cart import encode_for_cart
-from certree.cli.reading import TrainingTable
+from certree.cli.training_table import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
 from certree.constraints.goals import losses
 from certree.export.claims import LOSS_NAMES

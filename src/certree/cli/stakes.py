@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from certree.cli.reading.wording import listed, with_accents_merged
+from certree.export.wording import listed
+from certree.values import folded
 
 # Beyond this, the costs are too many to spell out.
 _FEW_CLASSES = 3
@@ -28,10 +29,12 @@ def parse_class_weight(texts: Sequence[str], labels: Sequence[object]) -> str | 
     if list(texts) == ["balanced"]:
         return "balanced"
     by_name = {str(label): label for label in dict.fromkeys(labels)}
+    by_folded = {folded(name): name for name in by_name}
     weights = {}
     for text in texts:
         for typed, weight in _pairs_in(text).items():
-            [name] = with_accents_merged([typed.strip()])
+            name = typed.strip()
+            name = name if name in by_name else by_folded.get(folded(name), name)
             if name not in by_name:
                 known = listed([repr(other) for other in by_name])
                 raise ValueError(f"--class-weight has {name!r}, but the classes are {known}")

@@ -13,7 +13,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
-from certree.columns import Columns, counts_columns
+from certree.columns import PLAIN_NUMBER, READINGS, Columns, counts_columns
 from certree.table.disclosure import LEAST_ROWS_TO_DISCLOSE
 from certree.table.frames import encode_table, encode_training_table
 from certree.table.series import EXACT_INTEGERS
@@ -37,6 +37,9 @@ def training_features(
     values, types = encode_training_table(table, given.names or given.other_labels, categories)
     for index in types.keys() - categories:
         _warn_of_numbers_as_text(given.name_of(index), types[index].levels)
+    if isinstance(X, pd.DataFrame) and (readings := X.attrs.get(READINGS)):
+        for index, name in enumerate(X.columns):
+            types[index] = types.get(index, PLAIN_NUMBER).with_reading(readings[name])
     return values, replace(given, types=types)
 
 

@@ -14,8 +14,9 @@ from certree.estimators.exports import ModelExports, TreeExports
 from certree.estimators.inputs import new_features
 from certree.export.account import Account
 from certree.export.claims import splits_covered
+from certree.export.subject import used_columns
 from certree.model_file import write_model
-from certree.tree import LEAF, ClassTree, ValueTree
+from certree.tree import ClassTree, ValueTree
 
 
 class TableModel(ModelExports):
@@ -35,8 +36,7 @@ class TableModel(ModelExports):
     @property
     def used_features_(self) -> list[int]:
         """The positions of the features that some split uses."""
-        used = set().union(*(np.unique(tree.feature).tolist() for tree in self._subject().trees))
-        return sorted(used - {LEAF})
+        return used_columns(self._subject().trees)
 
     @property
     def columns_(self) -> Columns:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from certree.columns import Columns
-from certree.export.wording import inert
+from certree.export.wording import inert, listed
 from certree.tree import FEW_LEVELS
 
 _MOST_NAMES = 5
@@ -36,12 +36,8 @@ def splits_covered(columns: Columns) -> str | None:
     ]
     if not names:
         return None
-    listed = ", ".join(names[:_MOST_NAMES])
-    if len(names) > _MOST_NAMES:
-        listed += f" and {len(names) - _MOST_NAMES:,} more"
-    return (
-        f"a column of over {FEW_LEVELS} levels ({listed}) is split only into one level and the rest"
-    )
+    which = f"a column of over {FEW_LEVELS} levels ({listed(names, _MOST_NAMES)})"
+    return f"{which} is split only into one level and the rest"
 
 
 def meaning_of_objective(settings: Mapping[str, Any], is_weighted: bool) -> str:

@@ -5,6 +5,7 @@ So it is asked only for the leaf's number, and the answers are looked up in tabl
 """
 
 from functools import partial, reduce
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from certree.errors import needs_extra
 from certree.export.features import Features, NumericTree
 from certree.export.splits import Split
 from certree.export.subject import Classes, Subject, Values
-from certree.export.wording import conditions, refuse_unportable_text
+from certree.export.wording import conditions, refuse_unportable_text, units_expected
 from certree.table.series import EXACT_INTEGERS
 from certree.tree import LEAF
 
@@ -74,6 +75,7 @@ def to_onnx(subject: Subject) -> ModelProto:
     return helper.make_model(
         helper.make_graph(graph.nodes, "certree", graph.inputs, graph.outputs, graph.tables),
         producer_name="certree",
+        doc_string="\n".join(units_expected(subject)),
         opset_imports=_OPSETS,
         ir_version=helper.find_min_ir_version_for(_OPSETS),
     )
@@ -82,16 +84,28 @@ def to_onnx(subject: Subject) -> ModelProto:
 def _numbers(graph: _Graph, features: Features) -> str:
     columns = features.columns
     if features.are_columns:
-        return graph.input("X", TensorProto.DOUBLE, columns.count)
+        types = list(map(columns.type_of, range(columns.count)))
+        return _without_codes(graph, graph.input("X", TensorProto.DOUBLE, columns.count), types)
     inputs = [
         graph.input(columns.name_of(column), _input_type(columns.type_of(column)), 1)
         for column in range(columns.count)
     ]
+    inputs = [_without_codes(graph, one, [columns.type_of(at)]) for at, one in enumerate(inputs)]
     parts = [
         inputs[one] if isinstance(one, int) else _goes_left(graph, inputs[one.column], one)
         for one in features.all
     ]
     return graph.step("Concat", *parts, axis=1)
+
+
+def _without_codes(graph: _Graph, tensor: str, types: list[ColumnType]) -> str:
+    """Turns the numbers and dates that stand for a missing value into one, in each column."""
+    is_time = _input_type(types[0]) == TensorProto.INT64
+    missing = np.int64(_NOT_A_TIME) if is_time else np.float64("nan")
+    for codes in zip_longest(*(one.reading.missing_values for one in types), fillvalue=missing):
+        is_coded = graph.step("Equal", tensor, graph.table(np.array(codes, missing.dtype)))
+        tensor = graph.step("Where", is_coded, graph.table(missing), tensor)
+    return tensor
 
 
 def _input_type(column: ColumnType) -> int:
@@ -137,7 +151,7 @@ def _text_goes_left(graph: _Graph, column: str, split: Split) -> str:
     if "" in split.type.levels and answers.get("", otherwise) != split.missing_left:
         raise _refusal(split, "the empty string stands for missing text, but is a level here")
     refuse_unportable_text("ONNX", answers)
-    answers[""] = float(split.missing_left)
+    answers |= dict.fromkeys(["", *split.type.reading.missing], float(split.missing_left))
     table = {"keys_strings": list(answers), "values_floats": list(answers.values())}
     found = graph.step("LabelEncoder", column, domain=_ML, default_float=otherwise, **table)
     return graph.step("Cast", found, to=TensorProto.DOUBLE)

@@ -9,9 +9,9 @@ from typing import Any
 
 from certree import values
 from certree.columns import Columns, ColumnType
-from certree.export.splits import Split, split_of
-from certree.export.subject import Classes, Subject, Values
-from certree.export.wording import conditions
+from certree.export.splits import Split, coded_values, split_of
+from certree.export.subject import Classes, Subject, Values, used_columns
+from certree.export.wording import conditions, units_expected
 from certree.tree import LEAF, Tree
 
 _READ = """\
@@ -21,6 +21,11 @@ def read(key, convert):
         return None if is_missing(value) else convert(value)
     except ValueError as error:
         raise ValueError(f"column {key!r} {error}") from None
+"""
+_READ_CODED = """
+def read_coded(key, convert, codes, coded_values):
+    value = None if is_among(row[key], codes) else read(key, convert)
+    return None if value in map(convert, coded_values) else value
 """
 _BY_NAME = """\
 if not hasattr(row, "keys"):
@@ -37,18 +42,20 @@ return tuple(start + total / len(trees) for start, total in zip(first, offsets))
 
 def to_python(subject: Subject) -> str:
     columns = subject.columns
-    used = sorted(
-        {column for tree in subject.trees for column in tree.feature[tree.splits].tolist()}
-    )
+    used = used_columns(subject.trees)
     parts = [_docstring(subject)]
     if used:
         converters = {column: _converter(columns.type_of(column)) for column in used}
-        parts.append(_definitions([values.is_missing, *converters.values()]))
+        has_codes = any(columns.type_of(column).reading.missing for column in used)
+        helpers: list[Callable[..., object]] = (
+            [values.is_missing, values.is_among] if has_codes else [values.is_missing]
+        )
+        parts.append(_definitions([*helpers, *converters.values()]))
         if columns.labels:
             parts.append(
                 _BY_NAME.format(names=columns.labels) + ("" if columns.names else _BY_LABEL)
             )
-        parts += [_READ, _reading(columns, converters)]
+        parts += [_READ + (_READ_CODED if has_codes else ""), _reading(columns, converters)]
     if isinstance(subject, Classes):
         parts.append(_body(subject.tree, columns, subject.labels[subject.tree.node_class].tolist()))
     elif subject.is_forest:
@@ -64,7 +71,7 @@ def _docstring(subject: Subject) -> str:
     text = f'"""`row` is {form} of all the columns in order."""\n'
     if isinstance(subject, Values) and len(subject.targets) > 1:
         text += f"# Returns {tuple(subject.targets)!r}.\n"
-    return text
+    return text + "".join(f"# {line}\n" for line in units_expected(subject))
 
 
 def _key(columns: Columns, column: int) -> str:
@@ -72,10 +79,14 @@ def _key(columns: Columns, column: int) -> str:
 
 
 def _reading(columns: Columns, converters: Mapping[int, Callable[[Any], object]]) -> str:
-    keys = {_key(columns, column): convert.__name__ for column, convert in converters.items()}
-    return "".join(
-        ["x = {\n", *(f"    {k}: read({k}, {how}),\n" for k, how in keys.items()), "}\n"]
-    )
+    lines = []
+    for column, convert in converters.items():
+        key, own = _key(columns, column), columns.type_of(column)
+        call = f"read({key}, {convert.__name__})"
+        if codes := sorted(own.missing_codes):
+            call = f"read_coded({key}, {convert.__name__}, {codes!r}, {coded_values(own)!r})"
+        lines.append(f"    {key}: {call},\n")
+    return "".join(["x = {\n", *lines, "}\n"])
 
 
 def _converter(column: ColumnType) -> Callable[[Any], object]:
@@ -85,14 +96,16 @@ def _converter(column: ColumnType) -> Callable[[Any], object]:
     return values.as_time if column.kind == "date" else float
 
 
-def _definitions(functions: Sequence[Callable[[Any], object]]) -> str:
+def _definitions(functions: Sequence[Callable[..., object]]) -> str:
     """The source of those functions of `certree.values`, and of all that they call or import."""
     needed = {function.__name__ for function in functions}
     parts = []
     # Each name is defined above its uses, so one pass from the bottom finds them all.
     for node in reversed(ast.parse(inspect.getsource(values)).body):
         if isinstance(node, ast.FunctionDef) and node.name in needed:
-            node.returns = node.args.args[0].annotation = None
+            node.returns = None
+            for argument in node.args.args:
+                argument.annotation = None
             needed |= {one.id for one in ast.walk(node) if isinstance(one, ast.Name)}
             parts.append(f"\n{ast.unparse(node)}\n")
         elif isinstance(node, ast.Import | ast.ImportFrom):
@@ -136,7 +149,9 @@ def _test(split: Split, value: str, goes_left: bool) -> str:
         return missing
     if split.test in {"in", "not_in"}:
         sign = "in" if (split.test == "in") == goes_left else "not in"
-        operand = f"{{{', '.join(repr(split.type.key_of(one)) for one in split.levels)}}}"
+        operand = (
+            f"{{{', '.join(map(repr, dict.fromkeys(map(split.type.key_of, split.spellings))))}}}"
+        )
     elif split.test == "before":
         sign, operand = "<" if goes_left else ">=", _time(split)
     else:

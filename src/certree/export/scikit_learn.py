@@ -14,8 +14,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
-from certree.export.subject import Classes, Subject, Values
-from certree.export.wording import conditions, inert
+from certree.export.subject import Classes, Subject, Values, used_columns
+from certree.export.wording import conditions, inert, units_expected
 from certree.table.float32 import within_float32
 from certree.tree import LEAF, ClassTree, ValueTree
 
@@ -28,16 +28,19 @@ Reader = Callable[[Any], NDArray[np.floating[Any]]]
 def to_sklearn(subject: Subject, read: Reader) -> Any:
     """A pipeline that ends in the estimator, if float32 numbers cannot stand for some columns."""
     features = Features(subject, in_float32=True)
-    names = subject.columns.names if features.are_columns else _names(features)
+    types = map(subject.columns.type_of, used_columns(subject.trees))
+    is_bare = features.are_columns and not any(own.reading.missing_values for own in types)
+    names = subject.columns.names if is_bare else _names(features)
     if isinstance(subject, Classes):
         model = _classifier(subject, features, names)
     else:
         model = _regressor(subject, features, names)
-    if features.are_columns:
-        return model
-    encoder = _Encoder(read, features, _names(features))
-    encode = FunctionTransformer(encoder.frame_of, feature_names_out=encoder.names_out)
-    return Pipeline([("encode", encode), ("model", model)])
+    if not is_bare:
+        encoder = _Encoder(read, features, _names(features))
+        encode = FunctionTransformer(encoder.frame_of, feature_names_out=encoder.names_out)
+        model = Pipeline([("encode", encode), ("model", model)])
+    model.units_expected_ = units_expected(subject)
+    return model
 
 
 @dataclass(frozen=True, repr=False)

@@ -31,8 +31,10 @@ class Split:
     @property
     def spellings(self) -> list[Level]:
         """The levels, for a format that can only compare them as they are stored. A day may be
-        stored with its midnight, and the ends of a bin with or without ".0"."""
-        spellings = list(self.levels)
+        stored with its midnight, the ends of a bin with or without ".0", and text in any way
+        that the training file had it."""
+        others = [text for text, level in self.type.reading.spellings if level in self.levels]
+        spellings = [*self.levels, *others]
         for text in map(str, self.levels):
             if self.type.level_type in {"date", "instant", "interval"}:
                 spellings.append(key := str(self.type.key_of(text)))
@@ -50,8 +52,20 @@ class Split:
     @property
     def time(self) -> str:
         """That time, as shortly as ISO 8601 and SQL both allow."""
-        text = str(np.datetime64(self.microseconds, "us")).replace("T", " ").removesuffix(".000000")
-        return f"{text}+00:00" if self.type.is_utc else text.removesuffix(" 00:00:00")
+        return _time_text(self.microseconds, self.type.is_utc)
+
+
+def _time_text(microseconds: int, is_utc: bool) -> str:
+    text = str(np.datetime64(microseconds, "us")).replace("T", " ").removesuffix(".000000")
+    return f"{text}+00:00" if is_utc else text.removesuffix(" 00:00:00")
+
+
+def coded_values(column: ColumnType) -> list[float] | list[str]:
+    """The numbers or dates that stand for a missing value."""
+    codes = list(column.reading.missing_values)
+    return (
+        [_time_text(int(one), column.is_utc) for one in codes] if column.kind == "date" else codes
+    )
 
 
 def split_of(tree: Tree, node: int, columns: Columns) -> Split:

@@ -1,10 +1,11 @@
 """A tree as a standard SQL `CASE` expression."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from certree.export.splits import Split, split_of
+from certree.columns import ColumnType
+from certree.export.splits import Split, coded_values, split_of
 from certree.export.subject import Classes, Subject
-from certree.export.wording import refuse_unportable_text
+from certree.export.wording import refuse_unportable_text, units_expected
 from certree.tree import LEAF
 
 
@@ -16,10 +17,11 @@ def to_sql(subject: Subject) -> str:
     else:
         by_target = subject.tree.node_value.T.tolist()
     cases = [_case((test, answers[leaf]) for leaf, test in tests) for answers in by_target]
+    units = "".join(f"-- {line}\n" for line in units_expected(subject))
     if isinstance(subject, Classes) or len(cases) == 1:
-        return cases[0]
+        return units + cases[0]
     names = [_quoted(name, '"') for name in subject.targets]
-    return ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))
+    return units + ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))
 
 
 def _quoted(text: str, quote: str) -> str:
@@ -50,14 +52,27 @@ def _comparisons(split: Split) -> tuple[str, str]:
     return (among, f"NOT {among}") if split.test == "in" else (f"NOT {among}", among)
 
 
+def _missing_codes(column: ColumnType) -> Sequence[object]:
+    """Those that a column of its type can hold. A day may be stored with its midnight."""
+    if column.level_type in {"text", "printed", "interval"}:
+        return column.reading.missing
+    codes = coded_values(column)
+    days = [code for code in codes if isinstance(code, str) and " " not in code]
+    return [*codes, *(f"{day} 00:00:00" for day in days)]
+
+
 def _conditions(split: Split) -> tuple[str, str]:
     name = _quoted(split.name, '"')
+    is_missing, and_not_coded = f"{name} IS NULL", ""
+    if codes := ", ".join(map(_literal, _missing_codes(split.type))):
+        is_missing += f" OR {name} IN ({codes})"
+        and_not_coded = f" AND {name} NOT IN ({codes})"
     if split.test == "missing":
-        return f"{name} IS NULL", f"{name} IS NOT NULL"
+        return f"({is_missing})" if codes else is_missing, f"{name} IS NOT NULL{and_not_coded}"
     left, right = (f"{name} {comparison}" for comparison in _comparisons(split))
     if split.missing_left:
-        return f"({left} OR {name} IS NULL)", right
-    return left, f"({right} OR {name} IS NULL)"
+        return f"({left} OR {is_missing})", right + and_not_coded
+    return left + and_not_coded, f"({right} OR {is_missing})"
 
 
 def _tests(subject: Subject) -> Iterator[tuple[int, str]]:

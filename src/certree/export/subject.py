@@ -1,14 +1,15 @@
 """What every format is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 from certree.columns import Columns
 from certree.table.disclosure import without_private_levels
-from certree.tree import ClassTree, ValueTree
+from certree.tree import ClassTree, Tree, ValueTree
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +52,7 @@ class Values:
 
 
 Subject: TypeAlias = Classes | Values
+
+
+def used_columns(trees: Iterable[Tree]) -> list[int]:
+    return sorted(set().union(*(np.unique(tree.feature[tree.splits]).tolist() for tree in trees)))

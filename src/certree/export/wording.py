@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 from certree.export.splits import Split
+from certree.export.subject import Subject, used_columns
 
 _DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
@@ -50,6 +51,24 @@ def percent(share: float) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[str], most: int = 12) -> str:
+    texts = list(items)
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if texts[most:] else "")
+
+
+def unit_in_words(unit: str) -> str:
+    return "percentages, 1% as 0.01" if unit == "%" else f"in {unit}"
+
+
+def units_expected(subject: Subject) -> list[str]:
+    """A sentence for each column that the model uses, and that had a unit in the training file."""
+    return [
+        inert(f"{subject.columns.name_of(column)}: plain numbers, {unit_in_words(unit)}")
+        for column in used_columns(subject.trees)
+        if (unit := subject.columns.type_of(column).reading.unit)
+    ]
 
 
 def boundary(split: Split) -> str:

@@ -19,6 +19,7 @@ def complete_columns(document: Any) -> None:
         has_levels = is_category or column["kind"] == "ordered"
         column["level_type"] = _level_type(levels) if has_levels else None
         column["has_many_levels"] = is_category and len(levels) + column["has_missing"] > FEW_LEVELS
+        column["reading"] = {}
         # The file does not say how many rows had a level, so any of them may be rare.
         column["rare_levels"] = list(range(len(levels))) if is_category else []
     document["columns"] |= {

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from certree.columns import Columns, ColumnType
+from certree.columns import Columns, ColumnType, Reading
 from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, RegressorDocument, Result
 from certree.result import Progress, SearchResult
 from certree.tree import FEW_LEVELS, NO_LEVEL, Tree
@@ -30,12 +30,18 @@ def heading(
 def _columns_fields(columns: Columns) -> dict[str, Any]:
     return {part.name: getattr(columns, part.name) for part in fields(columns)} | {
         "types": [
-            {"column": index} | vars(entry) | {"rare_levels": sorted(entry.rare_levels)}
+            {"column": index}
+            | vars(entry)
+            | {"rare_levels": sorted(entry.rare_levels), "reading": _reading_fields(entry.reading)}
             for index, entry in sorted(columns.types.items())
         ],
         "thresholds_to_round": list(columns.thresholds_to_round.items()),
         "fine_thresholds": list(columns.fine_thresholds.items()),
     }
+
+
+def _reading_fields(reading: Reading) -> dict[str, Any]:
+    return {name: value for name, value in vars(reading).items() if value not in (None, ())}
 
 
 def columns_of(document: ClassifierDocument | RegressorDocument) -> Columns:
@@ -45,6 +51,7 @@ def columns_of(document: ClassifierDocument | RegressorDocument) -> Columns:
             ColumnType(**entry.model_dump(exclude={"column"})),
             levels=tuple(entry.levels),
             rare_levels=frozenset(entry.rare_levels),
+            reading=Reading(**dict(entry.reading)),
         )
         for entry in saved.types
     }

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, model_validator
 
-from certree.columns import LEVEL_KEYS, MAX_LEVELS, Kind, LevelType
+from certree.columns import LEVEL_KEYS, MAX_LEVELS, Case, Kind, LevelType
 from certree.model_file.labels import LABEL_TYPES, labels_of
 from certree.result import Status
 from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
@@ -14,6 +14,7 @@ FORMAT_VERSION = 6
 _Item = TypeVar("_Item")
 # A report on every item of a long, damaged list would take far more memory than the file.
 _List: TypeAlias = Annotated[list[_Item], Field(fail_fast=True)]
+_Tuple: TypeAlias = Annotated[tuple[_Item, ...], Field(strict=False, fail_fast=True)]
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
 _NonNegative = Annotated[float, Field(ge=0)]
 _Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
@@ -41,6 +42,16 @@ class _Schema(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 
 
+class _Reading(_Schema):
+    missing: _Tuple[str] = ()
+    missing_values: _Tuple[float] = ()
+    unit: str | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    case: Case = None
+    spellings: _Tuple[Annotated[tuple[str, str], Strict(False)]] = ()
+
+
 class _ColumnType(_Schema):
     column: _Index
     kind: Kind
@@ -50,6 +61,7 @@ class _ColumnType(_Schema):
     is_utc: bool
     has_many_levels: bool
     rare_levels: _List[_Index]
+    reading: _Reading
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -57,6 +69,8 @@ class _ColumnType(_Schema):
         _require(has_levels or not self.levels, "it cannot have levels")
         _require(has_levels == (self.level_type is not None), "its kind and level type disagree")
         _require(self.kind == "category" or not self.rare_levels, "it cannot have rare levels")
+        spelt = {level for _, level in self.reading.spellings}
+        _require(spelt <= set(self.levels), "a spelling is of no level")
         keys = map(LEVEL_KEYS[self.level_type or "text"], self.levels)
         try:
             _require(len(set(keys)) == len(self.levels), "a level is repeated")

@@ -38,7 +38,7 @@ def without_private_levels(columns: Columns, trees: Sequence[_Tree]) -> tuple[Co
     types = {
         column: replace(
             own, levels=tuple(own.levels[at] for at in kept[column]), rare_levels=frozenset()
-        )
+        ).with_reading(own.reading)
         for column, own in columns.types.items()
     }
     moved = {column: kept[column] for column in used if named[column]}

@@ -45,7 +45,8 @@ def encode_table(
 ) -> NDArray[np.floating[Any]]:
     """Plain float32 or float64 values are not copied."""
     kinds = {own.kind for own in trained.types.values()}
-    if _is_plainly_numeric(table) and kinds <= {"number", "boolean"}:
+    has_codes = any(own.reading.missing_values for own in trained.types.values())
+    if _is_plainly_numeric(table) and kinds <= {"number", "boolean"} and not has_codes:
         values = np.asarray(table)
         if values.dtype != np.float32:
             values = values.astype(np.float64, copy=False)
@@ -57,6 +58,8 @@ def encode_table(
             if _is_text_array(table) and "number" in {own.kind, own.level_type}:
                 series = _with_numbers_parsed(series)
             values[:, index] = values_of(series, own)
+            if codes := own.reading.missing_values:
+                values[np.isin(values[:, index], codes), index] = np.nan
     return _without_infinity(values, labels)
 
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from certree.columns import LEVEL_KEYS, MAX_LEVELS, ColumnType, Level, LevelType
 from certree.tree import NO_LEVEL
-from certree.values import as_builtin, as_time, interval_level, printed_level
+from certree.values import as_builtin, as_time, interval_level, is_among, printed_level
 
 _UNSEEN_LEVEL = NO_LEVEL - 1
 _INTERVAL = re.compile(r"[(\[][^,]+, [^,]+[)\]]")
@@ -47,10 +47,17 @@ def category_type(series: pd.Series, is_ordered: bool) -> ColumnType:
 def level_places(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
     codes, distinct = _distinct_values(series)
     key_of = trained.key_of
-    place = {key_of(level): index for index, level in enumerate(trained.levels)}
+    place: dict[Level, float] = {key_of(level): at for at, level in enumerate(trained.levels)}
+    for text, level in trained.reading.spellings:
+        place[key_of(text)] = place[key_of(level)]
+    missing = trained.missing_codes
     # An ordered level that is new has no place in the order.
     unseen = np.nan if trained.kind == "ordered" else _UNSEEN_LEVEL
-    return np.array([*(place.get(key_of(value), unseen) for value in distinct), np.nan])[codes]
+    places = [
+        np.nan if missing and is_among(value, missing) else place.get(key_of(value), unseen)
+        for value in distinct
+    ]
+    return np.array([*places, np.nan])[codes]
 
 
 def _distinct_values(series: pd.Series) -> tuple[NDArray[np.intp], list[Any]]:

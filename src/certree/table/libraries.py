@@ -89,5 +89,5 @@ def _categorical(codes: Any, levels: pd.Series, is_ordered: bool) -> pd.Series:
     """NaN may be an entry of a dictionary, but is a missing value."""
     is_level = levels.notna().to_numpy()
     new_codes = np.append(np.where(is_level, is_level.cumsum() - 1, -1), -1)[codes]
-    dtype = pd.CategoricalDtype(pd.Index(levels[is_level], dtype=levels.dtype), is_ordered)
+    dtype = pd.CategoricalDtype(pd.Index(levels[is_level].infer_objects()), is_ordered)
     return pd.Series(pd.Categorical.from_codes(new_codes, dtype=dtype))

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from certree.columns import ColumnType, Kind
 from certree.table.levels import category_type, level_places
+from certree.values import is_among
 
 # Up to here, float64 holds every whole number.
 EXACT_INTEGERS = 2**53
@@ -48,6 +49,10 @@ def type_of(series: pd.Series, is_category: bool) -> ColumnType:
 def values_of(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
     if trained.level_type is not None:
         return level_places(series, trained)
+    if series.dtype == object and (codes := trained.missing_codes):
+        series = series.mask(
+            series.map(lambda cell: isinstance(cell, str) and is_among(cell, codes))
+        )
     kind = _kind_of(series)
     if kind is None:
         return np.full(len(series), np.nan)
@@ -60,7 +65,7 @@ def values_of(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
     if _has_time_zone(series) != trained.is_utc:
         has, had = ("no", "one") if trained.is_utc else ("a", "none")
         raise ValueError(f"has {has} time zone, but it had {had} during fit; make them alike")
-    return _microseconds(_times_of(series))
+    return microseconds(_times_of(series))
 
 
 def refuse_merged_values(series: pd.Series, doubles: NDArray[np.float64], kind: Kind) -> None:
@@ -101,7 +106,7 @@ def _times_of(series: pd.Series) -> pd.Series:
     return pd.to_datetime(series, utc=True).dt.tz_localize(None)
 
 
-def _microseconds(times: pd.Series) -> NDArray[np.float64]:
+def microseconds(times: pd.Series) -> NDArray[np.float64]:
     """Rounded down, so that "before this double" holds for a value just when it does for its time.
     Only times before 1685 or after 2255 need that rounding."""
     is_missing = times.isna().to_numpy()

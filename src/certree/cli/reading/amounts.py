@@ -42,14 +42,18 @@ class Amount(NamedTuple):
     with_point: float  # NaN if the digits do not fit that decimal mark
     with_comma: float
     unit: str = ""
-    is_money: bool = False
 
     @property
     def is_measure(self) -> bool:
-        return self.unit not in {"", "%"} and not self.is_money
+        return self.unit not in {"", "%"} and not is_money(self.unit)
 
     def value(self, mark: str) -> float:
         return self.with_point if mark == "." else self.with_comma
+
+
+@lru_cache(maxsize=256)
+def is_money(unit: str) -> bool:
+    return _CURRENCY.fullmatch(unit) is not None
 
 
 def is_number(text: str) -> bool:
@@ -71,7 +75,7 @@ def parse_amount(text: str) -> Amount | None:
     before, digits, exponent, after = parts.groups()
     if (surroundings := _surroundings(before, after)) is None:
         return None
-    sign, unit, is_money = surroundings
+    sign, unit = surroundings
     # Moving the exponent gives the very number that a spreadsheet stores for a percentage.
     power = int(exponent or 0) - 2 * (unit == "%")
     with_point, with_comma = (
@@ -82,12 +86,12 @@ def parse_amount(text: str) -> Amount | None:
     )
     if math.isnan(with_point) and math.isnan(with_comma):
         return None
-    return Amount(with_point, with_comma, unit, is_money)
+    return Amount(with_point, with_comma, unit)
 
 
 @lru_cache(maxsize=256)
-def _surroundings(before: str, after: str) -> tuple[str, str, bool] | None:
-    """The sign, the unit, and whether that is a currency."""
+def _surroundings(before: str, after: str) -> tuple[str, str] | None:
+    """The sign and the unit."""
     shape = f"{before}0{after}"
     unit = ""
     if currencies := _CURRENCY.findall(shape):
@@ -99,4 +103,4 @@ def _surroundings(before: str, after: str) -> tuple[str, str, bool] | None:
         shape, unit = f"{before}0", measure[1] or measure[2]
         unit = unit.removesuffix("s") if len(unit) > 2 else unit  # 1 year, 2 years
     sign = _SIGNS.get(shape.replace(" ", ""))
-    return None if sign is None else (sign, unit, bool(currencies))
+    return None if sign is None else (sign, unit)

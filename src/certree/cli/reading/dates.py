@@ -1,130 +1,114 @@
-"""Columns of dates. The patterns say what is meant as a date; pandas and dateutil read it."""
+"""Columns of dates. The pattern says what is meant as a date, and pandas reads it."""
 
-import datetime
 import re
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 import pandas as pd
-from dateutil import parser
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from certree.cli.reading.column import Column
-from certree.cli.reading.missing import missing_values
 from certree.cli.reading.options import ReadOptions
-from certree.cli.reading.readings import Readings, fitting, proven
+from certree.cli.reading.parses import CandidateParses, cast_whole, fitting
+from certree.columns import Reading
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY, _YEAR, _GAP = r"\d\d?(?:st|nd|rd|th)?", r"(?:\d{4}|\d\d)", r"[-/.,\s]{1,2}"
 _DATE = re.compile(
     rf"""(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s)?
-    (?P<day> (?P<open> \d\d? (?P<gap>[-/.]) \s? \d\d? (?P=gap) \s? {_YEAR} )
+    (?P<day> \d\d? (?P<gap>[-/.]) \s? \d\d? (?P=gap) \s? {_YEAR}
         | \d{{4}} [-/.] \d\d? [-/.] \d\d? | \d{{4}} - (?:0[1-9]|1[0-2])
         | (?: {_DAY} {_GAP} {_MONTH} | {_MONTH} {_GAP} {_DAY} ) {_GAP} {_YEAR}
-        | \d\d? {_MONTH} \d{{4}} | \d{{4}} {_GAP} {_MONTH} {_GAP} {_DAY} | {_MONTH} {_GAP} \d{{4}} )
+        | \d\d? {_MONTH} \d{{4}} | \d{{4}} {_GAP} {_MONTH} {_GAP} {_DAY}
+        | {_MONTH} {_GAP} \d{{4}} | {_MONTH} - (?P<short_year> \d\d ) )
     (?: (?:T|,?\s+|\sat\s) (?P<time> \d\d? (?::\d\d|\s?[ap]m) .* ) )?""",
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?")
 # Other zone names are left out: they stand for different offsets in different countries.
-_TIME = re.compile(
-    r"([\d:.,]+(?:\s?[ap]\.?m\.?)?)\s?(z|utc|gmt)?\s?([+-]\d\d?(?::?\d\d)?)?", re.IGNORECASE
-)
-_NEW_YEAR = datetime.datetime(2000, 1, 1)
-
-
-class _FixedCentury(parser.parserinfo):
-    """dateutil's own choice of century moves with today's date."""
-
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
-
-
-_PARSER = parser.parser(_FixedCentury())
+_TIME = re.compile(r"(?i)([\d:.,]+(?:\s?[ap]\.?m\.?)?)\s?(z|utc|gmt)?\s?([+-]\d\d?(?::?\d\d)?)?")
+_DOTTED_TIME = re.compile(r"([01]\d|2[0-3])\.[0-5]\d\.[0-5]\d")
+_FORMATS = "%Y %m %d", "%Y %m", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%b %Y", "%b %y", "%b %d %y"
+_BY_ORDER = {
+    "dmy": ["%d %m %Y", "%d %m %y", "%d %b %y"],
+    "mdy": ["%m %d %Y", "%m %d %y", "%d %b %y"],
+    "ymd": ["%y %m %d", "%y %b %d"],
+}
 
 
 def looks_like_date(text: str) -> bool:
     return _DATE.fullmatch(text) is not None
 
 
-def read_dates(column: Column, options: ReadOptions, advice: str) -> Readings:
-    filled = ~missing_values(column, options.missing)
-    column.refuse(filled & ~np.array(column.each(looks_like_date)), f"is not a date; {advice}")
+def are_times_of_day(texts: Sequence[str]) -> bool:
+    """Such as 18.45.00, if one of them is no date in any order."""
+    unread = (np.isnat(_days(texts, order)) for order in _BY_ORDER)
+    return all(map(_DOTTED_TIME.fullmatch, texts)) and bool(np.all(list(unread), axis=0).any())
 
-    iso = [_ISO.fullmatch(text) for text in column.texts]
-    has_zone = np.array([bool(match and match[1]) for match in iso]) & filled
-    known = pd.to_datetime(
-        [match[0] if match else "" for match in iso], format="ISO8601", errors="coerce", utc=True
-    )
-    moments = np.where(filled, known.tz_localize(None).as_unit("us"), np.datetime64("NaT", "us"))
-    others = {
-        index: match
-        for index in np.flatnonzero(filled & np.isnat(moments))
-        if (match := _DATE.fullmatch(column.texts[index]))
-    }
 
-    by_order = {order: moments.copy() for order in _orders(list(others.values()), options)}
-    read_day, read_time = cache(_day), cache(_time)
-    for index, match in others.items():
-        if (time := read_time(match["time"])) is None:
-            continue
-        since_midnight, has_zone[index] = time
-        for order, values in by_order.items():
-            # Only digits leave the order open, unless the user says that the year comes first.
-            applied = order if match["open"] or options.date_order == "ymd" else "dmy"
-            values[index] = read_day(match["day"], applied, bool(match["open"])) + since_midnight
+def plain_dates(column: Column, options: ReadOptions) -> CandidateParses | None:
+    """The quick way, for delimited text that is all ISO 8601."""
+    for zone in ("", "UTC"):
+        texts = pa.chunked_array(pa.array(column.cells))
+        moments = cast_whole(texts, pa.timestamp("us", zone or None), options.missing)
+        if moments is not None and not np.isnat(moments).all():
+            return CandidateParses(column, dict.fromkeys(_BY_ORDER, moments), zone)
+    return None
 
-    unread = np.logical_and.reduce([np.isnat(values) for values in by_order.values()]) & filled
-    given = f" in --date-order {options.date_order}" * bool(options.date_order)
+
+def read_dates(
+    column: Column, options: ReadOptions, advice: str, known: Reading | None
+) -> CandidateParses:
+    """`known` is how the column was read in training, if these are new rows."""
+    filled, matches = column.is_filled(options.missing), column.each(_DATE.fullmatch)
+    column.refuse(filled & pd.isna(matches), f"is not a date; {advice}")
+    blank = dict.fromkeys(_DATE.groupindex, "")
+    parts = pd.DataFrame([one.groupdict("") if one else blank for one in matches], dtype=object)
+    years = [int(year) for year in parts["short_year"] if year]
+    if years and 0 < min(years) <= max(years) <= 31 and not (known or options.date_order):
+        complaint = "is a date that ends in a day or a year; for a year give any --date-order, or"
+        column.refuse(list(parts["short_year"] != ""), f"{complaint} {advice}")
+    # A year of two digits is rarely first, unless the date is all digits and dashes.
+    may_lead = (parts["gap"] == "-") & (parts["day"].map(len) <= 8)
+    may_lead |= known is not None and known.date_order == "ymd"
+    orders = [options.date_order] if options.date_order else [*_BY_ORDER][: 2 + may_lead.any()]
+    times, has_zone = _times(parts["time"])
+    by_order = {order: _days(list(parts["day"]), order) + times for order in orders}
+    by_order = {order: np.where(filled, by_order[order], np.datetime64("NaT")) for order in orders}
+    given = f" in --date-order {options.date_order}" if options.date_order else ""
+    unread = np.isnat(list(by_order.values())).all(axis=0) & filled
     column.refuse(unread, f"is no valid date{given}, or names its time zone by letters; {advice}")
-    if has_zone.any():
+    if zone := "UTC" if has_zone.any() else "":
         column.refuse(filled & ~has_zone, "has no time zone, unlike other dates; give all or none")
     misfit = "has day and month in another order than the other dates; see --date-order"
-    return Readings(column, fitting(column, by_order, filled, misfit), "UTC" * bool(has_zone.any()))
+    return CandidateParses(column, fitting(column, by_order, filled, misfit), zone)
 
 
-def _orders(matches: list[re.Match[str]], options: ReadOptions) -> list[str]:
-    if options.date_order:
-        return [options.date_order]
-    # With slashes or dots, a year of two digits is rarely first.
-    year_may_lead = any(match["gap"] == "-" and len(match["day"]) <= 8 for match in matches)
-    return ["dmy", "mdy", "ymd"] if year_may_lead else ["dmy", "mdy"]
+def missing_dates(spellings: Sequence[str], order: str | None) -> NDArray[np.datetime64]:
+    """--missing 31/12/9999 also means 9999-12-31."""
+    days = _days([text for text in spellings if looks_like_date(text)], order or "dmy")
+    return days[~np.isnat(days)]
 
 
-def _day(text: str, order: str, is_open: bool) -> np.datetime64:
-    year_first = order == "ymd" or text[:4].isdigit()
-    try:
-        day = _PARSER.parse(
-            text, _NEW_YEAR, dayfirst=order == "dmy" and not year_first, yearfirst=year_first
-        )
-    except (ValueError, OverflowError):
-        return np.datetime64("NaT", "us")
-    if is_open:
-        # dateutil takes the order as a hint, and tries another if that gives no date.
-        fields = dict(zip(order, map(int, re.findall(r"\d+", text)), strict=True))
-        if (day.day, day.month) != (fields["d"], fields["m"]):
-            return np.datetime64("NaT", "us")
-    return np.datetime64(day, "us")
+def _days(texts: Sequence[str], order: str) -> NDArray[np.datetime64]:
+    """NaT for what is no day. Each is cut down to its numbers and the start of its month's name."""
+    codes, distinct = pd.factorize(np.array(texts, dtype=object))
+    plain = [" ".join(re.findall(r"(?i)[0-9]+|(?<![a-z])[a-z]{3}", text)) for text in distinct]
+    days = np.full(len(plain), np.datetime64("NaT", "us"))
+    for form in (*_BY_ORDER[order], *_FORMATS):
+        # pandas would take two digits for a year of four.
+        fitting = [one if bool(re.search(r"\d{4}", one)) == ("Y" in form) else "" for one in plain]
+        read = pd.to_datetime(fitting, format=form, errors="coerce").as_unit("us")
+        days = np.where(np.isnat(days), read, days)
+    return days[codes]
 
 
-def _time(text: str | None) -> tuple[np.timedelta64, bool] | None:
+def _times(texts: pd.Series) -> tuple[NDArray[np.timedelta64], NDArray[np.bool_]]:
     """The time since midnight, in UTC if it has a zone, and whether it has."""
-    if not (match := _TIME.fullmatch(text or "0:00")):
-        return None
-    clock, utc, offset = match.groups("")
-    try:
-        moment = _PARSER.parse(f"{clock} {offset}", _NEW_YEAR)
-        since = (
-            moment.replace(tzinfo=None) - _NEW_YEAR - (moment.utcoffset() or datetime.timedelta())
-        )
-    except (ValueError, OverflowError):
-        return None
-    return np.timedelta64(since, "us"), bool(utc or offset)
-
-
-def settle_dates(columns: Sequence[Readings]) -> list[pd.DatetimeIndex]:
-    """A column that fits several orders follows the others."""
-    orders = proven(columns)
-    likely = min(orders) if len(orders) == 1 else None
-    advice = "give --date-order dmy, mdy or ymd"
-    return [pd.DatetimeIndex(one.choose(likely, advice), tz=one.unit or None) for one in columns]
+    codes, distinct = pd.factorize(texts)
+    matches = [_TIME.fullmatch(text or "0:00") for text in distinct]
+    parts = [match.groups("") if match else ("?", "", "") for match in matches]
+    moments = [f"2000-01-01 {clock} {offset}" for clock, _, offset in parts]
+    read = pd.to_datetime(moments, format="mixed", errors="coerce", utc=True).tz_localize(None)
+    has_zone = np.array([bool(utc or offset) for _, utc, offset in parts])
+    return (read - pd.Timestamp("2000-01-01")).as_unit("us").to_numpy()[codes], has_zone[codes]

@@ -2,17 +2,17 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from certree.cli.reading.amounts import is_number
-from certree.cli.reading.column import spelling
-from certree.cli.reading.missing import is_missing_value
-from certree.cli.reading.wording import folded, listed
+from certree.cli.reading.missing import is_missing_value, spelling
+from certree.export.wording import listed
+from certree.values import folded
 
-HEADER_WITHIN_ROWS = 50
+_HEADER_WITHIN_ROWS, _MOST_BLANK_ROWS = 50, 100_000
 
 Row = tuple[int, list[Any]]  # its number as a spreadsheet shows it, and its cells
 
@@ -25,10 +25,9 @@ class Header:
 
 
 def find_header(source: str, top: list[Row], wanted: Collection[str], has_header: bool) -> Header:
-    """`top` is the first rows that are not blank."""
     if not top:
         raise ValueError(f"{source} is empty")
-    rows = [[spelling(cell).strip() for cell in cells] for _, cells in top]
+    rows = [[spelling(cell) for cell in cells] for _, cells in top]
     # Titles are narrower than the table, so of two widths as common the greater is the table's.
     widths = Counter(map(len, rows))
     width = max(widths, key=lambda width: (widths[width], width))
@@ -43,6 +42,16 @@ def find_header(source: str, top: list[Row], wanted: Collection[str], has_header
     return Header(numbered_names(width), top[start][0] if titles else 1, titles)
 
 
+def top_rows(rows: Iterable[Row]) -> list[Row]:
+    """The first that are not blank."""
+    filled = (row for row in islice(rows, _MOST_BLANK_ROWS) if not is_blank(row[1]))
+    return list(islice(filled, _HEADER_WITHIN_ROWS))
+
+
+def is_blank(cells: Sequence[Any]) -> bool:
+    return not any(map(spelling, cells))
+
+
 def numbered_names(count: int) -> list[str]:
     return [f"column{number}" for number in range(1, count + 1)]
 
@@ -52,10 +61,8 @@ def find_columns(source: str, names: list[str], wanted: Collection[str]) -> list
     for name, positions in found.items():
         if not positions:
             raise ValueError(f"{source} has no column named {name!r}; {_hint(name, names)}")
-        if len(positions) > 1:
-            raise ValueError(
-                f"{source} has {len(positions)} columns named {name!r}; rename all but one"
-            )
+        if (count := len(positions)) > 1:
+            raise ValueError(f"{source} has {count} columns named {name!r}; rename all but one")
     return [found[name][0] for name in wanted]
 
 
@@ -82,19 +89,21 @@ def _is_title(top: list[Row], rows: list[list[str]], index: int, width: int) -> 
 
 
 def _row_that_names(
-    source: str, rows: list[list[str]], wanted: Collection[str], first_wide_row: list[str]
+    source: str, rows: list[list[str]], wanted: Collection[str], first_wide: list[str]
 ) -> int:
     found = [sum(map(bool, _matches(row, wanted).values())) for row in rows]
     # A title may name the target too, but it is narrower than the header.
-    best = max(range(len(rows)), key=lambda index: (found[index], len(_trimmed(rows[index]))))
+    ranks = [(count, len(_trimmed(row))) for count, row in zip(found, rows, strict=True)]
+    best, *rivals = (index for index, rank in enumerate(ranks) if rank == max(ranks))
+    # So may a legend, with the name in another place. Only the header stands above numbers.
+    for rival in rivals[:1] if found[best] and not _heads_numbers(rows[best:]) else ():
+        is_elsewhere = _matches(rows[rival], wanted) != _matches(rows[best], wanted)
+        best = rival if is_elsewhere and _heads_numbers(rows[rival:]) else best
     if not found[best]:
-        name, names = next(iter(wanted)), _trimmed(max(first_wide_row, rows[best], key=_filled))
-        flag = "--separator names the separator, and " * (len(names) == 1) + "--no-header"
-        raise ValueError(
-            f"{source} has no column named {name!r}; "
-            f"{_hint(name, names, f' ({flag} reads a file without a header)')}"
-        )
-    could_be_chance = found[best] < min(3, _filled(rows[best]))
+        name, names = next(iter(wanted)), max(_trimmed(first_wide), _trimmed(rows[best]), key=len)
+        hint = _hint(name, names, " (--no-header reads a file without a header)")
+        raise ValueError(f"{source} has no column named {name!r}; {hint}")
+    could_be_chance = found[best] < min(3, sum(map(bool, rows[best])))
     if could_be_chance and _is_data(rows[best], rows[best + 1 :], wanted):
         raise ValueError(
             f"{source} has {next(iter(wanted))!r} only in a row that looks like data; name a "
@@ -103,30 +112,26 @@ def _row_that_names(
     return best
 
 
+def _heads_numbers(rows: list[list[str]]) -> bool:
+    """Whether the first row has a word above a number."""
+    pairs = zip(*rows[:2], strict=False) if len(rows) > 1 else ()
+    return any(is_number(low) and not (is_number(up) or is_missing_value(up)) for up, low in pairs)
+
+
 def _is_data(row: list[str], below: list[list[str]], wanted: Collection[str]) -> bool:
     """A name such as 15 or yes may turn up as a value."""
-    if any(
-        is_number(under) and not (is_number(cell) or is_missing_value(cell))
-        for other in below[:1]
-        for cell, under in zip(row, other, strict=False)
-    ):
+    if _heads_numbers([row, *below]):
         return False
     numbers = [cell for cell in row if is_number(cell)]
     counts_up = all(map(str.isdecimal, numbers)) and len(numbers) > 1
     if counts_up and all(int(left) + 1 == int(right) for left, right in pairwise(numbers)):
         return False  # years, or the names that pandas gives
-    return (
-        all(
-            is_number(row[at]) or any(other[at : at + 1] == [row[at]] != other for other in below)
-            for positions in _matches(row, wanted).values()
-            for at in positions
-        )
-        and row not in below[:1]
+    repeats = (
+        is_number(row[at]) or any(other[at : at + 1] == [row[at]] != other for other in below)
+        for positions in _matches(row, wanted).values()
+        for at in positions
     )
-
-
-def _filled(row: list[str]) -> int:
-    return sum(map(bool, row))
+    return all(repeats) and row not in below[:1]
 
 
 def _trimmed(row: list[str]) -> list[str]:
@@ -134,10 +139,12 @@ def _trimmed(row: list[str]) -> list[str]:
 
 
 def _hint(name: str, names: list[str], advice: str = "") -> str:
-    if names == numbered_names(len(names)):
+    if len(names) == 1:
+        advice += "; for columns parted by spaces or another sign, give --separator"
+    elif names == numbered_names(len(names)):
         return f"its columns are column1 to {names[-1]}"
     by_folded = {folded(other): other for other in names if not is_number(other)}
     close = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.75)
     if close and len(names) > 1:
         return f"did you mean {by_folded[close[0]]!r}?"
-    return f"its header reads {listed([repr(other[:40]) for other in names])}{advice}"
+    return f"its header reads {listed(repr(other[:40]) for other in names)}{advice}"

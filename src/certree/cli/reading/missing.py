@@ -1,11 +1,11 @@
-"""The spellings of a missing value, in lower case."""
+"""How a cell is spelt, and the spellings of a missing value, in lower case."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-
-from certree.cli.reading.column import Column
 
 IN_LABELS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 _SPREADSHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"}
@@ -13,26 +13,27 @@ _ANYWHERE = IN_LABELS | _SPREADSHEET_ERRORS | {"nat", "n.a.", "#na", "-nan", "(n
 _MARKS = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "...", "…"}
 # Often real levels in a column of text.
 WORDS = frozenset({"none", "nil", "unknown", "missing", "undefined", "not available", "(blank)"})
-_AMONG_VALUES = _ANYWHERE | _MARKS | WORDS
+AMONG_VALUES = _ANYWHERE | _MARKS | WORDS  # in a column of numbers, dates or booleans
+
+
+def spelling(cell: Any) -> str:
+    """Without the spaces around it."""
+    if isinstance(cell, str) or pd.isna(cell) is True:
+        return cell.strip() if isinstance(cell, str) else ""
+    is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18
+    return str(int(cell)) if is_whole else str(cell).removesuffix(" 00:00:00")
 
 
 def is_missing_value(text: str) -> bool:
-    return text.lower() in _AMONG_VALUES
+    return text.lower() in AMONG_VALUES
 
 
-def missing_values(column: Column, further: Sequence[str]) -> NDArray[np.bool_]:
-    """By distinct cell, in a column of numbers, dates or booleans."""
-    return named_missing(column, further) | np.array(column.each(is_missing_value), dtype=np.bool_)
+def missing_levels(texts: Sequence[str]) -> NDArray[np.bool_]:
+    """In a column of text. Beside a + or a *, a dash is a level too."""
+    has_signs = any(text and not text.strip("+*") for text in texts)
+    return are_among(texts, [*_ANYWHERE, *(() if has_signs else _MARKS)])
 
 
-def missing_levels(column: Column) -> NDArray[np.bool_]:
-    """By distinct cell, in a column of text. Beside a + or a *, a dash is a level too."""
-    lowered = column.each(str.lower)
-    has_signs = any(text and not text.strip("+*") for text in lowered)
-    spellings = _ANYWHERE if has_signs else _ANYWHERE | _MARKS
-    return np.array([text in spellings for text in lowered])
-
-
-def named_missing(column: Column, further: Sequence[str]) -> NDArray[np.bool_]:
-    spellings = {text.strip().lower() for text in further}
-    return np.array([text in spellings for text in column.each(str.lower)])
+def are_among(texts: Sequence[str], spellings: Collection[str]) -> NDArray[np.bool_]:
+    lowered = {one.strip().lower() for one in spellings}
+    return np.array([text.lower() in lowered for text in texts], dtype=np.bool_)

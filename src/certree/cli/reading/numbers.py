@@ -4,94 +4,105 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from certree.cli.reading.amounts import Amount, parse_amount
-from certree.cli.reading.column import Cells, Column
-from certree.cli.reading.missing import missing_values
+from certree.cli.reading.amounts import Amount, is_money, parse_amount
+from certree.cli.reading.column import Column
+from certree.cli.reading.missing import AMONG_VALUES, are_among
 from certree.cli.reading.options import ReadOptions
-from certree.cli.reading.readings import Readings, fitting, proven
+from certree.cli.reading.parses import CandidateParses, cast_whole, fitting, proven
 
 BOOLEANS = {"false": 0.0, "true": 1.0}
 _TRUTHS = BOOLEANS | {"0": 0.0, "1": 1.0, "0.0": 0.0, "1.0": 1.0, "0,0": 0.0, "1,0": 1.0}
-_COMMONEST_MISSING = ["", "NA", "?"]
-_COULD_BE_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_COULD_BE_GROUPED = r"^\s*[+-]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
 
 
-def plain_numbers(column: Column, options: ReadOptions) -> Readings | None:
-    """The quick way, for a column that NumPy can convert and that leaves nothing open."""
-    cells, marks = column.cells, ".,"
-    if cells.dtype.kind in "fiu":
-        values = cells.astype(np.float64)
-    elif cells.dtype.kind == "T" and (converted := _convert(cells)):
-        values, marks = converted
-    else:
-        return None
-    if np.isinf(values).any() or (options.decimal or "") not in marks:
-        return None
-    return Readings(column, {mark: _without_sentinels(values, options, mark) for mark in marks})
-
-
-def _convert(cells: Cells) -> tuple[NDArray[np.float64], str] | None:
-    """The values, and the decimal marks that fit."""
-    mark, values = ".", _floats(cells)
-    if values is None:
-        for spelling in _COMMONEST_MISSING:
-            cells = np.where(cells == spelling, "nan", cells)
-        values = _floats(cells)
-    if values is None and not _holding(cells, ".").any():
-        mark, cells = ",", np.strings.replace(cells, ",", ".")
-        values = _floats(cells)
-    if values is None or _holding(cells, "_").any():  # NumPy would take 1_000
-        return None
-    marked = np.flatnonzero(_holding(cells, "."))
-    if not len(marked):
-        return values, ".,"
-    return (
-        None if all(_COULD_BE_GROUPED.fullmatch(cells[row]) for row in marked) else (values, mark)
-    )
-
-
-def _floats(cells: Cells) -> NDArray[np.float64] | None:
-    with suppress(ValueError), np.errstate(over="ignore"):
-        return cells.astype(np.float64)
+def plain_numbers(column: Column, options: ReadOptions) -> CandidateParses | None:
+    """The quick way, for delimited text whose numbers are all written alike."""
+    texts = pa.chunked_array(pa.array(column.cells))
+    for read in (_bare_numbers, _amounts_like_the_first):
+        by_mark, unit = read(texts, options)
+        if by_mark := {mark: by_mark[mark] for mark in by_mark if options.decimal in {None, mark}}:
+            return CandidateParses(column, by_mark, unit)
     return None
 
 
-def _holding(cells: Cells, character: str) -> NDArray[np.bool_]:
-    return np.strings.find(cells, character) >= 0
+def _bare_numbers(texts: pa.ChunkedArray, options: ReadOptions) -> tuple[dict[str, Any], str]:
+    """By decimal mark. 1.100 may also be 1100, until some cell shows that it is not."""
+    mark = "," if _has(texts[:200], ",") else "."
+    if mark == "," and _has(texts, "."):
+        return {}, ""
+    texts = pc.replace_substring(texts, ",", ".") if mark == "," else texts
+    values = cast_whole(texts, pa.float64(), options.missing)
+    if values is None or np.isinf(values).any() or np.isnan(values).all():
+        return {}, ""
+    for n_rows in (200, len(values)):  # the first cells mostly settle the mark
+        is_marked = pc.match_substring(texts[:n_rows], ".").to_numpy() & ~np.isnan(values[:n_rows])
+        marked = texts[:n_rows].filter(is_marked)
+        if len(marked) and not pc.all(pc.match_substring_regex(marked, _COULD_BE_GROUPED)).as_py():
+            return {mark: values}, ""
+    grouped = np.where(is_marked, np.rint(1000 * values), values) if len(marked) else values
+    return {one: values if one == mark else grouped for one in ".,"}, ""
 
 
-def read_numbers(column: Column, options: ReadOptions, advice: str) -> Readings:
-    filled = ~missing_values(column, options.missing)
-    amounts = [
-        _amount(cell, amount) if is_filled else Amount(math.nan, math.nan)
-        for cell, amount, is_filled in zip(
-            column.distinct, column.each(parse_amount), filled, strict=True
-        )
-    ]
+def _amounts_like_the_first(
+    texts: pa.ChunkedArray, options: ReadOptions
+) -> tuple[dict[str, Any], str]:
+    """Such as $1,200.50 in every filled cell, where one of the first shows mark and unit."""
+    cells = ((text, parse_amount(text)) for text in texts[:200].to_pylist() if "-" not in text)
+    text, amount = next(
+        ((t, one) for t, one in cells if one and math.isnan(sum(one[:2]))), ("", None)
+    )
+    parts = re.fullmatch(r"([^0-9(.,%]*)[0-9](?:[0-9.,]*[0-9])?([^0-9.,]*)", text)
+    if amount is None or amount.is_measure or parts is None:
+        return {}, ""
+    mark, grouping = ",." if math.isnan(amount.with_point) else ".,"
+    digits = rf"([0-9]+|[1-9][0-9]{{0,2}}([{grouping}][0-9]{{3}})+)([{mark}][0-9]+)?"
+    fits = pc.match_substring_regex(texts, rf"^-?\Q{parts[1]}\E{digits}\Q{parts[2]}\E$")
+    others = pc.unique(texts.filter(pc.invert(fits))).to_pylist()
+    if not are_among(list(map(str.strip, others)), [*AMONG_VALUES, *options.missing]).all():
+        return {}, ""
+    for old, new in (
+        (parts[1], ""),
+        (parts[2], "e-2" if amount.unit == "%" else ""),
+        (grouping, ""),
+        (mark, "."),
+    ):
+        texts = pc.replace_substring(texts, old, new) if old and old != new else texts
+    return {mark: pc.if_else(fits, texts, None).cast(pa.float64()).to_numpy()}, amount.unit
+
+
+def _has(texts: pa.ChunkedArray, sign: str) -> bool:
+    return bool(pc.any(pc.match_substring(texts, sign)).as_py())
+
+
+def read_numbers(column: Column, options: ReadOptions, advice: str) -> CandidateParses:
+    filled = column.is_filled(options.missing)
+    amounts = list(map(_amount, column.distinct, column.each(parse_amount), filled))
     column.refuse([amount is None for amount in amounts], f"is not a number; {advice}")
     known = [amount for amount in amounts if amount]
-    unit, is_money = _one_unit(column, known, filled, advice)
+    unit = _one_unit(column, known, filled, advice)
     values = {mark: np.array([amount.value(mark) for amount in known]) for mark in ".,"}
     column.refuse(np.isinf(values["."]) | np.isinf(values[","]), "is infinity, but must be finite")
     if options.decimal:
         values = {options.decimal: values[options.decimal]}
     which = "given" if options.decimal else "of the other numbers"
     by_mark = fitting(column, values, filled, f"lacks the decimal mark {which}; see --decimal")
-    by_mark = {mark: _without_sentinels(by_mark[mark], options, mark) for mark in by_mark}
-    return Readings(column, by_mark, unit, is_money)
+    return CandidateParses(column, by_mark, unit)
 
 
-def _amount(cell: str | float, parsed: Amount | None) -> Amount | None:
-    if not isinstance(cell, str):
-        return Amount(cell, cell)
-    truth = BOOLEANS.get(cell.lower())
-    return parsed if truth is None else Amount(truth, truth)
+def _amount(cell: object, parsed: Amount | None, is_filled: bool) -> Amount | None:
+    """No decimal mark applies to a number that the file stores as such."""
+    if not is_filled:
+        return Amount(math.nan, math.nan)
+    value = cell if isinstance(cell, int | float) else BOOLEANS.get(str(cell).strip().lower())
+    return parsed if value is None else Amount(value, value)
 
 
 def commonest_unit(column: Column, amounts: Sequence[Amount | None], among: Sequence[bool]) -> str:
@@ -102,52 +113,51 @@ def commonest_unit(column: Column, amounts: Sequence[Amount | None], among: Sequ
     return rows.most_common(1)[0][0]
 
 
-def _one_unit(
-    column: Column, amounts: list[Amount], filled: NDArray[np.bool_], advice: str
-) -> tuple[str, bool]:
+def _one_unit(column: Column, amounts: list[Amount], filled: NDArray[np.bool_], advice: str) -> str:
     """Zero needs no unit, and an amount of money may go without its sign."""
-    is_money = any(amount.is_money for amount in amounts)
+    has_money = any(is_money(amount.unit) for amount in amounts)
     telling = [
-        bool(amount.unit) or (is_filled and not is_money and 0 not in amount[:2])
+        bool(amount.unit) or (is_filled and not has_money and 0 not in amount[:2])
         for amount, is_filled in zip(amounts, filled.tolist(), strict=True)
     ]
     unit = commonest_unit(column, amounts, telling)
     others = f"are in {unit}" if unit else "have none"
-    column.refuse(
-        [tells and amount.unit != unit for amount, tells in zip(amounts, telling, strict=True)],
-        f"differs in {'currency' if is_money else 'unit'} from the other numbers, which {others}; "
-        f"{advice}",
-    )
-    return unit, is_money
+    differs = [tells and one.unit != unit for one, tells in zip(amounts, telling, strict=True)]
+    noun = "currency" if has_money else "unit"
+    column.refuse(differs, f"differs in {noun} from the other numbers, which {others}; {advice}")
+    return unit
 
 
-def _without_sentinels(
-    values: NDArray[np.float64], options: ReadOptions, mark: str
-) -> NDArray[np.float64]:
+def missing_numbers(spellings: Sequence[str], mark: str | None) -> list[float]:
     """--missing -999 also means -999.0."""
-    amounts = [parse_amount(text.strip()) for text in options.missing]
-    sentinels = [amount.value(mark) for amount in amounts if amount and not amount.unit]
-    return np.where(np.isin(values, sentinels), np.nan, values) if sentinels else values
+    amounts = filter(None, (parse_amount(text.strip()) for text in spellings))
+    # A flag is typed apart from the file, so a mark that alone fits it is taken.
+    pairs = ((one.value(mark or "."), *one[:2]) for one in amounts)
+    return [value for pair in pairs for value in [*filter(math.isfinite, pair)][:1]]
 
 
-def settle_numbers(columns: Sequence[Readings], separator: str | None) -> list[NDArray[np.float64]]:
-    """A column that fits both decimal marks follows the others, or else the file's habits."""
-    marks = proven(columns)
-    if not marks and any(_has_comma(one) and one.is_money and separator == "," for one in columns):
-        marks = {"."}
-    settled = []
-    for one in columns:
-        likely = min(marks) if len(marks) == 1 else None
-        if _has_comma(one):
-            # Dollars and pounds are grouped by commas even in a file of decimal commas.
-            likely = "." if one.unit in {"$", "£"} else likely
-        elif not marks and (separator == "," or (separator != ";" and not one.is_money)):
-            likely = "."
-        settled.append(one.choose(likely, "name the decimal mark with --decimal . or --decimal ,"))
-    return settled
+def marks_shown(columns: Sequence[CandidateParses]) -> set[str]:
+    """Those that some column proves. Failing that, money such as 1,100 in a file that is parted by
+    commas shows a decimal point."""
+    money = (one for one in columns if is_money(one.unit) and one.column.grid.separator == ",")
+    return proven(columns) or ({"."} if any(map(_has_comma, money)) else set())
 
 
-def _has_comma(numbers: Readings) -> bool:
+def likely_mark(one: CandidateParses, marks: set[str], remembered: str | None) -> str | None:
+    """For a column that fits both. It follows the other columns, or else the training file, or
+    else the habits of such files."""
+    separator, has_comma = one.column.grid.separator, _has_comma(one)
+    if remembered and len(marks) != 1:
+        # A file that is parted by commas may not have kept the decimal commas of the last one.
+        return None if remembered == separator and not has_comma else remembered
+    if has_comma and one.unit in {"$", "£"}:
+        return "."  # these are grouped by commas even in a file of decimal commas
+    if marks or has_comma:
+        return min(marks) if len(marks) == 1 else None
+    return "." if separator == "," or (separator != ";" and not is_money(one.unit)) else None
+
+
+def _has_comma(numbers: CandidateParses) -> bool:
     """Whether it is in doubt through a comma: 1,100 is greater with a decimal point, 1.100 less."""
     values = numbers.by_convention
     return len(values) == 2 and bool((abs(values["."]) > abs(values[","])).any())
@@ -158,7 +168,7 @@ def truth_of(text: str) -> float | None:
 
 
 def read_booleans(column: Column, options: ReadOptions, advice: str) -> pd.arrays.BooleanArray:
-    missing, truths = missing_values(column, options.missing), column.each(truth_of)
+    missing, truths = ~column.is_filled(options.missing), column.each(truth_of)
     unread = np.array([truth is None for truth in truths]) & ~missing
     column.refuse(unread, f"is neither true nor false; {advice}")
     is_true = [bool(truth) for truth in truths]

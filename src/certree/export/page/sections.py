@@ -11,7 +11,7 @@ from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
 from certree.export.subject import Classes, Subject, Values
 from certree.export.trials import trials_table
-from certree.export.wording import amount, counted, inert, percent
+from certree.export.wording import amount, counted, inert, percent, units_expected
 
 _MOST_COLUMNS, _MOST_NAMES_IN_TITLE = 20, 4
 _STOPS = {
@@ -110,6 +110,7 @@ def picture(subject: Subject, max_depth: int | None) -> list[Element]:
             "Read from the left: each box names a column, and its branches lead on to a prediction."
         ),
         tag("div", frame, class_="wide"),
+        *map(note, units_expected(subject)),
     ]
 
 

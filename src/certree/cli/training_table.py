@@ -1,0 +1,181 @@
+"""Which rows and columns of a file a model is fitted to."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from certree.cli.column_notes import describe_types, doubts_about
+from certree.cli.reading import targets as target
+from certree.cli.reading.column import Grid
+from certree.cli.reading.header import find_columns
+from certree.cli.reading.levels import read_levels
+from certree.cli.reading.missing import missing_levels
+from certree.cli.reading.numbers import missing_numbers
+from certree.cli.reading.options import ReadOptions
+from certree.cli.reading.sheet import read_grid
+from certree.cli.reading.typed import Typed, read_column, settle
+from certree.columns import READINGS
+from certree.export.wording import counted, listed
+from certree.table.parallel import by_column
+
+_ADVICE = (
+    "mend it, name it with --missing, read the column as text with --categorical-features, or "
+    "--drop the column"
+)
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uid|key|idx|index|no|nr|number|row)\.?$|^id[\W_]|^unnamed|^(#|s\.?no|obs)$)"
+    r"|(?i:^(row|record|serial|user|customer|patient|case)(id|names?|num(ber)?|no)$)"
+    r"|[a-z]I[dD]$"
+)
+_ROWS_TO_JUDGE = 5  # in fewer, values are often all distinct by chance
+_NEARLY_ALL = 0.9
+_MOST_THREADS = 4
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    features: pd.DataFrame  # whose `attrs` tell the model how each column was read
+    labels: NDArray[Any]  # in a regression, a line of numbers for each row
+    targets: list[str]
+    weights: NDArray[np.float64] | None
+    categorical: list[str]  # the columns forced to be text, as the features spell them
+    notes: list[str]
+    left_out: list[str]  # the rows and columns that the user did not name
+
+
+def read_training_table(
+    path: Path,
+    options: ReadOptions,
+    *,
+    targets: Sequence[str],
+    task: Literal["classification", "regression"] | None = "classification",
+    refuses_negative: bool = False,
+    skips_missing_target: bool = False,
+    weight: str | None = None,
+    drop: Sequence[str] = (),
+    use: Sequence[str] = (),
+    categorical: Sequence[str] = (),
+) -> TrainingTable:
+    """Without a task, the target's values choose it."""
+    roles = [(name, "the target") for name in targets]
+    roles += [] if weight is None else [(weight, "the weight")]
+    roles += [(name, "dropped") for name in drop]
+    roles += [(name, "a feature") for name in (*use, *categorical)]
+    if not options.has_header:
+        roles = [(f"column{int(name)}" if name.isdecimal() else name, role) for name, role in roles]
+    asked = [name for name, _ in roles]
+    grid = read_grid(path, replace(options, blank_rows="skip"), [*dict.fromkeys(asked)])
+    positions = find_columns(grid.source, grid.header.names, asked)
+    find_columns(grid.source, grid.header.names, [*options.keep_case, *options.ignore_case])
+    role_at: dict[int, str] = {}
+    for place, (position, (name, role)) in enumerate(zip(positions, roles, strict=True)):
+        if role_at.setdefault(position, role) != role:
+            raise ValueError(f"{name!r} is both {role_at[position]} and {role}")
+        if place < len(targets) and position in positions[:place]:
+            raise ValueError(f"{name!r} is given twice as the target")
+
+    first = grid.column(positions[0])
+    numbers = task == "regression" if task else target.looks_measured(first, options)
+    if skips_missing_target:
+        _skip_rows_without_target(grid, positions[: len(targets)], numbers, options)
+    forced = positions[len(positions) - len(categorical) :]
+    features = _features(grid, role_at, forced, options)
+    amounts = [
+        read_column(grid.column(at), "number", options, f"every row needs a number as {role}", None)
+        for at, (_, role) in zip(positions, roles, strict=True)
+        if role == "the weight" or (numbers and role == "the target")
+    ]
+    settle([*features.values(), *amounts])
+    identifiers = [at for at, one in features.items() if at not in role_at and _is_identifier(one)]
+    if names := listed(repr(features.pop(at).column.name) for at in identifiers):
+        grid.leave_out(f"the identifier {names}", "if it is none, keep it with --use")
+    if not features:
+        advice = f"; {names} looks like an identifier, and needs --use" if names else ""
+        raise ValueError(f"{grid.source} has no column to predict {targets[0]!r} from{advice}")
+    for one in features.values():
+        if one.kind == "text":
+            one.values, one.reading = read_levels(one.column, options)
+    frame = pd.DataFrame({one.column.name: one.values for one in features.values()}, copy=False)
+    frame.attrs[READINGS] = {one.column.name: one.reading for one in features.values()}
+
+    weights = None if weight is None else target.checked_amounts(amounts.pop(), "weight", True)
+    lines = [target.checked_amounts(one, "target", refuses_negative) for one in amounts]
+    y = np.column_stack(lines) if lines else target.read_labels(grid.column(positions[0]), options)
+    notes = [*describe_types([*features.values()], amounts), *grid.notes]
+    if task is None:
+        taken = "a regression" if numbers else f"{len(pd.unique(y)):,} classes"
+        notes.append(f"task: {first.name!r} is taken as {taken}; --task can say otherwise")
+    notes += doubts_about([one for at, one in features.items() if at not in forced])
+    as_text = [grid.header.names[position] for position in dict.fromkeys(forced)]
+    return TrainingTable(frame, y, asked[: len(targets)], weights, as_text, notes, grid.left_out)
+
+
+def _skip_rows_without_target(
+    grid: Grid, at: list[int], numbers: bool, options: ReadOptions
+) -> None:
+    lacks = np.zeros(len(grid.frame), dtype=np.bool_)
+    for column in map(grid.column, at):
+        if numbers:
+            parses = read_column(column, "number", options, "a target must be one", None).values
+            values = next(iter(parses.by_convention.values()))
+            lacks |= np.isnan(values) | np.isin(values, missing_numbers(options.missing, None))
+        else:
+            lacks |= column.by_row(target.missing_labels(column))
+    if lacks.all():
+        raise ValueError(f"{grid.source} has no row with a target")
+    if lacks.any():
+        grid.frame = grid.frame[~lacks]
+        grid.leave_out(f"{counted(lacks.sum(), 'row')} without a target", "as asked")
+
+
+def _features(
+    grid: Grid, roles: dict[int, str], forced: list[int], options: ReadOptions
+) -> dict[int, Typed]:
+    """By position."""
+    names = grid.header.names
+    places = [at for at, name in enumerate(names) if name and roles.get(at) in {None, "a feature"}]
+    if unnamed := [str(at + 1) for at, name in enumerate(names) if not (name or grid.is_empty(at))]:
+        grid.notes.append(f"left out column {listed(unnamed)}, for lack of a name")
+    # Without a header, only its being empty shows that a last column is a stray separator.
+    while (
+        not options.has_header and places and places[-1] not in roles and grid.is_empty(places[-1])
+    ):
+        places.pop()
+    find_columns(grid.source, names, [names[at] for at in places])  # which refuses a repeated name
+
+    def read(at: int) -> Typed:
+        return read_column(
+            grid.column(at), "text" if at in forced else None, options, _ADVICE, None
+        )
+
+    typed = by_column(read, places, len(grid.frame), min(_MOST_THREADS, os.cpu_count() or 1))
+    return dict(zip(places, typed, strict=True))
+
+
+def _is_identifier(one: Typed) -> bool:
+    column = one.column
+    if one.kind == "text" and not getattr(column.cells.dtype, "ordered", False):
+        # Of n rows that are under 90% distinct, 20 sqrt(n) drawn at random would show 40 repeats
+        # or more on average. So if they show none, the rest need not be counted.
+        n_drawn = int(20 * len(column.cells) ** 0.5)
+        if 2 * n_drawn < len(column.cells):
+            drawn = np.random.default_rng(0).choice(len(column.cells), n_drawn, replace=False)
+            if column.cells.iloc[np.sort(drawn)].is_unique:
+                return True
+        # Among very many cells, a missing value that is spelt only once makes no difference.
+        is_looked_at = column.counts > (len(column.counts) > 1000)
+        is_gap = missing_levels(column.spellings_at(is_looked_at))
+        n_rows = len(column.cells) - column.counts[is_looked_at][is_gap].sum()
+        n_levels = len(column.counts) - is_gap.sum()
+        return bool(n_rows >= _ROWS_TO_JUDGE and n_levels >= _NEARLY_ALL * n_rows)
+    if one.kind != "number" or one.reading.unit or not _ID_NAME.search(column.name):
+        return False
+    values = pd.Series(one.values).dropna()
+    return len(values) >= _ROWS_TO_JUDGE and not (values % 1).any() and values.is_unique
