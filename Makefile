@@ -16,7 +16,7 @@ lint: .venv/.installed .venv/.group-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/clang-format --dry-run --Werror $(filter cpp/%,$(CORE)) tests/oracle.cpp
+	$(BIN)/clang-format --dry-run --Werror $(filter cpp/%,$(CORE)) tests/helpers/oracle.cpp
 
 # Compiles the core with warnings as errors.
 strict: .venv/.created

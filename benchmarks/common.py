@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from certree.exact.blueprint import chosen_kernel
+from certree.problems.objective_spec import chosen_kernel
 
 Table = tuple[NDArray[np.float64], NDArray[np.intp]]
 MOST_RUNS = 5

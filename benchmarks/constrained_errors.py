@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from common import argument_parser, print_header, print_machine, print_row
-from constrained_sets import FOLDS, LIMITS, SETS, Problem, read_problem
+from constrained_sets import FOLDS, LIMITS, SETS, ClassProblem, read_problem
 from sklearn.tree import DecisionTreeRegressor
 
 from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, Constraints
@@ -17,7 +17,7 @@ PUBLISHED = {
 }
 
 
-def cross_validate(model, problem: Problem) -> tuple[float, float]:
+def cross_validate(model, problem: ClassProblem) -> tuple[float, float]:
     """The mean test error, and the share of predictions that break a rule."""
     features, targets, texts = problem
     rules, slack = Constraints(texts, targets=targets.columns), 1e-9 * targets.abs().max(axis=None)

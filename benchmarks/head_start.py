@@ -8,7 +8,7 @@ from common import argument_parser, print_header, print_machine, print_row, read
 
 from certree import OptimalTreeClassifier
 from certree.dilemma.head_start import head_start
-from certree.estimators import searches
+from certree.solve import searches
 
 SETS = "bank", "bidding", "occupancy", "page", "raisin", "room", "segment", "wilt"
 ROUNDS = 3

@@ -14,10 +14,10 @@ from scipy.stats import spearmanr
 
 from certree import DilemmaTreeClassifier, _core
 from certree.dilemma.method import Budget, DilemmaMethod
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.targets import training_set
-from certree.exact.coordinator import Coordinator, Limits
-from certree.exact.problem import Problem
+from certree.problems.class_problem import ClassProblem
+from certree.problems.coordinator import Coordinator, Limits
 from certree.search.priorities import Published, Random
 
 DEPTH = 6
@@ -39,7 +39,7 @@ class Run(NamedTuple):
 
 def search(table: Table, priority) -> Run:
     model = DilemmaTreeClassifier()
-    problem = Problem(training_set(model, *table, None, parameters.checked(model)), 0)
+    problem = ClassProblem(training_set(model, *table, None, parameters.checked(model)), 0)
     revisits, started = [], time.perf_counter()
     method = DilemmaMethod(
         problem,

@@ -21,7 +21,7 @@ from common import argument_parser, print_header, print_machine, print_row, read
 from certree import OptimalTreeClassifier, _core
 from certree.cluster.connection import Connection
 from certree.cluster.dispatcher import Dispatcher
-from certree.cluster.residents import Recipe
+from certree.cluster.fit_plugin import Recipe
 
 N_PROBES = 300
 
@@ -126,7 +126,7 @@ def main() -> None:
     )
     for n_workers in arguments.workers:
         virtual = VirtualCluster(n_workers, *costs)
-        with mock.patch("certree.estimators.searches.connect", virtual.connect):
+        with mock.patch("certree.solve.searches.connect", virtual.connect):
             model = OptimalTreeClassifier(arguments.depth, time_limit=None, scheduler="virtual")
             if model.fit(*table).result_.objective != optimum:
                 raise SystemExit(f"{n_workers} workers found another optimum")

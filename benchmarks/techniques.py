@@ -17,8 +17,9 @@ from common import (
 )
 
 from certree import OptimalTreeClassifier
-from certree.exact import interval_method, problem
-from certree.exact.duplicates import Merger
+from certree.exact import interval_method
+from certree.problems import class_problem as problem
+from certree.problems.duplicates import Merger
 
 NEVER = 10**8
 # Only these are large enough for equal rows to be merged.

@@ -8,12 +8,12 @@ rm -rf "$target"
     -C "cmake.define.CERTREE_SANITIZE=$1" -C cmake.build-type=RelWithDebInfo -C install.strip=false
 
 # Greedy growth and routing have no threads, so only the memory sanitizers run them.
-tests="tests/test_search.py tests/test_regression_search.py tests/test_stopping.py"
-tests="$tests tests/test_shortcuts.py tests/test_dilemma_trees.py tests/test_dilemma_estimators.py"
-tests="$tests tests/test_divided_jobs.py tests/test_checkpoints.py tests/test_large_tables.py"
+tests="tests/exact/test_search.py tests/exact/test_regression_search.py tests/solve/test_stopping.py"
+tests="$tests tests/exact/test_shortcuts.py tests/dilemma/test_dilemma_trees.py tests/estimators/test_dilemma_estimators.py"
+tests="$tests tests/exact/test_divided_jobs.py tests/solve/test_checkpoints.py tests/problems/test_large_tables.py"
 if [ "$1" != thread ]; then
-    tests="$tests tests/test_growth.py tests/test_constrained_estimators.py"
-    tests="$tests tests/test_exports.py::test_rows_are_routed_as_by_walking_the_tree"
+    tests="$tests tests/greedy/test_growth.py tests/estimators/test_constrained_estimators.py"
+    tests="$tests tests/export/test_exports.py::test_rows_are_routed_as_by_walking_the_tree"
 fi
 
 # -S keeps the editable install from taking over the import. Python frees little at exit, so

@@ -87,11 +87,11 @@ nb::class_<Bound, Base> searchable(nb::module_& module, const char* name) {
           },
           WithoutGil())
       .def(
-          "tidied", [](const Bound& self, const Node& root) { return tidied(self, root); },
+          "simplify", [](const Bound& self, const Node& root) { return tidied(self, root); },
           WithoutGil())
       .def(
-          "tidy", [](const Bound& self, const Node& root) { return tidy(self, root); },
-          WithoutGil());
+          "simplify_and_flatten",
+          [](const Bound& self, const Node& root) { return tidy(self, root); }, WithoutGil());
 }
 
 }  // namespace
@@ -103,23 +103,23 @@ void bind_objectives(nb::module_& module) {
     return names;
   });
 
-  nb::class_<Family>(module, "Family")
-      .def_ro("split_cost", &Family::split_cost)
-      .def_ro("min_leaf", &Family::min_leaf)
+  nb::class_<ObjectiveBase>(module, "ObjectiveBase")
+      .def_ro("split_cost", &ObjectiveBase::split_cost)
+      .def_ro("min_leaf", &ObjectiveBase::min_leaf)
       .def(
-          "sorter", [](const Family& self) { return Sorter(self.data); }, nb::keep_alive<0, 1>(),
-          WithoutGil())
+          "sorter", [](const ObjectiveBase& self) { return Sorter(self.data); },
+          nb::keep_alive<0, 1>(), WithoutGil())
       // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
       .def("join",
-           [](const Family& self, std::pair<Feature, Rank> cut, const Node& left,
+           [](const ObjectiveBase& self, std::pair<Feature, Rank> cut, const Node& left,
               const Node& right) {
              return make_split(cut.first, cut.second, std::make_shared<Node>(left),
                                std::make_shared<Node>(right), self.split_cost);
            })
       .def(
           "split",
-          [](const Family& self, const Subset& subset, Feature feature, Rank lowest, Rank cut,
-             Rank highest) {
+          [](const ObjectiveBase& self, const Subset& subset, Feature feature, Rank lowest,
+             Rank cut, Rank highest) {
             std::pair<Subset, Subset> sides;
             Splitter splitter(self.data);
             if (lowest == highest || self.min_leaf == 1) {
@@ -132,10 +132,11 @@ void bind_objectives(nb::module_& module) {
           },
           WithoutGil())
       .def(
-          "flatten", [](const Family& self, const Node& root) { return flatten(self.data, root); },
+          "flatten",
+          [](const ObjectiveBase& self, const Node& root) { return flatten(self.data, root); },
           WithoutGil());
 
-  nb::class_<Misclassification, Family>(module, "Misclassification");
+  nb::class_<Misclassification, ObjectiveBase>(module, "Misclassification");
   searchable<Objective, Misclassification>(module, "Objective")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
                     Array<Cost, 1>, Array<bool, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool,
@@ -144,7 +145,7 @@ void bind_objectives(nb::module_& module) {
            "gain_table"_a, "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "shortcuts"_a,
            "kernel"_a);
 
-  nb::class_<SquaredError, Family>(module, "SquaredError");
+  nb::class_<SquaredError, ObjectiveBase>(module, "SquaredError");
   searchable<Regression, SquaredError>(module, "Regression")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<double, 2>,
                     Array<double, 1>, Array<Cost, 1>, nb::object, std::size_t, Cost, Row,

@@ -143,10 +143,10 @@ void bind_search(nb::module_& module) {
       .def_prop_ro("lower_bound", [](const Solution& self) { return self.bounds.overall; })
       .def_prop_ro("bounds_by_root", [](const Solution& self) { return self.bounds.by_root; });
 
-  nb::class_<Premises>(module, "Premises")
-      .def_ro("shape", &Premises::shape)
-      .def_ro("cutoff", &Premises::cutoff)
-      .def_prop_ro("known", [](const Premises& self) { return plain(self.known); });
+  nb::class_<SolveStart>(module, "SolveStart")
+      .def_ro("shape", &SolveStart::shape)
+      .def_ro("cutoff", &SolveStart::cutoff)
+      .def_prop_ro("known", [](const SolveStart& self) { return plain(self.known); });
 
   bind_frontier(module);
 
@@ -166,7 +166,7 @@ void bind_search(nb::module_& module) {
           },
           WithoutGil())
       .def("conclude",
-           [](const Solver& self, const Premises& premises, const Node& tree,
+           [](const Solver& self, const SolveStart& premises, const Node& tree,
               std::vector<Cost> by_root, Cost dearest_sides) {
              return self.conclude(
                  premises, {std::make_shared<Node>(tree), std::move(by_root), dearest_sides});

@@ -10,7 +10,7 @@ namespace certree {
 // What dilemma-first search does to the rows of one node, under any objective.
 class Brancher {
  public:
-  Brancher(const Family& family, StopSignal& stop)
+  Brancher(const ObjectiveBase& family, StopSignal& stop)
       : family(family), splitter(family.data), stop_(stop) {}
   virtual ~Brancher() = default;
 
@@ -39,7 +39,7 @@ class Brancher {
     return std::ranges::min(std::views::iota(fewest, shape.leaves() - fewest + 1), {}, rank_of);
   }
 
-  const Family& family;
+  const ObjectiveBase& family;
   Splitter splitter;
 
  protected:

@@ -37,8 +37,8 @@ inline void discount_repeats(std::span<ScoredCut> cuts, Row rows) {
 // The best cut in each of `parts` equal stretches of each column, scored by the fall in impurity,
 // best first. Ties go to the earlier column and the lower rank. None if it was stopped.
 template <typename Impurity>
-std::vector<ScoredCut> score_cuts(const Family& family, Impurity& impurity, const Subset& subset,
-                                  Row parts, StopSignal& stop) {
+std::vector<ScoredCut> score_cuts(const ObjectiveBase& family, Impurity& impurity,
+                                  const Subset& subset, Row parts, StopSignal& stop) {
   impurity.load(subset.column(0));
   const double base = impurity.base(), weight = impurity.weight();
   const Row stretch = (subset.size() + parts - 1) / parts;

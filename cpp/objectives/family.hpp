@@ -18,7 +18,7 @@ struct Outlook {
 
 // What every objective has: a table, the price of a split, and the fewest rows and ghosts in a
 // leaf.
-struct Family {
+struct ObjectiveBase {
   // Feeds rows to `add`, and calls `visit` with a cut whenever those since the last `clear` are the
   // left side of one that the leaf minimum allows.
   template <typename Add, typename Visit, typename Clear>

@@ -177,7 +177,7 @@ class Variance {
 // Calls `visit` with each allowed cut of a loaded column: its rank, its purity, and how many rows
 // lie at or before it.
 template <typename Impurity>
-void sweep_cuts(const Family& family, Impurity& impurity, Feature feature, Column column,
+void sweep_cuts(const ObjectiveBase& family, Impurity& impurity, Feature feature, Column column,
                 auto visit) {
   if (column.front().rank() == column.back().rank()) return;
   auto sweep = impurity.clear();

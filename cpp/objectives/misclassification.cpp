@@ -23,8 +23,8 @@ const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
 Misclassification::Misclassification(const Dataset& data, const Losses& losses, Cost split_cost,
                                      Row min_leaf, Shortcuts shortcuts, ScanFunction* scan,
                                      ScreenFunction* screen)
-    : Family{data, split_cost, min_leaf, losses.weights,
-             std::ranges::all_of(losses.weights, [](Cost weight) { return weight == 1; })},
+    : ObjectiveBase{data, split_cost, min_leaf, losses.weights,
+                    std::ranges::all_of(losses.weights, [](Cost weight) { return weight == 1; })},
       losses(checked(losses, data, min_leaf)),
       shortcuts(shortcuts),
       scan(scan),

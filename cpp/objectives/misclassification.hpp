@@ -49,7 +49,7 @@ struct Stump {
 
 // The objective: the rows' losses, plus `split_cost` for each split, over the trees that have at
 // least `min_leaf` rows and ghosts in each leaf.
-class Misclassification : public Family {
+class Misclassification : public ObjectiveBase {
  public:
   using Summary = certree::Summary;
 

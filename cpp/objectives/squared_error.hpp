@@ -25,7 +25,7 @@ struct Targets {
 // The objective: the rows' weighted squared errors at the best allowed predictions, plus the cost
 // of splits. A leaf loses its error at its mean, plus its weight times that mean's distance
 // squared.
-class SquaredError : public Family {
+class SquaredError : public ObjectiveBase {
  public:
   // Costs that are closer than this share of them may differ by rounding alone.
   static constexpr double kMargin = 1e-12;
@@ -40,9 +40,9 @@ class SquaredError : public Family {
   };
 
   // Without `distances`, every prediction is allowed.
-  SquaredError(const Family& family, const Targets& targets, Distances distances,
+  SquaredError(const ObjectiveBase& family, const Targets& targets, Distances distances,
                std::size_t cuts_per_question, SquaredScanFunction* scan)
-      : Family(family),
+      : ObjectiveBase(family),
         distances(std::move(distances)),
         cuts_per_question(std::max<std::size_t>(cuts_per_question, 1)),
         scan(scan),

@@ -5,7 +5,7 @@
 
 namespace certree {
 
-void Cuts::list(const Family& objective, Column column) {
+void Cuts::list(const ObjectiveBase& objective, Column column) {
   const Row size = static_cast<Row>(column.size()), min_leaf = objective.min_leaf;
   rows_.resize(size + 2);
   Row* out = rows_.data();
@@ -29,7 +29,7 @@ void Cuts::list(const Family& objective, Column column) {
   weights_.resize(rows_.size());
 }
 
-std::vector<LeftSide> list_levels(const Family& objective, Column column) {
+std::vector<LeftSide> list_levels(const ObjectiveBase& objective, Column column) {
   std::vector<LeftSide> levels;
   for (Row begin = 0, end = 0; begin < column.size(); begin = end) {
     Cost weight = 0;

@@ -12,7 +12,7 @@ namespace certree {
 // the last entry stand for the two cuts that leave one side empty.
 class Cuts {
  public:
-  void list(const Family& objective, Column column);
+  void list(const ObjectiveBase& objective, Column column);
   void shrink() {
     rows_.shrink_to_fit();
     weights_.shrink_to_fit();
@@ -34,6 +34,6 @@ class Cuts {
 };
 
 // The levels of a column that the leaf minimum allows to be split off, heaviest first.
-std::vector<LeftSide> list_levels(const Family& objective, Column column);
+std::vector<LeftSide> list_levels(const ObjectiveBase& objective, Column column);
 
 }  // namespace certree

@@ -4,7 +4,7 @@
 
 namespace certree {
 
-Frontier::Frontier(const Family& objective, const Subset& subset, Shape shape, Cost cutoff,
+Frontier::Frontier(const ObjectiveBase& objective, const Subset& subset, Shape shape, Cost cutoff,
                    const std::vector<Cost>& known_by_root, Bounds below_root)
     : subset_(subset),
       shape_(shape),

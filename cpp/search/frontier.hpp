@@ -59,7 +59,7 @@ class Frontier {
   };
 
   // `below_root` bounds the trees that are one level shallower, on the whole subset.
-  Frontier(const Family& objective, const Subset& subset, Shape shape, Cost cutoff,
+  Frontier(const ObjectiveBase& objective, const Subset& subset, Shape shape, Cost cutoff,
            const std::vector<Cost>& known_by_root, Bounds below_root);
 
   // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.

@@ -39,7 +39,7 @@ class HardRows {
 
 // In its place where every row has a loss, as under squared error.
 struct AllRows {
-  explicit AllRows(const Family&) {}
+  explicit AllRows(const ObjectiveBase&) {}
   const Subset& rows_for(const Subset& subset, RankCut, Cost) const { return subset; }
   bool learn_from(const Node&) const { return false; }
 };

@@ -46,7 +46,7 @@ class RootScreen {
 
 // In its place under squared error, where counts bound nothing.
 struct NoScreen {
-  NoScreen(const Family&, StopSignal&) {}
+  NoScreen(const ObjectiveBase&, StopSignal&) {}
   std::uint64_t scans() const { return 0; }
 };
 

@@ -29,10 +29,10 @@ class SolverWith final : public Solver {
     solution.tree = complete(objective_, subset, solution.tree);
     return solution;
   }
-  Premises premises(const Subset& subset, Shape shape, Cost cutoff, Bounds known) const override {
+  SolveStart premises(const Subset& subset, Shape shape, Cost cutoff, Bounds known) const override {
     return premises_of(objective_.summarize(subset.column(0)), shape, cutoff, std::move(known));
   }
-  Solution conclude(Premises premises, RootSearch found) const override;
+  Solution conclude(SolveStart premises, RootSearch found) const override;
   Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
                          const std::vector<Cost>& known_by_root) override;
   CutOutcome run(const Subset& subset, const CutJob& job) override;
@@ -49,7 +49,7 @@ class SolverWith final : public Solver {
     std::conditional_t<std::is_same_v<Objective, Misclassification>, HardRows, AllRows> hard;
   };
 
-  Premises premises_of(const Summary& summary, Shape shape, Cost cutoff, Bounds known) const;
+  SolveStart premises_of(const Summary& summary, Shape shape, Cost cutoff, Bounds known) const;
   // Its tree may be a sketch, as most trees are never needed in full.
   Solution sketch(const Subset& subset, Shape shape, Cost cutoff, Bounds known);
   RootSearch search_roots(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
@@ -66,8 +66,8 @@ class SolverWith final : public Solver {
 };
 
 template <typename PassType>
-Premises SolverWith<PassType>::premises_of(const Summary& summary, Shape shape, Cost cutoff,
-                                           Bounds known) const {
+SolveStart SolverWith<PassType>::premises_of(const Summary& summary, Shape shape, Cost cutoff,
+                                             Bounds known) const {
   known.overall = std::max(known.overall, objective_.floor(summary, shape));
   for (Cost& bound : known.by_root) bound = std::max(bound, known.overall);
   cutoff = std::min(cutoff, summary.leaf_cost());
@@ -85,7 +85,7 @@ template <typename PassType>
 Solution SolverWith<PassType>::sketch(const Subset& subset, Shape shape, Cost cutoff,
                                       Bounds known) {
   const Summary summary = objective_.summarize(subset.column(0));
-  Premises start = premises_of(summary, shape, cutoff, std::move(known));
+  SolveStart start = premises_of(summary, shape, cutoff, std::move(known));
   if (start.known.overall >= start.cutoff || stop_.stopped()) {
     return {std::move(start.known), make_leaf(start.leaf_cost)};
   }
@@ -94,7 +94,7 @@ Solution SolverWith<PassType>::sketch(const Subset& subset, Shape shape, Cost cu
 }
 
 template <typename PassType>
-Solution SolverWith<PassType>::conclude(Premises premises, RootSearch found) const {
+Solution SolverWith<PassType>::conclude(SolveStart premises, RootSearch found) const {
   auto& [shape, cutoff, leaf_cost, deeper_bound, known] = premises;
   const Cost split_cost = objective_.split_cost;
   const Cost overall = std::min({std::ranges::min(found.by_root), leaf_cost, deeper_bound});

@@ -8,7 +8,7 @@
 namespace certree {
 
 // What a solve knows before it tries a cut.
-struct Premises {
+struct SolveStart {
   Shape shape;  // without the levels that the cutoff cannot pay for
   Cost cutoff, leaf_cost;
   Cost deeper_bound;  // on the trees that have those levels
@@ -24,8 +24,9 @@ class Solver {
   virtual Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known) = 0;
 
   // The first and the last step of a solve, for a caller that runs its frontier's jobs elsewhere.
-  virtual Premises premises(const Subset& subset, Shape shape, Cost cutoff, Bounds known) const = 0;
-  virtual Solution conclude(Premises premises, RootSearch found) const = 0;
+  virtual SolveStart premises(const Subset& subset, Shape shape, Cost cutoff,
+                              Bounds known) const = 0;
+  virtual Solution conclude(SolveStart premises, RootSearch found) const = 0;
 
   // The subset must outlive the frontier.
   virtual Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
     from certree.estimators.optimal_regressor import OptimalTreeRegressor
     from certree.estimators.optimal_regressor_cv import OptimalTreeRegressorCV
-    from certree.result import SearchResult
+    from certree.model.result import SearchResult
 
 __version__ = "0.1.0"
 __all__ = [

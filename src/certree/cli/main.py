@@ -234,6 +234,7 @@ def fit(
     total_row: TotalRow = None,
 ) -> None:
     """Prove a tree optimal, improve a deep one, or grow a greedy tree or a forest."""
+    from certree.cli.cost_flags import numbers_in, parse_class_weight, parse_cost_matrix
     from certree.cli.fit import Plan, fit_and_report
     from certree.cli.learners import (
         choose_learner,
@@ -245,7 +246,6 @@ def fit(
     from certree.cli.output import check_destination
     from certree.cli.reading.content import read_rules
     from certree.cli.reading.options import ReadOptions
-    from certree.cli.stakes import numbers_in, parse_class_weight, parse_cost_matrix
     from certree.cli.training_table import read_training_table
 
     check_destination(out, data, *rules or ())

@@ -17,7 +17,7 @@ from certree.cli.cart import encode_for_cart
 from certree.cli.training_table import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
 from certree.constraints.goals import losses
-from certree.export.claims import LOSS_NAMES
+from certree.export.result_wording import LOSS_NAMES
 from certree.export.wording import inert
 
 Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor

@@ -10,6 +10,7 @@ from certree import (
     OptimalTreeRegressor,
     OptimalTreeRegressorCV,
 )
+from certree.cli.cost_flags import describe_costs
 from certree.cli.regression import (
     Constrained,
     Regressor,
@@ -17,8 +18,7 @@ from certree.cli.regression import (
     about_rules,
     describe_constrained,
 )
-from certree.cli.stakes import describe_costs
-from certree.export.claims import meaning_of_objective, optimality
+from certree.export.result_wording import meaning_of_objective, optimality
 from certree.export.wording import inert
 
 Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV | DilemmaTreeClassifier

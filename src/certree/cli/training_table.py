@@ -21,8 +21,8 @@ from certree.cli.reading.numbers import missing_numbers
 from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.sheet import read_grid
 from certree.cli.reading.typed import Typed, read_column, settle
-from certree.columns import READINGS
 from certree.export.wording import counted, listed
+from certree.model.columns import READINGS
 from certree.table.parallel import by_column
 
 _ADVICE = (

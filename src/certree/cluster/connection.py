@@ -16,7 +16,7 @@ from typing import Any
 from distributed import Client, KilledWorker
 from distributed.comm.addressing import get_address_host
 
-from certree.cluster.residents import Recipe, Resident, run_batch
+from certree.cluster.fit_plugin import FitPlugin, Recipe, run_batch
 from certree.errors import SolverError
 
 _CONNECT_SECONDS = 10.0
@@ -103,7 +103,7 @@ class Connection:
             self._client = client
             self._has_answered.set()
             try:
-                await client.register_plugin(Resident(recipe), name=self._name)
+                await client.register_plugin(FitPlugin(recipe), name=self._name)
                 await self._watch()
             finally:
                 for fetch in self._fetches:

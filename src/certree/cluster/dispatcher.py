@@ -13,7 +13,7 @@ from certree.errors import SolverError, needs_extra
 
 if TYPE_CHECKING:
     from certree.cluster.connection import Connection
-    from certree.cluster.residents import Recipe
+    from certree.cluster.fit_plugin import Recipe
 
 # What a batch costs this process and the scheduler, which handle one at a time.
 _DEALING_SECONDS = 0.01

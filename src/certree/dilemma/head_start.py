@@ -2,8 +2,8 @@
 
 from certree import _core
 from certree.dilemma.method import Budget, DilemmaMethod
-from certree.exact.incumbent import Incumbent
 from certree.exact.interval_method import AnyProblem
+from certree.problems.incumbent import Incumbent
 
 # For each mistake that it must prove, until those are many, a proof at depth 4 takes some 7 to 50
 # times the work of the warm start's first round. Each further level multiplies that.

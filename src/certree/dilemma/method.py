@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from certree import _core
+from certree.dilemma.node_evaluator import NodeEvaluator, Tools
 from certree.dilemma.priority import ByPromise
 from certree.dilemma.subtrees import Subtree
-from certree.dilemma.workshop import Tools, Workshop
-from certree.exact.incumbent import Incumbent
 from certree.exact.interval_method import AnyProblem, cart_tree
-from certree.exact.problem import Problem
+from certree.problems.class_problem import ClassProblem
+from certree.problems.incumbent import Incumbent
 from certree.search.engine import Engine, Priority, Revisit
 from certree.search.sequential import MAX_STATES
 
@@ -52,7 +52,7 @@ class DilemmaMethod:
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
         yield self._tools(stop).brancher.greedy(self._problem.all_rows, self._shape)
-        if isinstance(self._problem, Problem) and self.budget.iterations:
+        if isinstance(self._problem, ClassProblem) and self.budget.iterations:
             yield cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:
@@ -66,7 +66,7 @@ class DilemmaMethod:
 
     def iterate(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> Iterator[int]:
         """Gives the work so far before each iteration. The first is the descent from the root."""
-        shop = Workshop(self._tools(stop), self._problem.all_rows)
+        shop = NodeEvaluator(self._tools(stop), self._problem.all_rows)
         root, engine = Subtree(shop, shop.root, self._shape), None
         while not (best.is_settled or stop.stopped or self.statistics["exhausted"]):
             yield shop.work

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from certree._core import Node, Shape
-from certree.dilemma.workshop import Cut, Place, Workshop
+from certree.dilemma.node_evaluator import Cut, NodeEvaluator, Place
 
 _CUTS_PER_COLUMN = 8
 # Scored cuts are fetched this many at a time, which bounds the memory of a state.
@@ -40,7 +40,7 @@ Scored = Iterator[tuple[Branching | Solve, float]]
 class Subtree:
     __slots__ = "_bound", "_cutoff", "_leaf", "_shop", "_unsolved", "floor", "place", "shape"
 
-    def __init__(self, shop: Workshop, place: Place, shape: Shape) -> None:
+    def __init__(self, shop: NodeEvaluator, place: Place, shape: Shape) -> None:
         self._shop, self.place, self.shape = shop, place, shape
         self._leaf, self.floor = shop.outlook(place, shape)
         self._cutoff = self._leaf.cost

@@ -11,14 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from certree.constraints.goals import Criterion, Means
 from certree.constraints.parser import quoted
 from certree.errors import despite_ctrl_c
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
-from certree.estimators.growth_plan import growth_plan
 from certree.estimators.regression_inputs import regression_set
-from certree.export.subject import Values
 from certree.greedy.forest import grow_trees
-from certree.tree import ValueTree
+from certree.model.predictor import Values
+from certree.model.tree import ValueTree
+from certree.solve.growth_plan import growth_plan
 
 
 class ConstrainedForestRegressor(ConstrainedRegressor):
@@ -171,10 +171,10 @@ min_samples_leaf, max_features, categorical_features
             model.n_cuts_solved_ = self.n_cuts_solved_
         return models
 
-    def _subject(self) -> Values:
-        return replace(super()._subject(), is_forest=True)
+    def _predictor(self) -> Values:
+        return replace(super()._predictor(), is_forest=True)
 
-    def _subject_to_run(self) -> Values:
+    def _predictor_to_run(self) -> Values:
         rules = self._bound_rules()
         for place, text in enumerate(rules.texts):
             if not rules.feasible_set(rules=[place]).is_convex:
@@ -183,7 +183,7 @@ min_samples_leaf, max_features, categorical_features
                     f"{quoted(text)}, and mending that takes a solver. Deploy the saved model, or "
                     "export a single tree"
                 )
-        return self._subject()
+        return self._predictor()
 
     def _fitted_trees(self) -> list[ValueTree]:
         check_is_fitted(self)

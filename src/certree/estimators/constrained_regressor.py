@@ -7,14 +7,14 @@ from typing import Any, Self
 
 from sklearn.utils import Tags
 
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.regression_inputs import outputs_of
 from certree.estimators.rule_bound import RuleBound
 from certree.greedy.plan import Plan
+from certree.model.tree import ValueTree
 from certree.model_file import SavedRegressor
-from certree.progress import status_line
+from certree.solve.progress import status_line
 from certree.table.float32 import noting_fine_thresholds
-from certree.tree import ValueTree
 
 
 class ConstrainedRegressor(RuleBound):

@@ -7,12 +7,12 @@ from sklearn.utils import check_random_state
 
 from certree.constraints.goals import Criterion
 from certree.errors import despite_ctrl_c
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
-from certree.estimators.growth_plan import growth_plan
 from certree.estimators.regression_inputs import regression_set
 from certree.estimators.regressor import TreeRegressor
 from certree.greedy.growth import Growth
+from certree.solve.growth_plan import growth_plan
 
 
 class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):

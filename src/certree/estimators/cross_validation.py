@@ -21,14 +21,14 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.scoring import HeldOutScorer
-from certree.estimators.searches import announce_stop
 from certree.estimators.tuning import Data, Fold, Scorer, candidates, run_trials
-from certree.exact.coordinator import Outcome
-from certree.export.account import Account
 from certree.export.trials import TRIALS_HEADING, trial_line, trials_table
-from certree.trials import Trial, best_trial, results_table
+from certree.model.fit_record import FitRecord
+from certree.model.trials import Trial, best_trial, results_table
+from certree.problems.coordinator import Outcome
+from certree.solve.searches import announce_stop
 
 # The rest of the time limit is kept for the last fit.
 _SHARE_FOR_FOLDS = 0.75
@@ -142,9 +142,9 @@ class CrossValidated(BaseEstimator):
 
         return HeldOutScorer(self.scoring, model_of, X, data, sample_weight, routed)
 
-    def _account(self) -> Account:
-        account: Account = super()._account()
-        return replace(account, settings=self._settings | self.best_params_, trials=self._trials)
+    def _record(self) -> FitRecord:
+        record: FitRecord = super()._record()
+        return replace(record, settings=self._settings | self.best_params_, trials=self._trials)
 
     def _to_saved(self) -> Any:
         return replace(super()._to_saved(), trials=self._trials)

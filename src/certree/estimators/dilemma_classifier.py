@@ -3,12 +3,12 @@
 import time
 from typing import Any, Self
 
-from certree.estimators import parameters
-from certree.estimators.searches import improve_classifier
+from certree.estimators import options as parameters
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
-from certree.exact.coordinator import Outcome
-from certree.tree import ClassTree
+from certree.model.tree import ClassTree
+from certree.problems.coordinator import Outcome
+from certree.solve.searches import improve_classifier
 
 
 class DilemmaTreeClassifier(TreeClassifier):

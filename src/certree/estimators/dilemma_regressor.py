@@ -4,11 +4,11 @@ import time
 from functools import partial
 from typing import Any, Self
 
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.regression_inputs import regression_set
 from certree.estimators.regressor import SearchedRegressor
-from certree.estimators.searches import improve_regressor
 from certree.model_file import SavedRegressor
+from certree.solve.searches import improve_regressor
 
 
 class DilemmaTreeRegressor(SearchedRegressor):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from sklearn.base import BaseEstimator
 
 from certree.estimators.inputs import new_features
-from certree.export.account import Account
-from certree.export.subject import Subject
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Predictor
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +23,7 @@ class ModelExports(BaseEstimator):
         """
         from certree.export.page import to_html
 
-        return to_html(self._subject(), self._account(), title, max_depth)
+        return to_html(self._predictor(), self._record(), title, max_depth)
 
     def to_python(self) -> str:
         """The source of a function `predict(row)` that needs only the standard library.
@@ -32,7 +32,7 @@ class ModelExports(BaseEstimator):
         """
         from certree.export.python import to_python
 
-        return to_python(self._subject_to_run())
+        return to_python(self._predictor_to_run())
 
     def to_sklearn(self) -> Any:
         """The same model as a fitted scikit-learn tree or forest, for `plot_tree` and SHAP.
@@ -44,8 +44,8 @@ class ModelExports(BaseEstimator):
         """
         from certree.export.scikit_learn import to_sklearn
 
-        subject = self._subject_to_run().without_private_levels()  # as it may be pickled
-        return to_sklearn(subject, partial(new_features, type(self), subject.columns))
+        predictor = self._predictor_to_run().without_private_levels()  # as it may be pickled
+        return to_sklearn(predictor, partial(new_features, type(self), predictor.columns))
 
     def to_onnx(self) -> "ModelProto":
         """The model as an ONNX graph. Needs the extra "certree[onnx]".
@@ -55,7 +55,7 @@ class ModelExports(BaseEstimator):
         """
         from certree.export.onnx import to_onnx
 
-        return to_onnx(self._subject_to_run())
+        return to_onnx(self._predictor_to_run())
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
@@ -70,16 +70,16 @@ class ModelExports(BaseEstimator):
     def _notebook_view(self) -> str:
         from certree.export.page import notebook_view
 
-        return notebook_view(self._subject(), self._account())
+        return notebook_view(self._predictor(), self._record())
 
-    def _subject(self) -> Subject:
+    def _predictor(self) -> Predictor:
         raise NotImplementedError
 
-    def _subject_to_run(self) -> Subject:
+    def _predictor_to_run(self) -> Predictor:
         """For the formats that must give the answers of `predict`."""
-        return self._subject()
+        return self._predictor()
 
-    def _account(self) -> Account:
+    def _record(self) -> FitRecord:
         raise NotImplementedError
 
 
@@ -88,26 +88,26 @@ class TreeExports(ModelExports):
         """The tree as indented rules, with exact thresholds and training row counts."""
         from certree.export.text import to_text
 
-        return to_text(self._subject())
+        return to_text(self._predictor())
 
     def to_sql(self) -> str:
         """A SQL `CASE` expression for each target, with the same answers as `predict`."""
         from certree.export.sql import to_sql
 
-        return to_sql(self._subject())
+        return to_sql(self._predictor())
 
     def to_svg(self, *, max_depth: int | None = None) -> str:
         """A picture of the tree, down to `max_depth` or else as far as 128 branches reach."""
         from certree.export.pictures.layout import tree_picture
         from certree.export.pictures.svg import to_svg
 
-        return to_svg(tree_picture(self._subject(), max_depth))
+        return to_svg(tree_picture(self._predictor(), max_depth))
 
     def to_dot(self, *, max_depth: int | None = None) -> str:
         """The tree in Graphviz's DOT language. `max_depth` is as in `to_svg`."""
         from certree.export.pictures.dot import to_dot
 
-        return to_dot(self._subject(), max_depth)
+        return to_dot(self._predictor(), max_depth)
 
     def plot(self, ax: "Axes | None" = None, *, max_depth: int | None = None) -> "Axes":
         """Draws what `to_svg` does with matplotlib. Needs the extra "certree[plot]".
@@ -117,4 +117,4 @@ class TreeExports(ModelExports):
         from certree.export.pictures.layout import tree_picture
         from certree.export.pictures.plot import plot
 
-        return plot(tree_picture(self._subject(), max_depth), ax)
+        return plot(tree_picture(self._predictor(), max_depth), ax)

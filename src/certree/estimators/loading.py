@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, get_args
 from sklearn.base import is_classifier
 
 from certree.errors import ModelFileError
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.constrained_forest import ConstrainedForestRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
 from certree.estimators.dilemma_classifier import DilemmaTreeClassifier

@@ -5,14 +5,14 @@ import time
 from functools import partial
 from typing import Any, Self
 
-from certree.estimators import parameters
-from certree.estimators.resuming import termination_deferred
-from certree.estimators.searches import announce_stop, find_tree
+from certree.estimators import options as parameters
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
-from certree.exact.coordinator import Outcome
+from certree.model.tree import ClassTree
+from certree.problems.coordinator import Outcome
+from certree.solve.resuming import termination_deferred
+from certree.solve.searches import announce_stop, find_tree
 from certree.table.training_set import TrainingSet
-from certree.tree import ClassTree
 
 
 class OptimalTreeClassifier(TreeClassifier):

@@ -5,12 +5,12 @@ import time
 from functools import partial
 from typing import Any, Self
 
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.regression_inputs import regression_set
 from certree.estimators.regressor import SearchedRegressor
-from certree.estimators.resuming import termination_deferred
 from certree.estimators.rule_bound import RuleBound
-from certree.estimators.searches import announce_stop, find_regression_tree
+from certree.solve.resuming import termination_deferred
+from certree.solve.searches import announce_stop, find_regression_tree
 
 
 class OptimalTreeRegressor(RuleBound, SearchedRegressor):

@@ -15,7 +15,7 @@ from certree.constraints.rules import Constraints, bind, names_of
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import labels_of_frame, target_columns
 from certree.estimators.weights import in_range, sample_weights
-from certree.outputs import Outputs
+from certree.model.outputs import Outputs
 from certree.table.training_set import RegressionSet
 
 

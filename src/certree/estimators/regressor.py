@@ -10,19 +10,19 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
-from certree.columns import Columns, counts_columns
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.regression_inputs import RuledSet, numeric_targets, outputs_of
 from certree.estimators.table_model import SingleTree, TableModel
 from certree.estimators.target_columns import labels_of_frame
 from certree.estimators.weights import sample_weights
-from certree.exact.coordinator import Outcome
-from certree.export.account import Account
-from certree.export.subject import Values
+from certree.model.columns import Columns, counts_columns
+from certree.model.fit_record import FitRecord
+from certree.model.outputs import Outputs
+from certree.model.predictor import Values
+from certree.model.tree import ValueTree
 from certree.model_file import SavedRegressor
-from certree.outputs import Outputs
+from certree.problems.coordinator import Outcome
 from certree.table.float32 import noting_fine_thresholds
-from certree.tree import ValueTree
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, TableModel):
@@ -53,13 +53,13 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel):
         check_is_fitted(self)
         return self._outputs
 
-    def _subject(self) -> Values:
+    def _predictor(self) -> Values:
         names = self.target_names_
         criterion = self._settings.get("criterion", "squared_error")
         return Values(self._trees, self._columns, names, criterion)
 
-    def _account(self) -> Account:
-        return replace(super()._account(), outputs=self._outputs)
+    def _record(self) -> FitRecord:
+        return replace(super()._record(), outputs=self._outputs)
 
     def _shaped(self, predictions: NDArray[np.float64]) -> NDArray[np.float64]:
         return predictions[:, 0] if self.n_outputs_ == 1 else predictions

@@ -5,8 +5,8 @@ from typing import Self
 from certree.constraints.bound_rules import BoundRules
 from certree.constraints.rules import Constraints, bind
 from certree.estimators.regressor import Regressor
+from certree.model.outputs import Outputs
 from certree.model_file import SavedRegressor
-from certree.outputs import Outputs
 
 
 class RuleBound(Regressor):

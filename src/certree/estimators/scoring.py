@@ -14,7 +14,7 @@ from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _check_method_params
 
 from certree.estimators.tuning import Data, UndefinedScoreError
-from certree.exact.coordinator import Outcome
+from certree.problems.coordinator import Outcome
 from certree.table.training_set import TrainingSet
 
 

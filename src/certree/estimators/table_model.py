@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from certree.columns import Columns, Level
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.exports import ModelExports, TreeExports
 from certree.estimators.inputs import new_features
-from certree.export.account import Account
-from certree.export.claims import splits_covered
-from certree.export.subject import used_columns
+from certree.export.result_wording import splits_covered
+from certree.model.columns import Columns, Level
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import used_columns
+from certree.model.tree import ClassTree, ValueTree
 from certree.model_file import write_model
-from certree.tree import ClassTree, ValueTree
 
 
 class TableModel(ModelExports):
@@ -36,7 +36,7 @@ class TableModel(ModelExports):
     @property
     def used_features_(self) -> list[int]:
         """The positions of the features that some split uses."""
-        return used_columns(self._subject().trees)
+        return used_columns(self._predictor().trees)
 
     @property
     def columns_(self) -> Columns:
@@ -67,8 +67,8 @@ class TableModel(ModelExports):
         check_is_fitted(self)
         return new_features(type(self), self._columns, X)
 
-    def _account(self) -> Account:
-        return Account(
+    def _record(self) -> FitRecord:
+        return FitRecord(
             estimator=self._saved_as,
             settings=self._settings,
             importances=self.feature_importances_,

@@ -15,8 +15,8 @@ from certree.constraints.rules import names_of
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import target_columns
 from certree.estimators.weights import in_range, sample_weights
+from certree.model.tree import MAX_CLASSES
 from certree.table.training_set import TrainingSet
-from certree.tree import MAX_CLASSES
 
 
 def training_set(

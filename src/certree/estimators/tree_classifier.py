@@ -8,16 +8,16 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from certree.estimators import parameters
+from certree.estimators import options as parameters
 from certree.estimators.table_model import SingleTree
 from certree.estimators.targets import class_labels, costs_among
 from certree.estimators.weights import sample_weights
-from certree.export.subject import Classes
+from certree.model.predictor import Classes
+from certree.model.result import SearchResult
+from certree.model.tree import ClassTree
 from certree.model_file import SavedClassifier
-from certree.result import SearchResult
 from certree.table.float32 import noting_fine_thresholds
 from certree.table.training_set import TrainingSet
-from certree.tree import ClassTree
 
 
 class TreeClassifier(ClassifierMixin, SingleTree):
@@ -42,7 +42,7 @@ class TreeClassifier(ClassifierMixin, SingleTree):
         """Whether a training row had a weight other than 0 or 1, its class's weight included."""
         return self._fitted_tree().is_weighted
 
-    def _subject(self) -> Classes:
+    def _predictor(self) -> Classes:
         return Classes(self._fitted_tree(), self._columns, self.classes_, self._target_name)
 
     def _to_saved(self) -> SavedClassifier:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.exact.coordinator import Outcome
+from certree.model.trials import Trial
+from certree.problems.coordinator import Outcome
 from certree.table.training_set import RegressionSet, TrainingSet
-from certree.trials import Trial
 
 # The default penalties, as shares of a single leaf's loss.
 _PENALTY_SHARES = (0.1, 0.03, 0.01, 0.003, 0.001, 0)

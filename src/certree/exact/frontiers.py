@@ -33,7 +33,7 @@ State = dict[str, Any]  # as JSON can hold it
 
 
 @dataclass
-class Desk:
+class FrontierContext:
     """What the frontiers of one search share."""
 
     objective: "_core.Searchable"
@@ -76,12 +76,12 @@ class Frontier(Protocol):
 
 
 def open_frontier(
-    desk: Desk, part: Part, shape: _core.Shape, tree: _core.Node, floor: float
+    context: FrontierContext, part: Part, shape: _core.Shape, tree: _core.Node, floor: float
 ) -> Frontier:
     floors = [floor] * part.rows.features
     if shape.depth <= 2:
-        return _FeatureFrontier(part, shape, tree, floors, desk.count_workers())
-    return _CutFrontier(desk, part, shape, tree, floors, math.inf)
+        return _FeatureFrontier(part, shape, tree, floors, context.count_workers())
+    return _CutFrontier(context, part, shape, tree, floors, math.inf)
 
 
 class _FeatureFrontier:
@@ -120,36 +120,36 @@ class _CutFrontier:
 
     def __init__(
         self,
-        desk: Desk,
+        context: FrontierContext,
         part: Part,
         shape: _core.Shape,
         tree: _core.Node,
         floors: list[float],
         cutoff: float,
     ) -> None:
-        self._desk, self._part, self._shape, self.tree = desk, part, shape, tree
+        self._context, self._part, self._shape, self.tree = context, part, shape, tree
         self._cutoff = cutoff
-        self._intervals = desk.solver.open_frontier(part.rows, shape, cutoff, floors)
+        self._intervals = context.solver.open_frontier(part.rows, shape, cutoff, floors)
         self._divided: list[_DividedJob] = []
         self._n_in_flight = 0
         self._dearest_sides = 0.0
 
     def take(self, cutoff: float) -> Task | None:
-        while not self._desk.stop.stopped:
+        while not self._context.stop.stopped:
             for divided in list(self._divided):
                 if task := divided.take():
                     return task
                 # After a stop, what looks finished may be cut short.
-                if divided.outcome and not self._desk.stop.stopped:
+                if divided.outcome and not self._context.stop.stopped:
                     self._divided.remove(divided)
                     self.report(divided.job, divided.outcome, is_whole=True)
             self._cutoff = min(self._cutoff, cutoff, self.tree.cost)
             if (fields := self._intervals.take(self._cutoff)) is None:
                 break
             self._n_in_flight += 1
-            if not self._desk.should_divide(self._part.rows, self._shape):
+            if not self._context.should_divide(self._part.rows, self._shape):
                 return Task(self._part, CutJob(*fields), self)
-            self._divided.append(_DividedJob(self._desk, self._part, CutJob(*fields)))
+            self._divided.append(_DividedJob(self._context, self._part, CutJob(*fields)))
         return None
 
     def report(self, job: CutJob, outcome: Outcome, is_whole: bool) -> None:
@@ -162,12 +162,12 @@ class _CutFrontier:
     def lower_bound(self) -> float:
         return self._intervals.lower_bound()
 
-    def solution(self, premises: _core.Premises) -> _core.Solution | None:
+    def solution(self, premises: _core.SolveStart) -> _core.Solution | None:
         """Once `take` has nothing left, and if no job is in flight."""
         if self._n_in_flight:
             return None
         by_root = self._intervals.bounds_by_root()
-        return self._desk.solver.conclude(premises, self.tree, by_root, self._dearest_sides)
+        return self._context.solver.conclude(premises, self.tree, by_root, self._dearest_sides)
 
     def state(self) -> State:
         intervals, settled = self._intervals.open_gaps(self._cutoff, _MOST_ROOTS_SAVED)
@@ -180,13 +180,13 @@ class _CutFrontier:
         }
 
     def resume(self, state: State) -> None:
-        self.tree = _cheaper(self.tree, native_tree(self._desk.objective, state["tree"]))
+        self.tree = _cheaper(self.tree, native_tree(self._context.objective, state["tree"]))
         self._dearest_sides = state["dearest_sides"]
         jobs = [CutJob(*saved["job"]) for saved in state["divided"]]
         self._intervals.resume(state["intervals"], state["settled"], [job.id for job in jobs])
         self._n_in_flight = len(jobs)
         self._divided = [
-            _DividedJob(self._desk, self._part, job, saved)
+            _DividedJob(self._context, self._part, job, saved)
             for job, saved in zip(jobs, state["divided"], strict=True)
         ]
 
@@ -195,18 +195,22 @@ class _Side:
     """One solve, as a frontier. One that is shallow, or closed by its bounds, is done at once."""
 
     def __init__(
-        self, desk: Desk, part: Part, task: tuple[int, int, float, Bounds], saved: State | None
+        self,
+        context: FrontierContext,
+        part: Part,
+        task: tuple[int, int, float, Bounds],
+        saved: State | None,
     ) -> None:
         depth, leaves, cutoff, (overall, by_root) = task
-        shape, solver = _core.Shape(depth, leaves), desk.solver
+        shape, solver = _core.Shape(depth, leaves), context.solver
         self._premises = start = solver.premises(part.rows, shape, cutoff, (overall, by_root))
         self.frontier: _CutFrontier | None = None
         self.solution: _core.Solution | None = None
         if start.shape.depth <= 2 or start.known[0] >= start.cutoff:
             self.solution = solver.solve(part.rows, shape, cutoff, by_root, overall)
             return
-        tree = desk.objective.grow_greedy(part.rows, start.shape, desk.stop, 0)
-        self.frontier = _CutFrontier(desk, part, start.shape, tree, start.known[1], start.cutoff)
+        tree = context.objective.grow_greedy(part.rows, start.shape, context.stop, 0)
+        self.frontier = _CutFrontier(context, part, start.shape, tree, start.known[1], start.cutoff)
         if saved:
             self.frontier.resume(saved)
 
@@ -221,10 +225,12 @@ class _Side:
 class _DividedJob:
     """Does what the core's `run` does, with the two sides' own jobs left to the workers."""
 
-    def __init__(self, desk: Desk, part: Part, job: CutJob, saved: State | None = None) -> None:
-        self._desk, self._part, self.job = desk, part, job
+    def __init__(
+        self, context: FrontierContext, part: Part, job: CutJob, saved: State | None = None
+    ) -> None:
+        self._context, self._part, self.job = context, part, job
         self.outcome: Outcome | None = None
-        desk.cells_held += part.rows.size * part.rows.features
+        context.cells_held += part.rows.size * part.rows.features
         # Trees may owe their leaf sizes to ghosts, so such a cut is then solved again by itself.
         self._with_ghosts: list[Bounds] | None = saved["with_ghosts"] if saved else None
         self._open(saved["sides"] if saved else [None, None])
@@ -234,9 +240,9 @@ class _DividedJob:
         left, right = self._sides
         if task := left.take() or right.take():
             return task
-        if not (left.solution and right.solution) or self._desk.stop.stopped:
+        if not (left.solution and right.solution) or self._context.stop.stopped:
             return None
-        job, objective = self.job, self._desk.objective
+        job, objective = self.job, self._context.objective
         solutions = left.solution, right.solution
         bounds = [(one.lower_bound, one.bounds_by_root) for one in solutions]
         sides_bound = bounds[0][0] + bounds[1][0]
@@ -250,7 +256,7 @@ class _DividedJob:
             tree = objective.join((job.feature, job.rank), left.solution.tree, right.solution.tree)
         on_left, on_right = self._with_ghosts or bounds
         self.outcome = Outcome(on_left, on_right, objective.split_cost + sides_bound, tree)
-        self._desk.cells_held -= self._part.rows.size * self._part.rows.features
+        self._context.cells_held -= self._part.rows.size * self._part.rows.features
         return None
 
     def state(self) -> State:
@@ -267,8 +273,8 @@ class _DividedJob:
                 left=(*job.left[:2], job.sides_cutoff - right[0], left),
                 right=(*job.right[:2], job.sides_cutoff, right),
             )
-        parts = self._part.sides(self._desk.objective, job.cut)
-        self._sides = list(map(_Side, [self._desk] * 2, parts, (job.left, job.right), saved))
+        parts = self._part.sides(self._context.objective, job.cut)
+        self._sides = list(map(_Side, [self._context] * 2, parts, (job.left, job.right), saved))
 
 
 def _cheaper(held: _core.Node, challenger: _core.Node | None) -> _core.Node:

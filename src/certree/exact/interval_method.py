@@ -5,16 +5,16 @@ from contextlib import nullcontext
 
 from certree import _core
 from certree.checkpoint import Checkpoint
-from certree.exact.coordinator import Limits
 from certree.exact.frontiers import State
-from certree.exact.incumbent import Incumbent
 from certree.exact.jobs import Part, native_tree, plain_tree
 from certree.exact.open_search import Executor
-from certree.exact.problem import Problem
-from certree.exact.regression_problem import RegressionProblem
 from certree.exact.searcher import Searcher
 from certree.exact.threads import ThreadExecutor
 from certree.exact.warm_start import warm_start
+from certree.problems.class_problem import ClassProblem
+from certree.problems.coordinator import Limits
+from certree.problems.incumbent import Incumbent
+from certree.problems.squared_error_problem import SquaredErrorProblem
 
 # Table cells that the first greedy tree may visit to try the splits that tie with CART's choice.
 _TIE_ALLOWANCE = 2**23
@@ -23,7 +23,7 @@ _DEEP = 4
 # takes about a second.
 _BRIEF_WORK = 5 * 10**7
 
-AnyProblem = Problem | RegressionProblem
+AnyProblem = ClassProblem | SquaredErrorProblem
 # Improves the best tree before a proof. It is told the scans so far, per worker.
 HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
 # A number of threads, or what makes an executor for a cluster.
@@ -37,7 +37,7 @@ def cart_tree(problem: AnyProblem, shape: _core.Shape, stop: _core.StopSignal) -
 
 def is_brief_proof(problem: AnyProblem, shape: _core.Shape, limits: Limits) -> bool:
     """A warm start only delays such a proof. A search that may stop short of one needs its tree."""
-    if shape.depth != 3 or not isinstance(problem, Problem) or limits.gap > 0:
+    if shape.depth != 3 or not isinstance(problem, ClassProblem) or limits.gap > 0:
         return False
     work = problem.all_rows.size * problem.all_rows.features**3
     return bool(work <= _BRIEF_WORK * min(1, limits.seconds / 10))
@@ -68,7 +68,7 @@ class IntervalMethod:
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
         if saved := self._saved_tree("tree"):
-            yield self._problem.objective.tidied(saved)  # which is what the last fit returned
+            yield self._problem.objective.simplify(saved)  # which is what the last fit returned
         if self._height == 2:  # where Ctrl-C may have cut the first tree short
             yield self._first_tree or cart_tree(self._problem, self._shape, stop)
 
@@ -99,7 +99,7 @@ class IntervalMethod:
         self.statistics = executor.statistics
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:
-        return self._problem.objective.tidy(root)
+        return self._problem.objective.simplify_and_flatten(root)
 
     def _search(self, searcher: Searcher, executor: Executor, best: Incumbent[_core.Node]) -> None:
         table, shape, stop = Part(self._problem.all_rows), self._shape, searcher.stop

@@ -26,7 +26,7 @@ class Part(NamedTuple):
     rows: _core.Subset
     path: Path = ()
 
-    def sides(self, objective: _core.Family, cut: Cut) -> list["Part"]:
+    def sides(self, objective: _core.ObjectiveBase, cut: Cut) -> list["Part"]:
         both = objective.split(self.rows, *cut)
         return [Part(rows, (*self.path, (cut, side))) for side, rows in enumerate(both)]
 
@@ -81,7 +81,7 @@ def plain_tree(node: _core.Node) -> PlainTree:
     return node.cost if node.is_leaf else [*node.cut, plain_tree(node.left), plain_tree(node.right)]
 
 
-def native_tree(objective: _core.Family, tree: PlainTree) -> _core.Node:
+def native_tree(objective: _core.ObjectiveBase, tree: PlainTree) -> _core.Node:
     if not isinstance(tree, list):
         return _core.Node.leaf(tree)
     feature, rank, *sides = tree

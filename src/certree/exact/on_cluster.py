@@ -7,10 +7,10 @@ from typing import Any
 
 from certree import _core
 from certree.cluster.dispatcher import Dispatcher, Item
-from certree.exact.blueprint import Blueprint
 from certree.exact.frontiers import Task
 from certree.exact.jobs import Cut, Job, Outcome, Path, native_tree, plain_tree
 from certree.exact.open_search import OpenSearch
+from certree.problems.objective_spec import ObjectiveSpec
 
 # The jobs of a batch mostly share their rows.
 _SUBSETS_KEPT = 4
@@ -19,9 +19,9 @@ _SUBSETS_KEPT = 4
 class JobRunner:
     """The worker's end."""
 
-    def __init__(self, blueprint: Blueprint, stop: _core.StopSignal) -> None:
-        objective: _core.Searchable = blueprint.build()
-        all_rows = blueprint.sorted_rows(objective)
+    def __init__(self, spec: ObjectiveSpec, stop: _core.StopSignal) -> None:
+        objective: _core.Searchable = spec.build()
+        all_rows = spec.sorted_rows(objective)
 
         @lru_cache(_SUBSETS_KEPT)
         def sides_at(path: Path, cut: Cut) -> tuple[_core.Subset, _core.Subset]:
@@ -66,7 +66,7 @@ class ClusterExecutor:
 @dataclass
 class _Orders:
     search: OpenSearch
-    objective: _core.Family
+    objective: _core.ObjectiveBase
     counts: dict[str, int]
 
     @property

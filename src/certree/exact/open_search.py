@@ -6,8 +6,8 @@ from typing import Protocol
 
 from certree import _core
 from certree.exact.frontiers import Frontier, Task
-from certree.exact.incumbent import Incumbent
 from certree.exact.jobs import Outcome
+from certree.problems.incumbent import Incumbent
 
 
 @dataclass

@@ -7,8 +7,8 @@ from typing import Any
 from certree import _core
 from certree.constraints.deadline import Deadline, Stopped
 from certree.exact.interval_method import IntervalMethod
-from certree.exact.leaf_rules import LeafRules
-from certree.exact.problem import MARGIN
+from certree.problems.class_problem import MARGIN
+from certree.problems.leaf_rules import LeafRules
 
 
 class RuledMethod(IntervalMethod):
@@ -27,7 +27,7 @@ class RuledMethod(IntervalMethod):
         # Only Ctrl-C sets this signal, while the search's own is also set by a finished proof.
         self._deadline = Deadline(self._ends_at, lambda: stop.stopped)
         self._rules.enter("start", self._deadline)
-        return map(self._problem.objective.tidied, super().first_trees(stop))
+        return map(self._problem.objective.simplify, super().first_trees(stop))
 
     def _search(self, *arguments: Any) -> None:
         self._rules.enter("search", self._deadline)

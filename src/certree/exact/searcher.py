@@ -4,10 +4,10 @@ import json
 import threading
 
 from certree import _core
-from certree.exact.frontiers import Desk, State, open_frontier
-from certree.exact.incumbent import Incumbent
+from certree.exact.frontiers import FrontierContext, State, open_frontier
 from certree.exact.jobs import Part, PlainTree, native_tree, plain_tree
 from certree.exact.open_search import Executor, OpenSearch
+from certree.problems.incumbent import Incumbent
 
 
 class Searcher:
@@ -41,14 +41,14 @@ class Searcher:
         if incumbent.is_settled or self.stop.stopped:
             return
         executor = self._executor
-        desk = Desk(
+        context = FrontierContext(
             self.objective,
             executor.own_solver,
             self.stop,
             lambda: executor.n_workers,
             self._divides,
         )
-        frontier = open_frontier(desk, part, shape, incumbent.tree, incumbent.lower_bound)
+        frontier = open_frontier(context, part, shape, incumbent.tree, incumbent.lower_bound)
         if saved:
             frontier.resume(saved["frontier"])
         with self.lock:

@@ -1,9 +1,9 @@
 """Good trees from shallower exact searches, since best-first search finds deep ones late."""
 
 from certree._core import Node, Shape
-from certree.exact.incumbent import Incumbent
 from certree.exact.jobs import Cut, Part
 from certree.exact.searcher import Searcher
+from certree.problems.incumbent import Incumbent
 
 
 def warm_start(

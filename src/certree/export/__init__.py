@@ -1,1 +1,1 @@
-"""One module per format; each takes a `Subject`, which is a fitted model as plain data."""
+"""One module per format; each takes a `Predictor`, which is a fitted model as plain data."""

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.export.splits import Split, split_of
-from certree.export.subject import Subject
-from certree.tree import LEAF, Tree
+from certree.model.predictor import Predictor
+from certree.model.tree import LEAF, Tree
 
 
 class NumericTree(NamedTuple):
@@ -27,15 +27,15 @@ class NumericTree(NamedTuple):
 
 
 class Features:
-    def __init__(self, subject: Subject, *, in_float32: bool) -> None:
-        self.columns = columns = subject.columns
+    def __init__(self, predictor: Predictor, *, in_float32: bool) -> None:
+        self.columns = columns = predictor.columns
         self._fine = columns.fine_thresholds if in_float32 else {}
         self._to_round = columns.thresholds_to_round if in_float32 else {}
         self._encoded = {
             column for column, own in columns.types.items() if own.kind not in {"number", "boolean"}
         }
         by_column: dict[int, dict[Split, None]] = defaultdict(dict)
-        for tree in subject.trees:
+        for tree in predictor.trees:
             for node in self._encoded_nodes(tree):
                 split = split_of(tree, node, columns)
                 by_column[split.column][split] = None

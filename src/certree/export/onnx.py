@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.columns import ColumnType
 from certree.errors import needs_extra
 from certree.export.features import Features, NumericTree
 from certree.export.splits import Split
-from certree.export.subject import Classes, Subject, Values
 from certree.export.wording import conditions, refuse_unportable_text, units_expected
+from certree.model.columns import ColumnType
+from certree.model.predictor import Classes, Predictor, Values
+from certree.model.tree import LEAF
 from certree.table.series import EXACT_INTEGERS
-from certree.tree import LEAF
 
 with needs_extra("onnx", "ONNX export"):
     from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
@@ -64,18 +64,18 @@ class _Graph:
         return name
 
 
-def to_onnx(subject: Subject) -> ModelProto:
-    graph, features = _Graph(), Features(subject, in_float32=False)
+def to_onnx(predictor: Predictor) -> ModelProto:
+    graph, features = _Graph(), Features(predictor, in_float32=False)
     numbers = _numbers(graph, features)
-    leaves = [_leaves(graph, numbers, features.tree_of(tree)) for tree in subject.trees]
-    if isinstance(subject, Classes):
-        _class_outputs(graph, subject, leaves[0])
+    leaves = [_leaves(graph, numbers, features.tree_of(tree)) for tree in predictor.trees]
+    if isinstance(predictor, Classes):
+        _class_outputs(graph, predictor, leaves[0])
     else:
-        _value_outputs(graph, subject, leaves)
+        _value_outputs(graph, predictor, leaves)
     return helper.make_model(
         helper.make_graph(graph.nodes, "certree", graph.inputs, graph.outputs, graph.tables),
         producer_name="certree",
-        doc_string="\n".join(units_expected(subject)),
+        doc_string="\n".join(units_expected(predictor)),
         opset_imports=_OPSETS,
         ir_version=helper.find_min_ir_version_for(_OPSETS),
     )
@@ -189,21 +189,21 @@ def _leaves(graph: _Graph, numbers: str, tree: NumericTree) -> str:
     )
 
 
-def _class_outputs(graph: _Graph, subject: Classes, leaves: str) -> None:
-    labels = subject.labels[subject.tree.node_class]
+def _class_outputs(graph: _Graph, predictor: Classes, leaves: str) -> None:
+    labels = predictor.labels[predictor.tree.node_class]
     if labels.dtype.kind == "O" and not isinstance(labels[0], str):
         labels = np.array(labels.tolist())
-    refuse_unportable_text("ONNX", subject.labels.tolist())
+    refuse_unportable_text("ONNX", predictor.labels.tolist())
     table = graph.table(labels.astype(object) if labels.dtype.kind == "U" else labels)
     graph.output("label", graph.step("Gather", table, leaves), graph.tables[-1].data_type)
-    shares = graph.step("Gather", graph.table(subject.tree.class_shares), leaves)
-    graph.output("probabilities", shares, TensorProto.DOUBLE, len(subject.labels))
+    shares = graph.step("Gather", graph.table(predictor.tree.class_shares), leaves)
+    graph.output("probabilities", shares, TensorProto.DOUBLE, len(predictor.labels))
 
 
-def _value_outputs(graph: _Graph, subject: Values, leaves: list[str]) -> None:
+def _value_outputs(graph: _Graph, predictor: Values, leaves: list[str]) -> None:
     answers = (
         graph.step("Gather", graph.table(tree.node_value), own)
-        for tree, own in zip(subject.trees, leaves, strict=True)
+        for tree, own in zip(predictor.trees, leaves, strict=True)
     )
     mean = first = next(answers)
     if len(leaves) > 1:
@@ -211,4 +211,4 @@ def _value_outputs(graph: _Graph, subject: Values, leaves: list[str]) -> None:
         for other in answers:
             offsets = graph.step("Add", offsets, graph.step("Sub", other, first))
         mean = graph.step("Add", first, graph.step("Div", offsets, graph.table(float(len(leaves)))))
-    graph.output("prediction", mean, TensorProto.DOUBLE, len(subject.targets))
+    graph.output("prediction", mean, TensorProto.DOUBLE, len(predictor.targets))

@@ -7,12 +7,12 @@ from datetime import datetime
 from textwrap import indent
 from typing import Any
 
-from certree import values
-from certree.columns import Columns, ColumnType
 from certree.export.splits import Split, coded_values, split_of
-from certree.export.subject import Classes, Subject, Values, used_columns
 from certree.export.wording import conditions, units_expected
-from certree.tree import LEAF, Tree
+from certree.model import values
+from certree.model.columns import Columns, ColumnType
+from certree.model.predictor import Classes, Predictor, Values, used_columns
+from certree.model.tree import LEAF, Tree
 
 _READ = """\
 def read(key, convert):
@@ -40,10 +40,10 @@ for other in others:
 return tuple(start + total / len(trees) for start, total in zip(first, offsets))"""
 
 
-def to_python(subject: Subject) -> str:
-    columns = subject.columns
-    used = used_columns(subject.trees)
-    parts = [_docstring(subject)]
+def to_python(predictor: Predictor) -> str:
+    columns = predictor.columns
+    used = used_columns(predictor.trees)
+    parts = [_docstring(predictor)]
     if used:
         converters = {column: _converter(columns.type_of(column)) for column in used}
         has_codes = any(columns.type_of(column).reading.missing for column in used)
@@ -56,22 +56,26 @@ def to_python(subject: Subject) -> str:
                 _BY_NAME.format(names=columns.labels) + ("" if columns.names else _BY_LABEL)
             )
         parts += [_READ + (_READ_CODED if has_codes else ""), _reading(columns, converters)]
-    if isinstance(subject, Classes):
-        parts.append(_body(subject.tree, columns, subject.labels[subject.tree.node_class].tolist()))
-    elif subject.is_forest:
-        parts += _forest(subject)
+    if isinstance(predictor, Classes):
+        parts.append(
+            _body(predictor.tree, columns, predictor.labels[predictor.tree.node_class].tolist())
+        )
+    elif predictor.is_forest:
+        parts += _forest(predictor)
     else:
-        lines = subject.tree.node_value.tolist()
-        parts.append(_body(subject.tree, columns, [v[0] if len(v) == 1 else (*v,) for v in lines]))
+        lines = predictor.tree.node_value.tolist()
+        parts.append(
+            _body(predictor.tree, columns, [v[0] if len(v) == 1 else (*v,) for v in lines])
+        )
     return "def predict(row):\n" + indent("\n".join(parts), "    ")
 
 
-def _docstring(subject: Subject) -> str:
-    form = "a mapping by column name, or a sequence" if subject.columns.labels else "a sequence"
+def _docstring(predictor: Predictor) -> str:
+    form = "a mapping by column name, or a sequence" if predictor.columns.labels else "a sequence"
     text = f'"""`row` is {form} of all the columns in order."""\n'
-    if isinstance(subject, Values) and len(subject.targets) > 1:
-        text += f"# Returns {tuple(subject.targets)!r}.\n"
-    return text + "".join(f"# {line}\n" for line in units_expected(subject))
+    if isinstance(predictor, Values) and len(predictor.targets) > 1:
+        text += f"# Returns {tuple(predictor.targets)!r}.\n"
+    return text + "".join(f"# {line}\n" for line in units_expected(predictor))
 
 
 def _key(columns: Columns, column: int) -> str:
@@ -97,7 +101,7 @@ def _converter(column: ColumnType) -> Callable[[Any], object]:
 
 
 def _definitions(functions: Sequence[Callable[..., object]]) -> str:
-    """The source of those functions of `certree.values`, and of all that they call or import."""
+    """The source of those functions of `certree.model.values`, with all that they need."""
     needed = {function.__name__ for function in functions}
     parts = []
     # Each name is defined above its uses, so one pass from the bottom finds them all.
@@ -115,12 +119,12 @@ def _definitions(functions: Sequence[Callable[..., object]]) -> str:
     return "".join(reversed(parts)).lstrip("\n")
 
 
-def _forest(subject: Values) -> Iterator[str]:
-    for number, tree in enumerate(subject.trees):
-        body = _body(tree, subject.columns, list(map(tuple, tree.node_value.tolist())))
+def _forest(predictor: Values) -> Iterator[str]:
+    for number, tree in enumerate(predictor.trees):
+        body = _body(tree, predictor.columns, list(map(tuple, tree.node_value.tolist())))
         yield f"def tree_{number}():\n{indent(body, '    ')}"
-    trees = ", ".join(f"tree_{number}" for number in range(len(subject.trees)))
-    yield f"trees = [{trees}]\n{_MEAN}{'[0]' * (len(subject.targets) == 1)}\n"
+    trees = ", ".join(f"tree_{number}" for number in range(len(predictor.trees)))
+    yield f"trees = [{trees}]\n{_MEAN}{'[0]' * (len(predictor.targets) == 1)}\n"
 
 
 def _body(tree: Tree, columns: Columns, answers: Sequence[object]) -> str:

@@ -14,10 +14,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
-from certree.export.subject import Classes, Subject, Values, used_columns
 from certree.export.wording import conditions, inert, units_expected
+from certree.model.predictor import Classes, Predictor, Values, used_columns
+from certree.model.tree import LEAF, ClassTree, ValueTree
 from certree.table.float32 import within_float32
-from certree.tree import LEAF, ClassTree, ValueTree
 
 _UNDEFINED = -2  # scikit-learn's feature and threshold in a leaf
 
@@ -25,21 +25,21 @@ _UNDEFINED = -2  # scikit-learn's feature and threshold in a leaf
 Reader = Callable[[Any], NDArray[np.floating[Any]]]
 
 
-def to_sklearn(subject: Subject, read: Reader) -> Any:
+def to_sklearn(predictor: Predictor, read: Reader) -> Any:
     """A pipeline that ends in the estimator, if float32 numbers cannot stand for some columns."""
-    features = Features(subject, in_float32=True)
-    types = map(subject.columns.type_of, used_columns(subject.trees))
+    features = Features(predictor, in_float32=True)
+    types = map(predictor.columns.type_of, used_columns(predictor.trees))
     is_bare = features.are_columns and not any(own.reading.missing_values for own in types)
-    names = subject.columns.names if is_bare else _names(features)
-    if isinstance(subject, Classes):
-        model = _classifier(subject, features, names)
+    names = predictor.columns.names if is_bare else _names(features)
+    if isinstance(predictor, Classes):
+        model = _classifier(predictor, features, names)
     else:
-        model = _regressor(subject, features, names)
+        model = _regressor(predictor, features, names)
     if not is_bare:
         encoder = _Encoder(read, features, _names(features))
         encode = FunctionTransformer(encoder.frame_of, feature_names_out=encoder.names_out)
         model = Pipeline([("encode", encode), ("model", model)])
-    model.units_expected_ = units_expected(subject)
+    model.units_expected_ = units_expected(predictor)
     return model
 
 
@@ -79,8 +79,8 @@ def _blank(n_rows: int, features: Features, names: list[str] | None) -> Any:
     return zeros if names is None else pd.DataFrame(zeros, columns=names)
 
 
-def _classifier(subject: Classes, features: Features, names: list[str] | None) -> Any:
-    tree, labels, shares = subject.tree, subject.labels, subject.tree.class_shares
+def _classifier(predictor: Classes, features: Features, names: list[str] | None) -> Any:
+    tree, labels, shares = predictor.tree, predictor.labels, predictor.tree.class_shares
     likeliest = shares.argmax(axis=1)
     for leaf in np.flatnonzero((tree.feature == LEAF) & (likeliest != tree.node_class))[:1]:
         cheapest, other = labels[[tree.node_class[leaf], likeliest[leaf]]].tolist()
@@ -95,18 +95,18 @@ def _classifier(subject: Classes, features: Features, names: list[str] | None) -
     return model
 
 
-def _regressor(subject: Values, features: Features, names: list[str] | None) -> Any:
+def _regressor(predictor: Values, features: Features, names: list[str] | None) -> Any:
     model = DecisionTreeRegressor()
-    if subject.is_forest:
-        model = RandomForestRegressor(len(subject.trees))
-    depth = max(tree.depth for tree in subject.trees)
-    model.set_params(criterion=subject.criterion, max_depth=max(depth, 1), random_state=0)
+    if predictor.is_forest:
+        model = RandomForestRegressor(len(predictor.trees))
+    depth = max(tree.depth for tree in predictor.trees)
+    model.set_params(criterion=predictor.criterion, max_depth=max(depth, 1), random_state=0)
     if not get_tags(model).input_tags.allow_nan:
         # Some releases take no missing value under absolute error, not even in `predict`.
         model.set_params(criterion="squared_error")
-    model.fit(_blank(2, features, names), np.ones((2, len(subject.targets))).squeeze())
-    scale = 0.5 if subject.criterion == "poisson" else 1  # its impurity is half the deviance
-    for own, tree in zip(getattr(model, "estimators_", [model]), subject.trees, strict=True):
+    model.fit(_blank(2, features, names), np.ones((2, len(predictor.targets))).squeeze())
+    scale = 0.5 if predictor.criterion == "poisson" else 1  # its impurity is half the deviance
+    for own, tree in zip(getattr(model, "estimators_", [model]), predictor.trees, strict=True):
         values = tree.node_value[:, :, np.newaxis]
         _fill(own, tree, features.tree_of(tree), scale * tree.node_loss, values)
     return model

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from certree.columns import Columns, ColumnType, Level
-from certree.tree import Tree
+from certree.model.columns import Columns, ColumnType, Level
+from certree.model.tree import Tree
 
 Test = Literal["missing", "at_most", "is_false", "before", "in", "not_in"]
 

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from certree.columns import ColumnType
 from certree.export.splits import Split, coded_values, split_of
-from certree.export.subject import Classes, Subject
 from certree.export.wording import refuse_unportable_text, units_expected
-from certree.tree import LEAF
+from certree.model.columns import ColumnType
+from certree.model.predictor import Classes, Predictor
+from certree.model.tree import LEAF
 
 
-def to_sql(subject: Subject) -> str:
+def to_sql(predictor: Predictor) -> str:
     """With several targets, a named expression for each, as a `SELECT` lists them."""
-    tests = list(_tests(subject))
-    if isinstance(subject, Classes):
-        by_target = [subject.labels[subject.tree.node_class].tolist()]
+    tests = list(_tests(predictor))
+    if isinstance(predictor, Classes):
+        by_target = [predictor.labels[predictor.tree.node_class].tolist()]
     else:
-        by_target = subject.tree.node_value.T.tolist()
+        by_target = predictor.tree.node_value.T.tolist()
     cases = [_case((test, answers[leaf]) for leaf, test in tests) for answers in by_target]
-    units = "".join(f"-- {line}\n" for line in units_expected(subject))
-    if isinstance(subject, Classes) or len(cases) == 1:
+    units = "".join(f"-- {line}\n" for line in units_expected(predictor))
+    if isinstance(predictor, Classes) or len(cases) == 1:
         return units + cases[0]
-    names = [_quoted(name, '"') for name in subject.targets]
+    names = [_quoted(name, '"') for name in predictor.targets]
     return units + ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))
 
 
@@ -75,16 +75,16 @@ def _conditions(split: Split) -> tuple[str, str]:
     return left + and_not_coded, f"({right} OR {is_missing})"
 
 
-def _tests(subject: Subject) -> Iterator[tuple[int, str]]:
+def _tests(predictor: Predictor) -> Iterator[tuple[int, str]]:
     """One for each leaf; every row meets exactly one."""
-    tree = subject.tree
+    tree = predictor.tree
     pending: list[tuple[int, list[str]]] = [(0, [])]
     while pending:
         node, conditions = pending.pop()
         if tree.feature[node] == LEAF:
             yield node, " AND ".join(conditions) or "1 = 1"
             continue
-        left, right = _conditions(split_of(tree, node, subject.columns))
+        left, right = _conditions(split_of(tree, node, predictor.columns))
         pending += [
             (tree.right[node], [*conditions, right]),
             (tree.left[node], [*conditions, left]),

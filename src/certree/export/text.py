@@ -3,17 +3,17 @@
 from collections.abc import Callable
 
 from certree.export.splits import split_of
-from certree.export.subject import Classes, Subject, Values
 from certree.export.wording import amount, conditions, counted, inert
-from certree.tree import LEAF
+from certree.model.predictor import Classes, Predictor, Values
+from certree.model.tree import LEAF
 
 # A leaf's prediction, and how well that fits.
 _LeafWords = Callable[[int], tuple[str, str]]
 
 
-def to_text(subject: Subject) -> str:
-    tree, rows = subject.tree, subject.tree.node_rows
-    leaf = _class_words(subject) if isinstance(subject, Classes) else _value_words(subject)
+def to_text(predictor: Predictor) -> str:
+    tree, rows = predictor.tree, predictor.tree.node_rows
+    leaf = _class_words(predictor) if isinstance(predictor, Classes) else _value_words(predictor)
     lines, pending = [], [(0, "all", "")]
     while pending:
         node, heading, indent = pending.pop()
@@ -23,14 +23,14 @@ def to_text(subject: Subject) -> str:
             lines.append(f"{heading} -> {inert(prediction)}  ({count}, {fit})")
             continue
         lines.append(f"{heading}  ({count})")
-        left, right = conditions(split_of(tree, node, subject.columns))
+        left, right = conditions(split_of(tree, node, predictor.columns))
         pending.append((tree.right[node], f"{indent}`-- {right}", f"{indent}    "))
         pending.append((tree.left[node], f"{indent}|-- {left}", f"{indent}|   "))
     return "\n".join(lines)
 
 
-def _class_words(subject: Classes) -> _LeafWords:
-    tree, labels = subject.tree, subject.labels.tolist()
+def _class_words(predictor: Classes) -> _LeafWords:
+    tree, labels = predictor.tree, predictor.labels.tolist()
     errors, is_weighted, accuracy = tree.node_errors, tree.is_weighted, tree.node_accuracy
 
     def leaf(node: int) -> tuple[str, str]:
@@ -42,11 +42,13 @@ def _class_words(subject: Classes) -> _LeafWords:
     return leaf
 
 
-def _value_words(subject: Values) -> _LeafWords:
+def _value_words(predictor: Values) -> _LeafWords:
     def leaf(node: int) -> tuple[str, str]:
-        values = list(map(amount, subject.tree.node_value[node].tolist()))
-        if len(values) > 1 and subject.names:
-            values = [f"{name}={value}" for name, value in zip(subject.names, values, strict=True)]
-        return ", ".join(values), f"loss {amount(subject.tree.node_loss[node], 3)}"
+        values = list(map(amount, predictor.tree.node_value[node].tolist()))
+        if len(values) > 1 and predictor.names:
+            values = [
+                f"{name}={value}" for name, value in zip(predictor.names, values, strict=True)
+            ]
+        return ", ".join(values), f"loss {amount(predictor.tree.node_loss[node], 3)}"
 
     return leaf

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean, pstdev
 
-from certree.trials import Trial, best_trial
+from certree.model.trials import Trial, best_trial
 
 TRIALS_HEADING = "depth  penalty  leaves  held-out loss         score"
 

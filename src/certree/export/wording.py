@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 from certree.export.splits import Split
-from certree.export.subject import Subject, used_columns
+from certree.model.predictor import Predictor, used_columns
 
 _DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
@@ -62,12 +62,12 @@ def unit_in_words(unit: str) -> str:
     return "percentages, 1% as 0.01" if unit == "%" else f"in {unit}"
 
 
-def units_expected(subject: Subject) -> list[str]:
+def units_expected(predictor: Predictor) -> list[str]:
     """A sentence for each column that the model uses, and that had a unit in the training file."""
     return [
-        inert(f"{subject.columns.name_of(column)}: plain numbers, {unit_in_words(unit)}")
-        for column in used_columns(subject.trees)
-        if (unit := subject.columns.type_of(column).reading.unit)
+        inert(f"{predictor.columns.name_of(column)}: plain numbers, {unit_in_words(unit)}")
+        for column in used_columns(predictor.trees)
+        if (unit := predictor.columns.type_of(column).reading.unit)
     ]
 
 

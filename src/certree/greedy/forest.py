@@ -8,7 +8,7 @@ from joblib.parallel import get_active_backend
 
 from certree.greedy.growth import Growth
 from certree.greedy.plan import Plan
-from certree.tree import ValueTree
+from certree.model.tree import ValueTree
 
 
 def grow_trees(

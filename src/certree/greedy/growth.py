@@ -10,8 +10,8 @@ from certree.constraints.conditions import Floats
 from certree.greedy.cuts import BEGIN, COLUMN, END, LEFT_BEGIN, LEFT_END, NO_COLUMN, Cutter
 from certree.greedy.leaves import Leaves, Nodes
 from certree.greedy.plan import Plan
-from certree.table.rules import CutTree, tree_of_rules
-from certree.tree import LEAF, ValueTree
+from certree.model.tree import LEAF, ValueTree
+from certree.table.from_cuts import CutTree, tree_from_cuts
 
 # Nodes times columns in one search, which bounds its memory.
 _BATCH_CELLS = 2**18
@@ -121,7 +121,7 @@ class Growth:
         is_split, sizes, weight = left != LEAF, cuts[:, END] - cuts[:, BEGIN], self._weight[:count]
         column, right = (np.where(is_split, part, LEAF) for part in (cuts[:, COLUMN], left + 1))
         cut_tree = CutTree(column, left, right, below, above, cuts[:, BEGIN], sizes)
-        rules = tree_of_rules(
+        rules = tree_from_cuts(
             cut_tree, self._order[0], weight, plan.ranked, plan.values, plan.columns
         )
         per_target = (2 if plan.criterion == "poisson" else 1) / plan.targets.shape[1]

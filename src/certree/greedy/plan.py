@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.columns import Columns
 from certree.constraints.bound_rules import BoundRules
 from certree.constraints.goals import Criterion
+from certree.model.columns import Columns
 from certree.table.ranks import RankedTable
 
 

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.model.tree import MAX_TREES
 from certree.model_file.compact import Arrays
-from certree.tree import MAX_TREES
 
 SIGNATURE = b"PK\x03\x04"
 _DOCUMENT, _LENGTHS = "model.json", "lengths"

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.columns import PLAIN_NUMBER, Columns, ColumnType
-from certree.tree import LEAF, MAX_DEPTH, NO_LEVEL, ClassTree, Tree, ValueTree
+from certree.model.columns import PLAIN_NUMBER, Columns, ColumnType
+from certree.model.tree import LEAF, MAX_DEPTH, NO_LEVEL, ClassTree, Tree, ValueTree
 
 # Sums and squares of figures up to these sizes stay finite. No fit gives larger ones.
 _LARGEST_TOTAL, _LARGEST_VALUE = 1e300, 1e150

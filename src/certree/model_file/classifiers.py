@@ -8,7 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.columns import Columns
+from certree.model.columns import Columns
+from certree.model.result import SearchResult
+from certree.model.tree import LEAF, ClassCounts, ClassTree
+from certree.model.trials import Trial
 from certree.model_file.checks import check_class_tree
 from certree.model_file.labels import labels_of, saved_labels
 from certree.model_file.parts import (
@@ -22,10 +25,7 @@ from certree.model_file.parts import (
     trials_of,
 )
 from certree.model_file.schema import ClassifierDocument, ClassNode, Split
-from certree.result import SearchResult
 from certree.table.disclosure import without_private_levels
-from certree.tree import LEAF, ClassCounts, ClassTree
-from certree.trials import Trial
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.tree import FEW_LEVELS, LEAF, NO_LEVEL, ClassCounts, ClassTree, Tree, ValueTree
+from certree.model.tree import FEW_LEVELS, LEAF, NO_LEVEL, ClassCounts, ClassTree, Tree, ValueTree
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from certree.errors import ModelFileError
+from certree.model.tree import MAX_CLASSES
 from certree.model_file.older_columns import complete_columns
-from certree.tree import MAX_CLASSES
 
 
 def migrated(document: Any, version: int) -> Any:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from certree.columns import LEVEL_KEYS, Level, LevelType
+from certree.model.columns import LEVEL_KEYS, Level, LevelType
+from certree.model.tree import FEW_LEVELS
 from certree.table.levels import type_of_text_levels
-from certree.tree import FEW_LEVELS
 
 # As pandas prints a timestamp, which is how those files hold a date that is a level.
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?([+-]\d\d:\d\d)?")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from certree.columns import Columns, ColumnType, Reading
+from certree.model.columns import Columns, ColumnType, Reading
+from certree.model.result import Progress, SearchResult
+from certree.model.tree import FEW_LEVELS, NO_LEVEL, Tree
+from certree.model.trials import Trial
 from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, RegressorDocument, Result
-from certree.result import Progress, SearchResult
-from certree.tree import FEW_LEVELS, NO_LEVEL, Tree
-from certree.trials import Trial
 
 
 def heading(

@@ -6,7 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from certree.columns import Columns
+from certree.model.columns import Columns
+from certree.model.outputs import Outputs
+from certree.model.result import SearchResult
+from certree.model.tree import ValueTree
+from certree.model.trials import Trial
 from certree.model_file.checks import check_value_tree
 from certree.model_file.parts import (
     columns_of,
@@ -19,11 +23,7 @@ from certree.model_file.parts import (
     trials_of,
 )
 from certree.model_file.schema import RegressorDocument, Split, ValueNodes
-from certree.outputs import Outputs
-from certree.result import SearchResult
 from certree.table.disclosure import without_private_levels
-from certree.tree import ValueTree
-from certree.trials import Trial
 
 
 @dataclass(frozen=True)

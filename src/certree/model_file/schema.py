@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, model_validator
 
-from certree.columns import LEVEL_KEYS, MAX_LEVELS, Case, Kind, LevelType
+from certree.model.columns import LEVEL_KEYS, MAX_LEVELS, Case, Kind, LevelType
+from certree.model.result import Status
+from certree.model.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
 from certree.model_file.labels import LABEL_TYPES, labels_of
-from certree.result import Status
-from certree.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
 
 FORMAT_VERSION = 6
 

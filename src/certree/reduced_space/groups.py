@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from certree.cluster.dispatcher import Dispatcher
-from certree.exact.incumbent import Stop
+from certree.problems.incumbent import Stop
 from certree.reduced_space.box import Box
 from certree.reduced_space.sample import Sample
 from certree.reduced_space.subproblem import Best, Stopped, Subproblem

@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 from certree.errors import SolverError
-from certree.exact.incumbent import Incumbent, Stop
+from certree.problems.incumbent import Incumbent, Stop
 from certree.reduced_space.table import Cut, Table
 from certree.reduced_space.trees import Candidate, FromCart, counted
 

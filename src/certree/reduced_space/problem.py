@@ -4,14 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from certree.model.tree import LEAF, ClassTree
 from certree.reduced_space.prices import Prices
 from certree.reduced_space.table import Rows, Table, children_of
 from certree.reduced_space.trees import Candidate, sides_of
 from certree.table.class_tree import class_tree
+from certree.table.from_cuts import CutTree
 from certree.table.ranks import RankedTable, rank_table
-from certree.table.rules import CutTree
 from certree.table.training_set import TrainingSet
-from certree.tree import LEAF, ClassTree
 
 MAX_DEPTH = 6
 MOST_CELLS = 10**8

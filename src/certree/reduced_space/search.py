@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.cluster.dispatcher import Dispatcher
-from certree.exact.incumbent import Incumbent, Stop
+from certree.problems.incumbent import Incumbent, Stop
 from certree.reduced_space.box import Box
 from certree.reduced_space.branching import Brancher
 from certree.reduced_space.groups import Bests, Groups

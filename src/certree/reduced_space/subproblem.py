@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.exact.incumbent import Stop
+from certree.problems.incumbent import Stop
 from certree.reduced_space.box import Box
 from certree.reduced_space.table import Cut, Cuts, Flags, Rows, Table, children_of, level_of
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from certree.exact.incumbent import Stop
+from certree.problems.incumbent import Stop
 from certree.reduced_space.table import Cut, Cuts, Rows, Table, children_of, level_of
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.model.tree import LEAF, ClassCounts, ClassTree
+from certree.table.from_cuts import CutTree, tree_from_cuts
 from certree.table.ranks import RankedTable
-from certree.table.rules import CutTree, tree_of_rules
 from certree.table.training_set import TrainingSet
-from certree.tree import LEAF, ClassCounts, ClassTree
 
 # Up to this many possible keys, a counter for each is quicker than sorting even a few keys.
 _FEW_KEYS = 4096
@@ -18,7 +18,7 @@ def class_tree(
     """The leaves of `cuts` come in the order of their rows."""
     counts = _class_counts(cuts, rows_by_leaf, data)
     node_weight = counts.sum_by_node(counts.weight)
-    rules = tree_of_rules(cuts, rows_by_leaf, node_weight, ranked, data.values, data.columns)
+    rules = tree_from_cuts(cuts, rows_by_leaf, node_weight, ranked, data.values, data.columns)
     tree = ClassTree(**vars(rules), counts=counts, node_class=data.cheapest_classes(counts))
     return tree.in_reading_order()
 

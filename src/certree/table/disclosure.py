@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from certree.columns import Columns, ColumnType
-from certree.tree import NO_LEVEL, Tree
+from certree.model.columns import Columns, ColumnType
+from certree.model.tree import NO_LEVEL, Tree
 
 # A level that fewer training rows share is rare.
 LEAST_ROWS_TO_DISCLOSE = 5

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.columns import Columns
-from certree.tree import Tree
+from certree.model.columns import Columns
+from certree.model.tree import Tree
 
 _LARGEST = float(np.finfo(np.float32).max)
 _CELLS_AT_ONCE = 2**22

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from certree.columns import PLAIN_NUMBER, Columns, ColumnType
+from certree.model.columns import PLAIN_NUMBER, Columns, ColumnType
 from certree.table.libraries import columns_of
 from certree.table.series import EXACT_INTEGERS, refuse_merged_values, type_of, values_of
 

@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from certree.columns import LEVEL_KEYS, MAX_LEVELS, ColumnType, Level, LevelType
-from certree.tree import NO_LEVEL
-from certree.values import as_builtin, as_time, interval_level, is_among, printed_level
+from certree.model.columns import LEVEL_KEYS, MAX_LEVELS, ColumnType, Level, LevelType
+from certree.model.tree import NO_LEVEL
+from certree.model.values import as_builtin, as_time, interval_level, is_among, printed_level
 
 _UNSEEN_LEVEL = NO_LEVEL - 1
 _INTERVAL = re.compile(r"[(\[][^,]+, [^,]+[)\]]")

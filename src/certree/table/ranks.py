@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from certree.columns import Columns
+from certree.model.columns import Columns
+from certree.model.tree import FEW_LEVELS
 from certree.table.parallel import by_column
-from certree.tree import FEW_LEVELS
 
 _SAMPLE_ROWS = 256
 _FEW_ROWS = 2048  # are sorted sooner than sampled

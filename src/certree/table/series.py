@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from certree.columns import ColumnType, Kind
+from certree.model.columns import ColumnType, Kind
+from certree.model.values import is_among
 from certree.table.levels import category_type, level_places
-from certree.values import is_among
 
 # Up to here, float64 holds every whole number.
 EXACT_INTEGERS = 2**53

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.columns import Columns
-from certree.tree import ClassCounts, ClassTree, ValueTree
+from certree.model.columns import Columns
+from certree.model.tree import ClassCounts, ClassTree, ValueTree
 
 # Costs this close count as tied, as sums of weights carry rounding errors.
 _TIE_WIDTH = 1e-13

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.model.tree import LEAF, ValueTree
+from certree.table.from_cuts import CutTree, tree_from_cuts
 from certree.table.ranks import RankedTable
-from certree.table.rules import CutTree, tree_of_rules
 from certree.table.training_set import RegressionSet
-from certree.tree import LEAF, ValueTree
 
 
 def value_tree(
@@ -55,7 +55,7 @@ def value_tree(
         loss += ((value - mean) ** 2).mean(axis=1)
         loss[leaves] = losses_at(value)
 
-    rules = tree_of_rules(cuts, rows_by_leaf, weight, ranked, data.values, data.columns)
+    rules = tree_from_cuts(cuts, rows_by_leaf, weight, ranked, data.values, data.columns)
     return ValueTree(
         **vars(rules),
         node_rows=cuts.n_rows.astype(np.int64),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from certree.cli.reading.column import Column
 from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.parses import CandidateParses, cast_whole, fitting
-from certree.columns import Reading
+from certree.model.columns import Reading
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY, _YEAR, _GAP = r"\d\d?(?:st|nd|rd|th)?", r"(?:\d{4}|\d\d)", r"[-/.,\s]{1,2}"

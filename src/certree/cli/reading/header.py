@@ -10,7 +10,7 @@ from typing import Any
 from certree.cli.reading.amounts import is_number
 from certree.cli.reading.missing import is_missing_value, spelling
 from certree.export.wording import listed
-from certree.values import folded
+from certree.model.values import folded
 
 _HEADER_WITHIN_ROWS, _MOST_BLANK_ROWS = 50, 100_000
 

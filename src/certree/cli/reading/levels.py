@@ -13,8 +13,8 @@ import pandas as pd
 from certree.cli.reading.column import Column
 from certree.cli.reading.missing import are_among, missing_levels, spelling
 from certree.cli.reading.options import ReadOptions
-from certree.columns import Case, ColumnType, Reading
-from certree.values import folded
+from certree.model.columns import Case, ColumnType, Reading
+from certree.model.values import folded
 
 # pandas writes whole numbers so once one of them is missing.
 _WHOLE_WITH_POINT = re.compile(r"^(-?[0-9]+)\.0$")

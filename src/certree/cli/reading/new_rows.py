@@ -18,8 +18,8 @@ from certree.cli.reading.numbers import truth_of
 from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.sheet import read_grid
 from certree.cli.reading.typed import Typed, read_column, settle
-from certree.columns import Columns, ColumnType
 from certree.export.wording import counted, unit_in_words
+from certree.model.columns import Columns, ColumnType
 
 _ADVICE = "the model needs one here, so mend it or name it with --missing"
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)} | {"instant": "date"}

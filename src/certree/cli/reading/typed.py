@@ -15,7 +15,7 @@ from certree.cli.reading.column import Column, Kind
 from certree.cli.reading.missing import WORDS
 from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.parses import CandidateParses, proven
-from certree.columns import Reading
+from certree.model.columns import Reading
 from certree.table.series import EXACT_INTEGERS, microseconds
 
 _NEARLY_ALL, _FEW_SPELLINGS = 0.9, 3

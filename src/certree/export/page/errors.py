@@ -6,28 +6,28 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from certree.export.account import Account
-from certree.export.claims import LOSS_NAMES
 from certree.export.page.tables import Cell, Figure, note, table
-from certree.export.subject import Classes, Subject, Values
+from certree.export.result_wording import LOSS_NAMES
 from certree.export.wording import amount, inert, percent
-from certree.tree import LEAF
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Classes, Predictor, Values
+from certree.model.tree import LEAF
 
 _MOST_CLASSES = 30
 
 
-def of(subject: Subject, account: Account) -> list[Element]:
-    parts = _confusion(subject, account) if isinstance(subject, Classes) else _losses(subject)
+def of(predictor: Predictor, record: FitRecord) -> list[Element]:
+    parts = _confusion(predictor, record) if isinstance(predictor, Classes) else _losses(predictor)
     return [*parts, note("Errors on new rows are usually higher. Measure them on held-out data.")]
 
 
-def _confusion(subject: Classes, account: Account) -> list[Element]:
-    tree = subject.tree
+def _confusion(predictor: Classes, record: FitRecord) -> list[Element]:
+    tree = predictor.tree
     leaves = np.flatnonzero(tree.feature == LEAF)
     in_leaves = tree.counts[leaves]
-    totals = np.bincount(in_leaves.label, in_leaves.rows, len(subject.labels)).astype(np.int64)
+    totals = np.bincount(in_leaves.label, in_leaves.rows, len(predictor.labels)).astype(np.int64)
     largest = np.sort((-totals).argsort(kind="stable")[:_MOST_CLASSES])
-    names = [inert(str(label)) for label in subject.labels[largest].tolist()]
+    names = [inert(str(label)) for label in predictor.labels[largest].tolist()]
     names += ["(all other classes)"] * (len(largest) < len(totals))
     place = np.full(len(totals), len(largest))
     place[largest] = range(len(largest))
@@ -52,7 +52,7 @@ def _confusion(subject: Classes, account: Account) -> list[Element]:
         ),
         table([*_header(names), Figure("Right")], lines),
     ]
-    if (costs := account.settings["cost_matrix"]) is not None:
+    if (costs := record.settings["cost_matrix"]) is not None:
         chosen = np.array(costs)[np.ix_(largest, largest)].tolist()
         lines = [
             [name, *(Figure(amount(cost)) for cost in line)]
@@ -66,16 +66,18 @@ def _header(names: Sequence[str]) -> list[Cell]:
     return ["True class", *(Figure(f"Predicted {name}") for name in names)]
 
 
-def _losses(subject: Values) -> list[Element]:
-    own, single = subject.tree.loss, float(subject.tree.node_loss[0])
-    figures = {LOSS_NAMES[subject.criterion]: (own, single)}
-    if subject.criterion == "squared_error":
+def _losses(predictor: Values) -> list[Element]:
+    own, single = predictor.tree.loss, float(predictor.tree.node_loss[0])
+    figures = {LOSS_NAMES[predictor.criterion]: (own, single)}
+    if predictor.criterion == "squared_error":
         figures["root mean squared error"] = math.sqrt(own), math.sqrt(single)
     lines: list[list[Cell]] = [
         [name[0].upper() + name[1:], *(Figure(amount(value)) for value in pair)]
         for name, pair in figures.items()
     ]
     parts = [table(["", Figure("This tree"), Figure("One prediction for all rows")], lines)]
-    if len(subject.targets) > 1:
-        parts.append(note(f"Each mean is over the rows and the {len(subject.targets):,} targets."))
+    if len(predictor.targets) > 1:
+        parts.append(
+            note(f"Each mean is over the rows and the {len(predictor.targets):,} targets.")
+        )
     return parts

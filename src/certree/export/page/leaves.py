@@ -5,24 +5,24 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from certree.export.claims import LOSS_NAMES
 from certree.export.markup import tag
 from certree.export.page.plain_words import Turn, clauses
 from certree.export.page.tables import Cell, Figure, note, table
+from certree.export.result_wording import LOSS_NAMES
 from certree.export.splits import split_of
-from certree.export.subject import Classes, Subject, Values
 from certree.export.wording import amount, inert, percent
-from certree.tree import LEAF
+from certree.model.predictor import Classes, Predictor, Values
+from certree.model.tree import LEAF
 
 _MOST_LEAVES = 1000
 
 
-def in_words(subject: Subject) -> list[Element]:
-    tree, rows = subject.tree, subject.tree.node_rows
+def in_words(predictor: Predictor) -> list[Element]:
+    tree, rows = predictor.tree, predictor.tree.node_rows
     leaves = np.flatnonzero(tree.feature == LEAF)
     shown = np.sort(leaves[(-rows[leaves]).argsort(kind="stable")[:_MOST_LEAVES]]).tolist()
     titles, *answers = (
-        _classes(subject, shown) if isinstance(subject, Classes) else _values(subject, shown)
+        _classes(predictor, shown) if isinstance(predictor, Classes) else _values(predictor, shown)
     )
     parents = np.zeros(len(rows), dtype=np.intp)
     parents[tree.left[tree.splits]] = parents[tree.right[tree.splits]] = tree.splits
@@ -31,7 +31,7 @@ def in_words(subject: Subject) -> list[Element]:
         way: list[Turn] = []
         while node:
             parent = int(parents[node])
-            way.append((split_of(tree, parent, subject.columns), tree.left[parent] == node))
+            way.append((split_of(tree, parent, predictor.columns), tree.left[parent] == node))
             node = parent
         lines = [
             tag("div", "and " * bool(place), tag("b", inert(name)), f" {words} ")
@@ -55,9 +55,9 @@ def in_words(subject: Subject) -> list[Element]:
     return parts
 
 
-def _classes(subject: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
+def _classes(predictor: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
     """The titles come first."""
-    tree, labels = subject.tree, subject.labels.tolist()
+    tree, labels = predictor.tree, predictor.labels.tolist()
     errors, accuracy = tree.node_errors, tree.node_accuracy
     yield ["Then predict", Figure("Wrong"), Figure("Right" + " by weight" * tree.is_weighted)]
     for leaf in leaves:
@@ -66,10 +66,10 @@ def _classes(subject: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
         yield [prediction, Figure(f"{errors[leaf]:,}"), Figure(percent(accuracy[leaf]))]
 
 
-def _values(subject: Values, leaves: list[int]) -> Iterator[list[Cell]]:
+def _values(predictor: Values, leaves: list[int]) -> Iterator[list[Cell]]:
     """The titles come first."""
-    tree, loss_name = subject.tree, LOSS_NAMES[subject.criterion]
-    names = [f"{inert(name)} = " * (len(subject.targets) > 1) for name in subject.targets]
+    tree, loss_name = predictor.tree, LOSS_NAMES[predictor.criterion]
+    names = [f"{inert(name)} = " * (len(predictor.targets) > 1) for name in predictor.targets]
     yield ["Then predict", Figure(loss_name[0].upper() + loss_name[1:])]
     for leaf in leaves:
         pairs = zip(names, tree.node_value[leaf].tolist(), strict=True)

@@ -2,16 +2,16 @@
 
 from xml.etree.ElementTree import Element
 
-from certree.export.account import Account
-from certree.export.claims import meaning_of_objective, optimality, splits_covered
 from certree.export.markup import tag
 from certree.export.page.tables import Cell, Figure, note, table
 from certree.export.pictures.chart import bounds_picture
 from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
-from certree.export.subject import Classes, Subject, Values
+from certree.export.result_wording import meaning_of_objective, optimality, splits_covered
 from certree.export.trials import trials_table
 from certree.export.wording import amount, counted, inert, percent, units_expected
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Classes, Predictor, Values
 
 _MOST_COLUMNS, _MOST_NAMES_IN_TITLE = 20, 4
 _STOPS = {
@@ -24,38 +24,38 @@ _STOPS = {
 _UNLISTED = {"verbose", "n_jobs", "scheduler", "constraints", "cost_matrix"}
 
 
-def _is_forest(subject: Subject) -> bool:
-    return isinstance(subject, Values) and subject.is_forest
+def _is_forest(predictor: Predictor) -> bool:
+    return isinstance(predictor, Values) and predictor.is_forest
 
 
-def title_of(subject: Subject) -> str:
-    if isinstance(subject, Classes):
-        return "Classification tree" + (f" for {subject.name}" if subject.name else "")
-    kind = "Regression forest" if subject.is_forest else "Regression tree"
-    if subject.names and len(subject.names) <= _MOST_NAMES_IN_TITLE:
-        return f"{kind} for {', '.join(subject.names)}"
+def title_of(predictor: Predictor) -> str:
+    if isinstance(predictor, Classes):
+        return "Classification tree" + (f" for {predictor.name}" if predictor.name else "")
+    kind = "Regression forest" if predictor.is_forest else "Regression tree"
+    if predictor.names and len(predictor.names) <= _MOST_NAMES_IN_TITLE:
+        return f"{kind} for {', '.join(predictor.names)}"
     return kind
 
 
-def summary(subject: Subject, account: Account) -> str:
-    leaves = counted(sum(tree.n_leaves for tree in subject.trees), "leaf", "leaves")
-    depth, columns = max(tree.depth for tree in subject.trees), subject.columns.count
-    if _is_forest(subject):
-        size = f"{counted(len(subject.trees), 'tree')} of depth up to {depth}, with {leaves} in all"
-        return f"{account.estimator}: {size}, fitted to {counted(columns, 'column')}."
-    data = f"{counted(subject.tree.node_rows[0], 'row')} and {counted(columns, 'column')}"
-    return f"{account.estimator}: a tree of depth {depth} with {leaves}, fitted to {data}."
-
-
-def verdict(subject: Subject, account: Account) -> str:
-    if (found := account.result) is None:
-        how = "Its trees were" if _is_forest(subject) else "It was"
-        return f"Not proven optimal. {how} grown greedily, so there is no lower bound."
-    covered = splits_covered(subject.columns)
-    if found.status == "optimal":
-        words = (
-            f"Proven optimal: on the training rows, {optimality(account.settings, not covered)}."
+def summary(predictor: Predictor, record: FitRecord) -> str:
+    leaves = counted(sum(tree.n_leaves for tree in predictor.trees), "leaf", "leaves")
+    depth, columns = max(tree.depth for tree in predictor.trees), predictor.columns.count
+    if _is_forest(predictor):
+        size = (
+            f"{counted(len(predictor.trees), 'tree')} of depth up to {depth}, with {leaves} in all"
         )
+        return f"{record.estimator}: {size}, fitted to {counted(columns, 'column')}."
+    data = f"{counted(predictor.tree.node_rows[0], 'row')} and {counted(columns, 'column')}"
+    return f"{record.estimator}: a tree of depth {depth} with {leaves}, fitted to {data}."
+
+
+def verdict(predictor: Predictor, record: FitRecord) -> str:
+    if (found := record.result) is None:
+        how = "Its trees were" if _is_forest(predictor) else "It was"
+        return f"Not proven optimal. {how} grown greedily, so there is no lower bound."
+    covered = splits_covered(predictor.columns)
+    if found.status == "optimal":
+        words = f"Proven optimal: on the training rows, {optimality(record.settings, not covered)}."
     else:
         words = (
             f"Not proven optimal. {_STOPS[found.status]}. On the training rows, another tree "
@@ -64,13 +64,13 @@ def verdict(subject: Subject, account: Account) -> str:
     return f"{words} In the trees that this covers, {covered}." if covered else words
 
 
-def result(subject: Subject, account: Account) -> list[Element]:
-    found, tree = account.result, subject.tree
+def result(predictor: Predictor, record: FitRecord) -> list[Element]:
+    found, tree = record.result, predictor.tree
     is_proven = found is not None and found.status == "optimal"
-    parts = [tag("p", verdict(subject, account), class_="verdict" + " proven" * is_proven)]
+    parts = [tag("p", verdict(predictor, record), class_="verdict" + " proven" * is_proven)]
     if found is not None:
         meaning = meaning_of_objective(
-            account.settings, bool((tree.node_weight != tree.node_rows).any())
+            record.settings, bool((tree.node_weight != tree.node_rows).any())
         )
         lines: list[list[Cell]] = [
             ["Status", Figure(found.status), ""],
@@ -87,8 +87,8 @@ def result(subject: Subject, account: Account) -> list[Element]:
     return parts
 
 
-def output_rules(account: Account) -> list[Element]:
-    if not (outputs := account.outputs) or not outputs.rules:
+def output_rules(record: FitRecord) -> list[Element]:
+    if not (outputs := record.outputs) or not outputs.rules:
         return []
     rules = [tag("code", inert(rule)) for rule in outputs.rules]
     if outputs.rows_breaking is None:
@@ -101,8 +101,8 @@ def output_rules(account: Account) -> list[Element]:
     return [shown, note("This page rounds predictions to six digits. The model keeps them all.")]
 
 
-def picture(subject: Subject, max_depth: int | None) -> list[Element]:
-    drawn = tree_picture(subject, max_depth)
+def picture(predictor: Predictor, max_depth: int | None) -> list[Element]:
+    drawn = tree_picture(predictor, max_depth)
     # It may shrink a little to fit the window; past that, it scrolls.
     frame = tag("div", svg_of(drawn), class_="tree", style=f"min-width:{0.75 * drawn.width:.0f}px")
     return [
@@ -110,37 +110,38 @@ def picture(subject: Subject, max_depth: int | None) -> list[Element]:
             "Read from the left: each box names a column, and its branches lead on to a prediction."
         ),
         tag("div", frame, class_="wide"),
-        *map(note, units_expected(subject)),
+        *map(note, units_expected(predictor)),
     ]
 
 
-def importances(subject: Subject, account: Account) -> list[Element]:
-    shares = account.importances
+def importances(predictor: Predictor, record: FitRecord) -> list[Element]:
+    shares = record.importances
     used = shares.nonzero()[0]
     largest = used[(-shares[used]).argsort(kind="stable")[:_MOST_COLUMNS]].tolist()
-    measure = "Gini impurity" if isinstance(subject, Classes) else "loss"
+    measure = "Gini impurity" if isinstance(predictor, Classes) else "loss"
     lines: list[list[Cell]] = [
-        [inert(subject.columns.name_of(place)), Figure(percent(shares[place]))] for place in largest
+        [inert(predictor.columns.name_of(place)), Figure(percent(shares[place]))]
+        for place in largest
     ]
     return [table(["Column", Figure(f"Share of the fall in {measure}")], lines)] if lines else []
 
 
-def search(account: Account) -> list[Element]:
-    if account.result is None:
+def search(record: FitRecord) -> list[Element]:
+    if record.result is None:
         return []
     parts = [
         note(
             "The best possible objective lies between the two lines. Where they meet, it is proven."
         ),
-        tag("div", svg_of(bounds_picture(account.result)), class_="wide"),
+        tag("div", svg_of(bounds_picture(record.result)), class_="wide"),
     ]
-    if account.trials:
+    if record.trials:
         parts.append(note("Cross-validation chose the depth and the penalty:"))
-        parts.append(tag("pre", trials_table(account.trials), class_="wide"))
+        parts.append(tag("pre", trials_table(record.trials), class_="wide"))
     return parts
 
 
-def settings(account: Account) -> list[Element]:
-    listed = sorted(account.settings.keys() - _UNLISTED)
-    values = {name: account.settings[name] for name in listed if account.settings[name] is not None}
+def settings(record: FitRecord) -> list[Element]:
+    listed = sorted(record.settings.keys() - _UNLISTED)
+    values = {name: record.settings[name] for name in listed if record.settings[name] is not None}
     return [table([], ([tag("code", name), inert(str(value))] for name, value in values.items()))]

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
 from certree.export.splits import split_of
-from certree.export.subject import Classes, Subject, Values
 from certree.export.wording import amount, branches, counted, inert, percent
-from certree.tree import LEAF, Tree
+from certree.model.predictor import Classes, Predictor, Values
+from certree.model.tree import LEAF, Tree
 
 # Without a depth, a picture stops at the last level that leaves it no more ends than this.
 MOST_ENDS = 128
@@ -40,10 +40,10 @@ class Deck:
     key: list[tuple[str, str]]  # colours, and what they stand for
 
 
-def deck_of(subject: Subject, max_depth: int | None) -> Deck:
-    tree, leaves_below = subject.tree, subject.tree.leaves_below
+def deck_of(predictor: Predictor, max_depth: int | None) -> Deck:
+    tree, leaves_below = predictor.tree, predictor.tree.leaves_below
     deepest = _depth_to_draw(tree, max_depth)
-    writer = _ClassWriter(subject) if isinstance(subject, Classes) else _ValueWriter(subject)
+    writer = _ClassWriter(predictor) if isinstance(predictor, Classes) else _ValueWriter(predictor)
     cards: list[Card] = []
     pending: list[tuple[int, Card | None, str, bool]] = [(0, None, "", False)]
     while pending:
@@ -68,7 +68,7 @@ def deck_of(subject: Subject, max_depth: int | None) -> Deck:
             card.title, card.colour = writer.prediction(node), writer.colour(node)
             card.details += [f"… {leaves_below[node]:,} leaves not drawn"] * (not card.is_leaf)
         else:
-            split = split_of(tree, node, subject.columns)
+            split = split_of(tree, node, predictor.columns)
             card.title = wrapped(inert(split.name), _NAME_WIDTH, is_bold=True)
             card.tooltip = f"{inert(split.name)}\n{card.tooltip}"
             left, right = branches(split, lambda sign: _SIGNS.get(sign, sign))
@@ -90,10 +90,10 @@ def _depth_to_draw(tree: Tree, max_depth: int | None) -> int:
 
 
 class _ClassWriter:
-    def __init__(self, subject: Classes) -> None:
-        self._tree = tree = subject.tree
-        self._lead_in = f"{inert(subject.name)} = " if subject.name else ""
-        self._labels = [inert(str(label)) for label in subject.labels.tolist()]
+    def __init__(self, predictor: Classes) -> None:
+        self._tree = tree = predictor.tree
+        self._lead_in = f"{inert(predictor.name)} = " if predictor.name else ""
+        self._labels = [inert(str(label)) for label in predictor.labels.tolist()]
         self._rows, self._accuracy = tree.node_rows, tree.node_accuracy
         self._is_weighted = tree.is_weighted
         # If the colours run out, they go to the predicted classes, and then to the largest.
@@ -138,9 +138,9 @@ class _ClassWriter:
 
 
 class _ValueWriter:
-    def __init__(self, subject: Values) -> None:
-        self._tree, self._targets = subject.tree, [inert(name) for name in subject.targets]
-        self._is_single, self._is_named = len(self._targets) == 1, bool(subject.names)
+    def __init__(self, predictor: Values) -> None:
+        self._tree, self._targets = predictor.tree, [inert(name) for name in predictor.targets]
+        self._is_single, self._is_named = len(self._targets) == 1, bool(predictor.names)
         first = self._tree.node_value[:, 0]
         self._low, self._high = min(float(first.min()), 0), max(float(first.max()), 0)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from certree.export.pictures.shapes import BLUE, FAINT_INK, VERMILION, Path, Picture, Text, width_of
-from certree.result import Progress, SearchResult
+from certree.model.result import Progress, SearchResult
 
 _WIDTH, _HEIGHT, _TOP, _BOTTOM, _RIGHT = 640, 280, 40, 232, 612
 _GRID = "#e3e3e3"

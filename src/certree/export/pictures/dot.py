@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 from certree.export.pictures.cards import Card, deck_of
 from certree.export.pictures.shapes import FONT_SIZE, PAPER, RULE, TINT
-from certree.export.subject import Subject
+from certree.model.predictor import Predictor
 
 _FONT = f'fontname="Helvetica", fontsize={FONT_SIZE}, color="{RULE}"'
 
 
-def to_dot(subject: Subject, max_depth: int | None) -> str:
-    cards = deck_of(subject, max_depth).cards
+def to_dot(predictor: Predictor, max_depth: int | None) -> str:
+    cards = deck_of(predictor, max_depth).cards
     lines = [
         f'node [shape=box, style=filled, fillcolor="{PAPER}", {_FONT}]',
         f"edge [dir=both, arrowtail=none, {_FONT}]",

@@ -17,15 +17,15 @@ from certree.export.pictures.shapes import (
     width_of,
     wrapped,
 )
-from certree.export.subject import Subject
 from certree.export.wording import counted
+from certree.model.predictor import Predictor
 
 _MARGIN, _GAP, _PADDING, _BAR, _SWATCH, _STEM = 12, 8, 6, 6, 10, 10
 _LEAST_WIDTH = 360
 
 
-def tree_picture(subject: Subject, max_depth: int | None) -> Picture:
-    deck, tree = deck_of(subject, max_depth), subject.tree
+def tree_picture(predictor: Predictor, max_depth: int | None) -> Picture:
+    deck, tree = deck_of(predictor, max_depth), predictor.tree
     cards, last = deck.cards, max(card.depth for card in deck.cards)
     # All the ends share the last column, where they are easy to compare.
     column = {card.node: card.depth if card.children else last for card in cards}

@@ -1,0 +1,49 @@
+"""What a fit's objective and its status mean, from the parameters that it ran with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from certree.export.wording import inert, listed
+from certree.model.columns import Columns
+from certree.model.tree import FEW_LEVELS
+
+_MOST_NAMES = 5
+LOSS_NAMES = {
+    "squared_error": "mean squared error",
+    "absolute_error": "mean absolute error",
+    "poisson": "mean Poisson deviance",
+}
+
+
+def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
+    limited = settings["max_leaf_nodes"] is not None or settings["min_samples_leaf"] != 1
+    applies = {
+        "the limits on leaves": limited,
+        "the rules": bool(settings.get("constraints")),
+        "the splits tried": not covers_all_splits,
+    }
+    limits = [name for name in applies if applies[name]]
+    within = f", within {' and '.join(limits)}," if limits else ""
+    return f"no tree of depth {settings['max_depth']} or less{within} does better"
+
+
+def splits_covered(columns: Columns) -> str | None:
+    """None if a search of these columns tries every split."""
+    names = [
+        inert(columns.name_of(column))
+        for column, own in sorted(columns.types.items())
+        if own.has_many_levels
+    ]
+    if not names:
+        return None
+    which = f"a column of over {FEW_LEVELS} levels ({listed(names, _MOST_NAMES)})"
+    return f"{which} is split only into one level and the rest"
+
+
+def meaning_of_objective(settings: Mapping[str, Any], is_weighted: bool) -> str:
+    if "cost_matrix" not in settings:
+        loss = LOSS_NAMES[settings.get("criterion", "squared_error")]
+    else:
+        loss = "share of rows misclassified" if settings["cost_matrix"] is None else "mean cost"
+    penalty = settings.get("complexity_cost")
+    return "weighted " * is_weighted + loss + (f" + {penalty:g} per split" if penalty else "")

@@ -1,0 +1,119 @@
+"""A training set in the native search's terms, and the way back to the user's."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree import _core
+from certree.model.tree import LEAF, ClassTree
+from certree.problems.duplicates import Merger
+from certree.problems.gains import COST_BITS, whole_gains
+from certree.problems.objective_spec import ObjectiveSpec
+from certree.table.class_tree import class_tree
+from certree.table.ranks import group_identical_rows, rank_table
+from certree.table.training_set import TrainingSet
+
+# The share of a tree's objective that rounding may hide, if it is to be optimal.
+MARGIN = 1e-7
+
+
+class Shortcuts(NamedTuple):
+    """Where they pay, by measurement. Tests take them everywhere, and benchmarks nowhere."""
+
+    rows_to_screen: int = 200
+    rows_to_thin: int = 500
+    loss_to_thin: float = 0.09
+    loss_to_screen: float = 0.08
+
+
+SHORTCUTS = Shortcuts()
+
+
+def shape_of(depth: int, leaves: int | None, min_leaf: int, n_rows: int) -> _core.Shape:
+    if leaves is None or leaves * min_leaf >= n_rows:
+        return _core.Shape(depth)
+    return _core.Shape(depth, leaves)
+
+
+class ClassProblem:
+    """Native costs are whole losses and split costs on one grid, where sums are exact.
+
+    Rounding down onto that grid is the search's only approximation, so its bounds are true.
+    """
+
+    needs_projections = False
+
+    def __init__(
+        self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1, n_threads: int = 1
+    ) -> None:
+        self._data = data
+        self._complexity_cost = complexity_cost
+        self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
+        self._losses = losses = whole_gains(data)
+        total = max(1.0, float(losses.weights.sum()))
+        self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)
+        # No split can pay more than everything, so higher costs need not be told apart.
+        split_cost = min(complexity_cost * losses.units, total) // self._grid * self._grid
+
+        def with_ghosts(by_row: NDArray[Any], factor: int) -> NDArray[Any]:
+            return np.concatenate([by_row, by_row * factor]) if min_leaf > 1 else by_row
+
+        has_table = len(losses.gain_table) > 0
+        groups = group_identical_rows(ranked.ranks)
+        unavoidable = losses.unavoidable(groups, data.labels)
+        contested = (np.bincount(groups, unavoidable) > 0)[groups]
+        # A leaf minimum counts rows, and a gain table has no line for a sum of them.
+        merger = Merger.of(groups, data.labels) if min_leaf == 1 and not has_table else Merger()
+        del groups
+        self._merger = merger
+        arguments = {
+            "ranks": merger.one_of(ranked.ranks, axis=1),
+            "by_level": ranked.by_level,
+            "labels": with_ghosts(merger.one_of(data.labels).astype(np.uint32), 1),
+            "weights": with_ghosts(merger.total(losses.weights), 0),
+            "unavoidable": with_ghosts(merger.total(unavoidable), 0),
+            "contested": merger.one_of(contested),
+            "gain_table": losses.gain_table,
+            "kinds": with_ghosts(losses.kinds, 0),
+            "proportional": not (has_table and losses.is_rounded),
+            "split_cost": split_cost,
+            "min_leaf": min(min_leaf, len(data.labels)),
+            "shortcuts": tuple(SHORTCUTS),
+        }
+        self.spec = ObjectiveSpec("Objective", arguments)
+        self.objective: _core.Objective = self.spec.build()
+        self.all_rows = self.spec.sorted_rows(self.objective, n_threads)
+        self.row_loss = total / len(data.labels)  # what a mistake on a typical row costs
+
+    def cutoff(self, cost: float, max_gap: float) -> float:
+        # Aiming a hair inside keeps the reported gap within the limit after rounding.
+        allowance = (cost + self._losses.base * self._losses.units) * max_gap * (1 - MARGIN)
+        return cost - min(allowance, cost) // self._grid * self._grid
+
+    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
+        return bound
+
+    def objective_at(self, cost: float) -> float:
+        return self._losses.base + cost / self._losses.units
+
+    def objective_of(self, tree: ClassTree) -> float:
+        return self._loss_of(tree) + self._complexity_cost * len(tree.splits)
+
+    def is_faithful(self, tree: ClassTree, cost: float) -> bool:
+        """False if weights or costs are so uneven that rounding hid a part of the tree's loss."""
+        seen = self.objective_at(cost - self.objective.split_cost * len(tree.splits))
+        return self._loss_of(tree) - seen <= MARGIN * self.objective_of(tree)
+
+    def to_tree(self, flat: _core.FlatTree) -> ClassTree:
+        return class_tree(*self._merger.cuts_and_rows(flat), self._ranked, self._data)
+
+    def _loss_of(self, tree: ClassTree) -> float:
+        counts = tree.counts
+        in_leaf = tree.feature[counts.node] == LEAF
+        weights, labels = counts.weight[in_leaf], counts.label[in_leaf]
+        predicted = tree.node_class[counts.node[in_leaf]]
+        matrix = self._data.costs
+        costs = labels != predicted if matrix is None else matrix[labels, predicted]
+        return float((weights * costs).sum() / weights.sum())

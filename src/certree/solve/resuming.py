@@ -1,0 +1,118 @@
+"""Ties a checkpoint to a fit's problem, and makes SIGTERM as gentle as Ctrl-C."""
+
+import copy
+import hashlib
+import inspect
+import json
+import os
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from certree.checkpoint import Checkpoint, Identity
+from certree.estimators.options import (
+    ABOUT_THE_RUN,
+    IF_ABSENT,
+    IN_THE_TRAINING_SET,
+    thread_count,
+)
+from certree.estimators.regression_inputs import RuledSet
+from certree.solve.old_checkpoints import from_version_1
+from certree.table.ranks import rank_table
+from certree.table.training_set import TrainingSet
+
+# The fields of a training set that no search reads. Its labels are places among the classes.
+_UNREAD_FIELDS = {"classes", "target_name", "other_labels"}
+_CELLS_AT_ONCE = 2**20
+
+
+def checkpoint_for(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) -> Checkpoint | None:
+    if (path := settings.get("checkpoint")) is None:
+        return None
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"checkpoint must be a path or None; got {type(path).__name__}")
+    digest = _digest_of(data, thread_count(settings["n_jobs"]))
+    identity = Identity(digest, _parameters_of(data, settings), IF_ABSENT)
+    return Checkpoint(path, identity, partial(from_version_1, data))
+
+
+def _parameters_of(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) -> dict[str, Any]:
+    # The digest covers the task and the rules too. They stand here so that a refusal can name them.
+    parameters: dict[str, Any] = {"task": "classification"}
+    if isinstance(data, RuledSet):
+        parameters = {"task": "regression", "constraints": data.rules.texts}
+    for name in sorted(settings.keys() - ABOUT_THE_RUN - IN_THE_TRAINING_SET):
+        parameters[name] = settings[name]
+    return dict(json.loads(json.dumps(parameters)))
+
+
+def _digest_of(data: TrainingSet | RuledSet, n_threads: int) -> str:
+    fields = _fields_of(data)
+    # A search sees the columns' names and types only through the ranks that are made with them.
+    fields["columns"] = rank_table(data.values, data.columns, n_threads)
+    if isinstance(data, RuledSet):
+        # To give no `n_variables` is to give the number of targets. Without rules, nothing reads
+        # that or the targets' names.
+        rules = copy.copy(data.rules)
+        rules.n_variables = rules.n_targets + rules.n_helpers
+        fields["rules"] = rules if rules.texts else None
+    digest = hashlib.sha256()
+    for name, value in _plain_fields(fields):
+        if not isinstance(value, np.ndarray):
+            digest.update(json.dumps({name: value}).encode())
+            continue
+        digest.update(json.dumps({name: {"shape": value.shape}}).encode())
+        step = max(1, _CELLS_AT_ONCE // max(1, value[:1].size))
+        for start in range(0, len(value), step):
+            # There is one zero, one NaN and one byte order, whatever made the table.
+            block = value[start : start + step] + 0.0
+            digest.update(np.where(np.isnan(block), np.nan, block).astype("<f8").tobytes())
+    return digest.hexdigest()
+
+
+def _fields_of(instance: object) -> dict[str, Any]:
+    """The arguments that it was made from, and not what it has worked out from them since."""
+    return {name: getattr(instance, name) for name in inspect.signature(type(instance)).parameters}
+
+
+def _plain_fields(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Every field, with objects taken apart into their own.
+
+    A field that is None is left out, so a release can add one and still resume older files.
+    """
+    for name, value in sorted(fields.items()):
+        if value is None or prefix + name in _UNREAD_FIELDS:
+            continue
+        if hasattr(value, "__dict__") and not isinstance(value, np.ndarray):
+            yield from _plain_fields(_fields_of(value), f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
+
+
+@contextmanager
+def termination_deferred(checkpoint: object) -> Iterator[None]:
+    """With a checkpoint, SIGTERM first acts as Ctrl-C, and then as it otherwise would have."""
+    before = signal.getsignal(signal.SIGTERM)
+    is_main = threading.current_thread() is threading.main_thread()
+    if checkpoint is None or not is_main or before in {None, signal.SIG_IGN}:
+        yield
+        return
+    has_come = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal has_come
+        has_come = True
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        if has_come:
+            signal.raise_signal(signal.SIGTERM)

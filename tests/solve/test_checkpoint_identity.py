@@ -1,0 +1,155 @@
+"""Which fits may resume a checkpoint, now and after a release has added to the problem."""
+
+import json
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from certree import CheckpointError, Constraints, OptimalTreeClassifier, OptimalTreeRegressor
+from certree.estimators import options as parameters
+from certree.estimators.targets import training_set
+from certree.solve.resuming import checkpoint_for
+from certree.table.training_set import TrainingSet
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+ROWS = np.arange(24)
+COLUMNS = {
+    "size": [None if row == 3 else row * 7 % 24 / 2 for row in range(24)],
+    "kind": list("abcdefg" * 4)[:24],
+    "code": (ROWS * 5 % 4).tolist(),
+}
+TABLE, LABELS, WEIGHTS = pd.DataFrame(COLUMNS), ROWS**2 % 11 % 3, ROWS % 4
+TARGETS = pd.DataFrame({"north": ROWS**2 % 13, "south": ROWS**3 % 7})
+
+
+def fit_with_costs(path):
+    options = {"cost_matrix": [[0, 1, 2], [3, 0, 1], [1, 1, 0]], "class_weight": {0: 2}}
+    model = OptimalTreeClassifier(2, categorical_features=["code"], **options)
+    return model.fit(TABLE, LABELS, WEIGHTS, checkpoint=path).result_
+
+
+def fit_with_rules(path):
+    rules = Constraints(["north + south <= y[2]", "y[2] <= 9", "y[0:2] >= 1"], n_variables=3)
+    model = OptimalTreeRegressor(2, constraints=rules)
+    return model.fit(TABLE, TARGETS, WEIGHTS, checkpoint=path).result_
+
+
+def fit_with_last_variable(path, n_variables=None):
+    """`y[-1]` is the target unless there is a helper."""
+    model = OptimalTreeRegressor(2, constraints=Constraints("y[-1] >= 5", n_variables=n_variables))
+    return model.fit(ROWS[:6, None], [10, 0, 15, 20, 10, 35], checkpoint=path).result_
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "search.json"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(("name", "fit"), [("costs", fit_with_costs), ("rules", fit_with_rules)])
+def test_a_saved_proof_needs_no_more_search(version, name, fit, path):
+    shutil.copy(FIXTURES / f"checkpoint-v{version}-{name}.json", path)
+    resumed, fresh = fit(path), fit(None)
+    assert (resumed.status, resumed.statistics["scans"]) == ("optimal", 0)
+    assert resumed.objective == pytest.approx(fresh.objective)
+    assert resumed.history[0].lower_bound > fresh.history[0].lower_bound
+
+
+def test_version_1_is_refused_for_other_data(path):
+    shutil.copy(FIXTURES / "checkpoint-v1-costs.json", path)
+    with pytest.raises(CheckpointError, match="other data"):
+        OptimalTreeClassifier(2).fit(TABLE, LABELS, checkpoint=path)
+
+
+@pytest.mark.parametrize(("n_variables", "optimum"), [(None, 62.5 / 6), (2, 50 / 6)])
+def test_version_1_lends_no_bound_where_n_variables_matters(n_variables, optimum, path):
+    shutil.copy(FIXTURES / "checkpoint-v1-last-variable.json", path)
+    result = fit_with_last_variable(path, n_variables)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(optimum))
+    assert result.history[0].objective <= 62.5 / 6 + 1e-9
+    assert result.history[0].lower_bound < 50 / 6
+
+
+def test_another_number_of_helpers_is_another_problem(path):
+    fit_with_last_variable(path)
+    with pytest.raises(CheckpointError, match="or rules"):
+        fit_with_last_variable(path, n_variables=2)
+    assert fit_with_last_variable(path, n_variables=1).statistics["scans"] == 0
+
+
+def test_targets_that_swap_names_are_another_problem_only_under_rules(path):
+    swapped = TARGETS.set_axis(["south", "north"], axis=1)
+    OptimalTreeRegressor(2).fit(TABLE, TARGETS, checkpoint=path)
+    model = OptimalTreeRegressor(2).fit(TABLE, swapped, checkpoint=path)
+    assert model.result_.statistics["scans"] == 0
+    path.unlink()
+    model.set_params(constraints="north <= 3").fit(TABLE, TARGETS, checkpoint=path)
+    with pytest.raises(CheckpointError, match="or rules"):
+        model.fit(TABLE, swapped, checkpoint=path)
+
+
+def test_names_and_the_frame_library_do_not_count(path):
+    OptimalTreeClassifier(2, categorical_features=["code"]).fit(TABLE, LABELS, checkpoint=path)
+    table = pl.DataFrame({name.upper(): values for name, values in COLUMNS.items()})
+    labels = pl.Series("grade", np.array(list("xyz"))[LABELS])
+    model = OptimalTreeClassifier(2, categorical_features=["CODE"], time_limit=None, n_jobs=2)
+    assert model.fit(table, labels, checkpoint=path).result_.statistics["scans"] == 0
+
+
+def saved_by(path, data=None, **more):
+    """What a release with these further settings finds in the file, which it then writes."""
+    model = OptimalTreeClassifier()
+    settings = parameters.checked(model) | {"checkpoint": path} | more
+    checkpoint = checkpoint_for(
+        data or training_set(model, TABLE, LABELS, None, settings), settings
+    )
+    with checkpoint.saving(lambda: {"is": "saved"}):
+        return checkpoint.saved
+
+
+def test_a_new_setting_counts_both_ways_without_being_declared(path):
+    saved_by(path)
+    with pytest.raises(CheckpointError, match="without monotone"):
+        saved_by(path, monotone=True)
+    path.unlink()
+    saved_by(path, monotone=True)
+    with pytest.raises(CheckpointError, match="monotone=True, not False"):
+        saved_by(path, monotone=False)
+    with pytest.raises(CheckpointError, match=r"newer release.*monotone"):
+        saved_by(path)
+
+
+def test_an_older_file_means_a_new_settings_value_if_absent(path, monkeypatch):
+    saved_by(path)
+    monkeypatch.setitem(parameters.IF_ABSENT, "monotone", False)
+    with pytest.raises(CheckpointError, match="monotone=False, not True"):
+        saved_by(path, monotone=True)
+    assert saved_by(path, monotone=False) == {"is": "saved"}
+    assert "monotone" not in json.loads(path.read_text().splitlines()[0])["parameters"]
+
+
+def test_a_new_field_of_the_training_set_counts_unless_it_is_none(path):
+    @dataclass(frozen=True)
+    class Later(TrainingSet):
+        offsets: np.ndarray | None = None
+
+    model = OptimalTreeClassifier()
+    data = Later(**vars(training_set(model, TABLE, LABELS, None, parameters.checked(model))))
+    saved_by(path)
+    assert saved_by(path, data) == {"is": "saved"}
+    with pytest.raises(CheckpointError, match="other data"):
+        saved_by(path, replace(data, offsets=ROWS))
+
+
+def test_version_1_lends_no_bound_that_rests_on_scip(path):
+    """The file claims a bound of 962,361."""
+    shutil.copy(FIXTURES / "checkpoint-v1-whole-helpers.json", path)
+    rules = ["y[0] == 6*y[1] + 10*y[2]", "integer(y[1], y[2])", "y[1] >= 0", "y[2] >= 0"]
+    model = OptimalTreeRegressor(2, constraints=Constraints(rules, n_variables=3))
+    result = model.fit([[0]], [1_000_001], checkpoint=path).result_
+    assert (result.status, result.objective) == ("optimal", pytest.approx(1))
