@@ -10,7 +10,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
+  ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 
 add_library(core_options INTERFACE)
@@ -22,7 +23,8 @@ if(CERTREE_SANITIZE)
   target_link_options(core_options INTERFACE -fsanitize=${CERTREE_SANITIZE})
 endif()
 
-nanobind_add_module(_core NOMINSIZE NB_SUPPRESS_WARNINGS
+# STABLE_ABI takes effect from Python 3.12, where one wheel then serves every later version.
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   cpp/bindings/dilemma.cpp
   cpp/bindings/growth.cpp
   cpp/bindings/module.cpp
