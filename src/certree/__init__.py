@@ -53,7 +53,7 @@ _MODULE_OF = {
     "OptimalTreeClassifierCV": "estimators.optimal_classifier_cv",
     "OptimalTreeRegressor": "estimators.optimal_regressor",
     "OptimalTreeRegressorCV": "estimators.optimal_regressor_cv",
-    "SearchResult": "result",
+    "SearchResult": "model.result",
     "SolverError": "errors",
     "load": "estimators.loading",
 }

@@ -17,8 +17,8 @@ from certree.cli.cart import encode_for_cart
 from certree.cli.training_table import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
 from certree.constraints.goals import losses
-from certree.export.result_wording import LOSS_NAMES
 from certree.export.wording import inert
+from certree.losses import VALUE_LOSSES
 
 Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
 RuleBound: TypeAlias = Constrained | OptimalTreeRegressor | OptimalTreeRegressorCV
@@ -34,7 +34,8 @@ _FEATURES_SHOWN = 10
 
 def describe_constrained(model: Constrained) -> str:
     if isinstance(model, ConstrainedTreeRegressor):
-        loss = f"training loss  {model.training_loss_:.6g} ({LOSS_NAMES[model.criterion]})"
+        meaning = VALUE_LOSSES[model.loss_].wording(False)
+        loss = f"training loss  {model.training_loss_:.6g} ({meaning})"
         lines = [model.to_text(), "", loss, "status         greedy (not proven optimal)"]
     else:
         lines = _about_forest(model)

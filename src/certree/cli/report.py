@@ -87,4 +87,5 @@ def _verdict(model: Searched) -> str:
 
 
 def _meaning(model: Searched) -> str:
-    return meaning_of_objective(model.get_params(), getattr(model, "is_weighted_", False))
+    is_weighted = getattr(model, "is_weighted_", False)
+    return meaning_of_objective(model.loss_, model.get_params(), is_weighted)

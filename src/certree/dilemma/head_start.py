@@ -1,9 +1,11 @@
 """A strong tree before a deep proof, for a small share of the work that the proof will take."""
 
+from typing import Any
+
 from certree import _core
 from certree.dilemma.method import Budget, DilemmaMethod
-from certree.exact.interval_method import AnyProblem
 from certree.problems.incumbent import Incumbent
+from certree.problems.native_problem import NativeProblem
 
 # For each mistake that it must prove, until those are many, a proof at depth 4 takes some 7 to 50
 # times the work of the warm start's first round. Each further level multiplies that.
@@ -17,7 +19,7 @@ _LEAST_WORK = 10**7  # a tree that is found sooner counts as having taken this
 
 
 def head_start(
-    problem: AnyProblem,
+    problem: NativeProblem[Any],
     shape: _core.Shape,
     best: Incumbent[_core.Node],
     stop: _core.StopSignal,
@@ -33,7 +35,9 @@ def head_start(
             return
 
 
-def _allowance(problem: AnyProblem, shape: _core.Shape, best: Incumbent[_core.Node]) -> float:
+def _allowance(
+    problem: NativeProblem[Any], shape: _core.Shape, best: Incumbent[_core.Node]
+) -> float:
     depth: float = shape.depth
     if split_cost := problem.objective.split_cost:
         depth = min(depth, best.cutoff // split_cost)  # a deeper tree cannot pay for its splits

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from certree import _core
 from certree.dilemma.node_evaluator import NodeEvaluator, Tools
 from certree.dilemma.priority import ByPromise
 from certree.dilemma.subtrees import Subtree
-from certree.exact.interval_method import AnyProblem, cart_tree
-from certree.problems.class_problem import ClassProblem
+from certree.exact.interval_method import cart_tree
 from certree.problems.incumbent import Incumbent
+from certree.problems.native_problem import NativeProblem
 from certree.search.engine import Engine, Priority, Revisit
 from certree.search.sequential import MAX_STATES
 
@@ -32,7 +33,7 @@ class DilemmaMethod:
 
     def __init__(
         self,
-        problem: AnyProblem,
+        problem: NativeProblem[Any],
         shape: _core.Shape,
         budget: Budget,
         *,
@@ -52,7 +53,7 @@ class DilemmaMethod:
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
         yield self._tools(stop).brancher.greedy(self._problem.all_rows, self._shape)
-        if isinstance(self._problem, ClassProblem) and self.budget.iterations:
+        if self.budget.iterations and not self._problem.scores_loss:  # else the first was CART's
             yield cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:
@@ -66,13 +67,17 @@ class DilemmaMethod:
 
     def iterate(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> Iterator[int]:
         """Gives the work so far before each iteration. The first is the descent from the root."""
-        shop = NodeEvaluator(self._tools(stop), self._problem.all_rows)
-        root, engine = Subtree(shop, shop.root, self._shape), None
+        evaluator = NodeEvaluator(self._tools(stop), self._problem.all_rows)
+        root, engine = Subtree(evaluator, evaluator.root, self._shape), None
         while not (best.is_settled or stop.stopped or self.statistics["exhausted"]):
-            yield shop.work
+            yield evaluator.work
             if engine is None:
                 engine = Engine(root, self._priority, self._max_states)
-                if engine.best.is_leaf and not shop.cuts(shop.root, 1, 0, 1) and not stop.stopped:
+                if (
+                    engine.best.is_leaf
+                    and not evaluator.cuts(evaluator.root, 1, 0, 1)
+                    and not stop.stopped
+                ):
                     root.floor = engine.best.cost  # there is no other tree
             else:
                 revisit = engine.step()
@@ -85,15 +90,10 @@ class DilemmaMethod:
             best.update(engine.best, root.floor)
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:
-        # Tidying can lower a cost by luck, and a longer search could then end worse than a shorter.
+        # Simplifying can lower a cost by luck, so a longer search could end worse than a shorter.
         return self._problem.objective.flatten(root)
 
     def _tools(self, stop: _core.StopSignal) -> Tools:
-        objective = self._problem.objective
-        if isinstance(objective, _core.Regression):
-            brancher = _core.by_variance(objective, stop)
-            scores_loss = not self._problem.needs_projections
-        else:
-            scored = _core.by_gini if self._criterion == "gini" else _core.by_entropy
-            brancher, scores_loss = scored(objective, stop), False
-        return Tools(objective, brancher, objective.solver(stop), self._exact_depth, scores_loss)
+        problem, objective = self._problem, self._problem.objective
+        brancher, solver = problem.brancher(self._criterion, stop), objective.solver(stop)
+        return Tools(objective, brancher, solver, self._exact_depth, problem.scores_loss)

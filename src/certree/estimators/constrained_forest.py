@@ -6,19 +6,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
-from certree.constraints.goals import Criterion, Means
+from certree.constraints.goals import Means
 from certree.constraints.parser import quoted
 from certree.errors import despite_ctrl_c
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
 from certree.estimators.regression_inputs import regression_set
 from certree.greedy.forest import grow_trees
+from certree.model.fit_record import FitRecord
 from certree.model.predictor import Values
 from certree.model.tree import ValueTree
 from certree.solve.growth_plan import growth_plan
+from certree.solve.options import count_of
 
 
 class ConstrainedForestRegressor(ConstrainedRegressor):
@@ -64,7 +65,7 @@ min_samples_leaf, max_features, categorical_features
         n_estimators: int = 100,
         bootstrap: bool = True,
         max_samples: float | None = None,
-        criterion: Criterion = "squared_error",
+        criterion: str = "squared_error",
         split_search: str = "exact",
         leaf: str = "optimal",
         max_depth: int | None = None,
@@ -100,16 +101,21 @@ min_samples_leaf, max_features, categorical_features
         Ctrl-C leaves the finished trees on the estimator, and raises `KeyboardInterrupt`.
         """
         settings = parameters.checked(self)
-        if settings["max_samples"] is not None and not settings["bootstrap"]:
-            raise ValueError("max_samples needs bootstrap")
-        plan = growth_plan(regression_set(self, X, y, sample_weight, settings), settings)
-        n_draws = parameters.count_of(settings["max_samples"] or 1.0, len(plan.targets))
+        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
+        plan = growth_plan(data, settings)
+        n_draws = count_of(settings.max_samples or 1.0, len(plan.targets))
         if n_draws > len(plan.targets):
             raise ValueError(f"max_samples is over the {len(plan.targets):,} rows that there are")
-        seeds = check_random_state(self.random_state).randint(2**31, size=settings["n_estimators"])
-        n_jobs = parameters.thread_count(settings["n_jobs"])
-        grown = grow_trees(plan, seeds.tolist(), n_draws if settings["bootstrap"] else None, n_jobs)
-        trees, n_cuts_solved = [], 0
+        seeds = check_random_state(self.random_state).randint(2**31, size=settings.n_estimators)
+        grown = grow_trees(
+            plan, seeds.tolist(), n_draws if settings.bootstrap else None, settings.n_threads
+        )
+        trees: list[ValueTree] = []
+        n_cuts_solved = 0
+
+        def keep() -> None:
+            self._set_fitted(self._predictor_of(data, trees), FitRecord(cuts_solved=n_cuts_solved))
+
         try:
             with self._counting("trees") as report:
                 for tree, n_solved in grown:
@@ -118,61 +124,44 @@ min_samples_leaf, max_features, categorical_features
                     report(len(trees))
         except KeyboardInterrupt:
             if trees:
-                despite_ctrl_c(lambda: self._set_grown(plan, trees, n_cuts_solved))
+                despite_ctrl_c(keep)
             raise
-        despite_ctrl_c(lambda: self._set_grown(plan, trees, n_cuts_solved))
+        despite_ctrl_c(keep)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """A row of targets for each row of `X`; one number each, if there is one target."""
         values = self._values_of(X)
-        first, *others = self._trees
+        first, *others = trees = self._predictor.trees
         # Summed as offsets from the first tree, so that trees which agree keep their exact value.
         start = first.node_value[first.apply(values)]
         offsets = np.zeros_like(start)
         for tree in others:
             offsets += tree.node_value[tree.apply(values)] - start
         feasible = self._bound_rules().feasible_set()
-        points = feasible.best(Means("squared_error", start + offsets / len(self._trees)))
-        return self._shaped(points)
+        points = feasible.best(Means("squared_error", start + offsets / len(trees)))
+        return points[:, 0] if self.n_outputs_ == 1 else points
 
     def apply(self, X: Any) -> NDArray[np.int64]:
         """The number of each row's leaf in each tree."""
         values = self._values_of(X)
-        return np.column_stack([tree.apply(values) for tree in self._trees])
-
-    def get_depth(self) -> int:
-        """The depth of the deepest tree."""
-        return max(tree.depth for tree in self._fitted_trees())
-
-    def get_n_leaves(self) -> int:
-        """The number of leaves in all the trees."""
-        return sum(tree.n_leaves for tree in self._fitted_trees())
-
-    @property
-    def feature_importances_(self) -> NDArray[np.float64]:
-        """The mean of the trees' importances."""
-        trees, total = self._fitted_trees(), np.zeros(self.n_features_in_)
-        for tree in trees:
-            used = tree.feature[tree.splits]
-            total[used] += tree.feature_importances(self.n_features_in_)[used]
-        return np.asarray(total / (total.sum() or 1))
+        return np.column_stack([tree.apply(values) for tree in self._predictor.trees])
 
     @property
     def estimators_(self) -> list[ConstrainedTreeRegressor]:
         """The trees. Their `rows_breaking_` and `n_cuts_solved_` are the forest's."""
-        trees = self._fitted_trees()
+        forest = self._fitted()
         own = ConstrainedTreeRegressor().get_params().keys() - {"random_state"}
-        shared = {name: self._settings[name] for name in own}
-        models = []
-        for tree in trees:
-            models.append(model := ConstrainedTreeRegressor(**shared))
-            model._set_fitted(self._columns, self._outputs, [tree])
-            model.n_cuts_solved_ = self.n_cuts_solved_
-        return models
+        shared = {name: self._record.parameters[name] for name in own}
+        return [
+            ConstrainedTreeRegressor(**shared)._set_fitted(
+                replace(forest, trees=[tree], is_forest=False), self._record
+            )
+            for tree in forest.trees
+        ]
 
-    def _predictor(self) -> Values:
-        return replace(super()._predictor(), is_forest=True)
+    def _set_fitted(self, predictor: Values, record: FitRecord) -> Self:
+        return super()._set_fitted(replace(predictor, is_forest=True), record)
 
     def _predictor_to_run(self) -> Values:
         rules = self._bound_rules()
@@ -183,8 +172,4 @@ min_samples_leaf, max_features, categorical_features
                     f"{quoted(text)}, and mending that takes a solver. Deploy the saved model, or "
                     "export a single tree"
                 )
-        return self._predictor()
-
-    def _fitted_trees(self) -> list[ValueTree]:
-        check_is_fitted(self)
-        return self._trees
+        return self._predictor

@@ -5,13 +5,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from certree.constraints.goals import Criterion
 from certree.errors import despite_ctrl_c
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.regression_inputs import regression_set
 from certree.estimators.regressor import TreeRegressor
 from certree.greedy.growth import Growth
+from certree.model.fit_record import FitRecord
 from certree.solve.growth_plan import growth_plan
 
 
@@ -81,7 +81,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         self,
         constraints: Any = None,
         *,
-        criterion: Criterion = "squared_error",
+        criterion: str = "squared_error",
         split_search: str = "exact",
         leaf: str = "optimal",
         max_depth: int | None = None,
@@ -121,14 +121,16 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
             A row of weight zero counts as absent.
         """
         settings = parameters.checked(self)
-        plan = growth_plan(regression_set(self, X, y, sample_weight, settings), settings)
+        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
+        plan = growth_plan(data, settings)
         draws_features = plan.n_features_tried < plan.columns.count
         seed = check_random_state(self.random_state).randint(2**31) if draws_features else 0
         growth = Growth(plan, plan.weights, np.random.default_rng(seed))
 
         def keep() -> None:
             if growth.n_nodes:
-                self._set_grown(plan, [growth.tree()], growth.n_cuts_solved)
+                predictor = self._predictor_of(data, [growth.tree()])
+                self._set_fitted(predictor, FitRecord(cuts_solved=growth.n_cuts_solved))
 
         try:
             with self._counting("leaves") as report:

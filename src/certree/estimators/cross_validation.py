@@ -4,8 +4,9 @@ import math
 import sys
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -21,14 +22,15 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted
 
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.scoring import HeldOutScorer
-from certree.estimators.tuning import Data, Fold, Scorer, candidates, run_trials
+from certree.estimators.tuning import Fold, Scorer, candidates, run_trials
 from certree.export.trials import TRIALS_HEADING, trial_line, trials_table
 from certree.model.fit_record import FitRecord
 from certree.model.trials import Trial, best_trial, results_table
 from certree.problems.coordinator import Outcome
-from certree.solve.searches import announce_stop
+from certree.problems.ruled_set import Data
+from certree.solve.searches import announce_stop, find_tree
 
 # The rest of the time limit is kept for the last fit.
 _SHARE_FOR_FOLDS = 0.75
@@ -49,32 +51,29 @@ class CrossValidated(BaseEstimator):
         With scikit-learn's metadata routing on, the splitter and the scorer get what they request.
         """
         started = time.perf_counter()
-        settings, search = parameters.checked(self), self._single._search
+        settings = parameters.checked(self)
         for_splitter, for_scorer = self._route(sample_weight, groups, metadata)
         data = self._single._data_of(self, X, y, sample_weight, settings)
         folds, to_try = self._folds(data, for_splitter), candidates(data, settings)
-        deadline = started + _SHARE_FOR_FOLDS * (settings["time_limit"] or math.inf)
+        deadline = started + _SHARE_FOR_FOLDS * settings.seconds
 
         trials: list[Trial] = []
         interrupted = False
         try:
             scorer = self._scorer(X, data, sample_weight, for_scorer)
-            for trial in run_trials(search, data, folds, to_try, settings, scorer, deadline):
+            for trial in run_trials(data, folds, to_try, settings, scorer, deadline):
                 if self.verbose:
-                    print(f"{TRIALS_HEADING}\n" * (not trials) + trial_line(trial), file=sys.stderr)
+                    heading = "" if trials else f"{TRIALS_HEADING}\n"
+                    print(heading + trial_line(trial), file=sys.stderr)
                 trials.append(trial)
         except KeyboardInterrupt:
             interrupted = True
         if trials and best_trial(trials).standing == -math.inf:
             raise ValueError(f"scoring={self.scoring!r} is undefined on these folds")
 
-        last = settings | _choice(trials, settings)
-
-        def keep(outcome: Outcome[Any]) -> None:
-            saved = self._single()._set_found(data, outcome)._to_saved()
-            self._restore(replace(saved, trials=trials))
-
-        outcome = search(data.without_weightless_rows(), last, started, interrupted, keep)
+        last = replace(settings, **_choice(trials, settings.parameters))
+        keep = partial(self._set_found, data, trials=trials)
+        outcome = find_tree(data.without_weightless_rows(), last, started, interrupted, keep)
         announce_stop(outcome, settings)
         _warn_if_short_of_time(trials, len(to_try))
         return self
@@ -82,7 +81,7 @@ class CrossValidated(BaseEstimator):
     def size_against_error(self) -> str:
         """A table of each depth and penalty's mean leaves and held-out loss, smallest first."""
         check_is_fitted(self)
-        return trials_table(self._trials)
+        return trials_table(self._record.trials)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """`fit` uses `sample_weight` itself, and routes metadata to `cv` and to `scoring`."""
@@ -142,30 +141,27 @@ class CrossValidated(BaseEstimator):
 
         return HeldOutScorer(self.scoring, model_of, X, data, sample_weight, routed)
 
-    def _record(self) -> FitRecord:
-        record: FitRecord = super()._record()
-        return replace(record, settings=self._settings | self.best_params_, trials=self._trials)
+    def _record_to_show(self) -> FitRecord:
+        record: FitRecord = self._record
+        return replace(record, parameters={**record.parameters, **self.best_params_})
 
-    def _to_saved(self) -> Any:
-        return replace(super()._to_saved(), trials=self._trials)
-
-    def _restore(self, saved: Any) -> Self:
-        super()._restore(saved)
-        own, trials = self.get_params(deep=False), saved.trials
-        self._trials = trials
+    def _set_fitted(self, predictor: Any, record: FitRecord) -> Self:
+        super()._set_fitted(predictor, record)
+        own, trials = self.get_params(deep=False), record.trials
         self.cv_results_ = results_table(trials)
-        self.best_params_ = _choice(trials, parameters.checked(self))
+        self.best_params_ = _choice(trials, self._record.parameters)
         self.best_score_ = float(np.mean(best_trial(trials).scores)) if trials else math.nan
         shared = {name: own[name] for name in own.keys() & self._single().get_params()}
-        self.best_estimator_ = self._single(**shared | self.best_params_)._restore(saved)
+        single = self._single(**shared | self.best_params_)
+        self.best_estimator_ = single._set_fitted(predictor, replace(record, trials=()))
         return self
 
 
-def _choice(trials: list[Trial], settings: Mapping[str, Any]) -> dict[str, Any]:
+def _choice(trials: Sequence[Trial], own: Mapping[str, Any]) -> dict[str, Any]:
     if trials:
         return best_trial(trials).parameters
-    penalty = min(settings["complexity_costs"] or [0.0])
-    return {"max_depth": settings["max_depth"], "complexity_cost": penalty}
+    penalty = min(own["complexity_costs"] or [0.0])
+    return {"max_depth": own["max_depth"], "complexity_cost": penalty}
 
 
 def _warn_if_short_of_time(trials: list[Trial], n_candidates: int) -> None:

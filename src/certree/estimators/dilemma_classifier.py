@@ -1,14 +1,14 @@
 """The deep classification tree that improves on a greedy one for as long as it may."""
 
 import time
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
-from certree.model.tree import ClassTree
-from certree.problems.coordinator import Outcome
-from certree.solve.searches import improve_classifier
+from certree.solve.checks import one_of
+from certree.solve.searches import improve_tree
 
 
 class DilemmaTreeClassifier(TreeClassifier):
@@ -76,7 +76,7 @@ class DilemmaTreeClassifier(TreeClassifier):
     """
 
     _saved_as = "DilemmaTreeClassifier"
-    _own_rules = parameters.dilemma_rules("entropy", "gini")
+    _own_options: ClassVar = {"criterion": one_of("entropy", "gini")}
 
     def __init__(
         self,
@@ -130,11 +130,8 @@ class DilemmaTreeClassifier(TreeClassifier):
         started = time.perf_counter()
         settings = parameters.checked(self)
         data = training_set(self, X, y, sample_weight, settings)
-
-        def keep(outcome: Outcome[ClassTree]) -> None:
-            self._set_fitted(data, outcome.tree, outcome.result)
-
-        outcome = improve_classifier(data.without_weightless_rows(), settings, started, keep)
+        keep = partial(self._set_found, data)
+        outcome = improve_tree(data.without_weightless_rows(), settings, started, keep)
         if outcome.interrupted:
             raise KeyboardInterrupt
         return self

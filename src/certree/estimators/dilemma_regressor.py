@@ -2,16 +2,18 @@
 
 import time
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.regression_inputs import regression_set
-from certree.estimators.regressor import SearchedRegressor
-from certree.model_file import SavedRegressor
-from certree.solve.searches import improve_regressor
+from certree.estimators.regressor import TreeRegressor
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Values
+from certree.solve.checks import one_of
+from certree.solve.searches import improve_tree
 
 
-class DilemmaTreeRegressor(SearchedRegressor):
+class DilemmaTreeRegressor(TreeRegressor):
     """A greedy regression tree, for one or many targets, improved by revisiting its closest calls.
 
     Lowers `loss + complexity_cost * splits`, where the loss is the weighted mean squared error over
@@ -71,7 +73,7 @@ class DilemmaTreeRegressor(SearchedRegressor):
     """
 
     _saved_as = "DilemmaTreeRegressor"
-    _own_rules = parameters.dilemma_rules("squared_error")
+    _own_options: ClassVar = {"criterion": one_of("squared_error")}
 
     def __init__(
         self,
@@ -121,12 +123,12 @@ class DilemmaTreeRegressor(SearchedRegressor):
         started = time.perf_counter()
         settings = parameters.checked(self)
         data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
-        outcome = improve_regressor(data, settings, started, partial(self._set_found, data))
+        outcome = improve_tree(data, settings, started, partial(self._set_found, data))
         if outcome.interrupted:
             raise KeyboardInterrupt
         return self
 
-    def _restore(self, saved: SavedRegressor) -> Self:
-        if saved.outputs.rules:
+    def _check_loaded(self, predictor: Values, record: FitRecord) -> None:
+        if predictor.outputs.rules:
             raise ValueError("it must hold no rules")
-        return super()._restore(saved)
+        super()._check_loaded(predictor, record)

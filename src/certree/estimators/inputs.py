@@ -14,8 +14,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 from certree.model.columns import PLAIN_NUMBER, READINGS, Columns, counts_columns
+from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
 from certree.model.tree import FEW_LEVELS, MAX_COLUMNS
-from certree.table.disclosure import LEAST_ROWS_TO_DISCLOSE
 from certree.table.frames import encode_table, encode_training_table
 from certree.table.series import EXACT_INTEGERS
 

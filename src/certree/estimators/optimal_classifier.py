@@ -5,14 +5,11 @@ import time
 from functools import partial
 from typing import Any, Self
 
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.targets import training_set
 from certree.estimators.tree_classifier import TreeClassifier
-from certree.model.tree import ClassTree
-from certree.problems.coordinator import Outcome
 from certree.solve.resuming import termination_deferred
 from certree.solve.searches import announce_stop, find_tree
-from certree.table.training_set import TrainingSet
 
 
 class OptimalTreeClassifier(TreeClassifier):
@@ -81,7 +78,7 @@ class OptimalTreeClassifier(TreeClassifier):
     """
 
     _saved_as = "OptimalTreeClassifier"
-    _data_of, _search = staticmethod(training_set), staticmethod(find_tree)
+    _data_of = staticmethod(training_set)
 
     def __init__(
         self,
@@ -140,13 +137,10 @@ class OptimalTreeClassifier(TreeClassifier):
             A file to which the search is saved as it goes, and from which it resumes if it exists.
         """
         started = time.perf_counter()
-        settings = parameters.checked(self) | {"checkpoint": checkpoint}
+        settings = parameters.checked(self, checkpoint)
         data = training_set(self, X, y, sample_weight, settings)
         with termination_deferred(checkpoint):
             keep = partial(self._set_found, data)
             outcome = find_tree(data.without_weightless_rows(), settings, started, keep=keep)
             announce_stop(outcome, settings)
         return self
-
-    def _set_found(self, data: TrainingSet, outcome: Outcome[ClassTree]) -> Self:
-        return self._set_fitted(data, outcome.tree, outcome.result)

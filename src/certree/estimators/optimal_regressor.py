@@ -5,15 +5,15 @@ import time
 from functools import partial
 from typing import Any, Self
 
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.regression_inputs import regression_set
-from certree.estimators.regressor import SearchedRegressor
+from certree.estimators.regressor import TreeRegressor
 from certree.estimators.rule_bound import RuleBound
 from certree.solve.resuming import termination_deferred
-from certree.solve.searches import announce_stop, find_regression_tree
+from certree.solve.searches import announce_stop, find_tree
 
 
-class OptimalTreeRegressor(RuleBound, SearchedRegressor):
+class OptimalTreeRegressor(RuleBound, TreeRegressor):
     """The regression tree with the least squared error, and a lower bound that proves it.
 
     Minimises `loss + complexity_cost * splits` over all trees within the limits on their size whose
@@ -55,7 +55,7 @@ scheduler, verbose
     """
 
     _saved_as = "OptimalTreeRegressor"
-    _data_of, _search = staticmethod(regression_set), staticmethod(find_regression_tree)
+    _data_of = staticmethod(regression_set)
 
     def __init__(
         self,
@@ -108,10 +108,10 @@ scheduler, verbose
             A file to which the search is saved as it goes, and from which it resumes if it exists.
         """
         started = time.perf_counter()
-        settings = parameters.checked(self) | {"checkpoint": checkpoint}
+        settings = parameters.checked(self, checkpoint)
         data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
         with termination_deferred(checkpoint):
             keep = partial(self._set_found, data)
-            outcome = find_regression_tree(data, settings, started, keep=keep)
+            outcome = find_tree(data, settings, started, keep=keep)
             announce_stop(outcome, settings)
         return self

@@ -4,11 +4,11 @@ from typing import Any
 
 from certree.estimators.cross_validation import CrossValidated
 from certree.estimators.optimal_regressor import OptimalTreeRegressor
-from certree.estimators.regressor import SearchedRegressor
+from certree.estimators.regressor import TreeRegressor
 from certree.estimators.rule_bound import RuleBound
 
 
-class OptimalTreeRegressorCV(CrossValidated, RuleBound, SearchedRegressor):
+class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
     """An optimal regression tree whose depth and `complexity_cost` are picked by cross-validation.
 
     Its parameters and attributes are those of `OptimalTreeClassifierCV` and `OptimalTreeRegressor`.

@@ -1,7 +1,5 @@
 """Checks of a regression's targets and rules, which complete its training set."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,29 +8,23 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
-from certree.constraints.bound_rules import BoundRules
 from certree.constraints.rules import Constraints, bind, names_of
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import labels_of_frame, target_columns
 from certree.estimators.weights import in_range, sample_weights
 from certree.model.outputs import Outputs
-from certree.table.training_set import RegressionSet
-
-
-@dataclass(frozen=True)
-class RuledSet(RegressionSet):
-    rules: BoundRules
-    other_labels: list[str] | None = None  # of a frame of targets, if they are not text
+from certree.problems.ruled_set import RuledSet
+from certree.solve.options import Settings
 
 
 def regression_set(
-    estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Mapping[str, Any]
+    estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Settings
 ) -> RuledSet:
-    """`settings` are the estimator's checked parameters. Rows of weight zero are still in it."""
-    constraints, criterion = settings.get("constraints"), settings.get("criterion", "squared_error")
+    """Rows of weight zero are still in it."""
+    constraints, criterion = settings.constraints, settings.criterion
     if not isinstance(constraints, Constraints):
         constraints = Constraints(() if constraints is None else constraints)
-    values, columns = training_features(estimator, X, settings["categorical_features"])
+    values, columns = training_features(estimator, X, settings.categorical_features)
     targets, names = numeric_targets(y, criterion == "poisson")
     check_consistent_length(values, targets)
     weights = sample_weights(sample_weight, len(targets))
@@ -40,18 +32,17 @@ def regression_set(
     weights = np.ones(len(targets)) if weights is None else weights
     rules = bind(constraints, targets.shape[1], names)
     means = np.average(targets, axis=0, weights=weights)
-    rules.check_satisfiable(means, criterion, settings.get("time_limit"))
+    rules.check_satisfiable(means, criterion, settings.time_limit)
     return RuledSet(values, columns, targets, weights, rules, None if names else labels_of_frame(y))
 
 
-def outputs_of(
-    rules: BoundRules, targets: NDArray[np.float64], other_labels: list[str] | None
-) -> Outputs:
+def outputs_of(data: RuledSet) -> Outputs:
+    rules, targets = data.rules, data.targets[data.weights > 0]
     counts = rules.rows_breaking(targets)
     return Outputs(
         count=rules.n_targets,
         names=None if rules.names is None else list(rules.names),
-        other_labels=other_labels,
+        other_labels=data.other_labels,
         scale=float(abs(targets).max()),
         rules=list(rules.texts),
         n_variables=rules.n_variables,

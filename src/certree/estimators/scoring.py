@@ -13,8 +13,9 @@ from sklearn.metrics import get_scorer
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _check_method_params
 
-from certree.estimators.tuning import Data, UndefinedScoreError
+from certree.estimators.tuning import UndefinedScoreError
 from certree.problems.coordinator import Outcome
+from certree.problems.ruled_set import Data
 from certree.table.training_set import TrainingSet
 
 

@@ -1,54 +1,84 @@
-"""What every fitted model offers, and what every single tree does."""
+"""What every fitted model offers. Each export imports its format late."""
 
 import os
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from certree.estimators import options as parameters
-from certree.estimators.exports import ModelExports, TreeExports
+from certree.estimators import parameters
 from certree.estimators.inputs import new_features
 from certree.export.result_wording import splits_covered
 from certree.model.columns import Columns, Level
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import used_columns
-from certree.model.tree import ClassTree, ValueTree
+from certree.model.predictor import Predictor
 from certree.model_file import write_model
+from certree.solve.checks import Check
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+Output = TypeVar("Output", bound=Predictor)
 
 
-class TableModel(ModelExports):
+class TableModel(BaseEstimator, Generic[Output]):
+    """Its whole fitted state is a predictor and the record of its fit."""
+
+    _saved_as: ClassVar[str]
+    _has_result: ClassVar[bool] = True  # a greedy fit has none
+    _own_options: ClassVar[Mapping[str, Check]] = {}  # checks that replace those of the table
+
     @property
     def feature_types_(self) -> list[str]:
         """Each feature's "number", "boolean", "date", "ordered" or "category"."""
-        check_is_fitted(self)
-        return [self._columns.type_of(index).kind for index in range(self._columns.count)]
+        columns = self.columns_
+        return [columns.type_of(index).kind for index in range(columns.count)]
 
     @property
     def categories_(self) -> list[list[Level]]:
         """Each feature's levels, or after loading those that the file holds; none unless it is
         "ordered" or a "category"."""
-        check_is_fitted(self)
-        return [list(self._columns.type_of(index).levels) for index in range(self._columns.count)]
+        columns = self.columns_
+        return [list(columns.type_of(index).levels) for index in range(columns.count)]
 
     @property
     def used_features_(self) -> list[int]:
         """The positions of the features that some split uses."""
-        return used_columns(self._predictor().trees)
+        return self._fitted().used_columns
 
     @property
     def columns_(self) -> Columns:
         """All that the model knows of its columns, for the command. Its form may change."""
-        check_is_fitted(self)
-        return self._columns
+        return self._fitted().columns
 
     @property
     def splits_covered_(self) -> str:
         """In words, the splits that the search chose from, and so those that a proof is about."""
-        check_is_fitted(self)
-        return splits_covered(self._columns) or "all"
+        return splits_covered(self.columns_) or "all"
+
+    @property
+    def loss_(self) -> str:
+        """The name of the loss that the fit made least."""
+        return self._fitted().loss
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each feature's share of the decrease in Gini impurity, or in a regression's loss."""
+        return self._fitted().importances
+
+    def get_depth(self) -> int:
+        """The most splits between a root and a leaf."""
+        return max(tree.depth for tree in self._fitted().trees)
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves, in all the trees of a forest."""
+        return sum(tree.n_leaves for tree in self._fitted().trees)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model atomically, as JSON unless it is large. `certree.load` reads it back.
@@ -56,53 +86,105 @@ class TableModel(ModelExports):
         The file lists no level of a column that the model does not use, and a level that fewer
         than five rows share only if a split names it or it is a part of an order.
         """
-        write_model(path, self._to_saved().without_private_levels())
+        write_model(path, *self._to_saved())
+
+    def to_html(self, *, title: str | None = None, max_depth: int | None = None) -> str:
+        """One self-contained page: the result, the tree and its rules in words, and its errors.
+
+        `max_depth` limits the picture, as in `to_svg`.
+        """
+        from certree.export.page import to_html
+
+        return to_html(self._fitted(), self._record_to_show(), title, max_depth)
+
+    def to_python(self) -> str:
+        """The source of a function `predict(row)` that needs only the standard library.
+
+        A row is a mapping by column name, or a sequence of all the columns in order.
+        """
+        from certree.export.python import to_python
+
+        return to_python(self._predictor_to_run())
+
+    def to_sklearn(self) -> Any:
+        """The same model as a fitted scikit-learn tree or forest, for `plot_tree` and SHAP.
+
+        If the table has text, categories, dates, or numbers that float32 would put on the wrong
+        side of a split, it is the last step of a `Pipeline`.
+
+        Raises `ValueError` for a leaf whose cheapest class is not its most probable one.
+        """
+        from certree.export.scikit_learn import to_sklearn
+
+        predictor = self._predictor_to_run().without_private_levels()  # as it may be pickled
+        return to_sklearn(predictor, partial(new_features, type(self), predictor.columns))
+
+    def to_onnx(self) -> "ModelProto":
+        """The model as an ONNX graph. Needs the extra "certree[onnx]".
+
+        Its input is one float64 matrix or, if the table has text, categories or dates, one tensor
+        for each column.
+        """
+        from certree.export.onnx import to_onnx
+
+        return to_onnx(self._predictor_to_run())
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        # scikit-learn hides this attribute under `set_config(display="text")`.
+        parameters: Callable[[], str] = super()._repr_html_
+        return self._notebook_view if hasattr(self, "n_features_in_") else parameters
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        view = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
+        return {"text/plain": repr(self)} | view
+
+    def _notebook_view(self) -> str:
+        from certree.export.page import notebook_view
+
+        return notebook_view(self._fitted(), self._record_to_show())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _values_of(self, X: Any) -> NDArray[np.floating[Any]]:
+    def _fitted(self) -> Output:
         check_is_fitted(self)
-        return new_features(type(self), self._columns, X)
+        return self._predictor
 
-    def _record(self) -> FitRecord:
-        return FitRecord(
-            estimator=self._saved_as,
-            settings=self._settings,
-            importances=self.feature_importances_,
-            result=getattr(self, "result_", None),
-        )
+    def _values_of(self, X: Any) -> NDArray[np.floating[Any]]:
+        return new_features(type(self), self.columns_, X)
 
-    def _set_columns(self, columns: Columns) -> None:
-        # What is said of a fit must not follow a later `set_params`.
-        self._settings = parameters.checked(self)
-        self._columns = columns
-        self.n_features_in_ = columns.count
-        if columns.names is not None:
-            self.feature_names_in_ = np.array(columns.names, dtype=object)
+    def _predictor_to_run(self) -> Output:
+        """For the formats that must give the answers of `predict`."""
+        return self._fitted()
+
+    def _record_to_show(self) -> FitRecord:
+        """With the parameters that its result is about."""
+        return self._record
+
+    def _to_saved(self) -> tuple[Predictor, FitRecord]:
+        predictor = self._fitted().without_private_levels()
+        saved = parameters.to_saved(type(self), self._record.parameters)
+        return predictor, replace(self._record, parameters=saved)
+
+    def _check_loaded(self, predictor: Output, record: FitRecord) -> None:
+        """Raises `ValueError` if no fit of this estimator could have left them."""
+        if record.result is None and self._has_result:
+            raise ValueError("it must hold a result")
+
+    def _set_fitted(self, predictor: Output, record: FitRecord) -> Self:
+        """It copies its parameters into the record, which so ignores a later `set_params`."""
+        settings = parameters.checked(self)
+        own = settings.parameters
+        self._predictor: Output = replace(predictor, loss=settings.loss)
+        self._record: FitRecord = replace(record, estimator=self._saved_as, parameters=own)
+        if record.result is not None:
+            self.result_ = record.result
+        self.n_features_in_ = predictor.columns.count
+        if predictor.columns.names is not None:
+            self.feature_names_in_ = np.array(predictor.columns.names, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-
-
-class SingleTree(TreeExports, TableModel):
-    def apply(self, X: Any) -> NDArray[np.int64]:
-        """The number of each row's leaf, which is its line in `to_text()`, counted from 0."""
-        return self._fitted_tree().apply(self._values_of(X))
-
-    def get_depth(self) -> int:
-        """The most splits between the root and a leaf."""
-        return self._fitted_tree().depth
-
-    def get_n_leaves(self) -> int:
-        """The number of leaves."""
-        return self._fitted_tree().n_leaves
-
-    @property
-    def feature_importances_(self) -> NDArray[np.float64]:
-        """Each feature's share of the tree's decrease in Gini impurity, or a regression's loss."""
-        return self._fitted_tree().feature_importances(self.n_features_in_)
-
-    def _fitted_tree(self) -> ClassTree | ValueTree:
-        raise NotImplementedError
+        return self

@@ -1,6 +1,5 @@
 """Checks of labels, class weights and costs, which complete a training set."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -16,19 +15,20 @@ from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import target_columns
 from certree.estimators.weights import in_range, sample_weights
 from certree.model.tree import MAX_CLASSES
+from certree.solve.options import Settings
 from certree.table.training_set import TrainingSet
 
 
 def training_set(
-    estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Mapping[str, Any]
+    estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Settings
 ) -> TrainingSet:
-    """`settings` are the estimator's checked parameters. Rows of weight zero are still in."""
-    values, columns = training_features(estimator, X, settings["categorical_features"])
+    """Rows of weight zero are still in."""
+    values, columns = training_features(estimator, X, settings.categorical_features)
     classes, labels = _encode_labels(y, values)
     weights = sample_weights(sample_weight, len(labels))
     data = TrainingSet(values, columns, classes, labels, weights)
-    if settings["class_weight"] is not None:
-        by_row = _class_weights(settings["class_weight"], data)[labels]
+    if settings.class_weight is not None:
+        by_row = _class_weights(settings.class_weight, data)[labels]
         weights = by_row if weights is None else by_row * weights
     columns = noting_rows(columns, values, weights)
     costs = _costs(estimator.cost_matrix, classes)
@@ -137,4 +137,4 @@ def _costs(cost_matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | Non
 
 
 def _listed(classes: list[Any]) -> str:
-    return ", ".join(map(repr, classes[:10])) + ", ..." * (len(classes) > 10)
+    return ", ".join(map(repr, classes[:10])) + (", ..." if len(classes) > 10 else "")

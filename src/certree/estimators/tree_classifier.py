@@ -1,35 +1,31 @@
 """What a fitted classification tree offers, however it was found."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils.validation import check_is_fitted
 
-from certree.estimators import options as parameters
-from certree.estimators.table_model import SingleTree
+from certree.estimators.single_tree import SingleTree
 from certree.estimators.targets import class_labels, costs_among
 from certree.estimators.weights import sample_weights
+from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes
-from certree.model.result import SearchResult
 from certree.model.tree import ClassTree
-from certree.model_file import SavedClassifier
+from certree.model.trials import Trial
+from certree.problems.coordinator import Outcome
 from certree.table.float32 import noting_fine_thresholds
 from certree.table.training_set import TrainingSet
 
 
-class TreeClassifier(ClassifierMixin, SingleTree):
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class that costs least in each row's leaf; the first of `classes_` in a tie."""
-        leaves = self.apply(X)
-        return self.classes_[self._tree.node_class].take(leaves)
-
+class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)
-        return self._tree.shares_in(leaves)
+        return self._predictor.tree.shares_in(leaves)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are classified correctly, without class weights or costs."""
@@ -40,40 +36,35 @@ class TreeClassifier(ClassifierMixin, SingleTree):
     @property
     def is_weighted_(self) -> bool:
         """Whether a training row had a weight other than 0 or 1, its class's weight included."""
-        return self._fitted_tree().is_weighted
+        return self._fitted().tree.is_weighted
 
-    def _predictor(self) -> Classes:
-        return Classes(self._fitted_tree(), self._columns, self.classes_, self._target_name)
+    def _implied_loss(self) -> str:
+        return "misclassification"
 
-    def _to_saved(self) -> SavedClassifier:
-        return SavedClassifier(
-            tree=self._fitted_tree(),
-            estimator=self._saved_as,
-            parameters=parameters.to_saved(self._settings),
-            columns=self._columns,
-            classes=self.classes_,
-            target_name=self._target_name,
-            result=self.result_,
-        )
-
-    def _restore(self, saved: SavedClassifier) -> Self:
-        return self._set_fitted(saved, saved.tree, saved.result)
-
-    def _fitted_tree(self) -> ClassTree:
-        check_is_fitted(self)
-        return self._tree
-
-    def _set_fitted(
-        self, source: TrainingSet | SavedClassifier, tree: ClassTree, result: SearchResult
+    def _set_found(
+        self, data: TrainingSet, outcome: Outcome[ClassTree], trials: Sequence[Trial] = ()
     ) -> Self:
-        columns = source.columns
-        if isinstance(source, TrainingSet):
-            columns = noting_fine_thresholds(columns, [tree], source.values)
-        self._set_columns(columns)
+        predictor = Classes(
+            trees=[outcome.tree],
+            columns=noting_fine_thresholds(data.columns, [outcome.tree], data.values),
+            labels=data.classes,
+            name=data.target_name,
+        )
+        return self._set_fitted(predictor, FitRecord(result=outcome.result, trials=trials))
+
+    def _set_fitted(self, predictor: Classes, record: FitRecord) -> Self:
+        super()._set_fitted(predictor, record)
+        self.classes_ = predictor.labels
         if self.cost_matrix is not None:
-            costs = costs_among(self.cost_matrix, source.classes)
-            self._settings["cost_matrix"] = np.asarray(costs).tolist()
-        self._tree = tree
-        self.classes_, self._target_name = source.classes, source.target_name
-        self.result_ = result
+            costs = np.asarray(costs_among(self.cost_matrix, predictor.labels)).tolist()
+            own = {**self._record.parameters, "cost_matrix": costs}
+            self._record = replace(self._record, parameters=own)
         return self
+
+    def _check_loaded(self, predictor: Classes, record: FitRecord) -> None:
+        if self.cost_matrix is not None and len(self.cost_matrix) != len(predictor.labels):
+            raise ValueError(
+                f"cost_matrix is {len(self.cost_matrix):,} by {len(self.cost_matrix):,}, but there "
+                f"are {len(predictor.labels):,} classes"
+            )
+        super()._check_loaded(predictor, record)

@@ -2,23 +2,25 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.model.tree import MAX_DEPTH
 from certree.model.trials import Trial
 from certree.problems.coordinator import Outcome
-from certree.table.training_set import RegressionSet, TrainingSet
+from certree.problems.ruled_set import Data
+from certree.solve.options import Settings
+from certree.solve.searches import find_tree
 
 # The default penalties, as shares of a single leaf's loss.
 _PENALTY_SHARES = (0.1, 0.03, 0.01, 0.003, 0.001, 0)
 # A depth leaves time for this many deeper ones, since shallow fits hand back what they do not use.
 _DEPTHS_PROVIDED_FOR = 2
 
-Data = TrainingSet | RegressionSet
-Search = Callable[[Any, Mapping[str, Any], float], Outcome[Any]]
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 # From a fold's tree, its held-out rows and its loss on them.
 Scorer = Callable[[Outcome[Any], NDArray[np.intp], float], float]
@@ -28,14 +30,14 @@ class UndefinedScoreError(ValueError):
     """A scorer has no answer on held-out rows that lack a class, as the area under a ROC curve."""
 
 
-def candidates(data: Data, settings: Mapping[str, Any]) -> list[tuple[int, float]]:
+def candidates(data: Data, settings: Settings) -> list[tuple[int, float]]:
     """Depths and penalties, quickest first."""
-    penalties = settings["complexity_costs"] or [
+    penalties = settings.complexity_costs or [
         float(f"{share * data.leaf_loss:.2g}") for share in _PENALTY_SHARES
     ]
-    deepest = settings["max_depth"]
-    if settings["max_leaf_nodes"] is not None:
-        deepest = min(deepest, max(1, settings["max_leaf_nodes"] - 1))
+    deepest = settings.max_depth or MAX_DEPTH
+    if settings.max_leaf_nodes is not None:
+        deepest = min(deepest, max(1, settings.max_leaf_nodes - 1))
     return [
         (depth, float(penalty))
         for depth in range(1, deepest + 1)
@@ -44,11 +46,10 @@ def candidates(data: Data, settings: Mapping[str, Any]) -> list[tuple[int, float
 
 
 def run_trials(
-    search: Search,
     data: Data,
     folds: Sequence[Fold],
     to_try: Sequence[tuple[int, float]],
-    settings: Mapping[str, Any],
+    settings: Settings,
     score: Scorer,
     deadline: float,
 ) -> Iterator[Trial]:
@@ -58,14 +59,14 @@ def run_trials(
     """
     for position, (depth, penalty) in enumerate(to_try):
         n_left = sum(other <= depth + _DEPTHS_PROVIDED_FOR for other, _ in to_try[position:])
+        own = replace(settings, max_depth=depth, complexity_cost=penalty, verbose=False)
         figures, kept = [], []
         for number, (train, test) in enumerate(folds):
             started = time.perf_counter()
             if started >= deadline:
                 return
             seconds = (deadline - started) / (n_left * len(folds) - number)
-            own = {"max_depth": depth, "complexity_cost": penalty, "time_limit": seconds}
-            outcome = search(data.subset(train), {**settings, **own, "verbose": False}, started)
+            outcome = find_tree(data.subset(train), replace(own, time_limit=seconds), started)
             if outcome.interrupted:
                 raise KeyboardInterrupt
             loss = data.subset(test).loss_of_tree(outcome.tree)
@@ -79,7 +80,7 @@ def run_trials(
             figures.append((held_out_score, loss, outcome.tree.n_leaves, timed_out))
             kept.append((train, test))
         if not kept:
-            scoring = settings["scoring"]
+            scoring = settings.scoring
             raise ValueError(f"scoring={scoring!r} is undefined on these folds: {cause}") from cause
         folds = kept
         yield Trial(depth, penalty, *map(list, zip(*figures, strict=True)))

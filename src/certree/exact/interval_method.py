@@ -1,46 +1,44 @@
 """The exact search over intervals of thresholds, from its first tree to its proof."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from typing import Any
 
 from certree import _core
-from certree.checkpoint import Checkpoint
 from certree.exact.frontiers import State
 from certree.exact.jobs import Part, native_tree, plain_tree
 from certree.exact.open_search import Executor
 from certree.exact.searcher import Searcher
 from certree.exact.threads import ThreadExecutor
 from certree.exact.warm_start import warm_start
-from certree.problems.class_problem import ClassProblem
 from certree.problems.coordinator import Limits
 from certree.problems.incumbent import Incumbent
-from certree.problems.squared_error_problem import SquaredErrorProblem
+from certree.problems.native_problem import NativeProblem
 
 # Table cells that the first greedy tree may visit to try the splits that tie with CART's choice.
 _TIE_ALLOWANCE = 2**23
 _DEEP = 4
-# A proof at depth 3 for classes takes about its rows times the cube of its features. This much
-# takes about a second.
-_BRIEF_WORK = 5 * 10**7
 
-AnyProblem = ClassProblem | SquaredErrorProblem
 # Improves the best tree before a proof. It is told the scans so far, per worker.
 HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
 # A number of threads, or what makes an executor for a cluster.
 Workers = int | Callable[[_core.StopSignal], Executor]
 
 
-def cart_tree(problem: AnyProblem, shape: _core.Shape, stop: _core.StopSignal) -> _core.Node:
+def cart_tree(
+    problem: NativeProblem[Any], shape: _core.Shape, stop: _core.StopSignal
+) -> _core.Node:
     """CART's tree, or a better one."""
     return problem.objective.grow_greedy(problem.all_rows, shape, stop, _TIE_ALLOWANCE)
 
 
-def is_brief_proof(problem: AnyProblem, shape: _core.Shape, limits: Limits) -> bool:
+def is_brief_proof(problem: NativeProblem[Any], shape: _core.Shape, limits: Limits) -> bool:
     """A warm start only delays such a proof. A search that may stop short of one needs its tree."""
-    if shape.depth != 3 or not isinstance(problem, ClassProblem) or limits.gap > 0:
+    if shape.depth != 3 or limits.gap > 0:
         return False
     work = problem.all_rows.size * problem.all_rows.features**3
-    return bool(work <= _BRIEF_WORK * min(1, limits.seconds / 10))
+    return bool(work < problem.brief_work * min(1, limits.seconds / 10))
 
 
 class IntervalMethod:
@@ -50,18 +48,23 @@ class IntervalMethod:
 
     def __init__(
         self,
-        problem: AnyProblem,
+        problem: NativeProblem[Any],
         shape: _core.Shape,
         workers: Workers = 1,
         head_start: HeadStart | None = None,
         first_tree: _core.Node | None = None,
-        checkpoint: Checkpoint | None = None,
+        *,
+        saved: State | None = None,
+        divides: bool = False,
         starts_cold: bool = False,
     ) -> None:
+        """With `divides`, a long job is divided into parts that can be saved or sent away."""
         self._problem, self._shape, self._starts_cold = problem, shape, starts_cold
         self._workers, self._head_start = workers, head_start
-        self._first_tree, self._checkpoint = first_tree, checkpoint
-        self._saved: State = (checkpoint and checkpoint.saved) or {}
+        self._first_tree, self._divides = first_tree, divides
+        self._saved: State = saved or {}
+        self._searcher: Searcher | None = None
+        self._before_search = threading.Lock()
         self._height: int = self._saved.get("height", 2)
         self._start = self._saved_tree("start")  # the best tree when that height began
         self.statistics: dict[str, int] = {}
@@ -78,25 +81,25 @@ class IntervalMethod:
 
     def improve(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> None:
         objective, workers = self._problem.objective, self._workers
-        on_threads = isinstance(workers, int)
         executor = (
             ThreadExecutor(objective, workers, stop) if isinstance(workers, int) else workers(stop)
         )
-        divides = not on_threads or self._checkpoint is not None
-        searcher = Searcher(objective, executor, stop, divides=divides, saved=self._saved)
-
-        def state() -> State:
-            with searcher.lock:
-                return searcher.state() | {
-                    "lower_bound": best.lower_bound,
-                    "tree": plain_tree(best.tree),
-                    "height": self._height,
-                    "start": self._start and plain_tree(self._start),
-                }
-
-        with self._checkpoint.saving(state) if self._checkpoint else nullcontext():
-            self._search(searcher, executor, best)
+        with self._before_search:
+            self._searcher = Searcher(
+                objective, executor, stop, divides=self._divides, saved=self._saved
+            )
+        self._search(self._searcher, executor, best)
         self.statistics = executor.statistics
+
+    def state(self, best: Incumbent[_core.Node]) -> State:
+        with self._before_search, self._searcher.lock if self._searcher else nullcontext():
+            searches = {name: self._saved.get(name, {}) for name in ("finished", "begun")}
+            return (self._searcher.state() if self._searcher else searches) | {
+                "lower_bound": best.lower_bound,
+                "tree": plain_tree(best.tree),
+                "height": self._height,
+                "start": self._start and plain_tree(self._start),
+            }
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:
         return self._problem.objective.simplify_and_flatten(root)

@@ -7,8 +7,8 @@ from typing import Any
 from certree import _core
 from certree.constraints.deadline import Deadline, Stopped
 from certree.exact.interval_method import IntervalMethod
-from certree.problems.class_problem import MARGIN
 from certree.problems.leaf_rules import LeafRules
+from certree.problems.native_problem import MARGIN
 
 
 class RuledMethod(IntervalMethod):

@@ -11,7 +11,7 @@ from certree.export.splits import Split, coded_values, split_of
 from certree.export.wording import conditions, units_expected
 from certree.model import values
 from certree.model.columns import Columns, ColumnType
-from certree.model.predictor import Classes, Predictor, Values, used_columns
+from certree.model.predictor import Predictor, Values
 from certree.model.tree import LEAF, Tree
 
 _READ = """\
@@ -42,7 +42,7 @@ return tuple(start + total / len(trees) for start, total in zip(first, offsets))
 
 def to_python(predictor: Predictor) -> str:
     columns = predictor.columns
-    used = used_columns(predictor.trees)
+    used = predictor.used_columns
     parts = [_docstring(predictor)]
     if used:
         converters = {column: _converter(columns.type_of(column)) for column in used}
@@ -56,24 +56,18 @@ def to_python(predictor: Predictor) -> str:
                 _BY_NAME.format(names=columns.labels) + ("" if columns.names else _BY_LABEL)
             )
         parts += [_READ + (_READ_CODED if has_codes else ""), _reading(columns, converters)]
-    if isinstance(predictor, Classes):
-        parts.append(
-            _body(predictor.tree, columns, predictor.labels[predictor.tree.node_class].tolist())
-        )
-    elif predictor.is_forest:
+    if isinstance(predictor, Values) and predictor.is_forest:
         parts += _forest(predictor)
     else:
-        lines = predictor.tree.node_value.tolist()
-        parts.append(
-            _body(predictor.tree, columns, [v[0] if len(v) == 1 else (*v,) for v in lines])
-        )
+        outputs = [one[0] if len(one) == 1 else (*one,) for one in predictor.node_outputs.tolist()]
+        parts.append(_body(predictor.tree, columns, outputs))
     return "def predict(row):\n" + indent("\n".join(parts), "    ")
 
 
 def _docstring(predictor: Predictor) -> str:
     form = "a mapping by column name, or a sequence" if predictor.columns.labels else "a sequence"
     text = f'"""`row` is {form} of all the columns in order."""\n'
-    if isinstance(predictor, Values) and len(predictor.targets) > 1:
+    if len(predictor.targets) > 1:
         text += f"# Returns {tuple(predictor.targets)!r}.\n"
     return text + "".join(f"# {line}\n" for line in units_expected(predictor))
 

@@ -4,15 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from certree.export.wording import inert, listed
+from certree.losses import LOSSES
 from certree.model.columns import Columns
 from certree.model.tree import FEW_LEVELS
 
 _MOST_NAMES = 5
-LOSS_NAMES = {
-    "squared_error": "mean squared error",
-    "absolute_error": "mean absolute error",
-    "poisson": "mean Poisson deviance",
-}
 
 
 def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
@@ -40,10 +36,8 @@ def splits_covered(columns: Columns) -> str | None:
     return f"{which} is split only into one level and the rest"
 
 
-def meaning_of_objective(settings: Mapping[str, Any], is_weighted: bool) -> str:
-    if "cost_matrix" not in settings:
-        loss = LOSS_NAMES[settings.get("criterion", "squared_error")]
-    else:
-        loss = "share of rows misclassified" if settings["cost_matrix"] is None else "mean cost"
-    penalty = settings.get("complexity_cost")
-    return "weighted " * is_weighted + loss + (f" + {penalty:g} per split" if penalty else "")
+def meaning_of_objective(loss: str, settings: Mapping[str, Any], is_weighted: bool) -> str:
+    words = LOSSES[loss].wording(has_costs=settings.get("cost_matrix") is not None)
+    if penalty := settings.get("complexity_cost"):
+        words += f" + {penalty:g} per split"
+    return f"weighted {words}" if is_weighted else words

@@ -15,7 +15,7 @@ from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
 from certree.export.wording import conditions, inert, units_expected
-from certree.model.predictor import Classes, Predictor, Values, used_columns
+from certree.model.predictor import Classes, Predictor, Values
 from certree.model.tree import LEAF, ClassTree, ValueTree
 from certree.table.float32 import within_float32
 
@@ -28,7 +28,7 @@ Reader = Callable[[Any], NDArray[np.floating[Any]]]
 def to_sklearn(predictor: Predictor, read: Reader) -> Any:
     """A pipeline that ends in the estimator, if float32 numbers cannot stand for some columns."""
     features = Features(predictor, in_float32=True)
-    types = map(predictor.columns.type_of, used_columns(predictor.trees))
+    types = map(predictor.columns.type_of, predictor.used_columns)
     is_bare = features.are_columns and not any(own.reading.missing_values for own in types)
     names = predictor.columns.names if is_bare else _names(features)
     if isinstance(predictor, Classes):
@@ -100,12 +100,12 @@ def _regressor(predictor: Values, features: Features, names: list[str] | None) -
     if predictor.is_forest:
         model = RandomForestRegressor(len(predictor.trees))
     depth = max(tree.depth for tree in predictor.trees)
-    model.set_params(criterion=predictor.criterion, max_depth=max(depth, 1), random_state=0)
+    model.set_params(criterion=predictor.loss, max_depth=max(depth, 1), random_state=0)
     if not get_tags(model).input_tags.allow_nan:
         # Some releases take no missing value under absolute error, not even in `predict`.
         model.set_params(criterion="squared_error")
     model.fit(_blank(2, features, names), np.ones((2, len(predictor.targets))).squeeze())
-    scale = 0.5 if predictor.criterion == "poisson" else 1  # its impurity is half the deviance
+    scale = 0.5 if predictor.loss == "poisson" else 1  # its impurity is half the deviance
     for own, tree in zip(getattr(model, "estimators_", [model]), predictor.trees, strict=True):
         values = tree.node_value[:, :, np.newaxis]
         _fill(own, tree, features.tree_of(tree), scale * tree.node_loss, values)

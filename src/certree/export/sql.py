@@ -5,20 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from certree.export.splits import Split, coded_values, split_of
 from certree.export.wording import refuse_unportable_text, units_expected
 from certree.model.columns import ColumnType
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Predictor
 from certree.model.tree import LEAF
 
 
 def to_sql(predictor: Predictor) -> str:
     """With several targets, a named expression for each, as a `SELECT` lists them."""
     tests = list(_tests(predictor))
-    if isinstance(predictor, Classes):
-        by_target = [predictor.labels[predictor.tree.node_class].tolist()]
-    else:
-        by_target = predictor.tree.node_value.T.tolist()
+    by_target = predictor.node_outputs.T.tolist()
     cases = [_case((test, answers[leaf]) for leaf, test in tests) for answers in by_target]
     units = "".join(f"-- {line}\n" for line in units_expected(predictor))
-    if isinstance(predictor, Classes) or len(cases) == 1:
+    if len(cases) == 1:
         return units + cases[0]
     names = [_quoted(name, '"') for name in predictor.targets]
     return units + ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))

@@ -45,9 +45,10 @@ def _class_words(predictor: Classes) -> _LeafWords:
 def _value_words(predictor: Values) -> _LeafWords:
     def leaf(node: int) -> tuple[str, str]:
         values = list(map(amount, predictor.tree.node_value[node].tolist()))
-        if len(values) > 1 and predictor.names:
+        if len(values) > 1 and predictor.outputs.names:
             values = [
-                f"{name}={value}" for name, value in zip(predictor.names, values, strict=True)
+                f"{name}={value}"
+                for name, value in zip(predictor.outputs.names, values, strict=True)
             ]
         return ", ".join(values), f"loss {amount(predictor.tree.node_loss[node], 3)}"
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 from certree.export.splits import Split
-from certree.model.predictor import Predictor, used_columns
+from certree.model.predictor import Predictor
 
 _DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
@@ -66,7 +66,7 @@ def units_expected(predictor: Predictor) -> list[str]:
     """A sentence for each column that the model uses, and that had a unit in the training file."""
     return [
         inert(f"{predictor.columns.name_of(column)}: plain numbers, {unit_in_words(unit)}")
-        for column in used_columns(predictor.trees)
+        for column in predictor.used_columns
         if (unit := predictor.columns.type_of(column).reading.unit)
     ]
 

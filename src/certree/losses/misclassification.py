@@ -10,7 +10,7 @@ class Misclassification(ClassLoss):
     name = "misclassification"
     objective = "misclassification"
 
-    def wording(self, has_costs: bool) -> str:
+    def wording(self, has_costs: bool = False) -> str:
         return "mean cost" if has_costs else "share of rows misclassified"
 
     def score_of(self, mean_loss: float, has_costs: bool) -> float:

@@ -1,22 +1,17 @@
 """How a model came about."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from certree.model.outputs import Outputs
 from certree.model.result import SearchResult
 from certree.model.trials import Trial
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FitRecord:
-    estimator: str
-    settings: Mapping[str, Any]  # those that the result is about
-    importances: NDArray[np.float64]
-    result: SearchResult | None
-    outputs: Outputs | None = None
-    trials: Sequence[Trial] = ()
+    estimator: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    result: SearchResult | None = None  # None for a greedy fit
+    trials: Sequence[Trial] = ()  # of tuning
+    cuts_solved: int = 0  # by a greedy fit

@@ -1,58 +1,89 @@
-"""What every format is given."""
+"""All that a model needs to predict. A row follows the splits to a leaf, and the leaf's output is
+then a class with the shares of all classes, or a value for each target."""
 
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree.model.columns import Columns
-from certree.model.tree import ClassTree, Tree, ValueTree
-from certree.table.disclosure import without_private_levels
+from certree.model.disclosure import without_private_levels
+from certree.model.outputs import Outputs
+from certree.model.tree import ClassTree, ValueTree
+
+_Tree = TypeVar("_Tree", ClassTree, ValueTree)
 
 
-@dataclass(frozen=True, eq=False)
-class Classes:
-    tree: ClassTree
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Predictor(ABC, Generic[_Tree]):
+    trees: Sequence[_Tree]
     columns: Columns
-    labels: NDArray[Any]
-    name: str | None  # of the target
+    loss: str = ""  # its name in `losses.LOSSES`; the estimator sets it from its parameters
+    is_forest: bool = False  # it predicts the mean of its trees, summed as offsets from the first
 
     @property
-    def trees(self) -> Sequence[ClassTree]:
-        return [self.tree]
-
-    def without_private_levels(self) -> Self:
-        columns, [tree] = without_private_levels(self.columns, self.trees)
-        return replace(self, columns=columns, tree=tree)
-
-
-@dataclass(frozen=True, eq=False)
-class Values:
-    """Several trees predict their mean, summed as offsets from the first."""
-
-    trees: Sequence[ValueTree]
-    columns: Columns
-    names: Sequence[str] | None
-    criterion: str
-    is_forest: bool = False
-
-    @property
-    def tree(self) -> ValueTree:
+    def tree(self) -> _Tree:
         return self.trees[0]
 
     @property
+    @abstractmethod
     def targets(self) -> Sequence[str]:
-        return self.names or [f"y{place}" for place in range(self.tree.node_value.shape[1])]
+        """A name for each column of `node_outputs`."""
+
+    @property
+    @abstractmethod
+    def node_outputs(self) -> NDArray[Any]:
+        """What each node of the first tree predicts, or would as a leaf: by node and target."""
+
+    @property
+    def used_columns(self) -> list[int]:
+        by_tree = (np.unique(tree.feature[tree.splits]).tolist() for tree in self.trees)
+        return sorted(set().union(*by_tree))
+
+    @property
+    def importances(self) -> NDArray[np.float64]:
+        """Each column's share of the fall in impurity, averaged over the trees."""
+        if not self.is_forest:
+            return self.tree.feature_importances(self.columns.count)
+        total = np.zeros(self.columns.count)
+        for tree in self.trees:
+            used = tree.feature[tree.splits]
+            total[used] += tree.feature_importances(self.columns.count)[used]
+        return np.asarray(total / (total.sum() or 1))
 
     def without_private_levels(self) -> Self:
         columns, trees = without_private_levels(self.columns, self.trees)
         return replace(self, columns=columns, trees=trees)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Classes(_Predictor[ClassTree]):
+    labels: NDArray[Any]
+    name: str | None  # of the target
+
+    @property
+    def targets(self) -> Sequence[str]:
+        return [self.name or "y"]
+
+    @property
+    def node_outputs(self) -> NDArray[Any]:
+        return self.labels[self.tree.node_class, np.newaxis]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Values(_Predictor[ValueTree]):
+    outputs: Outputs
+
+    @property
+    def targets(self) -> Sequence[str]:
+        return self.outputs.names or [f"y{place}" for place in range(self.outputs.count)]
+
+    @property
+    def node_outputs(self) -> NDArray[np.float64]:
+        return self.tree.node_value
+
+
 Predictor: TypeAlias = Classes | Values
-
-
-def used_columns(trees: Iterable[Tree]) -> list[int]:
-    return sorted(set().union(*(np.unique(tree.feature[tree.splits]).tolist() for tree in trees)))

@@ -63,8 +63,8 @@ class Tree:
     def apply(self, values: NDArray[np.floating[Any]]) -> NDArray[np.int64]:
         """The leaf that each row reaches."""
         leaves = np.empty(len(values), dtype=np.int64)
-        rules = self.feature, self.threshold, self.levels, self.missing_left
-        _core.find_leaves(values, *rules, self.left, self.right, leaves)
+        tests = self.feature, self.threshold, self.levels, self.missing_left
+        _core.find_leaves(values, *tests, self.left, self.right, leaves)
         return leaves
 
     def in_reading_order(self) -> Self:
@@ -143,6 +143,10 @@ class ClassTree(Tree):
     node_class: NDArray[np.intp]  # what the node predicts, or would as a leaf
 
     @property
+    def n_figures(self) -> int:
+        return len(self.counts.node)
+
+    @property
     def is_weighted(self) -> bool:
         return bool((self.counts.weight != self.counts.rows).any())
 
@@ -191,6 +195,10 @@ class ValueTree(Tree):
     node_weight: NDArray[np.float64]
     node_value: NDArray[np.float64]  # by node and target: what it predicts, or would as a leaf
     node_loss: NDArray[np.float64]  # of that prediction: the mean over its rows and the targets
+
+    @property
+    def n_figures(self) -> int:
+        return self.node_value.size
 
     @property
     def loss(self) -> float:

@@ -2,22 +2,29 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
 from certree.errors import ModelFileError
 from certree.files import atomic_writer
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Classes, Predictor
 from certree.model_file import archive, compact, json_text
-from certree.model_file.classifiers import SavedClassifier, classifier_of
+from certree.model_file.classifiers import classes_of, classifier_fields
 from certree.model_file.migrations import migrated
-from certree.model_file.regressors import SavedRegressor, regressor_of
-from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, Header, RegressorDocument
-
-__all__ = ["SavedClassifier", "SavedRegressor", "read_model", "write_model"]
+from certree.model_file.parts import record_of, shared_fields
+from certree.model_file.regressors import regressor_fields, values_of
+from certree.model_file.schema import (
+    FORMAT_VERSION,
+    ClassifierDocument,
+    Document,
+    Header,
+    RegressorDocument,
+)
 
 MAX_JSON_BYTES = 2**30
 # A model with more predicted values or class counts than this takes the compact form.
@@ -25,36 +32,41 @@ MAX_PLAIN_SIZE = 50_000
 _NO_MODEL = "is damaged or is not a certree model"
 
 
-def write_model(path: str | os.PathLike[str], model: SavedClassifier | SavedRegressor) -> None:
-    is_compact = model.size > MAX_PLAIN_SIZE and all(map(compact.is_in_reading_order, model.trees))
-    content = json_text.encoded(model.to_document(with_nodes=not is_compact))
+def write_model(path: str | os.PathLike[str], predictor: Predictor, record: FitRecord) -> None:
+    """The record's parameters must be in the form that JSON can hold."""
+    trees: Sequence[Any] = predictor.trees
+    is_large = sum(tree.n_figures for tree in trees) > MAX_PLAIN_SIZE
+    is_compact = is_large and all(map(compact.is_in_reading_order, trees))
+    content = json_text.encoded(to_document(predictor, record, with_nodes=not is_compact))
     try:
-        _check_loads(content, model, is_compact)
+        document = _document_of(content)
+        with _complaining("is damaged"):
+            _predictor_of(document, trees if is_compact else [])
     except ModelFileError as error:
         raise ValueError(f"this model cannot be saved, as its file {error}") from None
     with atomic_writer(path) as file:
         if is_compact:
-            archive.write_archive(file, content, map(compact.arrays_of, model.trees))
+            archive.write_archive(file, content, map(compact.arrays_of, trees))
         else:
             file.write(content)
 
 
-def _check_loads(content: bytes, model: SavedClassifier | SavedRegressor, is_compact: bool) -> None:
-    document = _document_of(content)
-    with _complaining("is damaged"):
-        if isinstance(model, SavedClassifier):
-            assert isinstance(document, ClassifierDocument)
-            classifier_of(document, model.trees if is_compact else [])
-        else:
-            assert isinstance(document, RegressorDocument)
-            regressor_of(document, model.trees if is_compact else [])
+def to_document(predictor: Predictor, record: FitRecord, *, with_nodes: bool) -> dict[str, Any]:
+    if isinstance(predictor, Classes):
+        own = classifier_fields(predictor, with_nodes=with_nodes)
+    else:
+        own = regressor_fields(predictor, record, with_nodes=with_nodes)
+    return shared_fields(predictor, record) | own
 
 
-def read_model(path: str | os.PathLike[str]) -> SavedClassifier | SavedRegressor:
+def read_model(path: str | os.PathLike[str]) -> tuple[Predictor, FitRecord]:
     try:
         with Path(path).open("rb") as file:
             content, arrays = _parts_of(file)
-        return _model_of(_document_of(content), arrays)
+        document = _document_of(content)
+        with _complaining("is damaged"):
+            trees = _compact_trees(document, arrays) if arrays else []
+            return _predictor_of(document, trees), record_of(document)
     except ModelFileError as error:
         raise ModelFileError(f"{os.fspath(path)} {error}") from None
 
@@ -79,7 +91,7 @@ def _check_length(n_bytes: int) -> None:
         raise ModelFileError(f"is over the limit of {MAX_JSON_BYTES:,} bytes for a model's JSON")
 
 
-def _document_of(content: bytes) -> ClassifierDocument | RegressorDocument:
+def _document_of(content: bytes) -> Document:
     _check_length(len(content))
     with _complaining(_NO_MODEL):
         document = json_text.decoded(content)
@@ -95,17 +107,18 @@ def _document_of(content: bytes) -> ClassifierDocument | RegressorDocument:
         return kind.model_validate(document)
 
 
-def _model_of(
-    document: ClassifierDocument | RegressorDocument, arrays: compact.Arrays
-) -> SavedClassifier | SavedRegressor:
-    with _complaining("is damaged"):
-        if isinstance(document, ClassifierDocument):
-            by_tree = archive.arrays_by_tree(arrays, compact.CLASS_ARRAYS) if arrays else ()
-            count = len(document.classes.values)
-            return classifier_of(document, [compact.class_tree_of(own, count) for own in by_tree])
-        by_tree = archive.arrays_by_tree(arrays, compact.VALUE_ARRAYS) if arrays else ()
-        count = document.targets.count
-        return regressor_of(document, [compact.value_tree_of(own, count) for own in by_tree])
+def _compact_trees(document: Document, arrays: compact.Arrays) -> Sequence[Any]:
+    if isinstance(document, ClassifierDocument):
+        by_tree = archive.arrays_by_tree(arrays, compact.CLASS_ARRAYS)
+        return [compact.class_tree_of(own, len(document.classes.values)) for own in by_tree]
+    by_tree = archive.arrays_by_tree(arrays, compact.VALUE_ARRAYS)
+    return [compact.value_tree_of(own, document.targets.count) for own in by_tree]
+
+
+def _predictor_of(document: Document, trees: Sequence[Any]) -> Predictor:
+    if isinstance(document, ClassifierDocument):
+        return classes_of(document, trees)
+    return values_of(document, trees)
 
 
 @contextmanager

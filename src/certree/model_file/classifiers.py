@@ -1,85 +1,42 @@
 """Between a fitted classifier and its document."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from certree.model.columns import Columns
-from certree.model.result import SearchResult
+from certree.model.predictor import Classes
 from certree.model.tree import LEAF, ClassCounts, ClassTree
-from certree.model.trials import Trial
 from certree.model_file.checks import check_class_tree
 from certree.model_file.labels import labels_of, saved_labels
 from certree.model_file.parts import (
     columns_of,
-    fields_of,
-    heading,
-    result_of,
     splits_of,
     tree_of_splits,
-    trial_fields,
-    trials_of,
 )
 from certree.model_file.schema import ClassifierDocument, ClassNode, Split
-from certree.table.disclosure import without_private_levels
 
 
-@dataclass(frozen=True)
-class SavedClassifier:
-    estimator: str
-    parameters: dict[str, Any]
-    columns: Columns
-    classes: NDArray[Any]
-    target_name: str | None
-    tree: ClassTree
-    result: SearchResult
-    trials: list[Trial] = field(default_factory=list)
-
-    def without_private_levels(self) -> Self:
-        columns, [tree] = without_private_levels(self.columns, [self.tree])
-        return replace(self, columns=columns, tree=tree)
-
-    @property
-    def trees(self) -> list[ClassTree]:
-        return [self.tree]
-
-    @property
-    def size(self) -> int:
-        """The number of class counts in all nodes."""
-        return len(self.tree.counts.node)
-
-    def to_document(self, *, with_nodes: bool) -> dict[str, Any]:
-        label_type, labels = saved_labels(self.classes)
-        return heading("classification", self.estimator, self.parameters, self.columns) | {
-            "classes": {"type": label_type, "values": labels, "name": self.target_name},
-            "nodes": _nodes_of(self.tree) if with_nodes else None,
-            "result": fields_of(self.result),
-            "trials": list(map(trial_fields, self.trials)),
-        }
+def classifier_fields(predictor: Classes, *, with_nodes: bool) -> dict[str, Any]:
+    label_type, labels = saved_labels(predictor.labels)
+    return {
+        "task": "classification",
+        "classes": {"type": label_type, "values": labels, "name": predictor.name},
+        "nodes": _nodes_of(predictor.tree) if with_nodes else None,
+    }
 
 
-def classifier_of(document: ClassifierDocument, trees: Sequence[ClassTree]) -> SavedClassifier:
+def classes_of(document: ClassifierDocument, trees: Sequence[ClassTree]) -> Classes:
     """`trees` are those that the file holds outside its document."""
     if document.nodes is not None:
         trees = [*trees, _tree_of(document.nodes, len(document.classes.values))]
     if len(trees) != 1:
         raise ValueError("it must hold the nodes of one tree")
-    columns, tree = columns_of(document), trees[0]
-    check_class_tree(tree, columns)
-    return SavedClassifier(
-        estimator=document.estimator,
-        parameters=document.parameters,
-        columns=columns,
-        classes=labels_of(document.classes.type, document.classes.values),
-        target_name=document.classes.name,
-        tree=tree,
-        result=result_of(document.result),
-        trials=trials_of(document),
-    )
+    columns = columns_of(document)
+    check_class_tree(trees[0], columns)
+    labels, name = labels_of(document.classes.type, document.classes.values), document.classes.name
+    return Classes(trees=trees, columns=columns, labels=labels, name=name)
 
 
 def _nodes_of(tree: ClassTree) -> list[dict[str, Any]]:

@@ -52,7 +52,7 @@ def _from_version_3(document: Any) -> Any:
 def _from_version_4(document: Any) -> Any:
     """It had one exact method and no cluster. No regressor was tuned, or solved in part exactly."""
     if document["estimator"] in {"OptimalTreeClassifier", "OptimalTreeClassifierCV"}:
-        document["parameters"] |= {"method": "interval", "method_options": None, "scheduler": None}
+        document["parameters"] |= {"method_options": None, "scheduler": None}
     if document["estimator"] == "DilemmaTreeRegressor":
         document["parameters"] |= {"exact_depth": 0}
     return {"trials": []} | document | {"version": 5}

@@ -8,23 +8,41 @@ from typing import Any
 import numpy as np
 
 from certree.model.columns import Columns, ColumnType, Reading
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Predictor
 from certree.model.result import Progress, SearchResult
 from certree.model.tree import FEW_LEVELS, NO_LEVEL, Tree
 from certree.model.trials import Trial
-from certree.model_file.schema import FORMAT_VERSION, ClassifierDocument, RegressorDocument, Result
+from certree.model_file.schema import FORMAT_VERSION, Document, Result
 
 
-def heading(
-    task: str, estimator: str, parameters: dict[str, Any], columns: Columns
-) -> dict[str, Any]:
+def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
+    result = record.result
     return {
         "format": "certree",
         "version": FORMAT_VERSION,
-        "task": task,
-        "estimator": estimator,
-        "parameters": parameters,
-        "columns": _columns_fields(columns),
+        "estimator": record.estimator,
+        "parameters": record.parameters,
+        "columns": _columns_fields(predictor.columns),
+        "result": result and {name: getattr(result, name) for name in Result.model_fields},
+        "trials": [
+            vars(trial) | {"scores": list(map(finite_or_none, trial.scores))}
+            for trial in record.trials
+        ],
     }
+
+
+def record_of(document: Document) -> FitRecord:
+    return FitRecord(
+        estimator=document.estimator,
+        parameters=document.parameters,
+        result=None if document.result is None else _result_of(document.result),
+        trials=[
+            Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
+            for trial in document.trials
+        ],
+        cuts_solved=getattr(document, "cuts_solved", 0),
+    )
 
 
 def _columns_fields(columns: Columns) -> dict[str, Any]:
@@ -44,7 +62,7 @@ def _reading_fields(reading: Reading) -> dict[str, Any]:
     return {name: value for name, value in vars(reading).items() if value not in (None, ())}
 
 
-def columns_of(document: ClassifierDocument | RegressorDocument) -> Columns:
+def columns_of(document: Document) -> Columns:
     saved = document.columns
     types = {
         entry.column: replace(
@@ -62,11 +80,7 @@ def columns_of(document: ClassifierDocument | RegressorDocument) -> Columns:
     return Columns(saved.count, saved.names, saved.other_labels, types, to_round, fine)
 
 
-def fields_of(result: SearchResult) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in Result.model_fields}
-
-
-def result_of(saved: Result) -> SearchResult:
+def _result_of(saved: Result) -> SearchResult:
     return replace(SearchResult(**dict(saved)), history=tuple(map(Progress._make, saved.history)))
 
 
@@ -106,14 +120,3 @@ def tree_of_splits(
         left=np.array(left, dtype=np.int32),
         right=np.array(right, dtype=np.int32),
     )
-
-
-def trial_fields(trial: Trial) -> dict[str, Any]:
-    return vars(trial) | {"scores": list(map(finite_or_none, trial.scores))}
-
-
-def trials_of(document: ClassifierDocument | RegressorDocument) -> list[Trial]:
-    return [
-        Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
-        for trial in document.trials
-    ]

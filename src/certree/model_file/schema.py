@@ -240,3 +240,6 @@ class ClassifierDocument(_Document):
     classes: _Classes
     nodes: Annotated[_List[ClassNode], Field(min_length=1)] | None
     result: Result
+
+
+Document: TypeAlias = ClassifierDocument | RegressorDocument

@@ -10,13 +10,11 @@ from certree import _core
 from certree.model.tree import LEAF, ClassTree
 from certree.problems.duplicates import Merger
 from certree.problems.gains import COST_BITS, whole_gains
+from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.table.class_tree import class_tree
 from certree.table.ranks import group_identical_rows, rank_table
 from certree.table.training_set import TrainingSet
-
-# The share of a tree's objective that rounding may hide, if it is to be optimal.
-MARGIN = 1e-7
 
 
 class Shortcuts(NamedTuple):
@@ -31,19 +29,13 @@ class Shortcuts(NamedTuple):
 SHORTCUTS = Shortcuts()
 
 
-def shape_of(depth: int, leaves: int | None, min_leaf: int, n_rows: int) -> _core.Shape:
-    if leaves is None or leaves * min_leaf >= n_rows:
-        return _core.Shape(depth)
-    return _core.Shape(depth, leaves)
-
-
 class ClassProblem:
     """Native costs are whole losses and split costs on one grid, where sums are exact.
 
     Rounding down onto that grid is the search's only approximation, so its bounds are true.
     """
 
-    needs_projections = False
+    scan_cost, brief_work, scores_loss = 1.0, 5e7, False
 
     def __init__(
         self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1, n_threads: int = 1
@@ -85,7 +77,10 @@ class ClassProblem:
         self.spec = ObjectiveSpec("Objective", arguments)
         self.objective: _core.Objective = self.spec.build()
         self.all_rows = self.spec.sorted_rows(self.objective, n_threads)
-        self.row_loss = total / len(data.labels)  # what a mistake on a typical row costs
+        self.row_loss = total / len(data.labels)
+
+    def brancher(self, criterion: str, stop: _core.StopSignal) -> _core.Brancher:
+        return (_core.by_gini if criterion == "gini" else _core.by_entropy)(self.objective, stop)
 
     def cutoff(self, cost: float, max_gap: float) -> float:
         # Aiming a hair inside keeps the reported gap within the limit after rounding.

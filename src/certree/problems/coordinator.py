@@ -4,10 +4,13 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from functools import partial
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from certree import _core
+from certree.checkpoint import Checkpoint
 from certree.errors import despite_ctrl_c
 from certree.model.result import Progress, SearchResult, Status
 from certree.problems.incumbent import Costed, Found, Incumbent
@@ -68,6 +71,14 @@ class Method(Protocol[Found]):
     def flatten(self, root: Found, /) -> Costed: ...
 
 
+@runtime_checkable
+class Resumable(Protocol):
+    """A method that can be saved. It is given that state again when it is made."""
+
+    def state(self, best: Incumbent[Any]) -> Mapping[str, Any]:
+        """As JSON can hold it. Another thread asks for it before, during and after `improve`."""
+
+
 class Outcome(NamedTuple, Generic[Fitted]):
     tree: Fitted
     result: SearchResult
@@ -85,7 +96,9 @@ class Coordinator(Generic[Fitted]):
         *,
         started: float | None = None,
         listener: Callable[[Progress], None] | None = None,
+        checkpoint: Checkpoint | None = None,
     ) -> None:
+        self._checkpoint = checkpoint
         self._problem = problem
         self._method = method
         self._limits = limits
@@ -147,7 +160,12 @@ class Coordinator(Generic[Fitted]):
         )
         for tree in first_trees:
             best.update(tree)
-        method.improve(best, self._stop)
+        saving: AbstractContextManager[None] = nullcontext()
+        if self._checkpoint:
+            assert isinstance(method, Resumable)
+            saving = self._checkpoint.saving(partial(method.state, best))
+        with saving:
+            method.improve(best, self._stop)
         flat = method.flatten(best.tree)
         bound = self._problem.final_bound(best.lower_bound, best.tree.cost, flat.cost)
         return self._problem.to_tree(flat), flat.cost, bound

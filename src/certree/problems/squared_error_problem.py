@@ -13,9 +13,9 @@ from certree.constraints.deadline import Deadline, Stopped
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.region import ROUNDING
 from certree.model.tree import ValueTree
-from certree.problems.class_problem import MARGIN
 from certree.problems.duplicates import Merger
 from certree.problems.leaf_rules import LeafRules
+from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.table.ranks import group_identical_rows, rank_table
 from certree.table.training_set import RegressionSet
@@ -34,6 +34,8 @@ _MOST_ROWS_PROJECTED = 20_000
 class SquaredErrorProblem:
     """Native costs are weighted sums of squared errors over the rows and targets."""
 
+    scan_cost, brief_work = 6.0, 0.0  # it always gains from a warm start
+
     def __init__(
         self,
         data: RegressionSet,
@@ -50,7 +52,7 @@ class SquaredErrorProblem:
         self.rules = feasible and LeafRules(feasible, data.targets)
         targets = self.rules.moved_targets if self.rules else data.targets
         binding = self.rules if self.rules and self.rules.can_bind else None
-        self.needs_projections = binding is not None
+        self.scores_loss = binding is None
         if binding:
             binding.enter("search", Deadline(ends_at))
 
@@ -84,6 +86,9 @@ class SquaredErrorProblem:
         self.all_rows = self.spec.sorted_rows(self.objective, n_threads)
         errors = targets - np.average(targets, axis=0, weights=weights)
         self.row_loss = float(weights @ _squares(errors)) / n_rows or 1.0
+
+    def brancher(self, criterion: str, stop: _core.StopSignal) -> _core.Brancher:
+        return _core.by_variance(self.objective, stop)
 
     def cutoff(self, cost: float, max_gap: float) -> float:
         # Aiming a hair inside keeps the reported gap within the limit after rounding.

@@ -1,22 +1,20 @@
 """Turns a constrained regression's parameters into a plan."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
-from certree.estimators.options import count_of
-from certree.estimators.regression_inputs import RuledSet
 from certree.greedy.plan import Plan
+from certree.problems.ruled_set import RuledSet
+from certree.solve.options import Settings, count_of
 from certree.table.ranks import rank_table, rows_by_rank
 
 MAX_MIP_CELLS = 50_000
 
 
-def growth_plan(data: RuledSet, settings: Mapping[str, Any]) -> Plan:
-    """`settings` are a constrained estimator's checked parameters."""
-    data = data.without_weightless_rows()
+def growth_plan(data: RuledSet, settings: Settings) -> Plan:
+    """`data` has no rows of weight zero."""
     values, columns, targets, rules = data.values, data.columns, data.targets, data.rules
-    if settings["split_search"] == "mip" and values.size > MAX_MIP_CELLS:
+    if settings.split_search == "mip" and values.size > MAX_MIP_CELLS:
         raise ValueError(
             f'split_search="mip" takes at most {MAX_MIP_CELLS:,} rows times columns, not '
             f'{values.size:,}; "exact" finds the same splits far sooner'
@@ -32,16 +30,14 @@ def growth_plan(data: RuledSet, settings: Mapping[str, Any]) -> Plan:
         weights=data.weights,
         rules=rules,
         other_labels=data.other_labels,
-        medoids=rules.obeyed_by(targets, abs(targets).max())
-        if settings["leaf"] == "medoid"
-        else None,
-        criterion=settings["criterion"],
-        split_search=settings["split_search"],
-        max_depth=min(settings["max_depth"] or n_rows, n_rows),
-        max_leaves=settings["max_leaf_nodes"],
-        min_split=min(count_of(settings["min_samples_split"], n_rows), n_rows + 1),
-        min_leaf=min(count_of(settings["min_samples_leaf"], n_rows), n_rows),
-        n_features_tried=_features_tried(settings["max_features"], columns.count),
+        medoids=rules.obeyed_by(targets, abs(targets).max()) if settings.leaf == "medoid" else None,
+        criterion=settings.criterion,
+        split_search=settings.split_search,
+        max_depth=min(settings.max_depth or n_rows, n_rows),
+        max_leaves=settings.max_leaf_nodes,
+        min_split=min(count_of(settings.min_samples_split, n_rows), n_rows + 1),
+        min_leaf=min(count_of(settings.min_samples_leaf, n_rows), n_rows),
+        n_features_tried=_features_tried(settings.max_features, columns.count),
     )
 
 

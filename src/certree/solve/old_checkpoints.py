@@ -9,14 +9,13 @@ import numpy as np
 from certree.constraints.bound_rules import BoundRules
 from certree.constraints.parser import parse_rules
 from certree.constraints.targets import Targets
-from certree.estimators.regression_inputs import RuledSet
 from certree.exact.frontiers import State
-from certree.table.training_set import TrainingSet
+from certree.problems.ruled_set import Data, RuledSet
 
 _ROWS_AT_ONCE = 2**16
 
 
-def from_version_1(data: TrainingSet | RuledSet, digest: str, state: State) -> State | None:
+def from_version_1(data: Data, digest: str, state: State) -> State | None:
     """The state in today's form, or None if it is for other data."""
     if digest != _digest_of(data):
         return None
@@ -57,7 +56,7 @@ _REASONS_TO_DISTRUST: list[Callable[[BoundRules], bool]] = [
 ]
 
 
-def _digest_of(data: TrainingSet | RuledSet) -> str:
+def _digest_of(data: Data) -> str:
     arrays: list[Any]
     if isinstance(data, RuledSet):
         arrays, names = [data.targets], data.rules.names if data.rules.texts else None

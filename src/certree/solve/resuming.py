@@ -4,7 +4,6 @@ import copy
 import hashlib
 import inspect
 import json
-import os
 import signal
 import threading
 from collections.abc import Iterator, Mapping
@@ -15,43 +14,36 @@ from typing import Any
 import numpy as np
 
 from certree.checkpoint import Checkpoint, Identity
-from certree.estimators.options import (
-    ABOUT_THE_RUN,
-    IF_ABSENT,
-    IN_THE_TRAINING_SET,
-    thread_count,
-)
-from certree.estimators.regression_inputs import RuledSet
+from certree.problems.ruled_set import Data, RuledSet
 from certree.solve.old_checkpoints import from_version_1
+from certree.solve.options import Settings, values_if_absent
 from certree.table.ranks import rank_table
-from certree.table.training_set import TrainingSet
 
 # The fields of a training set that no search reads. Its labels are places among the classes.
 _UNREAD_FIELDS = {"classes", "target_name", "other_labels"}
 _CELLS_AT_ONCE = 2**20
 
 
-def checkpoint_for(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) -> Checkpoint | None:
-    if (path := settings.get("checkpoint")) is None:
+def checkpoint_for(data: Data, settings: Settings) -> Checkpoint | None:
+    if settings.checkpoint is None:
         return None
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"checkpoint must be a path or None; got {type(path).__name__}")
-    digest = _digest_of(data, thread_count(settings["n_jobs"]))
-    identity = Identity(digest, _parameters_of(data, settings), IF_ABSENT)
-    return Checkpoint(path, identity, partial(from_version_1, data))
+    digest, parameters = _digest_of(data, settings.n_threads), _parameters_of(data, settings)
+    identity = Identity(digest, parameters, values_if_absent(settings.own))
+    return Checkpoint(settings.checkpoint, identity, partial(from_version_1, data))
 
 
-def _parameters_of(data: TrainingSet | RuledSet, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _parameters_of(data: Data, settings: Settings) -> dict[str, Any]:
     # The digest covers the task and the rules too. They stand here so that a refusal can name them.
     parameters: dict[str, Any] = {"task": "classification"}
     if isinstance(data, RuledSet):
         parameters = {"task": "regression", "constraints": data.rules.texts}
-    for name in sorted(settings.keys() - ABOUT_THE_RUN - IN_THE_TRAINING_SET):
-        parameters[name] = settings[name]
+    for name, option in settings.own.items():
+        if option.scope == "problem":
+            parameters[name] = option.form.to_saved(getattr(settings, name))
     return dict(json.loads(json.dumps(parameters)))
 
 
-def _digest_of(data: TrainingSet | RuledSet, n_threads: int) -> str:
+def _digest_of(data: Data, n_threads: int) -> str:
     fields = _fields_of(data)
     # A search sees the columns' names and types only through the ranks that are made with them.
     fields["columns"] = rank_table(data.values, data.columns, n_threads)

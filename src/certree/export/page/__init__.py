@@ -10,9 +10,7 @@ from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
 from certree.export.wording import inert
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Predictor, Values
-
-__all__ = ["FitRecord", "notebook_view", "to_html"]
+from certree.model.predictor import Predictor
 
 # Should text ever get through unescaped, the browser still runs and fetches nothing.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -41,8 +39,8 @@ def to_html(
 
 def notebook_view(predictor: Predictor, record: FitRecord) -> str:
     words = f"{sections.summary(predictor, record)} {sections.verdict(predictor, record)}"
-    if isinstance(predictor, Values) and predictor.is_forest:
-        return _text(tag("div", tag("p", words), *sections.importances(predictor, record)))
+    if predictor.is_forest:
+        return _text(tag("div", tag("p", words), *sections.importances(predictor)))
     picture = svg_of(tree_picture(predictor, None))
     return _text(tag("div", tag("p", words), tag("div", picture, style="overflow:auto")))
 
@@ -51,15 +49,15 @@ def _sections(
     predictor: Predictor, record: FitRecord, max_depth: int | None
 ) -> Iterator[tuple[str, list[Element]]]:
     yield "Result", sections.result(predictor, record)
-    yield "Rules that every prediction obeys", sections.output_rules(record)
-    if isinstance(predictor, Values) and predictor.is_forest:
+    yield "Rules that every prediction obeys", sections.output_rules(predictor)
+    if predictor.is_forest:
         depth = _FOREST_LEVELS if max_depth is None else max_depth
         yield "The top of the first tree", sections.picture(predictor, depth)
     else:
         yield "The tree", sections.picture(predictor, max_depth)
         yield "The tree in words", leaves.in_words(predictor)
         yield "Errors on the training rows", errors.of(predictor, record)
-    yield "The columns that matter", sections.importances(predictor, record)
+    yield "The columns that matter", sections.importances(predictor)
     yield "The search", sections.search(record)
     yield "Settings", sections.settings(record)
 

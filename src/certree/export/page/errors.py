@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from certree.export.page.tables import Cell, Figure, note, table
-from certree.export.result_wording import LOSS_NAMES
 from certree.export.wording import amount, inert, percent
+from certree.losses import VALUE_LOSSES
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes, Predictor, Values
 from certree.model.tree import LEAF
@@ -52,7 +52,7 @@ def _confusion(predictor: Classes, record: FitRecord) -> list[Element]:
         ),
         table([*_header(names), Figure("Right")], lines),
     ]
-    if (costs := record.settings["cost_matrix"]) is not None:
+    if (costs := record.parameters["cost_matrix"]) is not None:
         chosen = np.array(costs)[np.ix_(largest, largest)].tolist()
         lines = [
             [name, *(Figure(amount(cost)) for cost in line)]
@@ -68,8 +68,8 @@ def _header(names: Sequence[str]) -> list[Cell]:
 
 def _losses(predictor: Values) -> list[Element]:
     own, single = predictor.tree.loss, float(predictor.tree.node_loss[0])
-    figures = {LOSS_NAMES[predictor.criterion]: (own, single)}
-    if predictor.criterion == "squared_error":
+    figures = {VALUE_LOSSES[predictor.loss].wording(False): (own, single)}
+    if predictor.loss == "squared_error":
         figures["root mean squared error"] = math.sqrt(own), math.sqrt(single)
     lines: list[list[Cell]] = [
         [name[0].upper() + name[1:], *(Figure(amount(value)) for value in pair)]

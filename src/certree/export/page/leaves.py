@@ -8,9 +8,9 @@ import numpy as np
 from certree.export.markup import tag
 from certree.export.page.plain_words import Turn, clauses
 from certree.export.page.tables import Cell, Figure, note, table
-from certree.export.result_wording import LOSS_NAMES
 from certree.export.splits import split_of
 from certree.export.wording import amount, inert, percent
+from certree.losses import VALUE_LOSSES
 from certree.model.predictor import Classes, Predictor, Values
 from certree.model.tree import LEAF
 
@@ -68,7 +68,7 @@ def _classes(predictor: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
 
 def _values(predictor: Values, leaves: list[int]) -> Iterator[list[Cell]]:
     """The titles come first."""
-    tree, loss_name = predictor.tree, LOSS_NAMES[predictor.criterion]
+    tree, loss_name = predictor.tree, VALUE_LOSSES[predictor.loss].wording(False)
     names = [f"{inert(name)} = " * (len(predictor.targets) > 1) for name in predictor.targets]
     yield ["Then predict", Figure(loss_name[0].upper() + loss_name[1:])]
     for leaf in leaves:

@@ -24,23 +24,19 @@ _STOPS = {
 _UNLISTED = {"verbose", "n_jobs", "scheduler", "constraints", "cost_matrix"}
 
 
-def _is_forest(predictor: Predictor) -> bool:
-    return isinstance(predictor, Values) and predictor.is_forest
-
-
 def title_of(predictor: Predictor) -> str:
     if isinstance(predictor, Classes):
         return "Classification tree" + (f" for {predictor.name}" if predictor.name else "")
     kind = "Regression forest" if predictor.is_forest else "Regression tree"
-    if predictor.names and len(predictor.names) <= _MOST_NAMES_IN_TITLE:
-        return f"{kind} for {', '.join(predictor.names)}"
+    if predictor.outputs.names and len(predictor.outputs.names) <= _MOST_NAMES_IN_TITLE:
+        return f"{kind} for {', '.join(predictor.outputs.names)}"
     return kind
 
 
 def summary(predictor: Predictor, record: FitRecord) -> str:
     leaves = counted(sum(tree.n_leaves for tree in predictor.trees), "leaf", "leaves")
     depth, columns = max(tree.depth for tree in predictor.trees), predictor.columns.count
-    if _is_forest(predictor):
+    if predictor.is_forest:
         size = (
             f"{counted(len(predictor.trees), 'tree')} of depth up to {depth}, with {leaves} in all"
         )
@@ -51,11 +47,13 @@ def summary(predictor: Predictor, record: FitRecord) -> str:
 
 def verdict(predictor: Predictor, record: FitRecord) -> str:
     if (found := record.result) is None:
-        how = "Its trees were" if _is_forest(predictor) else "It was"
+        how = "Its trees were" if predictor.is_forest else "It was"
         return f"Not proven optimal. {how} grown greedily, so there is no lower bound."
     covered = splits_covered(predictor.columns)
     if found.status == "optimal":
-        words = f"Proven optimal: on the training rows, {optimality(record.settings, not covered)}."
+        words = (
+            f"Proven optimal: on the training rows, {optimality(record.parameters, not covered)}."
+        )
     else:
         words = (
             f"Not proven optimal. {_STOPS[found.status]}. On the training rows, another tree "
@@ -67,11 +65,12 @@ def verdict(predictor: Predictor, record: FitRecord) -> str:
 def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     found, tree = record.result, predictor.tree
     is_proven = found is not None and found.status == "optimal"
-    parts = [tag("p", verdict(predictor, record), class_="verdict" + " proven" * is_proven)]
+    parts = [
+        tag("p", verdict(predictor, record), class_="verdict proven" if is_proven else "verdict")
+    ]
     if found is not None:
-        meaning = meaning_of_objective(
-            record.settings, bool((tree.node_weight != tree.node_rows).any())
-        )
+        is_weighted = bool((tree.node_weight != tree.node_rows).any())
+        meaning = meaning_of_objective(predictor.loss, record.parameters, is_weighted)
         lines: list[list[Cell]] = [
             ["Status", Figure(found.status), ""],
             ["Objective", Figure(amount(found.objective)), meaning],
@@ -87,8 +86,8 @@ def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     return parts
 
 
-def output_rules(record: FitRecord) -> list[Element]:
-    if not (outputs := record.outputs) or not outputs.rules:
+def output_rules(predictor: Predictor) -> list[Element]:
+    if not isinstance(predictor, Values) or not (outputs := predictor.outputs).rules:
         return []
     rules = [tag("code", inert(rule)) for rule in outputs.rules]
     if outputs.rows_breaking is None:
@@ -114,8 +113,8 @@ def picture(predictor: Predictor, max_depth: int | None) -> list[Element]:
     ]
 
 
-def importances(predictor: Predictor, record: FitRecord) -> list[Element]:
-    shares = record.importances
+def importances(predictor: Predictor) -> list[Element]:
+    shares = predictor.importances
     used = shares.nonzero()[0]
     largest = used[(-shares[used]).argsort(kind="stable")[:_MOST_COLUMNS]].tolist()
     measure = "Gini impurity" if isinstance(predictor, Classes) else "loss"
@@ -142,6 +141,8 @@ def search(record: FitRecord) -> list[Element]:
 
 
 def settings(record: FitRecord) -> list[Element]:
-    listed = sorted(record.settings.keys() - _UNLISTED)
-    values = {name: record.settings[name] for name in listed if record.settings[name] is not None}
+    listed = sorted(record.parameters.keys() - _UNLISTED)
+    values = {
+        name: record.parameters[name] for name in listed if record.parameters[name] is not None
+    }
     return [table([], ([tag("code", name), inert(str(value))] for name, value in values.items()))]

@@ -140,7 +140,7 @@ class _ClassWriter:
 class _ValueWriter:
     def __init__(self, predictor: Values) -> None:
         self._tree, self._targets = predictor.tree, [inert(name) for name in predictor.targets]
-        self._is_single, self._is_named = len(self._targets) == 1, bool(predictor.names)
+        self._is_single, self._is_named = len(self._targets) == 1, bool(predictor.outputs.names)
         first = self._tree.node_value[:, 0]
         self._low, self._high = min(float(first.min()), 0), max(float(first.max()), 0)
 

@@ -1,0 +1,80 @@
+"""Between an estimator's parameters, checked settings, and their form in a model file."""
+
+import inspect
+import reprlib
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from certree.solve.checks import Check, is_integer, is_number
+from certree.solve.options import METHOD_OPTIONS, OPTIONS, Option, Settings, values_if_absent
+
+
+@cache
+def options_of(kind: Any) -> dict[str, Option]:
+    """Its rows of the table, with the checks in its `_own_options` in place of the table's."""
+    own = {name: OPTIONS[name] for name in sorted(inspect.signature(kind).parameters)}
+    return own | {name: own[name]._replace(check=one) for name, one in kind._own_options.items()}
+
+
+def checked(estimator: Any, checkpoint: object = None) -> Settings:
+    """Its parameters as plain Python values."""
+    kind: type = type(estimator)
+    own = options_of(kind)
+    values = {"loss": estimator._implied_loss()}
+    for name, option in own.items():
+        given = getattr(estimator, name)
+        # The rows of folds are left as arrays, and a generator of them is left unspent.
+        values[name] = given if name == "cv" and not is_integer(given) else _plain(given)
+        _require(name, option.check, values[name], given)
+    _require("checkpoint", OPTIONS["checkpoint"].check, checkpoint, checkpoint)
+    settings = Settings(own=own, checkpoint=checkpoint, **values)
+    _check_together(settings)
+    return settings
+
+
+def _require(name: str, check: Check, value: object, given: object) -> None:
+    if not check.accepts(value):
+        raise ValueError(f"{name} must be {check.allowed}; got {reprlib.repr(given)}")
+
+
+def _check_together(settings: Settings) -> None:
+    if settings.depth_weight and settings.priority != "published":
+        raise ValueError('depth_weight applies only to priority="published"')
+    if settings.max_samples is not None and not settings.bootstrap:
+        raise ValueError("max_samples needs bootstrap")
+    for name, value in (settings.method_options or {}).items():
+        option = f"method_options[{reprlib.repr(name)}]"
+        if name not in METHOD_OPTIONS:
+            raise ValueError(f"{option} is unknown; the options are {', '.join(METHOD_OPTIONS)}")
+        if settings.method != "reduced_space":
+            raise ValueError(f'{option} applies only to method="reduced_space"')
+        _require(option, METHOD_OPTIONS[name], value, value)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(entry) for key, entry in value.items()}
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    if isinstance(value, list | tuple | range):
+        return [_plain(entry) for entry in value]
+    return float(value) if is_number(value) and not is_integer(value) else value
+
+
+def to_saved(kind: type, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    own = options_of(kind)
+    left_out = values_if_absent(own).items()
+    saved = {name: own[name].form.to_saved(value) for name, value in parameters.items()}
+    return {name: value for name, value in saved.items() if (name, value) not in left_out}
+
+
+def from_saved(kind: type, saved: Mapping[str, Any]) -> dict[str, Any]:
+    """`saved` has no parameter that the estimator lacks."""
+    own = options_of(kind)
+    saved = values_if_absent(own) | dict(saved)
+    if missing := own.keys() - saved.keys():
+        raise ValueError(f"the parameter {min(missing)!r} is missing")
+    return {name: own[name].form.from_saved(value) for name, value in saved.items()}

@@ -1,0 +1,65 @@
+"""What a fitted model of one tree offers. Each export imports its format late."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.estimators.table_model import Output, TableModel
+from certree.model.fit_record import FitRecord
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class SingleTree(TableModel[Output]):
+    def apply(self, X: Any) -> NDArray[np.int64]:
+        """The number of each row's leaf, which is its line in `to_text()`, counted from 0."""
+        values = self._values_of(X)
+        return self._predictor.tree.apply(values)
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The output of each row's leaf: the class that costs least, and the first of `classes_` in
+        a tie; or a number for each target. With one target the answer is flat."""
+        leaves, outputs = self.apply(X), self._predictor.node_outputs
+        return (outputs[:, 0] if outputs.shape[1] == 1 else outputs).take(leaves, axis=0)
+
+    def to_text(self) -> str:
+        """The tree as indented rules, with exact thresholds and training row counts."""
+        from certree.export.text import to_text
+
+        return to_text(self._fitted())
+
+    def to_sql(self) -> str:
+        """A SQL `CASE` expression for each target, with the same answers as `predict`."""
+        from certree.export.sql import to_sql
+
+        return to_sql(self._fitted())
+
+    def to_svg(self, *, max_depth: int | None = None) -> str:
+        """A picture of the tree, down to `max_depth` or else as far as 128 branches reach."""
+        from certree.export.pictures.layout import tree_picture
+        from certree.export.pictures.svg import to_svg
+
+        return to_svg(tree_picture(self._fitted(), max_depth))
+
+    def to_dot(self, *, max_depth: int | None = None) -> str:
+        """The tree in Graphviz's DOT language. `max_depth` is as in `to_svg`."""
+        from certree.export.pictures.dot import to_dot
+
+        return to_dot(self._fitted(), max_depth)
+
+    def plot(self, ax: "Axes | None" = None, *, max_depth: int | None = None) -> "Axes":
+        """Draws what `to_svg` does with matplotlib. Needs the extra "certree[plot]".
+
+        Without `ax`, it makes a figure of the size that the tree needs. Returns the axes.
+        """
+        from certree.export.pictures.layout import tree_picture
+        from certree.export.pictures.plot import plot
+
+        return plot(tree_picture(self._fitted(), max_depth), ax)
+
+    def _check_loaded(self, predictor: Output, record: FitRecord) -> None:
+        if len(predictor.trees) != 1:
+            raise ValueError("it must hold one tree")
+        super()._check_loaded(predictor, record)

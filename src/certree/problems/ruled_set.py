@@ -1,0 +1,16 @@
+"""A regression's training rows, with the rules for its predictions."""
+
+from dataclasses import dataclass
+
+from certree.constraints.bound_rules import BoundRules
+from certree.table.training_set import RegressionSet, TrainingSet
+
+
+@dataclass(frozen=True)
+class RuledSet(RegressionSet):
+    rules: BoundRules
+    other_labels: list[str] | None = None  # of a frame of targets, if they are not text
+
+
+# What an estimator hands to a search.
+Data = TrainingSet | RuledSet

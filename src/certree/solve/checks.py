@@ -1,0 +1,136 @@
+"""What an option may be: in words, for the error message, and as a test."""
+
+import math
+import os
+import sys
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certree.constraints.rules import Constraints
+
+
+class Check(NamedTuple):
+    allowed: str
+    accepts: Callable[[Any], bool]
+
+    def or_none(self, meaning: str = "") -> "Check":
+        allowed = f"{self.allowed}, or None {meaning}".rstrip()
+        return Check(allowed, lambda value: value is None or self.accepts(value))
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def is_number(value: Any) -> bool:
+    if is_integer(value):
+        return bool(abs(value) <= sys.float_info.max)
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def is_list_of(accepts: Callable[[Any], bool], value: Any) -> bool:
+    return isinstance(value, list) and all(map(accepts, value))
+
+
+def _is_amount(value: Any) -> bool:
+    return is_number(value) and 0 <= value < math.inf
+
+
+def _is_count_or_share(value: Any) -> bool:
+    return bool(value >= 1 if is_integer(value) else is_number(value) and 0 < value <= 1)
+
+
+def one_of(*names: str) -> Check:
+    return Check(" or ".join(f'"{name}"' for name in names), lambda value: value in names)
+
+
+def whole(least: int, most: float = math.inf) -> Check:
+    span = f"that is {least} or more" if most == math.inf else f"from {least} to {most:,}"
+    return Check(
+        f"a whole number {span}", lambda value: is_integer(value) and least <= value <= most
+    )
+
+
+FLAG = Check("True or False", lambda value: isinstance(value, Integral))
+SWITCH = Check("True or False", lambda value: isinstance(value, Integral) and value in {0, 1})
+LIMIT = whole(1).or_none("for no limit")
+AMOUNT = Check("a finite number that is 0 or more", _is_amount)
+AMOUNTS = Check(
+    "a list of finite numbers that are 0 or more",
+    lambda value: is_list_of(_is_amount, value) and len(value) > 0,
+).or_none()
+SECONDS = Check(
+    "a positive number of seconds", lambda value: is_number(value) and value > 0
+).or_none("for no limit")
+GAP = Check(
+    "a fraction from 0 to 1, such as 0.01 for 1%", lambda value: _is_amount(value) and value <= 1
+)
+BIAS = Check(
+    "a number from -1e100 to 1e100", lambda value: is_number(value) and abs(value) <= 1e100
+)
+LEAF_ROWS = Check(
+    "a whole number of rows that is 1 or more, or a fraction of the rows between 0 and 1",
+    lambda value: value >= 1 if is_integer(value) else is_number(value) and 0 < value < 1,
+)
+SPLIT_ROWS = Check(
+    "a whole number of rows that is 2 or more, or a fraction of the rows up to 1.0",
+    lambda value: value >= 2 if is_integer(value) else _is_count_or_share(value),
+)
+DRAWN_ROWS = Check("a number of rows, a fraction of them up to 1.0", _is_count_or_share).or_none(
+    "for as many as there are"
+)
+DRAWN_COLUMNS = Check(
+    'a number of columns, a fraction of them up to 1.0, "sqrt", "log2"',
+    lambda value: value in ("sqrt", "log2") or _is_count_or_share(value),
+).or_none("for all")
+CLASS_WEIGHTS = Check(
+    'None, "balanced", or a dict from classes to finite weights that are 0 or more',
+    lambda value: (
+        all(map(_is_amount, value.values()))
+        if isinstance(value, dict)
+        else value in (None, "balanced")
+    ),
+)
+COSTS = Check(
+    "a square table of finite costs that are 0 or more",
+    lambda value: is_list_of(
+        lambda row: is_list_of(_is_amount, row) and len(row) == len(value), value
+    ),
+).or_none()
+COLUMNS = Check(
+    '"from_dtype", or a list of column names, of column numbers or of a boolean per column',
+    lambda value: value == "from_dtype" or is_list_of(lambda x: isinstance(x, str | int), value),
+)
+RULES = Check(
+    "None, a list of rules as text, or a Constraints (see Constraints.from_scipy for matrices)",
+    lambda value: (
+        isinstance(value, str | Constraints | None)
+        or is_list_of(lambda rule: isinstance(rule, str), value)
+    ),
+)
+FOLDS = Check(
+    "a number of folds that is 2 or more, a splitter, or pairs of training and test rows",
+    lambda value: value >= 2 if is_integer(value) else not isinstance(value, str | Real),
+)
+SCORER = Check(
+    "None, the name of a scikit-learn scorer, or a scorer",
+    lambda value: callable(value) or isinstance(value, str | None),
+)
+SEED = Check(
+    "None, a whole number from 0 to 2**32 - 1, or a numpy.random.RandomState",
+    lambda value: (
+        0 <= value < 2**32 if is_integer(value) else isinstance(value, np.random.RandomState | None)
+    ),
+)
+THREADS = Check(
+    "a number of threads, -1 for all", lambda value: is_integer(value) and value != 0
+).or_none("for one")
+ADDRESS = Check(
+    'the address of a Dask scheduler, such as "tcp://127.0.0.1:8786"',
+    lambda value: isinstance(value, str) and bool(value.strip()),
+).or_none()
+DICT = Check("None or a dict", lambda value: isinstance(value, dict | None))
+PATH = Check("a path or None", lambda value: isinstance(value, str | os.PathLike | None))

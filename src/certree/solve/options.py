@@ -1,0 +1,162 @@
+"""The one table of options. Validation, model files and a checkpoint's identity follow from it."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, NamedTuple
+
+import joblib
+
+from certree.constraints.rules import Constraints
+from certree.dilemma.method import MAX_EXACT_DEPTH
+from certree.losses import VALUE_LOSSES
+from certree.model.tree import MAX_DEPTH, MAX_TREES
+from certree.solve import checks
+from certree.solve.checks import Check, one_of, whole
+
+_PARTS_OF_CONSTRAINTS = "rules", "targets", "n_variables"
+_REQUIRED = object()
+
+
+class SavedForm(NamedTuple):
+    """To and from a value that JSON can hold. What `from_saved` gives is checked afterwards."""
+
+    to_saved: Callable[[Any], Any] = lambda value: value
+    from_saved: Callable[[Any], Any] = lambda value: value
+
+
+def _weights_from_saved(saved: Any) -> Any:
+    are_pairs = checks.is_list_of(lambda pair: isinstance(pair, list) and len(pair) == 2, saved)
+    return dict(saved) if are_pairs else saved
+
+
+def _rules_to_saved(given: Any) -> Any:
+    if isinstance(given, Constraints):
+        return {name: getattr(given, name) for name in _PARTS_OF_CONSTRAINTS}
+    return given
+
+
+def _rules_from_saved(saved: Any) -> Any:
+    has_parts = isinstance(saved, dict) and saved.keys() == set(_PARTS_OF_CONSTRAINTS)
+    return Constraints(**saved) if has_parts else saved
+
+
+# The keys of a JSON object are always text, which a class need not be.
+_AS_PAIRS = SavedForm(
+    lambda value: list(map(list, value.items())) if isinstance(value, dict) else value,
+    _weights_from_saved,
+)
+_AS_PARTS = SavedForm(_rules_to_saved, _rules_from_saved)
+_FINITE = SavedForm(lambda value: None if value == math.inf else value)
+# A splitter, a scorer or a generator is code, which a model file never holds.
+_NO_CODE = SavedForm(lambda value: value if isinstance(value, int | str) else None)
+
+
+class Option(NamedTuple):
+    """A checkpoint resumes only under the same value of every option whose scope is "problem".
+    Those of scope "data" reach a search only through the training set, which a checkpoint compares
+    as a whole. Those of scope "search" say how it is run, and cannot make a saved bound false.
+
+    A new option needs `if_absent`: the value that behaves as the releases before it did, which need
+    not be its default. Files leave the option out while it has that value, so no format changes.
+    """
+
+    scope: Literal["problem", "data", "search"]
+    check: Check
+    form: SavedForm = SavedForm()
+    if_absent: Any = _REQUIRED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """An estimator's checked parameters. For an option that the estimator lacks, the value given
+    here stands in. The defaults that users get are in the estimators' constructors."""
+
+    own: Mapping[str, Option] = field(repr=False)  # the options that the estimator has
+
+    # Which trees are allowed, and which of them is best.
+    loss: Annotated[str, Option("problem", one_of("misclassification"))]
+    max_depth: Annotated[int | None, Option("problem", whole(1, MAX_DEPTH))]
+    max_leaf_nodes: Annotated[int | None, Option("problem", checks.LIMIT)] = None
+    min_samples_leaf: Annotated[float, Option("problem", checks.LEAF_ROWS)] = 1
+    complexity_cost: Annotated[float, Option("problem", checks.AMOUNT)] = 0.0
+    class_weight: Annotated[Any, Option("data", checks.CLASS_WEIGHTS, _AS_PAIRS)] = None
+    cost_matrix: Annotated[list[list[float]] | None, Option("data", checks.COSTS)] = None
+    constraints: Annotated[Any, Option("data", checks.RULES, _AS_PARTS)] = None
+    categorical_features: Annotated[Any, Option("data", checks.COLUMNS)] = "from_dtype"
+
+    # A proof. A search under a gap drops what one under a smaller gap would need, and each method
+    # has a state of its own, so both belong to the problem.
+    max_gap: Annotated[float, Option("problem", checks.GAP)] = 0.0
+    method: Annotated[
+        str, Option("problem", one_of("interval", "reduced_space", "mip"), if_absent="interval")
+    ] = "interval"
+    method_options: Annotated[dict[str, Any] | None, Option("search", checks.DICT)] = None
+
+    # Dilemma-first search.
+    max_iterations: Annotated[int | None, Option("search", whole(0).or_none())] = None
+    priority: Annotated[str, Option("search", one_of("default", "published", "random"))] = "default"
+    depth_weight: Annotated[float, Option("search", checks.BIAS)] = 0.0
+    exact_depth: Annotated[int, Option("search", whole(0, MAX_EXACT_DEPTH))] = 0
+
+    # Greedy trees and forests.
+    criterion: Annotated[Any, Option("problem", one_of(*VALUE_LOSSES))] = "squared_error"
+    split_search: Annotated[Any, Option("problem", one_of("exact", "repair", "mip"))] = "exact"
+    leaf: Annotated[str, Option("problem", one_of("optimal", "medoid"))] = "optimal"
+    min_samples_split: Annotated[float, Option("problem", checks.SPLIT_ROWS)] = 2
+    max_features: Annotated[float | str | None, Option("problem", checks.DRAWN_COLUMNS)] = None
+    n_estimators: Annotated[int, Option("problem", whole(1, MAX_TREES))] = 1
+    bootstrap: Annotated[bool, Option("problem", checks.FLAG)] = False
+    max_samples: Annotated[float | None, Option("problem", checks.DRAWN_ROWS)] = None
+
+    # Tuning.
+    cv: Annotated[Any, Option("problem", checks.FOLDS, _NO_CODE)] = None
+    scoring: Annotated[Any, Option("problem", checks.SCORER, _NO_CODE)] = None
+    complexity_costs: Annotated[list[float] | None, Option("problem", checks.AMOUNTS)] = None
+
+    # Any learner's run. `checkpoint` is an argument of `fit`, and so is never an estimator's own.
+    time_limit: Annotated[float | None, Option("search", checks.SECONDS, _FINITE)] = None
+    random_state: Annotated[Any, Option("search", checks.SEED, _NO_CODE)] = None
+    n_jobs: Annotated[int | None, Option("search", checks.THREADS)] = None
+    scheduler: Annotated[str | None, Option("search", checks.ADDRESS)] = None
+    verbose: Annotated[bool, Option("search", checks.FLAG)] = False
+    checkpoint: Annotated[Any, Option("search", checks.PATH)] = None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.own}
+
+    @property
+    def seconds(self) -> float:
+        return self.time_limit or math.inf
+
+    @property
+    def n_threads(self) -> int:
+        """As in scikit-learn, `n_jobs=-1` is every processor, -2 all but one, and so on."""
+        if self.n_jobs is None or self.n_jobs == 1:
+            return 1
+        n_jobs, processors = self.n_jobs, int(joblib.cpu_count())
+        return max(1, processors + 1 + n_jobs) if n_jobs < 0 else min(n_jobs, processors)
+
+
+OPTIONS: dict[str, Option] = {
+    name: hint.__metadata__[0] for name, hint in Settings.__annotations__.items() if name != "own"
+}
+METHOD_OPTIONS = {
+    "closed_form_bound": checks.SWITCH,
+    "relaxed_bound": checks.SWITCH,
+    "group_bound": checks.SWITCH,
+    "sample_reduction": checks.SWITCH,
+    "group_size": whole(1),
+    "seed": whole(0),
+}
+
+
+def values_if_absent(options: Mapping[str, Option]) -> dict[str, Any]:
+    return {name: one.if_absent for name, one in options.items() if one.if_absent is not _REQUIRED}
+
+
+def count_of(number_or_share: float, total: int) -> int:
+    """As in scikit-learn, a float is a share of the total. It is rounded up."""
+    is_share = isinstance(number_or_share, float)
+    return math.ceil(number_or_share * total if is_share else number_or_share)
