@@ -16,6 +16,7 @@ from certree.constraints.goals import Criterion, Means
 from certree.constraints.parser import parse_rules, quoted
 from certree.constraints.targets import Targets
 from certree.errors import SolverError
+from certree.losses import VALUE_LOSSES
 
 
 class BoundRules:
@@ -81,11 +82,12 @@ class BoundRules:
             if point is None:
                 raise ValueError(f"no prediction can obey {self._clash(goal)}")
         self.allowed_point = point
-        goal = Means("poisson", goal.centres)
-        if criterion == "poisson" and self._any_point(goal) is None:
+        goal = Means(criterion, goal.centres)
+        if VALUE_LOSSES[criterion].is_logarithmic and self._any_point(goal) is None:
             raise ValueError(
                 f"under {self._clash(goal)}, some target must be predicted as zero or less though "
-                "its training values are not all zero, so the Poisson deviance is infinite"
+                "its training values are not all zero, so the "
+                f"{goal.loss.wording(has_costs=False).removeprefix('mean ')} is infinite"
             )
 
     def _any_point(self, goal: Means, rules: list[int] | None = None) -> Floats | None:

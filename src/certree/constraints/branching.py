@@ -19,12 +19,13 @@ from certree.constraints.deadline import Stopped, check_deadline
 from certree.constraints.goals import Found, Goal, coarse
 from certree.constraints.lattice import halves_between_sums, rounded_with_its_sum
 from certree.constraints.region import ROUNDING, Region
+from certree.losses import VALUE_LOSSES
 
 # What is asked of a search: any allowed point, the best that can be found, or that with its proof.
 Effort: TypeAlias = Literal["any", "best", "proof"]
 
 # The parts that are solved before SCIP is asked, which cost about as much as the asking.
-PARTS_BEFORE_SCIP = {"squared_error": 1000, "poisson": 200, "absolute_error": 50}
+PARTS_BEFORE_SCIP = {name: 1000 // loss.solve_time for name, loss in VALUE_LOSSES.items()}
 # The parts after which a proof is given up, and the gap is reported.
 MOST_PARTS = 20_000
 # Most leaves need fewer divisions than this, and for them a row's sums would only be a detour.
@@ -33,11 +34,11 @@ _PLAIN_DIVISIONS = 30
 
 def best_of_any(region: Region, effort: Effort, goal: Goal) -> Found:
     """With helper variables after the targets."""
-    if goal.criterion == "poisson":
+    if goal.loss.is_logarithmic:
         region = above_zero(region, goal.centres[0], LEAST_SHARE)
     search = _Search(region, goal, effort)
     try:
-        search.run(PARTS_BEFORE_SCIP[goal.criterion])
+        search.run(PARTS_BEFORE_SCIP[goal.loss.name])
         if not search.is_over:
             search.take_advice()
         if effort == "proof" or search.cost == math.inf:
@@ -106,7 +107,7 @@ class _Search:
                 return
             # SCIP meets rules only to 1e-6, so it just picks the part, which is solved again.
             within = _Search(part, self._goal, self._effort)
-            within.run(PARTS_BEFORE_SCIP[self._goal.criterion])
+            within.run(PARTS_BEFORE_SCIP[self._goal.loss.name])
             if within.cost < math.inf:
                 self._offer(within.point)
             if not self.cost - least < (cost - least) / 4:
@@ -151,7 +152,7 @@ class _Search:
         if (cost := self._cost_of(point)) < self.cost:
             # A part's bound is known no better than the last bits of its point allow.
             rounding = ROUNDING / 2 * float(np.linalg.norm(self._goal.centres))
-            if self._goal.criterion == "squared_error":
+            if self._goal.loss.is_squared_distance:
                 rounding *= 2 * math.sqrt(cost)
             self.point, self.cost = point, cost
             self._cutoff = cost * (1 - SHORTFALL) - rounding

@@ -33,7 +33,7 @@ def best_convex(region: Region, goal: Goal) -> Floats:
         return region.clip(centre) if not region.is_plainly_empty else centre * np.nan
     if isinstance(goal, Rows):
         return _least_absolute_error(region, goal, centre)
-    if goal.criterion == "poisson":
+    if goal.loss.is_logarithmic:
         return _least_deviance(region, goal, centre)
     if not n_helpers:
         return np.asarray(nearest(region, goal.centres)[0])

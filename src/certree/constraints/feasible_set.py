@@ -12,6 +12,7 @@ from certree.constraints.goals import Criterion, Found, Goal
 from certree.constraints.projections import Projection, is_quick, needs_branching, projection_onto
 from certree.constraints.region import Region
 from certree.errors import SolverError
+from certree.losses import VALUE_LOSSES
 
 # What a rule about several targets may be off by, as a share of the largest target.
 TOLERANCE = 1e-9
@@ -36,18 +37,18 @@ class FeasibleSet:
         criterion: Criterion = "squared_error",
         effort: Effort = "best",
     ) -> None:
-        if criterion == "poisson":
+        self.loss = VALUE_LOSSES[criterion]
+        if self.loss.is_logarithmic:
             signs = [Linear((target,), (1.0,), 0.0, np.inf, 1.0) for target in range(n_targets)]
             conditions = [*conditions, *signs]
-        self.conditions, self.criterion = conditions, criterion
-        self._n_targets = n_targets
+        self.conditions, self._n_targets = conditions, n_targets
         self._n_variables, self._has_helpers = n_targets + n_helpers, n_helpers > 0
         everything = [(list(range(self._n_variables)), list(conditions))]
         self._blocks = []
         for variables, own in everything if n_helpers else _groups(conditions, n_targets):
             region = Region.of(own, {variable: place for place, variable in enumerate(variables)})
             targets = np.array(variables[: len(variables) - n_helpers])
-            projection = projection_onto(region, criterion, self._has_helpers, effort)
+            projection = projection_onto(region, self.loss, self._has_helpers, effort)
             self._blocks.append(_Block(targets, region, projection))
 
     @property
@@ -126,7 +127,7 @@ def _checked(found: Floats, region: Region, goal: Goal) -> Floats:
     """Whatever a projection gives passes through here, and leaves its helpers behind."""
     points = found[:, : goal.centres.shape[1]]
     is_found = np.asarray(~np.isnan(found).any(axis=1))
-    if goal.criterion == "poisson":
+    if goal.loss.is_logarithmic:
         is_found &= np.isfinite(goal.costs(points)).all(axis=1)
     centres = goal.centres
     if not is_found.all():

@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import kl_div
 
 from certree.constraints.conditions import Floats
+from certree.losses import VALUE_LOSSES
+from certree.losses.absolute_error import AbsoluteError
+from certree.losses.base import ValueLoss
 
-Criterion: TypeAlias = Literal["squared_error", "absolute_error", "poisson"]
+Criterion: TypeAlias = str  # a key of `VALUE_LOSSES`
 
 
 def losses(criterion: Criterion, actual: Floats, predicted: Floats) -> Floats:
-    """Entry by entry. Poisson's is half the deviance."""
-    if criterion == "poisson":
-        return np.asarray(kl_div(actual, predicted))
-    return abs(actual - predicted) if criterion == "absolute_error" else (actual - predicted) ** 2
+    return VALUE_LOSSES[criterion].impurities(actual, predicted)
 
 
 def coarse(values: Floats, bits: int = 36) -> Floats:
@@ -28,15 +27,19 @@ def coarse(values: Floats, bits: int = 36) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Means:
-    """Any number of leaves. Under these criteria a leaf's loss at a point is its loss at its
-    mean, plus its weight times the loss of the mean at that point."""
+    """Any number of leaves. Under a Bregman divergence, a leaf's loss at a point is its loss at
+    its mean, plus its weight times the loss of the mean at that point."""
 
-    criterion: Literal["squared_error", "poisson"]
+    criterion: Criterion
     centres: Floats  # by leaf and target: the best predictions, were there no rules
+
+    @property
+    def loss(self) -> ValueLoss:
+        return VALUE_LOSSES[self.criterion]
 
     def costs(self, points: Floats) -> Floats:
         """By leaf and target: the loss per weight, less that of the centre."""
-        return losses(self.criterion, self.centres, points)
+        return self.loss.impurities(self.centres, points)
 
     def of_leaves(self, leaves: NDArray[Any] | list[int]) -> Self:
         return type(self)(self.criterion, self.centres[leaves])
@@ -51,7 +54,7 @@ class Rows:
 
     values: Floats  # each column sorted
     shares: Floats  # of the weight, for each value
-    criterion: Literal["absolute_error"] = "absolute_error"
+    loss: ClassVar[ValueLoss] = AbsoluteError()
 
     @classmethod
     def of(cls, targets: Floats, weights: Floats) -> Self:

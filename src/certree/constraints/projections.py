@@ -14,9 +14,10 @@ from certree.constraints.certificates import SHORTFALL
 from certree.constraints.conditions import Floats
 from certree.constraints.deadline import MOST_QUICK_SIZE, check_deadline, is_late
 from certree.constraints.direct import by_table, has_direct_sum, has_small_table, onto_box, onto_sum
-from certree.constraints.goals import Criterion, Found, Goal, Means, coarse
+from certree.constraints.goals import Found, Goal, Means, coarse
 from certree.constraints.polytope import Polytope
 from certree.constraints.region import Region
+from certree.losses.base import ValueLoss
 
 # Each leaf's best point, with any helper variables.
 Projection: TypeAlias = Callable[[Goal], Found]
@@ -28,10 +29,10 @@ SOUND_BITS = 47
 
 
 def projection_onto(
-    region: Region, criterion: Criterion, has_helpers: bool, effort: Effort
+    region: Region, loss: ValueLoss, has_helpers: bool, effort: Effort
 ) -> Projection:
     def best_of(pieces: list[Region]) -> Projection:
-        return _BestOf([projection_onto(one, criterion, False, effort) for one in pieces])
+        return _BestOf([projection_onto(one, loss, False, effort) for one in pieces])
 
     if region.is_plainly_empty:
         return _proven(partial(_nowhere, len(region.lower)))
@@ -42,13 +43,13 @@ def projection_onto(
             return best_of(pieces)
     elif not len(region.matrix) and len(region.caps) <= 1:
         return _proven(partial(onto_box, region))
-    elif criterion == "squared_error" and has_direct_sum(region):
+    elif loss.is_squared_distance and has_direct_sum(region):
         return _proven(partial(onto_sum, region))
-    elif criterion == "squared_error" and region.is_convex:
+    elif loss.is_squared_distance and region.is_convex:
         onto_polytope = _proven(Polytope(region))
         is_large = sum(region.matrix.shape) > MOST_QUICK_SIZE and (region.low < region.high).any()
         return _OneByOne(onto_polytope) if is_large else onto_polytope
-    elif criterion == "squared_error" and (pieces := _supports(region)):
+    elif loss.is_squared_distance and (pieces := _supports(region)):
         return best_of(pieces)
     elif has_small_table(region):
         return _OneByOne(_proven(partial(by_table, region)))

@@ -3,7 +3,7 @@
 Its answers are suggestions: no bound of its own is used, nor its word that there is no solution.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,8 +13,9 @@ from pyscipopt import Model, log, quicksum
 from certree.constraints.conditions import Floats
 from certree.constraints.convex import above_zero, with_helper_units
 from certree.constraints.deadline import in_background, seconds_left
-from certree.constraints.goals import Criterion, Goal, Rows
+from certree.constraints.goals import Goal, Rows
 from certree.constraints.region import ROUNDING, Region
+from certree.losses.base import ValueLoss
 
 MOST_SECONDS = 600
 # Unlike the seconds, this ends a leaf's program at the same point on any machine.
@@ -65,7 +66,7 @@ def promising_part(
     allowed point is thought to cost about `likely`.
     """
     [centre], origin = goal.centres, relaxed.copy()
-    if goal.criterion == "squared_error":
+    if goal.loss.is_squared_distance:
         # A point's cost exceeds the least by at least its squared distance from `relaxed`.
         centre, distance = relaxed[: len(centre)], np.sqrt(max(likely - least, 0))
     else:
@@ -73,12 +74,12 @@ def promising_part(
     if distance <= 10 * ROUNDING * (size := abs(centre).max()):
         steps = 1 / _natural_units(region, np.ones(len(centre)))
         distance = steps[region.whole].min() if region.whole.any() else size
-    if goal.criterion == "poisson":
+    if goal.loss.is_logarithmic:
         region = above_zero(region, centre, _LEAST_SHARE)
     values, shares = (goal.values, goal.shares) if isinstance(goal, Rows) else (goal.centres, 1.0)
 
     def build(model: Any) -> Callable[[], Region]:
-        prediction = Prediction(model, region, goal.criterion, centre, distance, origin)
+        prediction = Prediction(model, region, goal.loss, centre, distance, origin)
         model.setObjective(prediction.loss(values, np.broadcast_to(shares, values.shape)))
         model.setParam("limits/nodes", _MOST_NODES)
         model.setParam("limits/solutions", 1 if is_any_enough else -1)
@@ -108,17 +109,17 @@ class Prediction:
         self,
         model: Any,
         region: Region,
-        criterion: Criterion,
+        loss: ValueLoss,
         centre: Floats,
         distance: float,
         origin: Floats | None = None,
     ) -> None:
-        self._model, self._region, self._criterion = model, region, criterion
-        self._centre, self._distance = centre, distance or 1.0
-        units = np.full(len(centre), self._distance)
-        if criterion == "poisson":
-            self._distance = centre.mean() or 1.0
-            units = np.where(centre > 0, centre, self._distance)
+        self._model, self._region, self._loss = model, region, loss
+        self.centre, self.unit = centre, distance or 1.0
+        units = np.full(len(centre), self.unit)
+        if loss.is_logarithmic:
+            self.unit = centre.mean() or 1.0
+            units = np.where(centre > 0, centre, self.unit)
         units = _natural_units(region, units)
         self._has_steps = np.minimum(units, region.upper - region.lower) * _LEAST_STEP < 1
         self._whole = whole = region.whole & self._has_steps
@@ -135,27 +136,11 @@ class Prediction:
 
     def loss(self, values: Floats, weights: Floats) -> Any:
         """Linear in the variables, with a weight for each value; in units of `loss_unit`."""
-        offsets = (values - self._centre) / self._distance
-        moves = [self._move(target) for target in range(len(self._centre))]
-        if self._criterion == "absolute_error":
-            entries = np.ndindex(values.shape)
-            return quicksum(float(weights[e]) * self._gap(e[1], float(offsets[e])) for e in entries)
-        totals = weights.sum(axis=0).tolist()
-        if self._criterion == "squared_error":
-            sums = (weights * offsets).sum(axis=0).tolist()
-            return float((weights * offsets**2).sum()) + quicksum(
-                totals[t] * self._square(t) - 2 * sums[t] * move for t, move in enumerate(moves)
-            )
-        from scipy.special import kl_div
-
-        sums = ((weights * values).sum(axis=0) / self._distance).tolist()
-        return float((weights * kl_div(values, self._centre)).sum() / self._distance) + quicksum(
-            totals[t] * move - (sums[t] and sums[t] * self._log(t)) for t, move in enumerate(moves)
-        )
+        return self._loss.in_program(self, values, weights)
 
     @property
     def loss_unit(self) -> float:
-        return self._distance**2 if self._criterion == "squared_error" else self._distance
+        return self.unit**self._loss.degree
 
     def chosen_part(self) -> Region:
         values = np.array([self._model.getVal(variable) for variable in self._variables])
@@ -222,31 +207,34 @@ class Prediction:
     def _value(self, place: int) -> Any:
         return float(self._units[place]) * self._variables[place] + float(self._origin[place])
 
-    def _move(self, target: int) -> Any:
-        offset = float(self._origin[target] - self._centre[target])
-        return (float(self._units[target]) * self._variables[target] + offset) / self._distance
+    def total(self, terms: Iterable[Any]) -> Any:
+        return quicksum(terms)
 
-    def _square(self, target: int) -> Any:
+    def move(self, target: int) -> Any:
+        offset = float(self._origin[target] - self.centre[target])
+        return (float(self._units[target]) * self._variables[target] + offset) / self.unit
+
+    def square(self, target: int) -> Any:
         if (key := (target, 0.0)) not in self._terms:
             self._terms[key] = self._model.addVar()
-            self._model.addCons(self._terms[key] >= self._move(target) ** 2)
+            self._model.addCons(self._terms[key] >= self.move(target) ** 2)
         return self._terms[key]
 
-    def _gap(self, target: int, offset: float) -> Any:
+    def gap(self, target: int, offset: float) -> Any:
         if (key := (target, offset)) not in self._terms:
             self._terms[key] = gap = self._model.addVar()
             for sign in (1, -1):
-                self._model.addCons(gap >= sign * (self._move(target) - offset))
+                self._model.addCons(gap >= sign * (self.move(target) - offset))
         return self._terms[key]
 
-    def _log(self, target: int) -> Any:
+    def log(self, target: int) -> Any:
         """Of the prediction over the centre."""
         if (key := (target, 0.0)) not in self._terms:
             model = self._model
             share, logarithm = model.addVar(lb=_LEAST_SHARE), model.addVar(lb=np.log(_LEAST_SHARE))
             is_zero = model.addVar(vtype="B")
             model.addCons(logarithm <= log(share))
-            predicted = self._value(target) / float(self._centre[target])
+            predicted = self._value(target) / float(self.centre[target])
             model.addCons(share <= predicted + _LEAST_SHARE * is_zero)
             self._terms[key] = logarithm - _FORBIDDING * is_zero
         return self._terms[key]

@@ -43,7 +43,7 @@ class Cutter:
             targets=plan.targets,
             weights=weights,
             order=order,
-            criterion=_core.Criterion[plan.criterion],
+            criterion=_core.Criterion[plan.loss.cut_statistic],
             excess=self._kind_of_excess(),
             min_leaf=plan.min_leaf,
         )
@@ -51,10 +51,11 @@ class Cutter:
     def _kind_of_excess(self) -> _core.Excess:
         if not self._heeds_rules:
             return _core.Excess.zero
-        if self._plan.criterion != "absolute_error" and self._leaves.feasible.is_convex:
+        if self._plan.loss.is_bregman and self._leaves.feasible.is_convex:
             return _core.Excess.convex
-        is_distance = self._plan.criterion == "squared_error"
-        return _core.Excess.distance if is_distance else _core.Excess.unknown
+        if self._plan.loss.is_squared_distance:
+            return _core.Excess.distance
+        return _core.Excess.unknown
 
     def divide(self, cuts: Cuts) -> None:
         """Moves the rows of each left side to the front of its node."""
@@ -85,10 +86,9 @@ class Cutter:
         ends: NDArray[np.int64],
         nodes: Nodes,
     ) -> tuple[Cuts, Floats]:
-        search, whole = self._search, nodes.floor + self._heeds_rules * nodes.weight * nodes.excess
-        margins = _TIE_WIDTH * whole
-        if self._plan.criterion == "poisson":  # whose rounding grows with the counts
-            margins += 1e-14 * nodes.weight * nodes.centre.sum(axis=1)
+        search = self._search
+        whole = nodes.floor + nodes.weight * nodes.excess if self._heeds_rules else nodes.floor
+        margins = _TIE_WIDTH * whole + self._plan.loss.cut_rounding(nodes.weight, nodes.centre)
         search.start(begins, ends, nodes.centre, margins, allowed.astype(np.uint8))
         search.tell(nodes.excess, nodes.slopes)
         # These must be read before the search rules any out.

@@ -124,7 +124,7 @@ class Growth:
         rules = tree_from_cuts(
             cut_tree, self._order[0], weight, plan.ranked, plan.values, plan.columns
         )
-        per_target = (2 if plan.criterion == "poisson" else 1) / plan.targets.shape[1]
+        per_target = plan.loss.loss_per_impurity / plan.targets.shape[1]
         return ValueTree(
             **vars(rules),
             node_rows=sizes.astype(np.int64),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from certree.constraints.conditions import Floats
 from certree.constraints.deadline import check_deadline
-from certree.constraints.goals import Means, Rows, losses
+from certree.constraints.goals import Means, Rows
 from certree.greedy.plan import Plan
 
 
@@ -39,25 +39,18 @@ class Leaves:
     ) -> tuple[Floats, Floats, Floats]:
         """The best allowed predictions, with their excess and its slopes."""
         check_deadline()
-        criterion = self._plan.criterion
-        if criterion == "absolute_error":
+        if not self._plan.loss.is_bregman:
             points, excess = centres + 0.0, np.zeros(len(centres))
             for leaf in np.flatnonzero(~self.feasible.plainly_contains(centres)).tolist():
                 points[leaf] = self.feasible.best(rows := self._goal_of(rows_of(leaf)))[0]
                 excess[leaf] = rows.costs(points[[leaf]]).sum()
             return points, excess, np.zeros_like(centres)
-        points = self.feasible.best(means := Means(criterion, centres))
-        if criterion == "squared_error":
-            slopes = 2 * (centres - points)
-        else:
-            with np.errstate(divide="ignore"):
-                slopes = np.log(centres / np.where(centres > 0, points, 1))
-            slopes[centres == 0] = -1e200  # finite, so that no move from there is no change
-        return points, means.costs(points).sum(axis=1), slopes
+        points = self.feasible.best(means := Means(self._plan.criterion, centres))
+        return points, means.costs(points).sum(axis=1), means.loss.gradient(centres, points)
 
     def describe(self, rows: NDArray[np.uint32], sizes: NDArray[np.int64]) -> Nodes:
         """`rows` holds those of one node after another."""
-        criterion, starts = self._plan.criterion, sizes.cumsum() - sizes
+        value_loss, starts = self._plan.loss, sizes.cumsum() - sizes
         targets, weights = self._plan.targets[rows], self._weights[rows]
         weight = np.add.reduceat(weights, starts)
         lowest, highest = np.minimum.reduceat(targets, starts), np.maximum.reduceat(targets, starts)
@@ -67,14 +60,15 @@ class Leaves:
             return rows[starts[node] :][: sizes[node]]
 
         def loss_at(points: Floats) -> Floats:
-            by_row = losses(criterion, targets, points.repeat(sizes, axis=0)).sum(axis=1)
+            by_row = value_loss.impurities(targets, points.repeat(sizes, axis=0)).sum(axis=1)
             return np.maximum(np.add.reduceat(by_row * weights, starts), 0)
 
         sums = np.add.reduceat(targets * weights[:, np.newaxis], starts)
         # Clipped, so that the mean of equal values is that value.
         centre = (sums / weight[:, np.newaxis]).clip(lowest, highest)
-        for node in np.flatnonzero(~is_pure).tolist() if criterion == "absolute_error" else ():
-            centre[node] = self._goal_of(rows_of(node)).centres[0]
+        if not value_loss.is_bregman:
+            for node in np.flatnonzero(~is_pure).tolist():
+                centre[node] = self._goal_of(rows_of(node)).centres[0]
         optimum, excess, slopes = self.solve(centre, rows_of)
         floor = loss_at(centre)
         value, loss = optimum.copy(), floor + weight * excess
@@ -89,11 +83,11 @@ class Leaves:
         """Each node's allowed row of least loss, and of those the first, where it has one."""
         plan, starts = self._plan, sizes.cumsum() - sizes
         targets = plan.targets[rows]
-        if plan.criterion == "absolute_error":
+        if plan.loss.is_bregman:
+            costs = plan.loss.impurities(centre.repeat(sizes, axis=0), targets)
+        else:
             groups = np.split(rows, starts[1:])
             costs = np.concatenate([self._goal_of(own).costs(plan.targets[own]) for own in groups])
-        else:
-            costs = losses(plan.criterion, centre.repeat(sizes, axis=0), targets)
         assert plan.medoids is not None
         totals = np.where(plan.medoids[rows], costs.sum(axis=1), np.inf)
         least = np.minimum.reduceat(totals, starts)

@@ -10,7 +10,6 @@ from pyscipopt import quicksum
 
 from certree.constraints.conditions import Floats
 from certree.constraints.feasible_set import FeasibleSet
-from certree.constraints.goals import losses
 from certree.constraints.region import Region
 from certree.constraints.scip import Prediction
 from certree.greedy.leaves import Nodes
@@ -33,11 +32,9 @@ def split_program(
     """
     weight = float(node.weight)
     region = _within_reach(feasible, targets[order[0]], node.optimum)
-    distance = float(node.floor / weight + node.excess)
-    if feasible.criterion == "squared_error":
-        distance **= 0.5
+    distance = float(node.floor / weight + node.excess) ** (1 / feasible.loss.degree)
     left, right = (
-        Prediction(model, region, feasible.criterion, node.centre, distance) for _ in range(2)
+        Prediction(model, region, feasible.loss, node.centre, distance) for _ in range(2)
     )
 
     def loss_of(side: Prediction, rows: NDArray[np.uint32]) -> Any:
@@ -73,10 +70,8 @@ def split_program(
 def _within_reach(feasible: FeasibleSet, targets: Floats, allowed: Floats) -> Region:
     """SCIP needs finite bounds. No side's best prediction has a greater mean loss than the worst
     row has at one that is known to be allowed."""
-    worst = 1.01 * losses(feasible.criterion, targets, allowed).sum(axis=1).max()
-    reach = {"squared_error": worst**0.5, "absolute_error": worst}.get(
-        feasible.criterion, 2 * worst + targets.max(axis=0)
-    )
+    worst = 1.01 * feasible.loss.impurities(targets, allowed).sum(axis=1).max()
+    reach = feasible.loss.reach(worst, targets)
     region = feasible.as_one_region()
     lower, upper = region.lower.copy(), region.upper.copy()
     lower[: len(allowed)], upper[: len(allowed)] = targets.min(0) - reach, targets.max(0) + reach

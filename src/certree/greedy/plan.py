@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from certree.constraints.bound_rules import BoundRules
 from certree.constraints.goals import Criterion
+from certree.losses import VALUE_LOSSES
+from certree.losses.base import ValueLoss
 from certree.model.columns import Columns
 from certree.table.ranks import RankedTable
 
@@ -31,3 +33,7 @@ class Plan:
     min_split: int
     min_leaf: int
     n_features_tried: int
+
+    @property
+    def loss(self) -> ValueLoss:
+        return VALUE_LOSSES[self.criterion]

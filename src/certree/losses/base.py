@@ -5,7 +5,8 @@ share one: such a loss only says how its targets become that objective's arrays.
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from collections.abc import Iterable
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,9 +63,49 @@ class ClassLoss(Loss):
         return None
 
 
+class ProgramTerms(Protocol):
+    """Expressions in the prediction p of a mixed-integer program, one target at a time."""
+
+    centre: Floats
+    unit: float  # of length
+
+    def total(self, terms: Iterable[Any]) -> Any: ...
+
+    def move(self, target: int) -> Any:
+        """(p - centre) / unit."""
+
+    def square(self, target: int) -> Any:
+        """At least the square of `move`."""
+
+    def gap(self, target: int, offset: float) -> Any:
+        """At least |move - offset|."""
+
+    def log(self, target: int) -> Any:
+        """At most log(p / centre)."""
+
+
 class ValueLoss(Loss):
+    """A convex loss of a prediction p for a target y. Greedy trees and projections work with its
+    *impurity*, which is the loss over a constant, as in scikit-learn."""
+
     task = "regression"
     refuses_negative: ClassVar[bool] = False  # targets
+    loss_per_impurity: ClassVar[float] = 1
+    # Multiplying y and p by s multiplies the loss by s ** degree.
+    degree: ClassVar[int]
+    # The member of `_core.Criterion` that scores the sides of a cut.
+    cut_statistic: ClassVar[str]
+
+    # Its shape, which decides how a leaf's best prediction within the rules is found.
+    # A Bregman divergence is least at the weighted mean, and a leaf's best allowed prediction
+    # depends on that mean alone. The only other shape that has a solver is |y - p|.
+    is_bregman: ClassVar[bool] = False
+    # The best allowed prediction is the Euclidean projection of the mean.
+    is_squared_distance: ClassVar[bool] = False
+    # It has the form p - y log(p), so p must be positive wherever y is, and never negative.
+    is_logarithmic: ClassVar[bool] = False
+    # About how long one convex solve takes, as a multiple of one Euclidean projection.
+    solve_time: ClassVar[int] = 1
 
     @abstractmethod
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
@@ -73,3 +114,24 @@ class ValueLoss(Loss):
     def encode(self, targets: Floats) -> Points | None:
         """None if it has no objective."""
         return None
+
+    def impurities(self, actual: Floats, predicted: Floats) -> Floats:
+        """`row_losses` over `loss_per_impurity`."""
+        return self.row_losses(actual, predicted)
+
+    def gradient(self, actual: Floats, predicted: Floats) -> Floats:
+        """Of the impurity with respect to y. Only a Bregman divergence's is used."""
+        return np.zeros_like(actual)
+
+    def cut_rounding(self, weights: Floats, centres: Floats) -> Floats | float:
+        """By node: the rounding in a cut's score that does not shrink with the node's impurity."""
+        return 0.0
+
+    def reach(self, impurity: float, targets: Floats) -> Floats | float:
+        """How far outside the targets' range p can lie, if its mean impurity is at most that."""
+        return float(impurity ** (1 / self.degree))
+
+    @abstractmethod
+    def in_program(self, terms: ProgramTerms, values: Floats, weights: Floats) -> Any:
+        """The weighted sum of the impurities of `values`, over `terms.unit ** degree`, as a linear
+        expression in the terms. `values` and `weights` are by row and target."""

@@ -1,11 +1,15 @@
 """(y - p)^2, which is least at the weighted mean."""
 
-from certree.losses.base import Floats, Points, ValueLoss
+from typing import Any
+
+from certree.losses.base import Floats, Points, ProgramTerms, ValueLoss
 
 
 class SquaredError(ValueLoss):
-    name = "squared_error"
+    name = cut_statistic = "squared_error"
     objective = "squared_error"
+    degree = 2
+    is_bregman = is_squared_distance = True
 
     def wording(self, has_costs: bool) -> str:
         return "mean squared error"
@@ -15,3 +19,14 @@ class SquaredError(ValueLoss):
 
     def encode(self, targets: Floats) -> Points:
         return Points(targets, targets.shape[1])
+
+    def gradient(self, actual: Floats, predicted: Floats) -> Floats:
+        return 2 * (actual - predicted)
+
+    def in_program(self, terms: ProgramTerms, values: Floats, weights: Floats) -> Any:
+        # (offset - move)^2 = offset^2 + move^2 - 2 offset move
+        offsets = (values - terms.centre) / terms.unit
+        totals, sums = weights.sum(axis=0).tolist(), (weights * offsets).sum(axis=0).tolist()
+        return float((weights * offsets**2).sum()) + terms.total(
+            totals[t] * terms.square(t) - 2 * sums[t] * terms.move(t) for t in range(len(sums))
+        )
