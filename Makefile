@@ -2,14 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 FLOORS := build/floors
 CORE := CMakeLists.txt $(shell find cpp -type f)
+PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: demo test lint strict sanitize floors benchmark clean
+.PHONY: demo test sweep lint strict sanitize floors benchmark clean
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
 
+# Runs every test, but only about a third of the cases of each long sweep of seeds.
 test: .venv/.installed .venv/.group-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/python $(PYTEST) -m "not sweep"
+
+# Runs every test with all of its cases.
+sweep: .venv/.installed .venv/.group-test
+	$(BIN)/python $(PYTEST)
 
 lint: .venv/.installed .venv/.group-lint
 	$(BIN)/ruff check .
@@ -34,7 +40,7 @@ floors: .venv/.group-floors
 		--all-extras pyproject.toml --output-file $(FLOORS)/floors.txt
 	$(BIN)/uv pip install --quiet --python $(FLOORS) --requirements $(FLOORS)/floors.txt \
 		--group test .
-	$(FLOORS)/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(FLOORS)/bin/python $(PYTEST)
 
 benchmark: .venv/.installed .venv/.group-benchmark
 	$(BIN)/python benchmarks/versus_pycontree.py $(DATA)

@@ -1,5 +1,7 @@
 import gc
+import signal
 import sys
+import threading
 
 import pytest
 from commands import CLEAN, write
@@ -32,6 +34,24 @@ def run(tmp_path, monkeypatch, capsys):
         return main(), *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def divide_all(monkeypatch):
+    """Divides every job that can be divided, however little work it holds."""
+    monkeypatch.setattr("certree.exact.frontiers._LONG_WORK", 0)
+
+
+@pytest.fixture
+def ctrl_c():
+    """Returns a function that sends Ctrl-C to the main thread.
+
+    A test run in the background starts with the signal ignored, and would hand it on so to its
+    child processes. This fixture therefore installs Python's usual handler.
+    """
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    signal.signal(signal.SIGINT, handler)
 
 
 def pytest_collection_finish():

@@ -192,13 +192,12 @@ def test_help_and_version(run):
     assert all(command in out for command in ("fit", "predict", "show"))
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_a_terminal_shows_progress_and_ctrl_c_saves_the_best_tree(tmp_path):
     X, y = noise(3000, 10)
     frame = pd.DataFrame(X).add_prefix("x")
     frame.assign(label=y).to_csv(tmp_path / "data.csv", index=False)
     screen, terminal = pty.openpty()
-    # A test run in the background would hand the signal on as ignored.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(
         [sys.executable, "-m", "certree", *FIT, "--depth", "6", "--json", "--out", "model.json"],
         cwd=tmp_path,
@@ -206,7 +205,6 @@ def test_a_terminal_shows_progress_and_ctrl_c_saves_the_best_tree(tmp_path):
         stdout=subprocess.PIPE,
         stderr=terminal,
     ) as process:
-        signal.signal(signal.SIGINT, handler)
         shown = b""
         while shown.count(b"gap") < 2:
             shown += os.read(screen, 1000)

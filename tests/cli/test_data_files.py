@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from commands import cells_of, write
 from pandas.testing import assert_frame_equal
 
 from certree.cli.reading.new_rows import read_new_rows
@@ -59,7 +60,7 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 def saved(content, name="data.csv"):
     if isinstance(content, Path):
         return content
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    write(content, name)
     return Path(name)
 
 
@@ -99,10 +100,6 @@ def column_x(cells):
     text = io.StringIO()
     csv.writer(text).writerows([["x", "label"], *([cell, "a"] for cell in cells.split("|"))])
     return text.getvalue()
-
-
-def values(table, name="x"):
-    return [None if pd.isna(value) else value for value in table.features[name]]
 
 
 def refused(cause):
@@ -194,21 +191,21 @@ def test_the_notes_on_a_wide_file_are_short():
 )
 def test_numbers(cells, expected, details):
     table = train(column_x(cells))
-    assert (values(table), table.notes) == (expected, [f"numbers: x{details}"])
+    assert (cells_of(table), table.notes) == (expected, [f"numbers: x{details}"])
 
 
 def test_the_decimal_mark_comes_from_other_columns_or_a_flag():
     content = "x;label\n1,100;a\n1,300;b\n"
     with refused("row 2, column 'x': '1,100' could be 1100 or 1.1; name the decimal mark"):
         train(content)
-    assert values(train(content, decimal=",")) == [1.1, 1.3]
-    assert values(train(content, decimal=".")) == [1100, 1300]
-    assert values(train("x;y;label\n1,100;0,5;a\n")) == [1.1]
-    assert values(train("x\ty\tlabel\n1.100\t0,5\ta\n")) == [1100]
-    assert values(train("x;y;label\n1,100;0.5;a\n")) == [1100]
-    assert values(train("x;y;label\n$67,349;0,5;a\n")) == [67349]
-    assert values(train("x;y;label\n$67.349;0,5;a\n")) == [67349]
-    assert values(train(column_x("67,349 EUR"))) == [67349]
+    assert cells_of(train(content, decimal=",")) == [1.1, 1.3]
+    assert cells_of(train(content, decimal=".")) == [1100, 1300]
+    assert cells_of(train("x;y;label\n1,100;0,5;a\n")) == [1.1]
+    assert cells_of(train("x\ty\tlabel\n1.100\t0,5\ta\n")) == [1100]
+    assert cells_of(train("x;y;label\n1,100;0.5;a\n")) == [1100]
+    assert cells_of(train("x;y;label\n$67,349;0,5;a\n")) == [67349]
+    assert cells_of(train("x;y;label\n$67.349;0,5;a\n")) == [67349]
+    assert cells_of(train(column_x("67,349 EUR"))) == [67349]
     with refused("'1.5' lacks the decimal mark given"):
         train(column_x("1.5"), decimal=",")
 
@@ -231,14 +228,14 @@ def test_the_decimal_mark_comes_from_other_columns_or_a_flag():
 )
 def test_dates(cells, expected):
     table = train(column_x(cells))
-    assert values(table) == [pd.Timestamp(text) for text in expected]
+    assert cells_of(table) == [pd.Timestamp(text) for text in expected]
     assert table.features["x"].dt.unit == "us"
 
 
 def test_the_date_order_comes_from_other_columns_or_a_flag():
     for order, day in {"dmy": "2003-02-01", "mdy": "2003-01-02", "ymd": "2001-02-03"}.items():
-        assert values(train(column_x("01/02/03"), date_order=order)) == [pd.Timestamp(day)]
-    assert values(train("x,y,label\n1/2/2024,1/13/2024,a\n")) == [pd.Timestamp("2024-01-02")]
+        assert cells_of(train(column_x("01/02/03"), date_order=order)) == [pd.Timestamp(day)]
+    assert cells_of(train("x,y,label\n1/2/2024,1/13/2024,a\n")) == [pd.Timestamp("2024-01-02")]
     with refused("'13/01/2024' is no valid date in --date-order mdy"):
         train(column_x("13/01/2024"), date_order="mdy")
 
@@ -256,13 +253,17 @@ def test_the_date_order_comes_from_other_columns_or_a_flag():
 )
 def test_text(cells, expected):
     table = train(column_x(cells))
-    assert (values(table), table.features["x"].dtype, len(table.notes)) == (expected, "category", 1)
+    assert (cells_of(table), table.features["x"].dtype, len(table.notes)) == (
+        expected,
+        "category",
+        1,
+    )
 
 
 def test_further_spellings_of_missing():
     content = "x,y,z,label\n-999.0,tbd,TBD,a\n1,2,red,b\n"
     table = train(content, missing=["-999", "tbd"])
-    assert [values(table, name) for name in "xyz"] == [[None, 1], [None, 2], [None, "red"]]
+    assert [cells_of(table, name) for name in "xyz"] == [[None, 1], [None, 2], [None, "red"]]
 
 
 @pytest.mark.parametrize(
@@ -296,7 +297,7 @@ def test_forced_columns_are_text_in_every_format():
         (parquet(x=[3.0, None], label=[1, 1]), ["3", None]),
     ]:
         table = train(path, categorical=["X"])
-        assert (values(table), table.categorical, len(table.notes)) == (expected, ["x"], 1)
+        assert (cells_of(table), table.categorical, len(table.notes)) == (expected, ["x"], 1)
 
 
 def test_weights():
@@ -380,7 +381,7 @@ def test_a_file_without_a_header(title):
 def test_numbers_can_be_column_names():
     assert list(train("0,1,2\n5,6,2\n7,8,1\n", "2").features) == ["0", "1"]
     assert list(train("x,2020\n5,6\n", "2020").features) == ["x"]
-    assert values(
+    assert cells_of(
         new("400,450\n1,2\n", Wanted("450", "number"), Wanted("400", "number")), "400"
     ) == [1]
 
@@ -389,19 +390,19 @@ def test_a_workbooks_cells_keep_their_types():
     moment = datetime.datetime(2024, 1, 2, 3, 4, 5)
     rows = [["x", "y", "when", "label"], [1.234, 0.123, moment, 1], ["2,5", "#DIV/0!", None, 2.0]]
     table = train(workbook(data=[["Loans"], [], *rows]))
-    assert [values(table, name) for name in ("x", "y")] == [[1.234, 2.5], [0.123, None]]
-    assert (values(table, "when"), table.labels.tolist()) == ([moment, None], [1, 2])
+    assert [cells_of(table, name) for name in ("x", "y")] == [[1.234, 2.5], [0.123, None]]
+    assert (cells_of(table, "when"), table.labels.tolist()) == ([moment, None], [1, 2])
     with refused("sheet 'data', row 4, column 'x': 'ten' is not a number"):
         train(workbook(data=[[], ["x", "label"], [1, 1], ["ten", 1]]))
 
 
 def test_the_sheet_is_the_one_that_holds_the_columns_or_else_is_asked_for():
     about, first, second = [["Read me"]], [["x", "label"], [1, 1]], [["x", "label"], [2, 1]]
-    assert values(train(workbook(about=about, first=first))) == [1]
+    assert cells_of(train(workbook(about=about, first=first))) == [1]
     path = workbook(about=about, first=first, second=second)
     with refused("2 sheets that hold 'label'; choose from 'first', 'second' with --sheet"):
         train(path)
-    assert values(train(path, sheet="Second")) == [2]
+    assert cells_of(train(path, sheet="Second")) == [2]
     with refused("no sheet named 'third'"):
         train(path, sheet="third")
 
@@ -418,12 +419,12 @@ def test_parquet_keeps_bits_order_and_time_zones():
         label=[2**59 + 1, 0],
     )
     table = train(path, drop=["lists"], decimal=",")
-    assert values(table) == [0.1 + 0.2, 5e-324]
-    assert values(table, "single") == [float(np.float32(0.1)), 1]
-    assert values(table, "price") == [1.1, None]
+    assert cells_of(table) == [0.1 + 0.2, 5e-324]
+    assert cells_of(table, "single") == [float(np.float32(0.1)), 1]
+    assert cells_of(table, "price") == [1.1, None]
     assert table.features["size"].dtype == pd.CategoricalDtype(["S", "M", "L"], ordered=True)
     assert table.features["when"].dtype == "datetime64[us, UTC]"
-    assert (values(table, "when"), table.labels.tolist()) == ([moment, None], [2**59 + 1, 0])
+    assert (cells_of(table, "when"), table.labels.tolist()) == ([moment, None], [2**59 + 1, 0])
     with refused("column 'lists' holds list"):
         train(path)
     with refused("row 2, column 'x': 'inf' is infinity"):
@@ -449,7 +450,7 @@ def test_the_models_kinds_decide_how_new_rows_are_read():
         Wanted("d", "date"),
         Wanted("t", "text", ["007", "3", "x"]),
     )
-    found = {name: values(rows, name) for name in rows.features}
+    found = {name: cells_of(rows, name) for name in rows.features}
     assert found == {"n": [1, 2], "b": [True, False], "d": [None, None], "t": ["007", "3"]}
     assert list(map(str, rows.features.dtypes)) == [
         "float64",
@@ -470,9 +471,9 @@ def test_the_models_kinds_decide_how_new_rows_are_read():
 def test_new_rows_match_levels_and_point_out_unseen_ones():
     wanted = Wanted("x", "text", ["NA", "Zürich", " Paris"])
     rows = new(column_x("NA|?|Zu\N{COMBINING DIAERESIS}rich|Paris|Bern|ZÜRICH"), wanted)
-    assert values(rows) == ["NA", None, "Zürich", " Paris", "Bern", "Zürich"]
+    assert cells_of(rows) == ["NA", None, "Zürich", " Paris", "Bern", "Zürich"]
     assert rows.notes == ["'x' has a level that is new or was rare in 1 row, such as 'Bern'"]
-    assert values(new(column_x("7|10|8"), Wanted("x", "text", ["07", "10"]))) == ["07", "10", "8"]
+    assert cells_of(new(column_x("7|10|8"), Wanted("x", "text", ["07", "10"]))) == ["07", "10", "8"]
 
 
 @pytest.mark.parametrize(
@@ -491,16 +492,16 @@ def test_new_rows_match_levels_and_point_out_unseen_ones():
 )
 def test_new_rows_stay_in_line_with_the_file(content, blank_rows, expected, notes):
     rows = new(content, Wanted("x", "number"), blank_rows=blank_rows)
-    assert (values(rows), len(rows.notes)) == (expected, notes)
+    assert (cells_of(rows), len(rows.notes)) == (expected, notes)
 
 
 def test_new_rows_by_position():
     columns = Wanted("x", "number"), Wanted("y", "text", ["red"])
-    assert values(new("Title\na,b\n1,red\n", *columns, by_name=False)) == [1]
+    assert cells_of(new("Title\na,b\n1,red\n", *columns, by_name=False)) == [1]
     for by_name in (False, True):
-        assert values(new("1,red,\n2,,\n", *columns, by_name=by_name, has_header=False)) == [1, 2]
+        assert cells_of(new("1,red,\n2,,\n", *columns, by_name=by_name, has_header=False)) == [1, 2]
     with refused("if it has no header, give --no-header"):
         new("1,red\n2,red\n", *columns, by_name=False)
     with refused("has 3 columns, but with --no-header it must have exactly the model's 2"):
         new("1,red,3\n", *columns, has_header=False)
-    assert values(new("1,2,3\n", Wanted("column2", "number"), has_header=False), "column2") == [2]
+    assert cells_of(new("1,2,3\n", Wanted("column2", "number"), has_header=False), "column2") == [2]

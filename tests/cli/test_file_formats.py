@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from commands import assert_refused, write
+from commands import assert_refused, cells_of, write
 
 from certree.cli.reading import content, delimited, numbers
 from certree.cli.reading.options import ReadOptions
@@ -22,10 +22,6 @@ pytestmark = pytest.mark.usefixtures("run")
 
 def read(name="data.csv", **options):
     return read_training_table(Path(name), ReadOptions(**options), targets=["y"])
-
-
-def cells_of(table, name="x"):
-    return [None if pd.isna(cell) else cell for cell in table.features[name]]
 
 
 def fit(run, name="data.csv", *flags):

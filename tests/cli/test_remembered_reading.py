@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import assert_refused, predictions, write
-from round_trips import function_of, run_duckdb, run_onnx, run_python, run_sql
+from round_trips import function_of, onnx_outputs, run_duckdb, run_python, run_sql
 
 import certree
 
@@ -34,7 +34,7 @@ def assert_every_form_answers(rows, expected):
     model = certree.load("m.json")
     assert model.predict(rows).tolist() == model.to_sklearn().predict(rows).tolist() == expected
     assert run_python(model, rows) == run_sql(model, rows) == run_duckdb(model, rows) == expected
-    assert run_onnx(model.to_onnx().SerializeToString(), rows)[0].tolist() == expected
+    assert onnx_outputs(model, rows)[0].tolist() == expected
 
 
 @pytest.mark.parametrize("side", ["a", "b"])

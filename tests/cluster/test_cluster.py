@@ -5,7 +5,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 from contextlib import contextmanager
 from functools import cache
 
@@ -21,12 +20,13 @@ from sklearn.exceptions import ConvergenceWarning
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV, SolverError, load
 from certree.cluster import connection, dispatcher
 from certree.cluster.fit_plugin import FitPlugin
-from certree.exact import frontiers, on_cluster
+from certree.exact import on_cluster
 from certree.exact.open_search import OpenSearch
 
 ROUNDING = 1e-8
 # Dask leaves the sockets of lost peers to the garbage collector.
 pytestmark = [
+    pytest.mark.usefixtures("divide_all"),
     pytest.mark.xdist_group("cluster"),
     pytest.mark.filterwarnings("ignore::ResourceWarning"),
 ]
@@ -51,11 +51,6 @@ def local_cluster(n_workers, processes=False):
 def cluster():
     with local_cluster(2) as cluster:
         yield cluster
-
-
-@pytest.fixture(autouse=True)
-def _divide_all(monkeypatch):
-    monkeypatch.setattr(frontiers, "_LONG_WORK", 0)
 
 
 def at_report(monkeypatch, number, event):
@@ -122,16 +117,12 @@ def test_tuning_and_the_command_use_it(cluster, run):
     assert "cluster_jobs" in load("model.json").result_.statistics
 
 
-def test_a_checkpoint_moves_between_threads_and_a_cluster(cluster, tmp_path, monkeypatch):
-    case, path, main_thread = long_case(), tmp_path / "search.json", threading.get_ident()
+def test_a_checkpoint_moves_between_threads_and_a_cluster(cluster, tmp_path, monkeypatch, ctrl_c):
+    case, path = long_case(), tmp_path / "search.json"
     model = case.estimator(scheduler=cluster.scheduler_address)
-    at_report(monkeypatch, 100, lambda: signal.pthread_kill(main_thread, signal.SIGINT))
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            model.fit(case.X, case.y, checkpoint=path)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    at_report(monkeypatch, 100, ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(case.X, case.y, checkpoint=path)
     assert model.result_.status == "interrupted"
     assert_proven(case.estimator(n_jobs=2).fit(case.X, case.y, checkpoint=path).result_, case)
 

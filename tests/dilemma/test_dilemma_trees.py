@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from class_problems import NAMES, Case, make_case, noise
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sweeps import sweep
 
 from certree import DilemmaTreeClassifier, DilemmaTreeRegressor, OptimalTreeClassifier, _core
 from certree.dilemma import node_evaluator as evaluator
@@ -105,7 +106,7 @@ def least_squared_error(case, targets):
     return best(tuple(oracle.all_rows), case.depth, case.max_leaves or 0)
 
 
-@pytest.mark.parametrize("seed", range(len(TINY) // 2))
+@sweep("seed", range(len(TINY) // 2))
 def test_an_exhausted_search_is_optimal(seed):
     case = first_rows(make_case(TINY[2 * seed + seed // 4 % 2]), 8)
     options = FOR_EVER | {"priority": PRIORITIES[seed % 3]}
@@ -131,7 +132,7 @@ def test_roots_that_are_held_a_few_at_a_time_give_true_bounds(n_columns, monkeyp
     assert result.status == "optimal"
 
 
-@pytest.mark.parametrize("name", LARGER[::5])
+@sweep("name", LARGER[::5])
 def test_the_bound_is_true_wherever_it_stops_and_three_levels_end_in_a_proof(name):
     case = replace(make_case(name), depth=min(make_case(name).depth, 3))
     finished = classifier(case, **FOR_EVER).result_

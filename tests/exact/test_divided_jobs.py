@@ -7,13 +7,15 @@ from functools import partial
 import pytest
 import regression_problems
 from class_problems import NAMES, make_case
+from sweeps import sweep
 
-from certree.exact import frontiers
 from certree.exact.interval_method import IntervalMethod
 from certree.exact.threads import ThreadExecutor
 from certree.problems.coordinator import Coordinator, Limits
 
 ROUNDING = 1e-8
+
+pytestmark = pytest.mark.usefixtures("divide_all")
 
 
 class ShufflingExecutor(ThreadExecutor):
@@ -44,12 +46,7 @@ def assert_any_order_finds_the_optimum(case):
         assert all(step.lower_bound <= case.optimum + ROUNDING for step in result.history)
 
 
-@pytest.fixture(autouse=True)
-def _divide_all(monkeypatch):
-    monkeypatch.setattr(frontiers, "_LONG_WORK", 0)
-
-
-@pytest.mark.parametrize("name", [name for name in NAMES if make_case(name).depth >= 4])
+@sweep("name", [name for name in NAMES if make_case(name).depth >= 4])
 def test_classification(name):
     assert_any_order_finds_the_optimum(make_case(name))
 

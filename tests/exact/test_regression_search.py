@@ -6,9 +6,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from exact_searches import assert_shape_allowed, optima_by_rank_column
 from oracle import RegressionBruteForce
 from regression_problems import FREE, NAMES, RULED, RegressionCase, regression_case
-from test_search import optima_by_rank_column
+from sweeps import sweep
 
 from certree import ConstrainedTreeRegressor, OptimalTreeRegressor, _core
 from certree.constraints import projections
@@ -23,11 +24,7 @@ def assert_sound(case, tree, result):
     leaves = tree.apply(case.data.values)
     recounted = case.objective_of(tree.node_value[leaves], tree.n_leaves)
     assert result.objective == pytest.approx(recounted, rel=1e-12, abs=1e-25)
-    assert tree.depth <= case.depth
-    assert tree.n_leaves <= (case.max_leaves or math.inf)
-    leaf_sizes = np.unique(leaves[case.weights > 0], return_counts=True)[1]
-    assert len(leaf_sizes) == tree.n_leaves
-    assert tree.n_leaves == 1 or leaf_sizes.min() >= case.min_leaf
+    assert_shape_allowed(case, tree, leaves)
     assert case.data.rules.violation(tree.node_value).max() <= 1e-12
 
     _, objectives, bounds = map(list, zip(*result.history, strict=True))
@@ -42,7 +39,7 @@ def search(case, n_threads=1, **limits):
     return result
 
 
-@pytest.mark.parametrize("name", NAMES)
+@sweep("name", NAMES)
 def test_every_kernel_finds_the_optimum_and_every_stop_has_a_true_bound(name, monkeypatch):
     case = regression_case(name)
     turn = NAMES.index(name)
@@ -57,7 +54,7 @@ def test_every_kernel_finds_the_optimum_and_every_stop_has_a_true_bound(name, mo
     assert turn % 3 or search(case, gap=0.2).gap <= 0.2
 
 
-@pytest.mark.parametrize("name", NAMES[::2] + NAMES[1::6])
+@sweep("name", NAMES[::2] + NAMES[1::6])
 def test_bounds_by_root_feature_hold_under_any_cutoff_and_stop(name):
     case = regression_case(name)
     (problem, shape), optima = case.problem(), optima_by_rank_column(case)

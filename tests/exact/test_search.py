@@ -8,33 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from class_problems import MIXED, NAMES, PLAIN, Case, make_case, noise
+from exact_searches import ROUNDING, assert_true_throughout, optima_by_rank_column, search, solve
 from oracle import BruteForce
 from sklearn.tree import DecisionTreeClassifier
+from sweeps import sweep
 
 from certree import OptimalTreeClassifier, _core
-from certree.problems.coordinator import Limits
-from certree.table.ranks import rank_table
-
-ROUNDING = 1e-12
-
-
-def search(case, n_threads=1, **limits):
-    tree, result, _ = case.coordinator(Limits(**limits), n_threads).run()
-    leaves = tree.apply(case.data.values)
-    recounted = case.objective_of(tree.node_class[leaves], tree.n_leaves)
-    assert result.objective == pytest.approx(recounted, abs=ROUNDING)
-    assert tree.depth <= case.depth
-    assert tree.n_leaves <= (case.max_leaves or math.inf)
-    leaf_sizes = np.unique(leaves[case.weights > 0], return_counts=True)[1]
-    assert len(leaf_sizes) == tree.n_leaves
-    assert tree.n_leaves == 1 or leaf_sizes.min() >= case.min_leaf
-    return tree, result
-
-
-def solve(case, cutoff=math.inf, work_limit=None):
-    problem, shape = case.problem()
-    solver = problem.objective.solver(_core.StopSignal(work_limit))
-    return solver.solve(problem.all_rows, shape, cutoff, [0] * problem.all_rows.features)
 
 
 def cart_objective(case):
@@ -55,17 +34,7 @@ def cart_objective(case):
     return case.objective_of(cart.predict(ranks), cart.get_n_leaves())
 
 
-def assert_true_throughout(result, optimum):
-    seconds, objectives, bounds = map(list, zip(*result.history, strict=True))
-    assert seconds == sorted(seconds)
-    assert objectives == sorted(objectives, reverse=True)
-    assert bounds == sorted(bounds)
-    assert (objectives[-1], bounds[-1]) == (result.objective, result.lower_bound)
-    assert result.lower_bound - ROUNDING <= optimum <= result.objective + ROUNDING
-    assert (result.status == "optimal") == (result.gap == 0)
-
-
-@pytest.mark.parametrize("name", NAMES)
+@sweep("name", NAMES)
 def test_every_kernel_and_thread_count_finds_the_optimum(name, monkeypatch):
     case = make_case(name)
     single_thread_trees = set()
@@ -81,7 +50,7 @@ def test_every_kernel_and_thread_count_finds_the_optimum(name, monkeypatch):
     assert len(single_thread_trees) == 1
 
 
-@pytest.mark.parametrize("name", NAMES)
+@sweep("name", NAMES)
 def test_a_stopped_search_has_a_true_bound_and_matches_cart(name):
     case = make_case(name)
     carts = cart_objective(case)
@@ -101,7 +70,7 @@ def test_the_work_limit_stops_searches_part_way():
     assert 0 < stopped.lower_bound < finished.lower_bound
 
 
-@pytest.mark.parametrize("name", NAMES[::3])
+@sweep("name", NAMES[::3])
 @pytest.mark.parametrize("max_gap", [0.05, 0.3, 1.0])
 def test_max_gap_is_met_with_a_true_bound(name, max_gap):
     case = make_case(name)
@@ -111,18 +80,7 @@ def test_max_gap_is_met_with_a_true_bound(name, max_gap):
     assert_true_throughout(result, case.optimum)
 
 
-def optima_by_rank_column(case):
-    present = case.weights > 0
-    ranked = rank_table(case.data.values[present], case.data.columns)
-    if len(ranked.ranks) == case.X.shape[1]:
-        return case.optima_by_root
-    ranks = np.zeros((len(present), len(ranked.ranks)))
-    ranks[present] = ranked.ranks.T
-    oracle = case.oracle(ranks, one_level=np.flatnonzero(ranked.by_level))
-    return oracle.optima_by_root(case.depth, case.max_leaves)
-
-
-@pytest.mark.parametrize("name", NAMES)
+@sweep("name", NAMES)
 def test_bounds_by_root_feature_hold_under_any_cutoff_and_stop(name):
     """These are the bounds that subtrees hand on to their neighbours."""
     case = make_case(name)
@@ -215,7 +173,7 @@ def test_a_deep_tree_is_proven_when_only_contradictory_rows_are_wrong():
     assert result.objective == (len(y) - votes.max(axis=1).sum()) / len(y)
 
 
-@pytest.mark.parametrize("name", NAMES[::2])
+@sweep("name", NAMES[::2])
 def test_every_split_earns_its_place(name):
     case = make_case(name)
     for scans in (0, None):
@@ -267,7 +225,7 @@ def test_a_split_whose_sides_repeat_one_rule_is_dropped():
     assert OptimalTreeClassifier(max_depth=2).fit(X, y).get_n_leaves() == 2
 
 
-@pytest.mark.parametrize("name", PLAIN[:60] + MIXED[:60])
+@sweep("name", PLAIN[:60] + MIXED[:60])
 def test_the_oracle_agrees_with_plain_recursion(name):
     case = replace(make_case(name), depth=min(make_case(name).depth, 3))
     X, everyone = np.nan_to_num(case.X, nan=-1), np.flatnonzero(case.weights).tolist()

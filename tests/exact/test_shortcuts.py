@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from class_problems import EVERY_SHORTCUT, Case, draw_columns, draw_options
-from test_search import ROUNDING, assert_true_throughout, optima_by_rank_column, search, solve
+from exact_searches import ROUNDING, assert_true_throughout, optima_by_rank_column, search, solve
+from sweeps import sweep
 
 from certree import _core
 from certree.problems.class_problem import Shortcuts
@@ -32,7 +33,7 @@ def wide_case(seed):
     return Case(X, y, 2, rng.choice([0, 0.5, 2]) / n_rows, options=options, shortcuts=shortcuts)
 
 
-@pytest.mark.parametrize("seed", range(120))
+@sweep("seed", range(120))
 def test_screened_bounds_hold_for_every_root(seed, monkeypatch):
     case = wide_case(seed)
     for kernel in _core.kernels():
@@ -66,7 +67,7 @@ def clean_case(seed):
     return case
 
 
-@pytest.mark.parametrize("seed", range(90))
+@sweep("seed", range(90))
 def test_hard_rows_lead_to_the_optimum_on_all_rows(seed):
     case = clean_case(seed)
     for n_threads in 2, 1:

@@ -8,12 +8,18 @@ import sys
 from decimal import Decimal
 
 import numpy as np
-import onnx
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from random_trees import FORESTS, TREES, probing_rows, random_model
-from round_trips import function_of, reloaded, run_duckdb, run_onnx, run_python, run_sql
+from round_trips import (
+    function_of,
+    onnx_outputs,
+    reloaded,
+    run_duckdb,
+    run_python,
+    run_sql,
+)
 from sklearn.base import is_classifier
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import NotFittedError
@@ -25,12 +31,6 @@ from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, Optima
 
 FORMATS = ("text", "sql", "python", "dot", "svg", "html", "sklearn", "onnx")
 SINGLE_TREES = [name for name in certree.__all__ if "Tree" in name]
-
-
-def onnx_answers(model, frame):
-    graph = model.to_onnx()
-    onnx.checker.check_model(graph, full_check=True)
-    return run_onnx(graph.SerializeToString(), frame)
 
 
 def without_twins_of_training_values(model, rows):
@@ -58,14 +58,14 @@ def test_databases_python_and_onnx_answer_as_predict(seed):
     assert run_sql(model, rows) == expected
     assert run_duckdb(model, rows) == expected
     assert run_python(model, rows) == expected
-    assert onnx_answers(model, rows)[0].reshape(np.shape(expected)).tolist() == expected
+    assert onnx_outputs(model, rows)[0].reshape(np.shape(expected)).tolist() == expected
 
 
 @pytest.mark.parametrize("seed", TREES)
 def test_scikit_learn_and_onnx_answer_as_predict_on_float32(seed):
     model, X = random_model(seed)
     rows, peer = probing_rows(model, X, np.float32), model.to_sklearn()
-    expected, outputs = model.predict(rows), onnx_answers(model, rows)
+    expected, outputs = model.predict(rows), onnx_outputs(model, rows)
     assert_array_equal(peer.predict(rows), expected, strict=True)
     assert outputs[0].reshape(expected.shape).tolist() == expected.tolist()
     if is_classifier(model):
@@ -83,7 +83,7 @@ def test_a_forest_s_exports_answer_as_predict(seed):
     rows = probing_rows(model, X, np.float32)
     expected = model.predict(rows)
     assert run_python(model, rows) == expected.tolist()
-    assert_array_equal(onnx_answers(model, rows)[0].reshape(expected.shape), expected)
+    assert_array_equal(onnx_outputs(model, rows)[0].reshape(expected.shape), expected)
     # scikit-learn sums the trees in its own way.
     for table in (X, without_twins_of_training_values(model, rows)):
         assert_allclose(model.to_sklearn().predict(table), model.predict(table), rtol=0, atol=1e-14)
@@ -155,7 +155,7 @@ def test_a_leaf_whose_cheapest_class_is_not_its_most_probable():
     model = OptimalTreeClassifier(1, cost_matrix=[[0, 5], [1, 0]]).fit(X, y)
     with pytest.raises(ValueError, match=r"leaf 1, .* cheapest class, 'bad', .* probable, 'good'"):
         model.to_sklearn()
-    labels, shares = onnx_answers(model, X)
+    labels, shares = onnx_outputs(model, X)
     assert labels.tolist() == run_python(model, X) == ["bad"] * 3 + ["good"] * 9
     assert shares[0].tolist() == [1 / 3, 2 / 3]
 
@@ -174,7 +174,7 @@ def test_onnx_s_own_names_give_way_to_the_columns():
     X = pd.DataFrame({"label": ["a", "b"], "step1": [0.0, 0.0], "": [1.0, 1.0]})
     model = OptimalTreeClassifier().fit(X, [3, 4])
     assert [one.name for one in model.to_onnx().graph.input] == ["label", "step1", "_"]
-    assert onnx_answers(model, X)[0].tolist() == [3, 4]
+    assert onnx_outputs(model, X)[0].tolist() == [3, 4]
 
 
 @pytest.mark.parametrize("values", [(0.1, 0.7), (1 / 3, np.nextafter(1 / 3, 1)), (-3e-9, -1e-9)])
@@ -222,7 +222,7 @@ def test_a_tree_hundreds_of_levels_deep():
     assert model.get_depth() > 200
     expected = model.predict(X).tolist()
     assert run_python(model, X) == model.to_sklearn().predict(X).tolist() == expected
-    assert onnx_answers(model, X)[0].ravel().tolist() == expected
+    assert onnx_outputs(model, X)[0].ravel().tolist() == expected
     assert "leaves not drawn</text>" in model.to_html()
 
 
@@ -232,7 +232,7 @@ def test_a_tree_hundreds_of_levels_deep():
 def test_a_single_leaf(X):
     model = OptimalTreeClassifier().fit(X, ["only", "only"])
     assert model.to_sklearn().predict(X).tolist() == ["only"] * 2
-    assert onnx_answers(model, pd.DataFrame(X))[0].tolist() == ["only"] * 2
+    assert onnx_outputs(model, pd.DataFrame(X))[0].tolist() == ["only"] * 2
     assert function_of(model.to_python())([0]) == "only"
     assert all("only" in getattr(model, f"to_{name}")() for name in ("dot", "svg", "html"))
 

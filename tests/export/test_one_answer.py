@@ -19,7 +19,14 @@ from frame_libraries import (
     as_rows,
     random_cells,
 )
-from round_trips import function_of, reloaded, run_duckdb, run_onnx, run_python, run_sql
+from round_trips import (
+    function_of,
+    onnx_outputs,
+    reloaded,
+    run_duckdb,
+    run_python,
+    run_sql,
+)
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
@@ -41,7 +48,7 @@ def stump(X, y, **options):
 
 
 def onnx_answers(model, frame):
-    return run_onnx(model.to_onnx().SerializeToString(), frame)[0].ravel().tolist()
+    return onnx_outputs(model, frame)[0].ravel().tolist()
 
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")

@@ -9,7 +9,7 @@ import pytest
 from awkward_models import HOSTILE_TEXT, hostile_classifier, hostile_regressor, long_named, program
 from playwright.sync_api import sync_playwright
 from random_trees import GRADES, TREES, probing_rows, random_model
-from round_trips import reloaded, run_duckdb, run_onnx, run_python, run_sql
+from round_trips import onnx_outputs, reloaded, run_duckdb, run_python, run_sql
 from sklearn.datasets import load_iris
 from sklearn.metrics import confusion_matrix
 
@@ -118,7 +118,7 @@ def test_users_text_stays_text(show, make):
     assert set(page.locator("td b").all_inner_texts()) >= set(HOSTILE_TEXT.values())
     expected = model.predict(X).tolist()
     assert run_python(model, X) == run_sql(model, X) == run_duckdb(model, X) == expected
-    assert run_onnx(model.to_onnx().SerializeToString(), X)[0].tolist() == expected
+    assert onnx_outputs(model, X)[0].tolist() == expected
     assert model.to_sklearn().predict(X).tolist() == expected
 
 

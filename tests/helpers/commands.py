@@ -3,6 +3,8 @@
 import csv
 from pathlib import Path
 
+import pandas as pd
+
 CLEAN = """âge,income,label
 20,1000.5,refusé
 21,1200.5,refusé
@@ -16,6 +18,10 @@ FIT = ("fit", "data.csv", "--target", "label")
 
 def write(content, name="data.csv"):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def cells_of(table, name="x"):
+    return [None if pd.isna(cell) else cell for cell in table.features[name]]
 
 
 def predictions(text):

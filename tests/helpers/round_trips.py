@@ -63,3 +63,11 @@ def run_onnx(graph, frame):
             values = column.to_numpy(np.float64, na_value=np.nan)
         tensors[one.name] = values.reshape(-1, 1)
     return session.run(None, tensors)
+
+
+def onnx_outputs(model, frame):
+    import onnx
+
+    graph = model.to_onnx()
+    onnx.checker.check_model(graph, full_check=True)
+    return run_onnx(graph.SerializeToString(), frame)

@@ -7,13 +7,13 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from random_trees import random_model
 from round_trips import reloaded
+from saved_files import FIXTURES
 
 import certree
 from certree import (
@@ -25,7 +25,7 @@ from certree import (
     model_file,
 )
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("model-*.json"))
+OLD_MODELS = sorted(FIXTURES.glob("model-*.json"))
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
 
 
@@ -68,7 +68,7 @@ def test_a_model_comes_back_bit_for_bit(seed, either_form, tmp_path):
     assert_comes_back_whole(random_model(seed)[0], tmp_path)
 
 
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("fixture", OLD_MODELS, ids=lambda path: path.stem)
 def test_an_old_model_can_be_saved_again(fixture, either_form, tmp_path):
     assert_comes_back_whole(certree.load(fixture), tmp_path)
 
@@ -104,7 +104,7 @@ def test_a_large_model_takes_the_compact_form_and_a_small_one_is_plain_json(tmp_
 
 
 def test_a_tree_that_was_numbered_in_another_order_keeps_it(always_compact, tmp_path):
-    document = json.loads(FIXTURES[0].read_text())
+    document = json.loads(OLD_MODELS[0].read_text())
     split = document["nodes"][0]["split"]
     split["left"], split["right"] = split["right"], split["left"]
     (tmp_path / "edited.json").write_text(json.dumps(document))
@@ -112,7 +112,7 @@ def test_a_tree_that_was_numbered_in_another_order_keeps_it(always_compact, tmp_
 
 
 def test_a_model_goes_through_a_pipe(either_form, tmp_path):
-    model = certree.load(FIXTURES[0])
+    model = certree.load(OLD_MODELS[0])
     os.mkfifo(tmp_path / "pipe")
     with ThreadPoolExecutor(1) as pool:
         saving = pool.submit(model.save, tmp_path / "pipe")
@@ -195,7 +195,7 @@ def test_a_changed_array_gives_a_model_file_error_or_a_working_model(
 
 
 def test_a_flipped_byte_is_refused_or_changes_nothing(always_compact, tmp_path):
-    model, path = certree.load(FIXTURES[0]), tmp_path / "model.json"
+    model, path = certree.load(OLD_MODELS[0]), tmp_path / "model.json"
     model.save(path)
     content = path.read_bytes()
     with path.open("r+b", buffering=0) as file:
@@ -210,7 +210,7 @@ def test_a_flipped_byte_is_refused_or_changes_nothing(always_compact, tmp_path):
 
 
 def test_an_archive_that_would_expand_is_refused(always_compact, tmp_path):
-    certree.load(FIXTURES[0]).save(tmp_path / "model.json")
+    certree.load(OLD_MODELS[0]).save(tmp_path / "model.json")
     with pytest.raises(ModelFileError, match="compressed members"):
         certree.load(rewritten(tmp_path / "model.json", dict, zipfile.ZIP_DEFLATED))
 
@@ -219,10 +219,8 @@ def test_an_archive_that_would_expand_is_refused(always_compact, tmp_path):
 @pytest.mark.parametrize("key", ["nodes", "trees", "trials", "parameters"])
 def test_a_long_list_of_faults_is_refused_in_little_memory(version, key, tmp_path):
     path = tmp_path / "model.json"
-    certree.load(FIXTURES[-1 if key == "trees" else 0]).save(path)
-    document = json.loads(
-        next(iter(FIXTURES[0].parent.glob(f"model-v{version}*.json")), path).read_text()
-    )
+    certree.load(OLD_MODELS[-1 if key == "trees" else 0]).save(path)
+    document = json.loads(next(iter(FIXTURES.glob(f"model-v{version}*.json")), path).read_text())
     faults = {f"a{place}": [{}] for place in range(5000)} if key == "parameters" else [{}] * 20_000
     # The unknown key is for version 1, whose migration replaces any trials.
     path.write_text(json.dumps(document | {key: faults, "unknown": 1}))

@@ -2,18 +2,18 @@
 
 import json
 import os
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from class_problems import noise
+from saved_files import FIXTURES
 
 import certree
 from certree import ModelFileError, OptimalTreeClassifier, model_file
 from certree.cli.report import describe
 
-VERSION_1 = Path(__file__).parents[1] / "fixtures" / "model-v1.json"
+VERSION_1 = FIXTURES / "model-v1.json"
 VERSION_2 = VERSION_1.with_name("model-v2.json")
 TREE, FOREST = (VERSION_1.with_name(f"model-v3-{kind}.json") for kind in ("tree", "forest"))
 SEARCHED = VERSION_1.with_name("model-v4-regressor.json")

@@ -8,6 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from box_oracle import Enumeration, random_box, random_table, shapes_in
+from stop_signals import StopsAfter
+from sweeps import sweep
 
 from certree.reduced_space import relaxation, subproblem
 from certree.reduced_space.box import Box
@@ -19,15 +21,6 @@ from certree.reduced_space.sample import Sample
 from certree.reduced_space.table import Table
 
 NEVER = SimpleNamespace(stopped=False)
-
-
-class StopsAfter:
-    def __init__(self, n_looks):
-        self._looks = itertools.count(-n_looks)
-
-    @property
-    def stopped(self):
-        return next(self._looks) >= 0
 
 
 def draw(seed):
@@ -45,7 +38,7 @@ def bounds_of(table, box, sample, groups):
     )
 
 
-@pytest.mark.parametrize("seed", range(160))
+@sweep("seed", range(160))
 def test_the_bounds_of_a_random_box(seed, monkeypatch):
     monkeypatch.setattr(subproblem, "_PAIRS_AT_ONCE", 12)
     monkeypatch.setattr(relaxation, "_SOLVER_SECONDS", math.inf)

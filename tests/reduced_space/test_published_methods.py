@@ -15,7 +15,8 @@ from oracle import BruteForce
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
-from test_boxes import StopsAfter
+from stop_signals import StopsAfter
+from sweeps import sweep
 
 import certree
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
@@ -48,7 +49,7 @@ def assert_optimal(case, **parameters):
     return model
 
 
-@pytest.mark.parametrize("name", [*TINY, "ties-3", "ties-4-mixed", "medium-1", "medium-2-mixed"])
+@sweep("name", [*TINY, "ties-3", "ties-4-mixed", "medium-1", "medium-2-mixed"])
 def test_the_three_methods_agree_with_brute_force(name):
     case = plain_case(name)
     assert_optimal(case)

@@ -3,12 +3,12 @@
 import json
 import shutil
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from saved_files import FIXTURES
 
 from certree import CheckpointError, Constraints, OptimalTreeClassifier, OptimalTreeRegressor
 from certree.estimators import options as parameters
@@ -16,7 +16,6 @@ from certree.estimators.targets import training_set
 from certree.solve.resuming import checkpoint_for
 from certree.table.training_set import TrainingSet
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 ROWS = np.arange(24)
 COLUMNS = {
     "size": [None if row == 3 else row * 7 % 24 / 2 for row in range(24)],
@@ -43,11 +42,6 @@ def fit_with_last_variable(path, n_variables=None):
     """`y[-1]` is the target unless there is a helper."""
     model = OptimalTreeRegressor(2, constraints=Constraints("y[-1] >= 5", n_variables=n_variables))
     return model.fit(ROWS[:6, None], [10, 0, 15, 20, 10, 35], checkpoint=path).result_
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "search.json"
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -14,7 +14,9 @@ import pytest
 import regression_problems
 from class_problems import NAMES, Case, make_case, noise
 from commands import FIT, assert_refused, write
+from saved_files import FIXTURES
 from sklearn.exceptions import ConvergenceWarning
+from sweeps import sweep
 
 import certree
 from certree import CheckpointError, OptimalTreeClassifier, OptimalTreeRegressor, _core
@@ -26,7 +28,6 @@ from certree.problems.coordinator import Limits
 from certree.solve.resuming import checkpoint_for
 
 ROUNDING = 1e-8
-FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def deep_case():
@@ -38,16 +39,6 @@ def deep_case():
 def go_on(case, path, n_threads=1, **limits):
     checkpoint = checkpoint_for(case.data, checked(case.estimator()) | {"checkpoint": path})
     return case.coordinator(Limits(**limits), n_threads, checkpoint).run().result
-
-
-@pytest.fixture
-def _divide_all(monkeypatch):
-    monkeypatch.setattr(frontiers, "_LONG_WORK", 0)
-
-
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "search.json"
 
 
 def assert_resumes_to_the_optimum(case, path):
@@ -62,27 +53,27 @@ def assert_resumes_to_the_optimum(case, path):
     assert last.objective == pytest.approx(case.optimum, abs=ROUNDING)
 
 
-@pytest.mark.usefixtures("_divide_all")
-@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("deep")] + NAMES[::7])
+@pytest.mark.usefixtures("divide_all")
+@sweep("name", [name for name in NAMES if name.startswith("deep")] + NAMES[::7])
 def test_a_classification_stopped_again_and_again_ends_at_the_optimum(name, path):
     assert_resumes_to_the_optimum(make_case(name), path)
 
 
-@pytest.mark.usefixtures("_divide_all")
-@pytest.mark.parametrize("name", regression_problems.NAMES[::5])
+@pytest.mark.usefixtures("divide_all")
+@sweep("name", regression_problems.NAMES[::5])
 def test_a_regression_stopped_again_and_again_ends_at_the_optimum(name, path):
     assert_resumes_to_the_optimum(regression_problems.regression_case(name), path)
 
 
-@pytest.mark.usefixtures("_divide_all")
-@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith(("deep", "ties"))][::6])
+@pytest.mark.usefixtures("divide_all")
+@sweep("name", [name for name in NAMES if name.startswith(("deep", "ties"))][::6])
 def test_bounds_stay_true_where_roots_share_one(name, path, monkeypatch):
     """As on a table with more columns than a checkpoint lists roots."""
     monkeypatch.setattr(frontiers, "_MOST_ROOTS_SAVED", len(name) % 2)
     assert_resumes_to_the_optimum(make_case(name), path)
 
 
-@pytest.mark.usefixtures("_divide_all")
+@pytest.mark.usefixtures("divide_all")
 @pytest.mark.parametrize(
     "name", [name for name in regression_problems.FREE if name.startswith("deep")][::3]
 )
@@ -91,7 +82,7 @@ def test_a_regressions_bounds_stay_true_where_roots_share_one(name, path, monkey
     assert_resumes_to_the_optimum(regression_problems.regression_case(name), path)
 
 
-@pytest.mark.usefixtures("_divide_all")
+@pytest.mark.usefixtures("divide_all")
 @pytest.mark.parametrize("depth", [3, 4, 5])
 def test_the_saved_state_is_linear_in_the_columns(depth):
     def size_after_a_cut_of_each(n_columns):
@@ -112,7 +103,7 @@ def test_the_saved_state_is_linear_in_the_columns(depth):
     assert size_after_a_cut_of_each(200) < 2.3 * size_after_a_cut_of_each(100)
 
 
-@pytest.mark.usefixtures("_divide_all")
+@pytest.mark.usefixtures("divide_all")
 @pytest.mark.parametrize("depth", [3, 4, 5])
 def test_resuming_repeats_next_to_no_work(depth, tmp_path):
     case = Case(*noise(70, 3, 3), depth)

@@ -3,7 +3,6 @@
 import ast
 import math
 import pickle
-import signal
 import threading
 import time
 import warnings
@@ -41,14 +40,6 @@ Y = np.random.default_rng(0).normal(3, 3, (6, 2))
 @pytest.fixture(autouse=True)
 def _short_grace(monkeypatch):
     monkeypatch.setattr(deadline, "GRACE_SECONDS", 0.02)
-
-
-@pytest.fixture
-def ctrl_c():
-    """Sends the signal. A test run in the background starts with it ignored."""
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-    signal.signal(signal.SIGINT, handler)
 
 
 def stall_from(owner, name, monkeypatch, then=bool):

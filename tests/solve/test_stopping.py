@@ -1,7 +1,6 @@
 """Time limits, Ctrl-C and failures. How quickly they act is measured in benchmarks/stopping.py."""
 
 import math
-import signal
 import threading
 
 import pytest
@@ -63,25 +62,20 @@ def test_time_limit(n_rows, depth, seconds, n_jobs):
         (DilemmaTreeRegressor(7, time_limit=math.inf), (Engine, "step")),
     ],
 )
-def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(model, phase, monkeypatch):
+def test_ctrl_c_keeps_the_best_tree_and_is_raised_again(model, phase, monkeypatch, ctrl_c):
     """The search would never end by itself, so this also shows that it releases the GIL."""
     X, y = noise(1500, 10)
-    main_thread, first_job = threading.get_ident(), threading.Lock()
+    first_job = threading.Lock()
     run = getattr(*phase)
 
     def run_and_interrupt(*arguments):
         if first_job.acquire(blocking=False):
-            threading.Timer(0.05, signal.pthread_kill, [main_thread, signal.SIGINT]).start()
+            threading.Timer(0.05, ctrl_c).start()
         return run(*arguments)
 
     monkeypatch.setattr(*phase, run_and_interrupt)
-    # A test run in the background starts with the signal ignored.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            model.fit(X, y)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X, y)
     assert model.result_.status == "interrupted"
     if is_classifier(model):
         carts = cart_objective(X, y, model.max_depth)

@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from oracle import BruteForce
 from round_trips import reloaded, run_sql
+from sweeps import sweep
 
 from certree import OptimalTreeClassifier
 
@@ -84,7 +85,7 @@ def read_off(text, row):
     return label
 
 
-@pytest.mark.parametrize("seed", range(150))
+@sweep("seed", range(150))
 def test_frames_agree_with_brute_force_and_with_their_rules(seed, tmp_path):
     rng = np.random.default_rng(seed)
     names = rng.choice(list(COLUMNS), rng.integers(1, 4), replace=False).tolist()
