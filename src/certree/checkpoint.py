@@ -42,9 +42,9 @@ class Checkpoint:
     ) -> None:
         self._path, self._identity, self._from_version_1 = Path(path), identity, from_version_1
         try:
-            self.saved: dict[str, Any] | None = self._read()
+            self.saved = self._read()
         except FileNotFoundError:
-            self.saved = None
+            self.saved = {}
         self.failure: OSError | None = None  # of the last save
 
     @contextmanager

@@ -17,7 +17,7 @@ from certree.dilemma import subtrees
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.dilemma.subtrees import Branching, Subtree
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.regression_inputs import regression_set
 from certree.exact.interval_method import cart_tree
 from certree.problems.coordinator import Coordinator, Limits
@@ -206,7 +206,7 @@ def test_each_columns_best_score_is_its_largest_fall_in_impurity(name, criterion
     weights = case.weights[case.weights > 0]
     if criterion == "variance":
         model, targets = DilemmaTreeRegressor(), targets_for(case, 1)
-        settings = parameters.checked(model) | case.options
+        settings = replace(parameters.checked(model), **case.options)
         # The offset would swamp sums of squares that were not measured from the mean.
         own = regression_set(model, case.X, targets + 1e6, case.weights, settings)
         problem = SquaredErrorProblem(own.without_weightless_rows(), 0, case.min_leaf)

@@ -80,7 +80,7 @@ def test_every_node_of_a_regression_has_its_rows_mean_and_loss():
     rng = np.random.default_rng(1)
     Y, weights = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"]), rng.random(200)
     model = DilemmaTreeRegressor(4, max_iterations=20).fit(X, Y, weights)
-    tree, leaves = model._fitted_tree(), model.apply(X)
+    tree, leaves = model._predictor.tree, model.apply(X)
     ends = {0: len(tree.left)}
     for node in range(len(tree.left)):
         ends |= {tree.left[node]: tree.right[node], tree.right[node]: ends[node]}

@@ -94,7 +94,7 @@ def test_offset_and_scaled_targets_have_the_same_optimum(name):
 def test_a_search_out_of_time_is_no_worse_than_the_greedy_constrained_tree(name, recwarn):
     case = regression_case(name)
     model = case.estimator(time_limit=1e-9).fit(case.X, case.y, case.sample_weight)
-    assert_sound(case, model._trees[0], model.result_)
+    assert_sound(case, model._predictor.tree, model.result_)
     greedy = ConstrainedTreeRegressor(model.constraints, max_depth=case.depth, **case.options)
     greedy.fit(case.X, case.y, case.sample_weight)
     its_objective = case.objective_of(greedy.predict(case.X), greedy.get_n_leaves())

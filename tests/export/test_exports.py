@@ -266,7 +266,7 @@ def test_a_missing_extra_is_named(method, module, extra, monkeypatch):
 @pytest.mark.parametrize("seed", TREES)
 def test_rows_are_routed_as_by_walking_the_tree(seed):
     model, X = random_model(seed)
-    tree, values = model._fitted_tree(), model._values_of(probing_rows(model, X))
+    tree, values = model._predictor.tree, model._values_of(probing_rows(model, X))
 
     def leaf_of(row, node=0):
         while tree.left[node] >= 0:

@@ -32,7 +32,7 @@ def divisions(table, rows):
 
 def check_every_node(model, table, targets, weights, best_point, tolerance=1e-9):
     """`best_point` gives the prediction that splits are judged by, for some rows."""
-    tree, leaves, known = model._fitted_tree(), model.apply(table), {}
+    tree, leaves, known = model._predictor.tree, model.apply(table), {}
 
     def loss(rows):
         if (key := rows.tobytes()) not in known:

@@ -9,11 +9,12 @@ from oracle import BruteForce
 
 from certree import OptimalTreeClassifier
 from certree.dilemma.head_start import head_start
-from certree.estimators.options import checked
+from certree.estimators.parameters import checked
 from certree.estimators.targets import training_set
 from certree.exact.interval_method import IntervalMethod, is_brief_proof
-from certree.problems.class_problem import SHORTCUTS, ClassProblem, Shortcuts, shape_of
+from certree.problems.class_problem import SHORTCUTS, ClassProblem, Shortcuts
 from certree.problems.coordinator import Coordinator
+from certree.problems.native_problem import shape_of
 from certree.problems.objective_spec import chosen_kernel
 
 # kind: (rows, features, distinct values of a feature, depths, how many problems)
@@ -123,8 +124,9 @@ class Case:
         ahead = partial(head_start, problem, shape)
         # Half of the cases keep the warm start, as under a short time limit.
         is_cold = len(self.y) % 2 == 0 and is_brief_proof(problem, shape, limits)
-        method = IntervalMethod(problem, shape, n_threads, ahead, None, checkpoint, is_cold)
-        return Coordinator(problem, method, limits, **more)
+        saved = checkpoint and checkpoint.saved
+        method = IntervalMethod(problem, shape, n_threads, ahead, saved=saved, starts_cold=is_cold)
+        return Coordinator(problem, method, limits, checkpoint=checkpoint, **more)
 
 
 @cache

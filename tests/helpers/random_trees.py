@@ -70,7 +70,7 @@ def probing_rows(model, X, precision=np.float64):
     """For each split, training rows that reach it, with its column set to each awkward value."""
     rows = X.astype(object).where(X.notna(), None).to_dict("records")
     for single in getattr(model, "estimators_", [model]):
-        tree, leaves = single._fitted_tree(), single.apply(X)
+        tree, leaves = single._predictor.tree, single.apply(X)
         for node in tree.splits:
             name = X.columns[tree.feature[node]]
             values = [None, *_awkward_values(X[name], tree.threshold[node], precision)]

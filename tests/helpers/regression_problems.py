@@ -9,9 +9,9 @@ from class_problems import KINDS, Case, make_case
 from oracle import RegressionBruteForce
 
 from certree import OptimalTreeRegressor
-from certree.estimators.options import checked
+from certree.estimators.parameters import checked
 from certree.estimators.regression_inputs import regression_set
-from certree.problems.class_problem import shape_of
+from certree.problems.native_problem import shape_of
 from certree.problems.squared_error_problem import SquaredErrorProblem
 
 INF = np.inf

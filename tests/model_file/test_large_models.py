@@ -47,10 +47,10 @@ def bits_of(part):
 
 
 def assert_comes_back_whole(model, tmp_path):
-    before = model._to_saved().without_private_levels()
-    after = reloaded(model, tmp_path)._to_saved()
-    assert list(map(bits_of, after.trees)) == list(map(bits_of, before.trees))
-    assert repr(after.to_document(with_nodes=False)) == repr(before.to_document(with_nodes=False))
+    before, after = model._to_saved(), reloaded(model, tmp_path)._to_saved()
+    assert list(map(bits_of, after[0].trees)) == list(map(bits_of, before[0].trees))
+    documents = [repr(model_file.to_document(*one, with_nodes=False)) for one in (before, after)]
+    assert documents[0] == documents[1]
 
 
 @contextmanager
@@ -202,7 +202,7 @@ def test_a_flipped_byte_is_refused_or_changes_nothing(always_compact, tmp_path):
         for place in range(0, len(content), 3):
             os.pwrite(file.fileno(), bytes([content[place] ^ 0xFF]), place)
             with suppress(ModelFileError):
-                assert bits_of(certree.load(path)._tree) == bits_of(model._tree)
+                assert bits_of(certree.load(path)._predictor.tree) == bits_of(model._predictor.tree)
             os.pwrite(file.fileno(), content[place : place + 1], place)
         file.truncate(len(content) // 2)
     with pytest.raises(ModelFileError, match="archive cannot be read"):
@@ -268,7 +268,7 @@ def test_class_counts_agree_with_a_count_of_each_node(n_classes, has_costs):
         costs *= random.integers(1, 4, costs.shape)
     model = DilemmaTreeClassifier(max_depth=6, max_iterations=0)
     model.set_params(cost_matrix=costs if has_costs else None).fit(X, y, weights)
-    tree, pending = model._tree, [(0, np.arange(300))]
+    tree, pending = model._predictor.tree, [(0, np.arange(300))]
     shares = tree.class_shares
     for node, rows in pending:
         by_class = np.array([weights[rows][y[rows] == label].sum() for label in range(n_classes)])

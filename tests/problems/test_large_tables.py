@@ -30,7 +30,7 @@ def test_repeated_rows_give_the_optimum_of_weighted_ones(make, name, monkeypatch
     assert model.result_.status == "optimal"
     assert model.result_.objective == pytest.approx(optimum, abs=1e-8)
     leaves, sizes = np.unique(model.apply(case.X[rows[weights[rows] > 0]]), return_counts=True)
-    node_rows = model._tree.node_rows if make is make_case else model._trees[0].node_rows
+    node_rows = model._predictor.tree.node_rows
     assert node_rows[leaves].tolist() == sizes.tolist()
 
 
@@ -39,7 +39,7 @@ def test_a_large_table_is_searched_by_its_distinct_rows():
     large = replace(case, X=np.tile(case.X, (1000, 1)), y=np.tile(case.y, 1000))
     assert large.problem()[0].all_rows.size == len(np.unique(np.c_[case.X, case.y], axis=0))
     small_tree, large_tree = (
-        OptimalTreeClassifier(1).fit(one.X, one.y)._tree for one in (case, large)
+        OptimalTreeClassifier(1).fit(one.X, one.y)._predictor.tree for one in (case, large)
     )
     np.testing.assert_array_equal(large_tree.threshold, small_tree.threshold)
     large, small = large_tree.counts, small_tree.counts

@@ -11,8 +11,10 @@ import pytest
 from saved_files import FIXTURES
 
 from certree import CheckpointError, Constraints, OptimalTreeClassifier, OptimalTreeRegressor
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.targets import training_set
+from certree.solve.checks import FLAG
+from certree.solve.options import Option, Settings
 from certree.solve.resuming import checkpoint_for
 from certree.table.training_set import TrainingSet
 
@@ -95,10 +97,18 @@ def test_names_and_the_frame_library_do_not_count(path):
     assert model.fit(table, labels, checkpoint=path).result_.statistics["scans"] == 0
 
 
-def saved_by(path, data=None, **more):
+@dataclass(frozen=True, kw_only=True)
+class LaterSettings(Settings):
+    monotone: bool
+
+
+def saved_by(path, data=None, option=None, **more):
     """What a release with these further settings finds in the file, which it then writes."""
     model = OptimalTreeClassifier()
-    settings = parameters.checked(model) | {"checkpoint": path} | more
+    settings = parameters.checked(model, path)
+    if more:
+        own = {**settings.own, "monotone": option or Option("problem", FLAG)}
+        settings = LaterSettings(**vars(settings) | more | {"own": own})
     checkpoint = checkpoint_for(
         data or training_set(model, TABLE, LABELS, None, settings), settings
     )
@@ -106,7 +116,7 @@ def saved_by(path, data=None, **more):
         return checkpoint.saved
 
 
-def test_a_new_setting_counts_both_ways_without_being_declared(path):
+def test_a_new_setting_counts_both_ways(path):
     saved_by(path)
     with pytest.raises(CheckpointError, match="without monotone"):
         saved_by(path, monotone=True)
@@ -118,12 +128,12 @@ def test_a_new_setting_counts_both_ways_without_being_declared(path):
         saved_by(path)
 
 
-def test_an_older_file_means_a_new_settings_value_if_absent(path, monkeypatch):
+def test_an_older_file_means_a_new_settings_value_if_absent(path):
     saved_by(path)
-    monkeypatch.setitem(parameters.IF_ABSENT, "monotone", False)
+    option = Option("problem", FLAG, if_absent=False)
     with pytest.raises(CheckpointError, match="monotone=False, not True"):
-        saved_by(path, monotone=True)
-    assert saved_by(path, monotone=False) == {"is": "saved"}
+        saved_by(path, option=option, monotone=True)
+    assert saved_by(path, option=option, monotone=False) == {"is": "saved"}
     assert "monotone" not in json.loads(path.read_text().splitlines()[0])["parameters"]
 
 

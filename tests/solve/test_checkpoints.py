@@ -21,7 +21,7 @@ from sweeps import sweep
 import certree
 from certree import CheckpointError, OptimalTreeClassifier, OptimalTreeRegressor, _core
 from certree import checkpoint as checkpoints
-from certree.estimators.options import checked
+from certree.estimators.parameters import checked
 from certree.exact import frontiers
 from certree.exact.jobs import Outcome, Part
 from certree.problems.coordinator import Limits
@@ -37,7 +37,7 @@ def deep_case():
 
 
 def go_on(case, path, n_threads=1, **limits):
-    checkpoint = checkpoint_for(case.data, checked(case.estimator()) | {"checkpoint": path})
+    checkpoint = checkpoint_for(case.data, checked(case.estimator(), path))
     return case.coordinator(Limits(**limits), n_threads, checkpoint).run().result
 
 

@@ -6,15 +6,18 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from certree.cli.cost_flags import parse_class_weight
+from certree.cli.flags import parameters_of, read_options
 from certree.cli.held_out import Rows, classification_held_out, split_rows
-from certree.cli.output import note
+from certree.cli.learners import choose_learner, choose_task, new_model
+from certree.cli.output import check_destination, note
 from certree.cli.regression import (
     Constrained,
     Regressor,
@@ -23,27 +26,55 @@ from certree.cli.regression import (
     regression_held_out,
 )
 from certree.cli.report import Model, Tuned, describe
-from certree.cli.training_table import TrainingTable
+from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
 from certree.export.wording import inert
+from certree.losses import VALUE_LOSSES
 
 
-@dataclass(frozen=True)
-class Plan:
-    test_size: float | None
-    seed: int
-    out: Path | None
-    as_json: bool
-    checkpoint: Path | None
+def fit_file(flags: SimpleNamespace) -> None:
+    """`flags` has the arguments of `main.fit`."""
+    inputs, checkpoint = [flags.data, *(flags.rules or ())], flags.checkpoint
+    check_destination(flags.out, *inputs)
+    check_destination(checkpoint, *inputs, flag="--checkpoint")
+    if checkpoint and flags.out and checkpoint.resolve() == flags.out.resolve():
+        raise ValueError("--checkpoint and --out must be two files")
+    parameters = parameters_of(flags)
+    learner = choose_learner(flags.learner, parameters)
+    if flags.n_jobs == 1 and learner in {"greedy", "dilemma"}:
+        parameters["n_jobs"] = None
+    if checkpoint and (flags.tune or learner != "optimal"):
+        raise ValueError("--checkpoint applies only to --learner optimal, without --tune")
+    task = choose_task(flags.task, learner, parameters, len(flags.target))
+    model = new_model(learner, task, flags.tune, parameters, flags.random_state)
+    loss = VALUE_LOSSES.get(flags.criterion)
+    table = read_training_table(
+        flags.data,
+        read_options(flags),
+        targets=flags.target,
+        task=task,
+        refuses_negative=bool(loss and loss.refuses_negative),
+        weight=flags.sample_weight,
+        drop=flags.drop or (),
+        use=flags.use or (),
+        skips_missing_target=flags.skip_missing_target,
+        categorical=flags.categorical_features or (),
+    )
+    if task is None and table.labels.ndim > 1:
+        model = new_model(learner, "regression", flags.tune, parameters, flags.random_state)
+    model.set_params(categorical_features=table.categorical or "from_dtype")
+    if flags.class_weight:
+        model.set_params(class_weight=parse_class_weight(flags.class_weight, table.labels.tolist()))
+    _fit_and_report(model, table, flags)
 
 
-def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
+def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) -> None:
     train, test = np.arange(len(table.labels)), None
-    if plan.test_size is not None:
-        train, test = split_rows(table, plan.test_size, plan.seed)
+    if flags.test_size is not None:
+        train, test = split_rows(table, flags.test_size, flags.random_state)
     if isinstance(model, Tuned):
         # Files are often sorted, and the folds take rows in order.
-        train = np.random.default_rng(plan.seed).permutation(train)
+        train = np.random.default_rng(flags.random_state).permutation(train)
 
     # Someone who watches can act on the notes at once; for a script, a refusal stays one line.
     early, late = (table.notes, []) if model.verbose else ([], table.notes)
@@ -57,15 +88,15 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
             weights = None if table.weights is None else table.weights[train]
             y = table.labels[train]
             targets = pd.DataFrame(y, columns=table.targets)
-            is_whole = plan.test_size is None and not isinstance(model, Tuned)
+            is_whole = flags.test_size is None and not isinstance(model, Tuned)
             features = table.features if is_whole else table.features.iloc[train]
-            with _saving_to(plan.checkpoint) as more:
+            with _saving_to(flags.checkpoint) as more:
                 model.fit(features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more)
-            _save(model, plan.out)
+            _save(model, flags.out)
             if test is not None:
                 held_out, held_out_text = _held_out(model, table, train, test)
     except (KeyboardInterrupt, SystemExit):
-        despite_ctrl_c(lambda: _save(model, plan.out))
+        despite_ctrl_c(lambda: _save(model, flags.out))
         raise
     finally:
         # Whatever fails after the search must not cost the printed tree.
@@ -73,7 +104,7 @@ def fit_and_report(model: Model, table: TrainingTable, plan: Plan) -> None:
             _tell(late + list(dict.fromkeys(f"warning: {one.message}" for one in caught)))
 
             def report() -> str:
-                if plan.as_json:
+                if flags.as_json:
                     left_out = {"left_out": table.left_out} if table.left_out else {}
                     return json.dumps(_summary(model, table, train) | left_out | held_out)
                 return describe(model) + _left_out_text(table) + held_out_text

@@ -1,26 +1,24 @@
 """From the flags of `fit` to an estimator."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import certree
 from certree.cli.report import Model
+from certree.losses import LOSSES
 
 _READABLE_DEPTH = 3
 _FOR_TUNING = "cv", "scoring", "complexity_costs"
-_SWITCHES = {"true": True, "on": True, "false": False, "off": False}
 
 Task = Literal["classification", "regression"]
 
-# Of the learners and criteria that have only one.
+# Of the learners, criteria and losses that have only one.
 _TASK_OF: dict[str, Task] = {
     "entropy": "classification",
     "gini": "classification",
     "greedy": "regression",
     "forest": "regression",
-    "squared_error": "regression",
-    "absolute_error": "regression",
-    "poisson": "regression",
+    **{name: loss.task for name, loss in LOSSES.items()},
 }
 _ABOUT_CLASSES = "class_weight", "cost_matrix", "method", "method_options"
 _ONLY_GREEDY = "split_search", "leaf", "min_samples_split", "max_features"
@@ -46,7 +44,7 @@ def choose_task(
         task = task or "regression"
     if any(parameters[name] is not None for name in _ABOUT_CLASSES):
         task = task or "classification"
-    task = task or _TASK_OF.get(parameters["criterion"])
+    task = task or _TASK_OF.get(parameters["loss"] or parameters["criterion"])
     if task == "classification" and n_targets > 1:
         raise ValueError("a classification tree has one target; give --target once")
     return task
@@ -78,37 +76,11 @@ def new_model(
     else:
         model = certree.DilemmaTreeClassifier(random_state=seed)
 
-    hint = f" in a {task}" * (task is not None and learner not in _TASK_OF)
-    hint += "; the other learners are dilemma, greedy and forest" * (learner == "optimal")
+    hint = f" in a {task}" if task and learner not in _TASK_OF else ""
+    if learner == "optimal":
+        hint += "; the other learners are dilemma, greedy and forest"
     given = {name: value for name, value in parameters.items() if value is not None}
     for name in sorted(given.keys() - model.get_params().keys()):
         flag = "--rule" if name == "constraints" else "--" + name.replace("_", "-")
         raise ValueError(f"{flag} does not apply to --learner {learner}{hint}")
     return model.set_params(**given)  # type: ignore[no-any-return]
-
-
-def count_or_share(flag: str, text: str | None, words: Collection[str] = ()) -> object:
-    """As in Python, 1 is a count and 1.0 is a share."""
-    if text is None or text in words:
-        return text
-    try:
-        number = float(text)
-    except ValueError:
-        allowed = " or ".join(["a number", *words])
-        raise ValueError(f"{flag} needs {allowed}; got {text[:40]!r}") from None
-    return int(number) if number.is_integer() and (number != 1 or "." not in text) else number
-
-
-def parse_method_options(texts: list[str]) -> dict[str, object]:
-    options: dict[str, object] = {}
-    for pair in filter(str.strip, ",".join(texts).split(",")):
-        name, _, value = (part.strip() for part in pair.replace("-", "_").partition("="))
-        if not (value.lower() in _SWITCHES or value.isdecimal()):
-            raise ValueError(
-                "--method-options needs NAME=true, NAME=false or NAME=NUMBER; "
-                f"got {pair.strip()[:40]!r}"
-            )
-        if name in options:
-            raise ValueError(f"--method-options has {name[:40]!r} twice")
-        options[name] = int(value) if value.isdecimal() else _SWITCHES[value.lower()]
-    return options

@@ -4,7 +4,8 @@ import io
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from types import SimpleNamespace
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -100,7 +101,7 @@ def fit(
         Literal["auto", "classification", "regression"],
         Option(help="auto regresses a target of fractions, or of many different numbers."),
     ] = "auto",
-    depth: Annotated[
+    max_depth: Annotated[
         int | None,
         Option(
             "--depth",
@@ -234,94 +235,10 @@ def fit(
     total_row: TotalRow = None,
 ) -> None:
     """Prove a tree optimal, improve a deep one, or grow a greedy tree or a forest."""
-    from certree.cli.cost_flags import numbers_in, parse_class_weight, parse_cost_matrix
-    from certree.cli.fit import Plan, fit_and_report
-    from certree.cli.learners import (
-        choose_learner,
-        choose_task,
-        count_or_share,
-        new_model,
-        parse_method_options,
-    )
-    from certree.cli.output import check_destination
-    from certree.cli.reading.content import read_rules
-    from certree.cli.reading.options import ReadOptions
-    from certree.cli.training_table import read_training_table
+    flags = SimpleNamespace(**locals())
+    from certree.cli.fit import fit_file
 
-    check_destination(out, data, *rules or ())
-    check_destination(checkpoint, data, *rules or (), flag="--checkpoint")
-    if checkpoint and out and checkpoint.resolve() == out.resolve():
-        raise ValueError("--checkpoint and --out must be two files")
-    texts = [*(text for path in rules or () for text in read_rules(path)), *(rule or ())]
-    certree.Constraints(texts)  # which refuses a malformed rule before the data is read
-    parameters: dict[str, Any] = {
-        "constraints": texts or None,
-        "criterion": criterion,
-        "split_search": split_search,
-        "leaf": leaf,
-        "min_samples_split": count_or_share("--min-samples-split", min_samples_split),
-        "max_features": count_or_share("--max-features", max_features, ("sqrt", "log2")),
-        "n_estimators": n_estimators,
-        "bootstrap": bootstrap,
-        "max_samples": count_or_share("--max-samples", max_samples),
-        "max_depth": depth,
-        "complexity_cost": complexity_cost,
-        "max_leaf_nodes": max_leaf_nodes,
-        "min_samples_leaf": min_samples_leaf if min_samples_leaf % 1 else int(min_samples_leaf),
-        "class_weight": class_weight,
-        "cost_matrix": None if cost_matrix is None else parse_cost_matrix(cost_matrix),
-        "cv": cv,
-        "scoring": scoring,
-        "complexity_costs": complexity_costs and numbers_in("--complexity-costs", complexity_costs),
-        "time_limit": time_limit,
-        "max_iterations": max_iterations,
-        "priority": priority,
-        "depth_weight": depth_weight,
-        "exact_depth": exact_depth,
-        "max_gap": max_gap,
-        "method": method,
-        "method_options": parse_method_options(method_options) if method_options else None,
-        "n_jobs": n_jobs,
-        "scheduler": scheduler,
-        "verbose": sys.stderr.isatty() if verbose is None else verbose,
-    }
-    chosen = choose_learner(learner, parameters)
-    if n_jobs == 1 and chosen in {"greedy", "dilemma"}:
-        parameters["n_jobs"] = None
-    if checkpoint and (tune or chosen != "optimal"):
-        raise ValueError("--checkpoint applies only to --learner optimal, without --tune")
-    known_task = choose_task(task, chosen, parameters, len(target))
-    model = new_model(chosen, known_task, tune, parameters, random_state)
-    options = ReadOptions(
-        separator=separator,
-        decimal=decimal,
-        has_header=not no_header,
-        sheet=sheet,
-        date_order=date_order,
-        missing=missing or (),
-        encoding=encoding,
-        keep_case=keep_case or (),
-        ignore_case=ignore_case or (),
-        total_row=total_row,
-    )
-    table = read_training_table(
-        data,
-        options,
-        targets=target,
-        task=known_task,
-        refuses_negative=criterion == "poisson",
-        weight=sample_weight,
-        drop=drop or (),
-        use=use or (),
-        skips_missing_target=skip_missing_target,
-        categorical=categorical_features or (),
-    )
-    if known_task is None and table.labels.ndim > 1:
-        model = new_model(chosen, "regression", tune, parameters, random_state)
-    model.set_params(categorical_features=table.categorical or "from_dtype")
-    if class_weight:
-        model.set_params(class_weight=parse_class_weight(class_weight, table.labels.tolist()))
-    fit_and_report(model, table, Plan(test_size, random_state, out, as_json, checkpoint))
+    fit_file(flags)
 
 
 @app.command()
@@ -347,25 +264,13 @@ def predict(
     ] = None,
 ) -> None:
     """Write a prediction for each row, as CSV."""
+    flags = SimpleNamespace(**locals())
+    from certree.cli.flags import read_options
     from certree.cli.output import check_destination
     from certree.cli.predict import predict_file
-    from certree.cli.reading.options import ReadOptions
 
     check_destination(out, model, data)
-    options = ReadOptions(
-        separator=separator,
-        decimal=decimal,
-        has_header=not no_header,
-        sheet=sheet,
-        date_order=date_order,
-        missing=missing or (),
-        encoding=encoding,
-        keep_case=keep_case or (),
-        ignore_case=ignore_case or (),
-        total_row=total_row,
-        blank_rows=blank_rows,
-    )
-    predict_file(certree.load(model), data, out, options)
+    predict_file(certree.load(model), data, out, read_options(flags))
 
 
 @app.command()

@@ -16,7 +16,6 @@ from certree import (
 from certree.cli.cart import encode_for_cart
 from certree.cli.training_table import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
-from certree.constraints.goals import losses
 from certree.export.wording import inert
 from certree.losses import VALUE_LOSSES
 
@@ -46,7 +45,8 @@ def about_rules(model: RuleBound) -> list[str]:
     if (counts := model.rows_breaking_) is None:
         return ["", "Every prediction obeys:", *map(inert, model.constraints_.rules)]
     heading = ["", "Every prediction obeys these rules. Training rows that break them:"]
-    return heading * bool(counts) + [f"{count:8,}  {inert(rule)}" for rule, count in counts.items()]
+    lines = [f"{count:8,}  {inert(rule)}" for rule, count in counts.items()]
+    return heading + lines if lines else []
 
 
 def _about_forest(model: ConstrainedForestRegressor) -> list[str]:
@@ -77,10 +77,10 @@ def constrained_summary(model: Constrained, table: TrainingTable, train: Rows) -
 def _loss(model: Regressor, table: TrainingTable, rows: Rows, predicted: Any) -> float | None:
     """None if it is infinite, which JSON cannot say."""
     weights = np.ones(len(rows)) if table.weights is None else table.weights[rows]
-    criterion = model.get_params().get("criterion", "squared_error")
-    by_row = losses(criterion, table.labels[rows], predicted.reshape(len(rows), -1)).mean(1)
+    actual, predicted = table.labels[rows], predicted.reshape(len(rows), -1)
+    by_row = VALUE_LOSSES[model.loss_].row_losses(actual, predicted).mean(axis=1)
     loss = float(np.average(by_row[weights > 0], weights=weights[weights > 0]))
-    return loss * (2 if criterion == "poisson" else 1) if math.isfinite(loss) else None
+    return loss if math.isfinite(loss) else None
 
 
 def regression_held_out(
@@ -104,7 +104,7 @@ def regression_held_out(
 
     slack = TOLERANCE * abs(targets).max()
     scores: dict[str, Any] = {}
-    lines = [f"{'':12}       loss" + "  predictions that break a rule" * has_rules]
+    lines = [f"{'':12}       loss" + ("  predictions that break a rule" if has_rules else "")]
     for key, title, predicted in (
         ("certree", "certree", model.predict(table.features.iloc[test])),
         ("cart", "CART" if is_tree else "CART forest", peer.predict(values[test])),

@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators.rule_bound import RuleBound
+from certree.losses import VALUE_LOSSES
 from certree.solve import checks
 from certree.solve.progress import status_line
 
@@ -24,7 +25,8 @@ class ConstrainedRegressor(RuleBound):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.criterion == "poisson"
+        loss = VALUE_LOSSES.get(str(self.criterion))  # which `fit` has yet to check
+        tags.target_tags.positive_only = bool(loss and loss.refuses_negative)
         return tags
 
     @contextmanager

@@ -12,6 +12,7 @@ from certree.constraints.rules import Constraints, bind, names_of
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import labels_of_frame, target_columns
 from certree.estimators.weights import in_range, sample_weights
+from certree.losses import VALUE_LOSSES
 from certree.model.outputs import Outputs
 from certree.problems.ruled_set import RuledSet
 from certree.solve.options import Settings
@@ -21,18 +22,18 @@ def regression_set(
     estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Settings
 ) -> RuledSet:
     """Rows of weight zero are still in it."""
-    constraints, criterion = settings.constraints, settings.criterion
+    constraints = settings.constraints
     if not isinstance(constraints, Constraints):
         constraints = Constraints(() if constraints is None else constraints)
     values, columns = training_features(estimator, X, settings.categorical_features)
-    targets, names = numeric_targets(y, criterion == "poisson")
+    targets, names = numeric_targets(y, VALUE_LOSSES[settings.loss].refuses_negative)
     check_consistent_length(values, targets)
     weights = sample_weights(sample_weight, len(targets))
     columns = noting_rows(columns, values, weights)
     weights = np.ones(len(targets)) if weights is None else weights
     rules = bind(constraints, targets.shape[1], names)
     means = np.average(targets, axis=0, weights=weights)
-    rules.check_satisfiable(means, criterion, settings.time_limit)
+    rules.check_satisfiable(means, settings.criterion, settings.time_limit)
     return RuledSet(values, columns, targets, weights, rules, None if names else labels_of_frame(y))
 
 

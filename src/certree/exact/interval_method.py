@@ -55,13 +55,14 @@ class IntervalMethod:
         first_tree: _core.Node | None = None,
         *,
         saved: State | None = None,
-        divides: bool = False,
         starts_cold: bool = False,
     ) -> None:
-        """With `divides`, a long job is divided into parts that can be saved or sent away."""
+        """`saved` is None without a checkpoint, and empty if its file is new."""
         self._problem, self._shape, self._starts_cold = problem, shape, starts_cold
         self._workers, self._head_start = workers, head_start
-        self._first_tree, self._divides = first_tree, divides
+        self._first_tree = first_tree
+        # A long job is divided into parts only where those must be saved or sent to a cluster.
+        self._divides = saved is not None or not isinstance(workers, int)
         self._saved: State = saved or {}
         self._searcher: Searcher | None = None
         self._before_search = threading.Lock()

@@ -118,7 +118,7 @@ def _forest(predictor: Values) -> Iterator[str]:
         body = _body(tree, predictor.columns, list(map(tuple, tree.node_value.tolist())))
         yield f"def tree_{number}():\n{indent(body, '    ')}"
     trees = ", ".join(f"tree_{number}" for number in range(len(predictor.trees)))
-    yield f"trees = [{trees}]\n{_MEAN}{'[0]' * (len(predictor.targets) == 1)}\n"
+    yield f"trees = [{trees}]\n{_MEAN}{'[0]' if len(predictor.targets) == 1 else ''}\n"
 
 
 def _body(tree: Tree, columns: Columns, answers: Sequence[object]) -> str:

@@ -15,6 +15,7 @@ from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
 from certree.export.wording import conditions, inert, units_expected
+from certree.losses import VALUE_LOSSES
 from certree.model.predictor import Classes, Predictor, Values
 from certree.model.tree import LEAF, ClassTree, ValueTree
 from certree.table.float32 import within_float32
@@ -105,7 +106,7 @@ def _regressor(predictor: Values, features: Features, names: list[str] | None) -
         # Some releases take no missing value under absolute error, not even in `predict`.
         model.set_params(criterion="squared_error")
     model.fit(_blank(2, features, names), np.ones((2, len(predictor.targets))).squeeze())
-    scale = 0.5 if predictor.loss == "poisson" else 1  # its impurity is half the deviance
+    scale = 1 / VALUE_LOSSES[predictor.loss].loss_per_impurity
     for own, tree in zip(getattr(model, "estimators_", [model]), predictor.trees, strict=True):
         values = tree.node_value[:, :, np.newaxis]
         _fill(own, tree, features.tree_of(tree), scale * tree.node_loss, values)

@@ -29,7 +29,7 @@ def trials_table(trials: Sequence[Trial]) -> str:
             (*trial.leaves, *trial.losses, *trial.timed_out, trial.standing), trial
         )
     by_size = sorted(by_outcome.values(), key=lambda trial: sum(trial.leaves))
-    lines = [trial_line(trial) + "  <- chosen" * (trial is best) for trial in by_size]
+    lines = [trial_line(trial) + ("  <- chosen" if trial is best else "") for trial in by_size]
     if n_alike := len(trials) - len(lines):
         lines.append(f"Left out, as they repeat a line above: {n_alike} of {len(trials)} pairs.")
     return "\n".join([TRIALS_HEADING, *lines])

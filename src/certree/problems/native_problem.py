@@ -20,7 +20,7 @@ class NativeProblem(TreeProblem[Fitted], Protocol):
     scores_loss: bool  # whether the stump that `brancher` scores highest has the least loss
 
     @property
-    def objective(self) -> _core.Searchable: ...
+    def objective(self) -> "_core.Searchable": ...
 
     def brancher(self, criterion: str, stop: _core.StopSignal) -> _core.Brancher:
         """What scores splits for dilemma-first search."""

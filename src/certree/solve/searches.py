@@ -78,8 +78,7 @@ def find_tree(
             shape,
             workers,
             partial(head_start, problem, shape),
-            saved=checkpoint and checkpoint.saved,
-            divides=bool(dispatcher or checkpoint),
+            saved=checkpoint.saved if checkpoint else None,
             starts_cold=is_brief_proof(problem, shape, run.limits),
         )
         outcome = run.search(problem, method, checkpoint)

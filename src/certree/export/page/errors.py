@@ -28,7 +28,8 @@ def _confusion(predictor: Classes, record: FitRecord) -> list[Element]:
     totals = np.bincount(in_leaves.label, in_leaves.rows, len(predictor.labels)).astype(np.int64)
     largest = np.sort((-totals).argsort(kind="stable")[:_MOST_CLASSES])
     names = [inert(str(label)) for label in predictor.labels[largest].tolist()]
-    names += ["(all other classes)"] * (len(largest) < len(totals))
+    if len(largest) < len(totals):
+        names.append("(all other classes)")
     place = np.full(len(totals), len(largest))
     place[largest] = range(len(largest))
 
@@ -48,7 +49,7 @@ def _confusion(predictor: Classes, record: FitRecord) -> list[Element]:
     parts = [
         note(
             f"{right.sum():,.0f} of {totals.sum():,} rows ({share}) get their own class. The "
-            f"confusion matrix counts rows{', not their weights' * tree.is_weighted}."
+            f"confusion matrix counts rows{', not their weights' if tree.is_weighted else ''}."
         ),
         table([*_header(names), Figure("Right")], lines),
     ]
@@ -68,9 +69,10 @@ def _header(names: Sequence[str]) -> list[Cell]:
 
 def _losses(predictor: Values) -> list[Element]:
     own, single = predictor.tree.loss, float(predictor.tree.node_loss[0])
-    figures = {VALUE_LOSSES[predictor.loss].wording(False): (own, single)}
-    if predictor.loss == "squared_error":
-        figures["root mean squared error"] = math.sqrt(own), math.sqrt(single)
+    loss = VALUE_LOSSES[predictor.loss]
+    figures = {loss.wording(False): (own, single)}
+    if loss.degree == 2:  # so that its root is in the targets' own units
+        figures[f"root {loss.wording(False)}"] = math.sqrt(own), math.sqrt(single)
     lines: list[list[Cell]] = [
         [name[0].upper() + name[1:], *(Figure(amount(value)) for value in pair)]
         for name, pair in figures.items()

@@ -34,7 +34,7 @@ def in_words(predictor: Predictor) -> list[Element]:
             way.append((split_of(tree, parent, predictor.columns), tree.left[parent] == node))
             node = parent
         lines = [
-            tag("div", "and " * bool(place), tag("b", inert(name)), f" {words} ")
+            tag("div", "and " if place else "", tag("b", inert(name)), f" {words} ")
             for place, (name, words) in enumerate(clauses(way[::-1]))
         ]
         return tag("div", *lines) if lines else "always"
@@ -59,7 +59,11 @@ def _classes(predictor: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
     """The titles come first."""
     tree, labels = predictor.tree, predictor.labels.tolist()
     errors, accuracy = tree.node_errors, tree.node_accuracy
-    yield ["Then predict", Figure("Wrong"), Figure("Right" + " by weight" * tree.is_weighted)]
+    yield [
+        "Then predict",
+        Figure("Wrong"),
+        Figure("Right by weight" if tree.is_weighted else "Right"),
+    ]
     for leaf in leaves:
         label = tree.node_class[leaf]
         prediction = tag("b", inert(str(labels[label])))
@@ -69,7 +73,8 @@ def _classes(predictor: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
 def _values(predictor: Values, leaves: list[int]) -> Iterator[list[Cell]]:
     """The titles come first."""
     tree, loss_name = predictor.tree, VALUE_LOSSES[predictor.loss].wording(False)
-    names = [f"{inert(name)} = " * (len(predictor.targets) > 1) for name in predictor.targets]
+    targets = predictor.targets
+    names = [f"{inert(name)} = " for name in targets] if len(targets) > 1 else [""]
     yield ["Then predict", Figure(loss_name[0].upper() + loss_name[1:])]
     for leaf in leaves:
         pairs = zip(names, tree.node_value[leaf].tolist(), strict=True)

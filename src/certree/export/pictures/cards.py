@@ -66,7 +66,8 @@ def deck_of(predictor: Predictor, max_depth: int | None) -> Deck:
             parent.children.append(card)
         if card.is_leaf or card.depth == deepest:
             card.title, card.colour = writer.prediction(node), writer.colour(node)
-            card.details += [f"… {leaves_below[node]:,} leaves not drawn"] * (not card.is_leaf)
+            if not card.is_leaf:
+                card.details.append(f"… {leaves_below[node]:,} leaves not drawn")
         else:
             split = split_of(tree, node, predictor.columns)
             card.title = wrapped(inert(split.name), _NAME_WIDTH, is_bold=True)
@@ -116,7 +117,7 @@ class _ClassWriter:
         if self._tree.feature[node] != LEAF:
             return rows
         share = percent(self._accuracy[node])
-        return f"{rows}, {share} right{' by weight' * self._is_weighted}"
+        return f"{rows}, {share} right{' by weight' if self._is_weighted else ''}"
 
     def bar(self, node: int) -> list[tuple[float, str]]:
         shares = self._shares_in(node)
@@ -134,7 +135,7 @@ class _ClassWriter:
 
     def key(self) -> list[tuple[str, str]]:
         key = [(colour, self._labels[label]) for label, colour in self._colours.items()]
-        return key + [(OTHER_COLOUR, "other classes")] * (len(self._labels) > len(key))
+        return [*key, (OTHER_COLOUR, "other classes")] if len(self._labels) > len(key) else key
 
 
 class _ValueWriter:

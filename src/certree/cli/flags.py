@@ -1,0 +1,72 @@
+"""From the flags as they are typed to an estimator's parameters, and to the options for reading."""
+
+import sys
+from collections.abc import Collection
+from dataclasses import fields
+from types import SimpleNamespace
+from typing import Any
+
+from certree import Constraints
+from certree.cli.cost_flags import numbers_in, parse_cost_matrix
+from certree.cli.reading.content import read_rules
+from certree.cli.reading.options import ReadOptions
+from certree.solve.options import OPTIONS
+
+_SWITCHES = {"true": True, "on": True, "false": False, "off": False}
+# These flags bear an option's name, but also serve the reading, the held-out rows or `fit` itself.
+_SET_ELSEWHERE = {"categorical_features", "random_state", "checkpoint"}
+
+
+def read_options(flags: SimpleNamespace) -> ReadOptions:
+    given = {one.name: getattr(flags, one.name, None) for one in fields(ReadOptions)}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    return ReadOptions(has_header=not flags.no_header, **chosen)
+
+
+def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
+    """One that is None was not given. A flag with an option's name needs no line here, unless its
+    text must be parsed."""
+    rules = [
+        *(text for path in flags.rules or () for text in read_rules(path)),
+        *(flags.rule or ()),
+    ]
+    Constraints(rules)  # which refuses a malformed rule before the data is read
+    leaf, costs, penalties = flags.min_samples_leaf, flags.cost_matrix, flags.complexity_costs
+    return {name: getattr(flags, name, None) for name in OPTIONS.keys() - _SET_ELSEWHERE} | {
+        "constraints": rules or None,
+        "min_samples_split": _count_or_share("--min-samples-split", flags.min_samples_split),
+        "max_features": _count_or_share("--max-features", flags.max_features, ("sqrt", "log2")),
+        "max_samples": _count_or_share("--max-samples", flags.max_samples),
+        "min_samples_leaf": leaf if leaf % 1 else int(leaf),
+        "cost_matrix": None if costs is None else parse_cost_matrix(costs),
+        "complexity_costs": penalties and numbers_in("--complexity-costs", penalties),
+        "method_options": _method_options(flags.method_options) if flags.method_options else None,
+        "verbose": sys.stderr.isatty() if flags.verbose is None else flags.verbose,
+    }
+
+
+def _count_or_share(flag: str, text: str | None, words: Collection[str] = ()) -> object:
+    """As in Python, 1 is a count and 1.0 is a share."""
+    if text is None or text in words:
+        return text
+    try:
+        number = float(text)
+    except ValueError:
+        allowed = " or ".join(["a number", *words])
+        raise ValueError(f"{flag} needs {allowed}; got {text[:40]!r}") from None
+    return int(number) if number.is_integer() and (number != 1 or "." not in text) else number
+
+
+def _method_options(texts: list[str]) -> dict[str, object]:
+    options: dict[str, object] = {}
+    for pair in filter(str.strip, ",".join(texts).split(",")):
+        name, _, value = (part.strip() for part in pair.replace("-", "_").partition("="))
+        if not (value.lower() in _SWITCHES or value.isdecimal()):
+            raise ValueError(
+                "--method-options needs NAME=true, NAME=false or NAME=NUMBER; "
+                f"got {pair.strip()[:40]!r}"
+            )
+        if name in options:
+            raise ValueError(f"--method-options has {name[:40]!r} twice")
+        options[name] = int(value) if value.isdecimal() else _SWITCHES[value.lower()]
+    return options
