@@ -12,7 +12,7 @@ from matplotlib import pyplot
 ROOT = Path(__file__).parent.parent
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 EXAMPLE = re.compile(r"```python\n([^`]*)```\n\n```text\n(.*?)```", re.DOTALL)
 COMMAND = re.compile(r"^certree (?:fit|show|predict|export) .*", re.MULTILINE)
