@@ -10,6 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold
 
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV
+from certree.estimators import cross_validation, tuning
+from certree.solve.searches import find_tree
 
 
 def noisy_quadrant(n_rows=200):
@@ -85,14 +87,15 @@ def test_it_comes_back_whole(tmp_path):
 
 
 def test_the_fits_share_one_time_limit(monkeypatch):
-    starts, deadlines, find_tree = [], [], OptimalTreeClassifier._search
+    starts, deadlines = [], []
 
     def recorded(data, settings, started, *more):
         starts.append(started)
-        deadlines.append(started + settings["time_limit"])
+        deadlines.append(started + settings.time_limit)
         return find_tree(data, settings, started, *more)
 
-    monkeypatch.setattr(OptimalTreeClassifier, "_search", recorded)
+    for module in tuning, cross_validation:
+        monkeypatch.setattr(module, "find_tree", recorded)
     features, y = noise(1500, 10)
     with pytest.warns(ConvergenceWarning) as caught:
         model = OptimalTreeClassifierCV(6, time_limit=2).fit(features, y)
@@ -110,13 +113,12 @@ def test_with_no_time_for_folds_it_still_gives_a_tree(tmp_path):
 
 
 def test_ctrl_c_keeps_the_best_choice_so_far(monkeypatch):
-    find_tree = OptimalTreeClassifier._search
-
     def interrupted_at_depth_three(data, settings, started, *more):
         outcome = find_tree(data, settings, started, *more)
-        return outcome._replace(interrupted=True) if settings["max_depth"] == 3 else outcome
+        return outcome._replace(interrupted=True) if settings.max_depth == 3 else outcome
 
-    monkeypatch.setattr(OptimalTreeClassifier, "_search", interrupted_at_depth_three)
+    for module in tuning, cross_validation:
+        monkeypatch.setattr(module, "find_tree", interrupted_at_depth_three)
     model = OptimalTreeClassifierCV()
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)

@@ -43,9 +43,10 @@ def load(path: str | os.PathLike[str]) -> Model:
     kind: Any = _ESTIMATORS.get(record.estimator)
     newer = f"{os.fspath(path)} is damaged or from a newer release"
     if kind is None:
-        raise ModelFileError(f"{newer}: the estimator {record.estimator!r} is unknown")
+        raise ModelFileError(f"{newer}: it holds {record.estimator!r}, which this release lacks")
     if unknown := record.parameters.keys() - parameters.options_of(kind).keys():
-        raise ModelFileError(f"{newer}: the parameter {min(unknown)!r} is unknown")
+        name = min(unknown)
+        raise ModelFileError(f"{newer}: the parameter {name!r} is unknown to {record.estimator}")
     if (loss := record.parameters.get("loss")) not in [None, *LOSSES]:
         raise ModelFileError(f"{newer}: the loss {reprlib.repr(loss)} is unknown")
     estimator = kind()
