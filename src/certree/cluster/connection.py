@@ -1,4 +1,4 @@
-"""The link to a Dask scheduler. Whatever can block runs in a thread that no fit waits for.
+"""The link to a Dask scheduler. All blocking calls run on a thread that no fit waits for.
 
 The client is asynchronous, since a blocking call on one that closes meanwhile never returns.
 """
@@ -37,16 +37,16 @@ class Connection:
         self._client: Any = None
         self._n_threads, self._heard_at = 0, -_SILENT_SECONDS
         self._failure: Exception | None = None
-        self._has_answered, self._is_placed = threading.Event(), threading.Event()
+        self._has_answered, self._has_sent_data = threading.Event(), threading.Event()
         self._loop, self._is_closed = asyncio.new_event_loop(), asyncio.Event()
         self._fetches: set[asyncio.Task[None]] = set()
-        # Each batch with its outcomes and their seconds, or else with an exception.
+        # Each batch's key, with (outcomes, seconds), an exception, or None if the batch was lost.
         self.answers: queue.SimpleQueue[tuple[Any, Any]] = queue.SimpleQueue()
         seconds = min(seconds, _CONNECT_SECONDS)
-        self._keeper = threading.Thread(
-            target=self._keep, args=(address, recipe, seconds), name="dask-link", daemon=True
+        self._thread = threading.Thread(
+            target=self._run_loop, args=(address, recipe, seconds), name="dask-link", daemon=True
         )
-        self._keeper.start()
+        self._thread.start()
         try:
             self._has_answered.wait(seconds)
         finally:
@@ -57,17 +57,17 @@ class Connection:
 
     @property
     def is_sending_data(self) -> bool:
-        return not self._is_placed.is_set() and self._keeper.is_alive()
+        return not self._has_sent_data.is_set() and self._thread.is_alive()
 
     @property
     def n_threads(self) -> int:
-        """Of the workers that are there now."""
-        if self._failure and not self._is_placed.is_set():
+        """The total number of threads of the workers that are connected now."""
+        if self._failure and not self._has_sent_data.is_set():
             raise SolverError(
                 f"the Dask workers could not take the fit ({self._failure!r}); "
                 "they need the same release of certree"
             )
-        return self._n_threads * (time.monotonic() - self._heard_at < _SILENT_SECONDS)
+        return self._n_threads if time.monotonic() - self._heard_at < _SILENT_SECONDS else 0
 
     def submit(self, batch: object, jobs: Sequence[Any], seconds: float) -> None:
         sent = pickle.dumps(jobs)  # as bytes, which Dask does not search for futures
@@ -81,13 +81,13 @@ class Connection:
     def close(self) -> None:
         """Stops the fit's jobs and frees its data on the workers."""
         self._soon(self._is_closed.set)
-        self._keeper.join(_CLOSE_SECONDS)
+        self._thread.join(_CLOSE_SECONDS)
 
     def _soon(self, action: Callable[[], None]) -> None:
         with suppress(RuntimeError):  # the link has ended, and so counts as having no workers
             self._loop.call_soon_threadsafe(action)
 
-    def _keep(self, address: str, recipe: Recipe, seconds: float) -> None:
+    def _run_loop(self, address: str, recipe: Recipe, seconds: float) -> None:
         try:
             with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
                 runner.run(self._serve(address, recipe, seconds))
@@ -115,20 +115,16 @@ class Connection:
         while not self._is_closed.is_set():
             by_worker = await self._client.nthreads()
             self._n_threads, self._heard_at = sum(by_worker.values()), time.monotonic()
-            self._is_placed.set()
+            self._has_sent_data.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._is_closed.wait(), _POLL_SECONDS)
 
     async def _fetch(self, batch: object, jobs: bytes, seconds: float) -> None:
         future = None
         try:
-            future = self._client.submit(_run, self._name, jobs, seconds, pure=False)
+            future = self._client.submit(run_batch, self._name, jobs, seconds, pure=False)
             self.answers.put((batch, pickle.loads(await future)))
         except Exception as error:
             # A batch that was lost with its workers or its scheduler has no outcomes.
             is_fault = future and future.status == "error" and not isinstance(error, KilledWorker)
             self.answers.put((batch, error if is_fault else None))
-
-
-def _run(name: str, jobs: bytes, seconds: float) -> bytes:
-    return pickle.dumps(run_batch(name, pickle.loads(jobs), seconds))

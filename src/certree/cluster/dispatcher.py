@@ -1,4 +1,4 @@
-"""Deals jobs out to a cluster in batches, and runs them itself while the cluster has no workers."""
+"""Sends jobs to a cluster in batches, and runs them locally while the cluster has no workers."""
 
 import math
 import queue
@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from certree.cluster.connection import Connection
     from certree.cluster.fit_plugin import Recipe
 
-# What a batch costs this process and the scheduler, which handle one at a time.
-_DEALING_SECONDS = 0.01
-# Long enough for that to be a small part, and short enough for fresh cutoffs.
+# The overhead of one batch in this process and the scheduler, which handle one at a time.
+_OVERHEAD_SECONDS = 0.01
+# A batch's target length: long beside that overhead, yet short enough to keep cutoffs fresh.
 _BATCH_SECONDS = 0.25
 _MOST_JOBS_IN_A_BATCH = 1000
 _TICK_SECONDS = 0.02
-# Workers that restart are waited for.
+# Jobs run locally only after this long without workers, as those may be restarting.
 _PATIENCE_SECONDS = 2.0
 
 Item = tuple[Any, Any]  # what the source knows a job by, and the job
@@ -32,7 +32,7 @@ class Source(Protocol):
     def is_over(self) -> bool: ...
 
     def take(self) -> Item | None:
-        """None if there is no job until one in flight is reported."""
+        """Returns the next job, or None if there is none until a running one is reported."""
 
     def report(self, ticket: Any, outcome: Any, /) -> None: ...
 
@@ -46,7 +46,7 @@ def connect(address: str, recipe: "Recipe", seconds: float) -> "Dispatcher":
 class Dispatcher:
     def __init__(self, connection: "Connection", recipe: "Recipe") -> None:
         self._connection, self._recipe = connection, recipe
-        self._run_here: Callable[[Any], Any] | None = None
+        self._local_runner: Callable[[Any], Any] | None = None
         self._job_seconds = _BATCH_SECONDS  # a running mean
         self._had_workers_at = time.monotonic()
         self.statistics = {"batches": 0, "cluster_jobs": 0, "local_jobs": 0}
@@ -64,24 +64,24 @@ class Dispatcher:
             self._had_workers_at = time.monotonic()
 
     def run(self, source: Source, stop: _core.StopSignal) -> None:
-        """Until the source is over or empty. It does not wait for the jobs that are then out."""
+        """Runs jobs until the source is over or empty. Jobs still running then are abandoned."""
         self.wait_for_data(stop)
         ready: deque[Item] = deque()
         out: dict[object, list[Item]] = {}
         while not source.is_over:
             if n_threads := self.n_threads:
                 self._had_workers_at = time.monotonic()
-                self._deal(source, ready, out, n_threads)
+                self._send_batches(source, ready, out, n_threads)
             elif time.monotonic() - self._had_workers_at > _PATIENCE_SECONDS:
                 ready.extend(item for batch in out.values() for item in batch)
                 out.clear()
                 if not _fill(ready, source, 1):
                     return
-                self._run_one_here(source, ready.popleft(), stop)
+                self._run_locally(source, ready.popleft(), stop)
                 continue
             if not (out or _fill(ready, source, 1)):
                 return
-            # Taking all the answers before dealing again makes fewer and fuller batches.
+            # Collecting all the answers before sending again makes fewer and fuller batches.
             with suppress(queue.Empty):
                 key, answer = self._connection.answers.get(timeout=_TICK_SECONDS)
                 while not source.is_over:
@@ -90,28 +90,24 @@ class Dispatcher:
                     key, answer = self._connection.answers.get_nowait()
 
     def map(self, jobs: list[Any], stop: _core.StopSignal) -> list[Any]:
-        """Their outcomes, with None for those that a stop left undone."""
-        source = _Listed(jobs, stop)
+        """Runs the jobs and returns their outcomes, with None for those that a stop left undone."""
+        source = _ListSource(jobs, stop)
         self.run(source, stop)
         return source.outcomes
 
-    def _deal(
-        self,
-        source: Source,
-        ready: deque[Item],
-        out: dict[object, list[Item]],
-        n_threads: int,
+    def _send_batches(
+        self, source: Source, ready: deque[Item], out: dict[object, list[Item]], n_threads: int
     ) -> None:
-        """Idle threads share what there is. A busy one gets a next batch only if it is full."""
-        seconds = max(_BATCH_SECONDS, n_threads * _DEALING_SECONDS)
+        """Shares the ready jobs among idle threads. Only full batches queue behind busy ones."""
+        seconds = max(_BATCH_SECONDS, n_threads * _OVERHEAD_SECONDS)
         size = min(math.ceil(seconds / self._job_seconds), _MOST_JOBS_IN_A_BATCH)
         while len(out) < n_threads * (2 if size > 1 else 1):
             n_idle = n_threads - len(out)
             n_ready = _fill(ready, source, size * max(n_idle, 1))
             if n_ready < (1 if n_idle > 0 else size):
                 return
-            # More batches than this would take longer to deal than they save.
-            worthwhile = math.sqrt(n_ready * self._job_seconds / _DEALING_SECONDS)
+            # k batches take k * overhead + work / k, which is least at k = sqrt(work / overhead).
+            worthwhile = math.sqrt(n_ready * self._job_seconds / _OVERHEAD_SECONDS)
             n_batches = max(1, min(n_idle, round(worthwhile)))
             count = min(size, math.ceil(n_ready / n_batches))
             # A batch that takes far longer than expected gives its other jobs back.
@@ -136,20 +132,20 @@ class Dispatcher:
         ready.extend(batch[len(outcomes) :])
         if not outcomes:
             # This keeps the search moving even if the cluster loses the same batch every time.
-            return self._run_one_here(source, ready.pop(), stop)
+            self._run_locally(source, ready.pop(), stop)
+            return
         self._job_seconds = (self._job_seconds + max(seconds / len(outcomes), 1e-6)) / 2
         self.statistics["cluster_jobs"] += len(outcomes)
         for (ticket, _), outcome in zip(batch, outcomes, strict=False):
             source.report(ticket, outcome)
-        return None
 
-    def _run_one_here(self, source: Source, item: Item, stop: _core.StopSignal) -> None:
-        self._run_here = self._run_here or self._recipe(stop)
+    def _run_locally(self, source: Source, item: Item, stop: _core.StopSignal) -> None:
+        self._local_runner = self._local_runner or self._recipe(stop)
         self.statistics["local_jobs"] += 1
-        source.report(item[0], self._run_here(item[1]))
+        source.report(item[0], self._local_runner(item[1]))
 
 
-class _Listed:
+class _ListSource:
     def __init__(self, jobs: list[Any], stop: _core.StopSignal) -> None:
         self._items, self._stop = enumerate(jobs), stop
         self.outcomes: list[Any] = [None] * len(jobs)

@@ -1,4 +1,4 @@
-"""Rules whose targets are known."""
+"""Rules that have been matched to the targets of a data set."""
 
 import math
 import time
@@ -16,7 +16,6 @@ from certree.constraints.goals import Criterion, Means
 from certree.constraints.parser import parse_rules, quoted
 from certree.constraints.targets import Targets
 from certree.errors import SolverError
-from certree.losses import VALUE_LOSSES
 
 
 class BoundRules:
@@ -53,13 +52,13 @@ class BoundRules:
         return np.where(np.isnan(moves), np.inf, moves)
 
     def obeyed_by(self, points: Floats, scale: float) -> NDArray[np.bool_]:
-        """As predictions obey them, where `scale` is the largest training target."""
+        """Tests the points with the tolerance of predictions. `scale` is the largest target."""
         if self.n_helpers:
             return np.asarray(self.violation(points) == 0)
         return self.feasible_set().plainly_contains(points, TOLERANCE * scale)
 
     def rows_breaking(self, points: Floats) -> NDArray[np.int64] | None:
-        """For each rule. None with helpers, where a rule has no meaning on its own."""
+        """Counts the rows that break each rule. None with helpers, as the rules then interlock."""
         if self.n_helpers:
             return None
         slack = TOLERANCE * abs(points).max()
@@ -69,7 +68,7 @@ class BoundRules:
     def check_satisfiable(
         self, means: Floats, criterion: Criterion, time_limit: float | None = None
     ) -> None:
-        """If the training means have a prediction of finite loss, every leaf has one."""
+        """Raises unless the means have an allowed point of finite loss; then every leaf has one."""
         goal = Means("squared_error", means[np.newaxis])
         with Deadline(time.perf_counter() + (time_limit or math.inf)).heeded():
             try:
@@ -83,7 +82,7 @@ class BoundRules:
                 raise ValueError(f"no prediction can obey {self._clash(goal)}")
         self.allowed_point = point
         goal = Means(criterion, goal.centres)
-        if VALUE_LOSSES[criterion].is_logarithmic and self._any_point(goal) is None:
+        if goal.loss.is_logarithmic and self._any_point(goal) is None:
             raise ValueError(
                 f"under {self._clash(goal)}, some target must be predicted as zero or less though "
                 "its training values are not all zero, so the "
@@ -95,7 +94,7 @@ class BoundRules:
         return None if np.isnan(point).any() else point
 
     def _clash(self, goal: Means) -> str:
-        """Of rules that allow no point, names some that clash and of which none can be spared."""
+        """Names a minimal set of rules that together allow no point, given that all of them do."""
 
         def clashes(rules: list[int]) -> bool:
             try:
@@ -103,14 +102,16 @@ class BoundRules:
             except SolverError:  # these are not proven to clash, so more rules are named
                 return False
 
-        guilty: list[int] = []
-        suspects = list(range(len(self.texts)))
-        while suspects and not clashes(guilty):
-            # The last rule of the shortest clashing start is a part of the clash.
-            last = bisect_left(suspects, True, key=lambda end: clashes([*guilty, *range(end + 1)]))
-            guilty.append(suspects[min(last, len(suspects) - 1)])
-            suspects = suspects[:last]
-        named = [quoted(self.texts[rule]) for rule in sorted(guilty)]
+        clashing: list[int] = []
+        candidates = list(range(len(self.texts)))
+        while candidates and not clashes(clashing):
+            # The last rule of the shortest prefix that clashes must belong to the clash.
+            last = bisect_left(
+                candidates, True, key=lambda end: clashes([*clashing, *range(end + 1)])
+            )
+            clashing.append(candidates[min(last, len(candidates) - 1)])
+            candidates = candidates[:last]
+        named = [quoted(self.texts[rule]) for rule in sorted(clashing)]
         if len(named) == 1:
             return f"the rule {named[0]}"
         return f"the rules {', '.join(named[:-1])} and {named[-1]} together"

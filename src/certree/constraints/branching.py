@@ -24,23 +24,23 @@ from certree.losses import VALUE_LOSSES
 # What is asked of a search: any allowed point, the best that can be found, or that with its proof.
 Effort: TypeAlias = Literal["any", "best", "proof"]
 
-# The parts that are solved before SCIP is asked, which cost about as much as the asking.
+# By loss, the number of parts that are solved before SCIP is asked. They take as long as SCIP does.
 PARTS_BEFORE_SCIP = {name: 1000 // loss.solve_time for name, loss in VALUE_LOSSES.items()}
-# The parts after which a proof is given up, and the gap is reported.
+# After this many parts the proof is given up, and the gap is reported.
 MOST_PARTS = 20_000
-# Most leaves need fewer divisions than this, and for them a row's sums would only be a detour.
+# Branching on a row's sum starts after this many divisions, as most leaves need fewer.
 _PLAIN_DIVISIONS = 30
 
 
 def best_of_any(region: Region, effort: Effort, goal: Goal) -> Found:
-    """With helper variables after the targets."""
+    """Returns one leaf's best point: its targets, followed by any helper variables."""
     if goal.loss.is_logarithmic:
         region = above_zero(region, goal.centres[0], LEAST_SHARE)
     search = _Search(region, goal, effort)
     try:
         search.run(PARTS_BEFORE_SCIP[goal.loss.name])
         if not search.is_over:
-            search.take_advice()
+            search.ask_scip()
         if effort == "proof" or search.cost == math.inf:
             search.run(MOST_PARTS)
     except Stopped:
@@ -50,7 +50,7 @@ def best_of_any(region: Region, effort: Effort, goal: Goal) -> Found:
 
 
 class _Search:
-    """Every allowed point that is better than `point` lies in a part that waits in the queue."""
+    """Invariant: every allowed point that is better than `point` lies in a part in the queue."""
 
     def __init__(self, region: Region, goal: Goal, effort: Effort) -> None:
         self._region, self._goal, self._effort = region, goal, effort
@@ -91,9 +91,9 @@ class _Search:
             for bound, part, point in reversed(successors):
                 heapq.heappush(self._queue, (bound, next(self._ages), part, point))
 
-    def take_advice(self) -> None:
-        """SCIP's tolerances are shares of the distance that it is told to look over. So whenever
-        its point narrows that distance by much, it is asked again."""
+    def ask_scip(self) -> None:
+        """Asks SCIP for a good point. Its tolerances are relative to the distance that it searches,
+        so it is asked again whenever its point shrinks the gap to under a quarter."""
         from certree.constraints.scip import promising_part
 
         assert self._relaxed is not None
@@ -105,7 +105,7 @@ class _Search:
             part = promising_part(self._region, self._goal, relaxed, least, likely, is_any_enough)
             if part is None:
                 return
-            # SCIP meets rules only to 1e-6, so it just picks the part, which is solved again.
+            # SCIP meets rules only to 1e-6, so its discrete choices are kept and solved again.
             within = _Search(part, self._goal, self._effort)
             within.run(PARTS_BEFORE_SCIP[self._goal.loss.name])
             if within.cost < math.inf:
@@ -121,7 +121,7 @@ class _Search:
         return [(cost, part, point)]
 
     def _divided(self, part: Region, point: Floats) -> list[Region]:
-        """Nothing, if no point of the part is better than the best one known."""
+        """Branches on the part. Returns [] if it has no point better than the best one known."""
         rounded = np.where(part.whole, np.rint(point), point)
         # Rounding seldom gives an allowed point, so at first only a slight one is tried.
         by_sums = self._n_divided >= _PLAIN_DIVISIONS
@@ -137,7 +137,7 @@ class _Search:
         return smaller
 
     def _repair(self, part: Region, point: Floats) -> None:
-        """It costs a solve, so it is tried ever more seldom."""
+        """Rounds the point and solves for the rest. Being costly, it is tried ever less often."""
         if (values := rounded_with_its_sum(part, point)) is not None:
             self._next_repair = 1.2 * self._n_divided
             fixed = part.fixing(np.flatnonzero(part.whole), values[part.whole])
@@ -150,7 +150,7 @@ class _Search:
 
     def _offer(self, point: Floats) -> None:
         if (cost := self._cost_of(point)) < self.cost:
-            # A part's bound is known no better than the last bits of its point allow.
+            # A part's bound is only as exact as its point, so the cutoff allows for that rounding.
             rounding = ROUNDING / 2 * float(np.linalg.norm(self._goal.centres))
             if self._goal.loss.is_squared_distance:
                 rounding *= 2 * math.sqrt(cost)

@@ -15,12 +15,12 @@ from certree.constraints.region import ROUNDING, Region
 
 # A distance counts as least if a proven bound falls short of it by no more than this share.
 SHORTFALL = 1e-10
-# Beside a target, how much the search for multipliers cares that a helper cancels.
+# In the search for multipliers, a helper's residual weighs this many times a target's.
 _HELPER_WEIGHT = 1e7
 
 
 def one_sided(region: Region) -> tuple[Floats, Floats]:
-    """Its bounds and rows as `sides @ point >= limits`."""
+    """Returns the region's bounds and rows in the form `sides @ point >= limits`."""
     rows = np.concatenate([np.eye(len(region.lower)), region.matrix])
     limits = np.concatenate([region.lower, region.low, -region.upper, -region.high])
     is_finite = limits > -np.inf
@@ -28,7 +28,7 @@ def one_sided(region: Region) -> tuple[Floats, Floats]:
 
 
 def is_proven_empty(region: Region, near: Floats, units: Floats | float) -> bool:
-    """By Farkas's lemma: some sum of the limits says that zero is above zero."""
+    """Looks for a Farkas certificate: a non-negative sum of the inequalities that reads 0 > 0."""
     sides, limits = one_sided(region)
     lengths = np.linalg.norm(sides * units, axis=1)
     gaps = limits - sides @ near - ROUNDING / 10 * (abs(sides) @ abs(near) + abs(limits))
@@ -37,13 +37,13 @@ def is_proven_empty(region: Region, near: Floats, units: Floats | float) -> bool
         return False
     system = np.vstack([sides.T, gaps / gaps.max()])
     multipliers = multipliers_for(system, np.eye(len(system))[-1])
-    # The sum must stand well clear of what is left of the terms that cancel.
+    # The sum's right side must be far above the rounding error of the terms that cancel.
     contradicts = multipliers @ gaps > 1e4 * ROUNDING * multipliers @ abs(gaps)
     return bool(contradicts and _cancels(sides, multipliers))
 
 
 def is_proven_nearest(region: Region, centre: Floats, point: Floats, units: Floats | float) -> bool:
-    """Whether no allowed point is nearer to `centre`. Coordinates past that are free helpers."""
+    """Whether no allowed point is nearer to `centre`. Further coordinates are free helpers."""
     n_targets = len(centre)
     step = point[:n_targets] - centre
     distance = np.linalg.norm(step)
@@ -67,7 +67,7 @@ def is_proven_nearest(region: Region, centre: Floats, point: Floats, units: Floa
 
 
 def multipliers_for(system: Floats, wanted: Floats) -> Floats:
-    """Those of 0 or more that bring the system's columns nearest to `wanted`."""
+    """Returns the multipliers m >= 0 that minimise |system @ m - wanted|."""
     from scipy.optimize import nnls
 
     solve = partial(nnls, system, wanted, maxiter=20 * system.shape[1])
@@ -77,7 +77,7 @@ def multipliers_for(system: Floats, wanted: Floats) -> Floats:
         raise
     except RuntimeError:
         return np.zeros(system.shape[1])  # which proves nothing
-    # One that is mere rounding would leave a term with nothing to cancel it.
+    # A multiplier that is only rounding noise is dropped, as nothing would cancel its term.
     return np.where(found > ROUNDING * found.max(), found, 0)
 
 

@@ -1,4 +1,4 @@
-"""What a rule says, once it is parsed. A variable is a target's place, or a helper past those."""
+"""The conditions that rules parse to. Variables are numbered: targets first, then helpers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ Condition: TypeAlias = Linear | Whole | Cap | AnyOf
 
 
 def violation_of(conditions: Sequence[Condition], points: Floats, slack: float = 0.0) -> Floats:
-    """The largest for each point. A comparison that is off by at most `slack` counts as met."""
+    """Returns each point's largest violation. A comparison off by at most `slack` counts as met."""
     worst = np.zeros(len(points))
     for condition in conditions:
         np.maximum(worst, _violation(condition, points, slack), out=worst)

@@ -1,4 +1,4 @@
-"""One leaf's best point under the bounds and rows of a region alone, for each criterion."""
+"""Finds one leaf's best point under a region's bounds and rows alone, for each shape of loss."""
 
 from functools import partial
 
@@ -19,14 +19,14 @@ LEAST_SHARE = 1e-8
 _MOST_STEPS = 200
 _MOST_PROXIMAL_STEPS = 30
 _LINES_AT_ONCE = 32
-# How much more freely a step moves the variables that the loss does not curve in.
+# A step's unit is this many times longer in the variables in which the loss has no curvature.
 _SLACKNESS = 100.0
-# In exact arithmetic they can move so freely that no float could show what holds them back.
+# In exact arithmetic the unit can be so long that their pull on the targets is below rounding.
 _EXACT_SLACKNESS = 2.0**150
 
 
 def best_convex(region: Region, goal: Goal) -> Floats:
-    """With helper variables after the targets. NaN if there is no point of finite loss."""
+    """Returns the targets and then the helper variables, or NaN if no point has a finite loss."""
     n_helpers = len(region.lower) - goal.centres.shape[1]
     centre = np.pad(goal.centres[0], (0, n_helpers)) if n_helpers else goal.centres[0]
     if not len(region.matrix):
@@ -41,7 +41,8 @@ def best_convex(region: Region, goal: Goal) -> Floats:
 
 
 def with_helper_units(region: Region, units: Floats, slackness: float = _SLACKNESS) -> Floats:
-    """Appends for each helper `slackness` times the size at which it weighs as the targets do."""
+    """Appends a unit for each helper variable: `slackness` times the move that changes its rows
+    about as much as a unit move of the targets does."""
     if len(units) == len(region.lower):
         return units
     targets = np.linalg.norm(region.matrix[:, : len(units)] * units, axis=1)[:, np.newaxis]
@@ -49,7 +50,7 @@ def with_helper_units(region: Region, units: Floats, slackness: float = _SLACKNE
     is_shared = (targets > 0) & (helpers > 0)
     logs = np.log(np.where(is_shared, targets, 1) / np.where(is_shared, helpers, 1))
     means = logs.sum(axis=0) / np.maximum(is_shared.sum(axis=0), 1)
-    # One that meets no target takes after the others.
+    # A helper that shares no row with a target gets the geometric mean of the others.
     means = np.where(is_shared.any(axis=0), means, logs.sum() / max(is_shared.sum(), 1))
     return np.concatenate([units, slackness * np.exp(means)])
 
@@ -59,7 +60,7 @@ def _nearest(region: Region, point: Floats, units: Floats) -> Floats:
 
 
 def _least_distance_with_helpers(region: Region, goal: Means, centre: Floats) -> Floats:
-    """Proximal steps: helpers are drawn, weakly, to where the last step left them.
+    """The proximal point method: each step pulls the helpers weakly towards their last values.
 
     Short steps do not show that the end is near, so the result counts only once it is proven.
     """
@@ -83,13 +84,14 @@ def _least_distance_with_helpers(region: Region, goal: Means, centre: Floats) ->
 
 
 def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
-    """Newton's method. Each step is a projection in the metric of the loss's curvature."""
+    """Minimises the sum of p - y log(p) by Newton's method. The gradient is 1 - y / p and the
+    curvature y / p^2, so each step is a projection in units of p / sqrt(y)."""
     [means] = goal.centres
     targets, is_seen = slice(len(means)), means > 0
     roots = np.sqrt(np.where(is_seen, means, 1))
     flat_unit = _SLACKNESS * np.sqrt(means.max() or 1)
     units = with_helper_units(region, np.ones(len(means)))
-    # Steps from near zero are short, so it starts well away from there if it can.
+    # Newton steps near zero are short, so the start is as far from zero as the rules allow.
     for share in (0.1, 1e-3, LEAST_SHARE):
         point = _nearest(above_zero(region, means, share), centre, units)
         if not np.isnan(point[0]):
@@ -100,7 +102,7 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
     for _ in range(_MOST_STEPS):
         predicted = point[targets]
         slopes = 1 - means / np.where(is_seen, predicted, 1)
-        # A mean that is all but zero curves so little that its step must be held back too.
+        # A mean near zero gives almost no curvature, so the unit of its step is capped as well.
         longest = flat_unit * max(1, predicted.max() / (means.max() or np.inf))
         units = np.where(is_seen, np.minimum(predicted / roots, longest), flat_unit)
         units = with_helper_units(region, units)
@@ -119,14 +121,14 @@ def _least_deviance(region: Region, goal: Means, centre: Floats) -> Floats:
         ):
             length /= 2
         point = reached if length == 1 else point + length * (reached - point)
-    # A prediction that is all but zero may never settle, though the loss has.
+    # A prediction near zero may never converge, though the loss has.
     if abs(slopes @ step) <= 1e-10 * means.sum():
         return point
     raise SolverError("Newton's method did not converge on a Poisson leaf")
 
 
 def above_zero(region: Region, means: Floats, share: float) -> Region:
-    """Keeps each target at least at that share of its mean."""
+    """Returns the region with each target bounded below by `share` times its mean."""
     lower = region.lower.copy()
     lower[: len(means)] = share * means
     return region.within(lower, np.inf)
@@ -135,29 +137,30 @@ def above_zero(region: Region, means: Floats, share: float) -> Region:
 def _least_absolute_error(region: Region, goal: Rows, centre: Floats) -> Floats:
     n_targets = goal.centres.shape[1]
     if len(region.matrix) == 1 and n_targets == len(centre):
-        return _cheapest_stretches(region, goal)
+        return _cheapest_pieces(region, goal)
     units = with_helper_units(region, np.ones(n_targets))
     start = _nearest(region, centre, units)
     distance = abs(start - centre)[:n_targets].sum()
     if not distance > 0:
         return start
-    # HiGHS is accurate to 1e-7 of the distance, and the projection takes its answer the rest.
+    # HiGHS is accurate to 1e-7 of the distance, so a last projection makes its answer feasible.
     units[n_targets:] /= _SLACKNESS
     return _nearest(region, _by_cutting_planes(region, goal, start, units * distance), units)
 
 
-def _cheapest_stretches(region: Region, goal: Rows) -> Floats:
-    """With one row, the targets move along the parts of their costs that fill its gap cheapest."""
+def _cheapest_pieces(region: Region, goal: Rows) -> Floats:
+    """With one matrix row this is a continuous knapsack: the targets move along the linear pieces
+    of their costs, cheapest first, until the row holds."""
     [row], start = region.matrix, region.clip(goal.centres[0])
     if region.is_plainly_empty:
         return start * np.nan
     gap = np.clip(total := row @ start, region.low[0], region.high[0]) - total
     sizes = np.where(row == 0, 1, abs(row))
     end = region.clip(start + gap * np.sign(row) / sizes)
-    lengths, slopes = goal.stretches(start, end)
+    lengths, slopes = goal.pieces(start, end)
     prices = np.unique(slopes / sizes, return_inverse=True)[1].reshape(slopes.shape)
     offered = np.bincount(prices.ravel(), (lengths * sizes).ravel())
-    # Parts of one price are used in equal shares.
+    # Pieces of equal price are used in equal proportions.
     wanted = abs(gap) - (offered.cumsum() - offered)
     used = (wanted.clip(0, offered) / np.where(offered > 0, offered, 1))[prices]
     point = start + np.sign(end - start) * (used * lengths).sum(axis=0)
@@ -166,8 +169,8 @@ def _cheapest_stretches(region: Region, goal: Rows) -> Floats:
 
 
 def _by_cutting_planes(region: Region, goal: Rows, start: Floats, units: Floats) -> Floats:
-    """Each cost is the highest of its lines. Only a few are stated, and more near each answer
-    until that lies on stated ones."""
+    """Kelley's cutting planes. Each cost is the maximum of its lines. The program starts with a
+    few, and gains more near each answer until the answer lies on lines that it has."""
     n_lines, n_targets = goal.slopes.shape
     is_stated = np.zeros(goal.slopes.shape, dtype=np.bool_)
     is_stated[_spread(0, n_lines - 1)] = True

@@ -27,7 +27,7 @@ class Stopped(SolverError):
 
 
 class Deadline:
-    """For one stage of a fit. It passes `GRACE_SECONDS` after it is first seen to be due."""
+    """The end of one stage of a fit. It passes `GRACE_SECONDS` after it is first seen to be due."""
 
     def __init__(self, at: float = math.inf, is_interrupted: Callable[[], bool] = bool) -> None:
         """`at` is a reading of `time.perf_counter`."""
@@ -35,7 +35,7 @@ class Deadline:
         self.passes_at = max(at, time.perf_counter()) + GRACE_SECONDS
 
     def renewed(self) -> "Deadline":
-        """For the next stage, which gets its own grace."""
+        """Returns the same deadline for the next stage, with a new grace period."""
         return Deadline(self._at, self._is_interrupted)
 
     @property
@@ -66,7 +66,7 @@ def is_late() -> bool:
 
 
 def seconds_left() -> float:
-    """For a solver that has a clock of its own. It leaves some grace in which to use the answer."""
+    """Returns a time limit for a solver's own clock, with some grace left to use its answer."""
     current = _CURRENT.get()
     passes_at = math.inf if current is None else current[0].passes_at
     return max(passes_at - GRACE_SECONDS / 2 - time.perf_counter(), 0)
@@ -78,7 +78,7 @@ def check_deadline() -> None:
 
 
 def interruptibly(solve: Callable[[], Answer], size: int) -> Answer:
-    """Runs native code on a problem of so many variables and rows."""
+    """Runs native code, in the background if `size`, its variables plus rows, is large."""
     check_deadline()
     return in_background(solve) if size > MOST_QUICK_SIZE else solve()
 

@@ -1,6 +1,6 @@
 """Projections onto the common sets, without a solver and for many leaves at once.
 
-Each takes a region that is not plainly empty, and gives NaN for a leaf that it has no point for.
+Each takes a region that is not plainly empty, and returns NaN for a leaf that has no allowed point.
 """
 
 from dataclasses import replace
@@ -16,7 +16,7 @@ _MOST_TABLE_CELLS = 200_000
 
 
 def onto_box(region: Region, goal: Goal) -> Floats:
-    """Bounds, whole numbers, and one cap. Each target's loss is convex, and on its own."""
+    """Projects onto bounds, whole numbers and one cap, target by target, under any convex loss."""
     points = region.clip(goal.centres)
     if region.whole.any():
         down, up = np.floor(points), np.ceil(points)
@@ -24,7 +24,7 @@ def onto_box(region: Region, goal: Goal) -> Floats:
         points = np.where(region.whole, rounded, points)
     for cap in region.caps:
         places = list(cap.variables)
-        # What a target saves by not being zero; infinite where it may not be.
+        # The cap keeps the targets that save most by not being zero; infinity if zero is forbidden.
         at_zero = goal.costs(np.zeros_like(points))
         is_forced = (region.lower > 0) | (region.upper < 0) | np.isinf(at_zero)
         savings = np.where(is_forced, np.inf, np.nan_to_num(at_zero) - goal.costs(points))
@@ -46,7 +46,7 @@ def has_direct_sum(region: Region) -> bool:
 
 
 def onto_sum(region: Region, goal: Goal) -> Floats:
-    """Bounds and one row, under squared error; see `has_direct_sum` for what else."""
+    """Projects onto bounds and one matrix row under squared error, if `has_direct_sum` holds."""
     means = goal.centres
     if region.whole.any():
         region = replace(region, low=np.ceil(region.low), high=np.floor(region.high))
@@ -65,15 +65,15 @@ def onto_sum(region: Region, goal: Goal) -> Floats:
 
 def _onto_row(region: Region, means: Floats) -> Floats:
     [row], is_whole = region.matrix, region.whole.any()
-    # The loss is convex in the row's total, so that stays as near to its free value as it may.
+    # The loss is convex in the row's total, so the best total is the unconstrained one, clipped.
     free_points = region.clip(np.rint(means) if is_whole else means)
     points = _with_totals(
         region, means, totals := (free_points @ row).clip(region.low, region.high)
     )
     if not is_whole:
         return points
-    # Every step up to the floor is cheaper than every step from it, and those are the cheaper
-    # the larger the remainder.
+    # Largest remainder: round the continuous optimum down, then raise the targets with the largest
+    # remainders, whose unit steps are the cheapest, until the total is met.
     floors = np.floor(points * row)
     lacking = (totals - floors.sum(axis=1))[:, np.newaxis]
     return np.asarray((floors + _largest(points * row - floors, lacking)) * row)
@@ -97,7 +97,7 @@ def _with_totals(region: Region, means: Floats, totals: Floats) -> Floats:
 
 
 def _largest(values: Floats, count: Floats | int) -> NDArray[np.bool_]:
-    """Marks that many in each line; the first, where they tie."""
+    """Marks the `count` largest values in each row. Ties go to the first."""
     return np.asarray((-values).argsort(axis=1, kind="stable").argsort(axis=1) < count)
 
 
@@ -111,8 +111,8 @@ def has_small_table(region: Region) -> bool:
 
 
 def by_table(region: Region, goal: Goal) -> Floats:
-    """Counts with a small total and one cap, for one leaf under any loss: target by target, the
-    least cost of each total with each number of non-zeros."""
+    """Solves one leaf of counts with a small total and one cap, under any loss. It is a dynamic
+    program over the targets, of the least cost by number of non-zeros and total."""
     amounts = np.arange(int(region.high[0]) + 1)
     grid = np.broadcast_to(amounts[:, np.newaxis].astype(float), (len(amounts), len(region.lower)))
     costs = np.where(grid == region.clip(grid), goal.costs(grid), np.inf)

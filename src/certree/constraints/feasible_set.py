@@ -9,19 +9,19 @@ from numpy.typing import NDArray
 from certree.constraints.branching import Effort
 from certree.constraints.conditions import Condition, Floats, Linear, Whole
 from certree.constraints.goals import Criterion, Found, Goal
-from certree.constraints.projections import Projection, is_quick, needs_branching, projection_onto
+from certree.constraints.projections import Branching, OneByOne, Projection, projection_onto, uses
 from certree.constraints.region import Region
 from certree.errors import SolverError
 from certree.losses import VALUE_LOSSES
 
-# What a rule about several targets may be off by, as a share of the largest target.
+# A rule about several targets may be violated by this fraction of the largest target.
 TOLERANCE = 1e-9
 # A solver's answer is held to a tenth of that.
 _SOLVER_TOLERANCE = TOLERANCE / 10
 
 
 class _Block(NamedTuple):
-    """Targets that no rule ties to the others."""
+    """A group of targets that no rule links to the others, and so can be projected on its own."""
 
     targets: NDArray[np.intp]
     region: Region
@@ -57,15 +57,16 @@ class FeasibleSet:
 
     @property
     def is_quick(self) -> bool:
-        return all(is_quick(block.project) for block in self._blocks)
+        """Whether every projection solves many leaves at once, or takes microseconds for each."""
+        return not any(uses(OneByOne, block.project) for block in self._blocks)
 
     @property
     def needs_branching(self) -> bool:
         """Whether a projection takes a branch and bound, and so may end without a proof."""
-        return any(needs_branching(block.project) for block in self._blocks)
+        return any(uses(Branching, block.project) for block in self._blocks)
 
     def equalities(self) -> "FeasibleSet":
-        """The flat set of the equalities that hold at every point, as far as they are plain."""
+        """Returns the affine set of those rules that are plain equalities among the targets."""
         rules = [one for one in self.conditions if isinstance(one, Linear) and one.low == one.high]
         among_targets = [one for one in rules if max(one.variables) < self._n_targets]
         return FeasibleSet(among_targets, self._n_targets)
@@ -74,18 +75,18 @@ class FeasibleSet:
         return Region.of(self.conditions, {place: place for place in range(self._n_variables)})
 
     def plainly_contains(self, points: Floats, slack: float = 0.0) -> NDArray[np.bool_]:
-        """But for rounding and `slack`. Never where it would take a solver to tell."""
+        """Tests the points, up to rounding and `slack`. With helpers it is always False."""
         is_in = np.full(len(points), not self._has_helpers)
         for block in () if self._has_helpers else self._blocks:
             is_in &= block.region.contains(points[:, block.targets], slack)
         return is_in
 
     def best(self, goal: Goal) -> Floats:
-        """For a set that is known to have a point for each leaf."""
+        """Returns each leaf's best allowed point. Raises `SolverError` if a leaf has none."""
         return self.best_with_gaps(goal)[0]
 
     def best_with_gaps(self, goal: Goal) -> tuple[Floats, Floats]:
-        """And by how much each point's cost may exceed the least: zero where it is proven best."""
+        """Like `best`, but also bounds how far each cost is above the least; 0 if it is proven."""
         points, gaps = self._solve(goal)
         if np.isnan(points).any():
             raise SolverError(
@@ -94,7 +95,7 @@ class FeasibleSet:
         return points, gaps
 
     def search(self, goal: Goal) -> Floats:
-        """Each leaf's allowed point of least loss, or NaN if none has a finite loss."""
+        """Returns each leaf's allowed point of least loss, or NaN if none has a finite loss."""
         return self._solve(goal)[0]
 
     def _solve(self, goal: Goal) -> tuple[Floats, Floats]:
@@ -124,7 +125,7 @@ def _gaps(found: Found, goal: Goal) -> Floats:
 
 
 def _checked(found: Floats, region: Region, goal: Goal) -> Floats:
-    """Whatever a projection gives passes through here, and leaves its helpers behind."""
+    """Checks a projection's points against the rules, and drops their helper variables."""
     points = found[:, : goal.centres.shape[1]]
     is_found = np.asarray(~np.isnan(found).any(axis=1))
     if goal.loss.is_logarithmic:
@@ -142,7 +143,8 @@ def _checked(found: Floats, region: Region, goal: Goal) -> Floats:
 def _groups(
     conditions: Sequence[Condition], n_targets: int
 ) -> Iterator[tuple[list[int], list[Condition]]]:
-    """Targets with their conditions. All those that are merely bounded or whole are one group."""
+    """Yields each group of targets that conditions link, with those conditions. The targets that
+    are only bounded or whole form one group."""
     parts: list[Condition] = []
     for one in conditions:
         parts += [Whole((v,)) for v in one.variables] if isinstance(one, Whole) else [one]

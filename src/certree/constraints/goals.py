@@ -1,4 +1,4 @@
-"""What leaves want of their predictions: a loss for each, to be made least within the rules."""
+"""The goal of a projection: a leaf's loss as a function of its prediction."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ def losses(criterion: Criterion, actual: Floats, predicted: Floats) -> Floats:
 
 
 def coarse(values: Floats, bits: int = 36) -> Floats:
-    """With only so many bits, so that costs which tie but for rounding do so at any scale."""
+    """Rounds to `bits` significant bits, so that costs which differ only by rounding tie."""
     fractions, exponents = np.frexp(values)
     return np.asarray(np.ldexp(np.rint(fractions * 2.0**bits), exponents - bits))
 
@@ -50,7 +50,7 @@ class Means:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """One leaf under absolute error, which no summary of its rows would serve."""
+    """One leaf under absolute error. Its cost is piecewise linear, with a kink at every row."""
 
     values: Floats  # each column sorted
     shares: Floats  # of the weight, for each value
@@ -63,9 +63,9 @@ class Rows:
 
     @cached_property
     def slopes(self) -> Floats:
-        """Of each target's cost: below its lowest value, and then above each value."""
+        """The slope of each target's cost below its lowest value, and then above each value."""
         below = np.concatenate([np.zeros_like(self.shares[:1]), self.shares.cumsum(axis=0)])
-        # Rounded, so that a stretch that is level stays so whatever the order of the sum.
+        # slope = share below - share above. Rounding keeps a flat piece exactly flat.
         return np.asarray(np.round(2 * below - 1, 12))
 
     @cached_property
@@ -78,12 +78,12 @@ class Rows:
 
     @cached_property
     def intercepts(self) -> Floats:
-        """Of the straight line of each slope, at the centre."""
+        """The height at the centre of the line that extends each linear piece."""
         moments = (self.shares * (self.values - self.centres)).cumsum(axis=0)
         return np.asarray(-2 * np.concatenate([np.zeros_like(moments[:1]), moments]))
 
     def lines_at(self, points: Floats) -> NDArray[np.intp]:
-        """By point and target: which of the lines the cost follows there."""
+        """Returns, by point and target, the index of the linear piece that holds the point."""
         return np.column_stack(list(map(np.searchsorted, self.values.T, points.T)))
 
     def costs(self, points: Floats) -> Floats:
@@ -93,9 +93,9 @@ class Rows:
         costs = (both - self.centres) * self.slopes[lines] + self.intercepts[lines]
         return np.asarray(np.maximum(costs[:-1] - costs[-1], 0).reshape(points.shape))
 
-    def stretches(self, start: Floats, end: Floats) -> tuple[Floats, Floats]:
-        """The lengths of the straight parts of each target's cost on the way from `start` to
-        `end`, and what each costs per length."""
+    def pieces(self, start: Floats, end: Floats) -> tuple[Floats, Floats]:
+        """Returns the length of each linear piece of each target's cost between `start` and `end`,
+        and its slope in the direction of travel."""
         lower, upper = np.minimum(start, end), np.maximum(start, end)
         edges = np.concatenate([[lower], self.values.clip(lower, upper), [upper]])
         return np.diff(edges, axis=0), self.slopes * np.sign(end - start)
@@ -114,10 +114,6 @@ class Found(NamedTuple):
     """What a projection gives for each leaf."""
 
     points: Floats  # the best allowed point that it found, or NaN
-    # The least cost that it has not ruled out. Infinite where it has proven that no point is
-    # better or, beside NaN, that there is none of finite loss.
+    # A lower bound on the cost of any better point. It is infinite if the point is proven best or,
+    # where the point is NaN, if no point of finite loss exists.
     open_bounds: Floats
-
-    @classmethod
-    def proven(cls, points: Floats) -> "Found":
-        return cls(points, np.full(len(points), np.inf))

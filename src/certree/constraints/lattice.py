@@ -18,7 +18,7 @@ _LARGEST_MULTIPLE = 10**9
 
 
 def halves_between_sums(region: Region, point: Floats) -> list[Region]:
-    """The region on either side of a sum that should be whole and is not, if there is one."""
+    """Finds a sum that must be whole but is not at the point, and splits the region on it."""
     for multiples in _sums(region):
         total = float(multiples @ point)
         # A limit from an earlier division is missed only by rounding.
@@ -31,7 +31,7 @@ def halves_between_sums(region: Region, point: Floats) -> list[Region]:
 
 
 def rounded_with_its_sum(region: Region, point: Floats) -> Floats | None:
-    """Whole values near the point's that keep one row's sum, where plain rounding changes it."""
+    """Rounds the point so that a row's sum is kept. None if plain rounding already keeps it."""
     values = np.rint(point)
     for multiples in _sums(region):
         lacking = round(float(multiples @ (point - values)))
@@ -43,7 +43,7 @@ def rounded_with_its_sum(region: Region, point: Floats) -> Floats | None:
         places.sort(key=lambda place: room[place] * abs(multiples[place]))
         sizes = [int(multiples[place]) for place in places]
         for turn, (place, size) in enumerate(zip(places[:-1], sizes, strict=False)):
-            # What is then lacking must be a multiple of the later ones' common divisor.
+            # After this step, the shortfall must be a multiple of the later coefficients' gcd.
             shared = math.gcd(*sizes[turn:])
             period = math.gcd(*sizes[turn + 1 :]) // shared
             step = lacking // shared * pow(size // shared, -1, period) % period

@@ -14,7 +14,7 @@ _INTEGER, _SEMI = 1, 2  # flags in `integrality`
 def rules_of_matrices(
     constraints: Any, bounds: Any, integrality: Any, most_variables: int
 ) -> tuple[list[str], int | None]:
-    """And the number of variables, unless every argument leaves it open."""
+    """Returns the rules, and the number of variables or None if no argument determines it."""
     try:
         blocks = _linear_constraints(constraints)
         if not isinstance(bounds, Bounds):
@@ -78,7 +78,8 @@ def _between(low: float, expression: str, high: float) -> Iterator[str]:
     if low == high:
         yield f"{expression} == {_number(low)}"
     elif math.isfinite(high):
-        yield f"{_number(low)} <= " * math.isfinite(low) + f"{expression} <= {_number(high)}"
+        start = f"{_number(low)} <= " if math.isfinite(low) else ""
+        yield f"{start}{expression} <= {_number(high)}"
     elif math.isfinite(low):
         yield f"{expression} >= {_number(low)}"
 

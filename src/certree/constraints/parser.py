@@ -17,9 +17,9 @@ MAX_NESTING = 20
 _LARGEST = Decimal("1e100")
 _CONSTANT = -1
 
-# Coefficients by variable. In decimals, so that 0.1*n <= 0.3 allows n = 3.
+# A linear form: coefficients by variable. They are decimals, so that 0.1*n <= 0.3 allows n = 3.
 _Form: TypeAlias = dict[int, Decimal]
-# A comparison that can never hold is a fault only if no other case of an 'or' can.
+# A comparison that can never hold is kept as an error, raised unless another case of an 'or' can.
 _Part: TypeAlias = Condition | ValueError
 
 _SHORT = reprlib.Repr()
@@ -48,7 +48,7 @@ def parse_rules(rules: Iterable[str], targets: Targets) -> list[tuple[Condition,
 
 
 class _Parser:
-    """An expression has a form for each target that `all` or a slice in it stands for."""
+    """An expression becomes a list of forms: one for each target that `all` or a slice covers."""
 
     def __init__(self, targets: Targets) -> None:
         self._targets = targets
@@ -64,13 +64,9 @@ class _Parser:
     @staticmethod
     def _possible(parts: Iterable[_Part]) -> tuple[Condition, ...] | ValueError:
         """The conditions, or the complaint about the first that can never hold."""
-        conditions, complaints = [], []
-        for part in parts:
-            if isinstance(part, ValueError):
-                complaints.append(part)
-            else:
-                conditions.append(part)
-        return complaints[0] if complaints else tuple(conditions)
+        parts = list(parts)
+        conditions = tuple(part for part in parts if not isinstance(part, ValueError))
+        return next((part for part in parts if isinstance(part, ValueError)), conditions)
 
     def _fault(self, node: ast.expr, complaint: str) -> ValueError:
         if node is self._source.root:
@@ -213,7 +209,7 @@ class _Parser:
         rights: list[_Form],
         operation: Callable[[_Form, _Form], _Form],
     ) -> list[_Form]:
-        """Uses up the forms on the left."""
+        """Applies the operation pairwise, repeating a single form. It may modify `lefts`."""
         size = max(len(lefts), len(rights))
         if not {len(lefts), len(rights)} <= {1, size}:
             raise self._fault(node, "pairs lists of targets that differ in length")
@@ -238,7 +234,7 @@ class _Parser:
 
 
 def _linear(terms: list[tuple[int, Decimal]], limit: Decimal, is_order: bool) -> Linear:
-    """From `terms <= limit`, or `terms == limit`."""
+    """Builds the condition `terms <= limit` if `is_order`, and else `terms == limit`."""
     variables, values = zip(*terms, strict=True)
     factor = min(map(abs, values)).copy_sign(values[0])
     if max(*map(abs, values), abs(limit)) > _LARGEST * min(1, abs(factor)):

@@ -26,7 +26,7 @@ _TOLERANCE = 1e-12
 
 
 class Polytope:
-    """Under squared error. The equalities alone have a closed form, which often meets the rest."""
+    """Euclidean projection. That onto the equalities has a closed form, and is often feasible."""
 
     def __init__(self, region: Region) -> None:
         self._region = region
@@ -46,7 +46,7 @@ class Polytope:
 
 
 def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floats:
-    """Heeds bounds and rows only. NaN if it is proven empty.
+    """Projects onto the region's bounds and rows alone. Returns NaN if they are proven empty.
 
     With `units`, each coordinate is measured in its own. That serves as one step of a longer
     method, which judges the result; without them, each point is proven to be the nearest.
@@ -87,7 +87,7 @@ def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floa
 
 @lru_cache(1)  # the steps of one method all ask about the same region
 def _without_fixed_variables(region: Region) -> Region:
-    """Takes them out of the rows. A row with one variable left becomes its exact bound."""
+    """Substitutes fixed variables into the rows. A row with one variable left becomes a bound."""
     while len(region.matrix) and (is_fixed := region.lower == region.upper).any():
         if not region.matrix[:, is_fixed].any():
             break
@@ -118,7 +118,7 @@ def _solve(
     by_daqp: bool = True,
     is_fine: bool = False,
 ) -> tuple[Floats, NDArray[np.bool_]]:
-    """NaN where it fails, and whether daqp's multipliers prove that no step is shorter.
+    """Returns the nearest points, or NaN, and whether daqp's multipliers prove them nearest.
 
     Its tolerances are absolute, so it gets the step from the point, scaled to about 1. It has
     one tolerance for all rows: the rounding of the coarsest or, with `is_fine`, of the finest that
@@ -171,13 +171,13 @@ def _solve(
 
 
 def _by_least_squares(rows: Floats, lows: Floats, highs: Floats, tolerance: float) -> Floats:
-    """A second opinion: Lawson and Hanson's shortest step within limits, or NaN if there is none.
+    """The fallback: Lawson and Hanson's least-distance method. Returns the step, or NaN.
 
     daqp squares the angles between rows, so it takes nearly parallel ones for contradictory.
     """
     sides, limits = np.concatenate([rows, -rows]), np.concatenate([lows, -highs])
     sides, limits = sides[limits > -np.inf], limits[limits > -np.inf]
-    # It sees steps of a length near 1 best, and those between nearly parallel rows are long.
+    # The method is most accurate for steps near length 1, so long ones are shrunk to that.
     for shrink in (1e-3, 1e-9):
         system = np.vstack([sides.T, shrink * (limits - tolerance / 100)])
         is_active = multipliers_for(system, np.eye(len(system))[-1]) > 0

@@ -19,12 +19,12 @@ from certree.constraints.polytope import Polytope
 from certree.constraints.region import Region
 from certree.losses.base import ValueLoss
 
-# Each leaf's best point, with any helper variables.
+# A projection finds each leaf's best point: its targets, followed by any helper variables.
 Projection: TypeAlias = Callable[[Goal], Found]
 
 _MOST_PIECES = 16
 _MOST_REMEMBERED = 20_000
-# Means that agree in this many bits come from one set of rows, summed in two orders.
+# Means that agree in this many bits count as the same rows, summed in a different order.
 SOUND_BITS = 47
 
 
@@ -37,7 +37,7 @@ def projection_onto(
     if region.is_plainly_empty:
         return _proven(partial(_nowhere, len(region.lower)))
     if has_helpers:
-        return _Branching(partial(best_of_any, region, effort))
+        return Branching(partial(best_of_any, region, effort))
     if region.choices:
         if pieces := _pieces(region):
             return best_of(pieces)
@@ -48,36 +48,28 @@ def projection_onto(
     elif loss.is_squared_distance and region.is_convex:
         onto_polytope = _proven(Polytope(region))
         is_large = sum(region.matrix.shape) > MOST_QUICK_SIZE and (region.low < region.high).any()
-        return _OneByOne(onto_polytope) if is_large else onto_polytope
+        return OneByOne(onto_polytope) if is_large else onto_polytope
     elif loss.is_squared_distance and (pieces := _supports(region)):
         return best_of(pieces)
     elif has_small_table(region):
-        return _OneByOne(_proven(partial(by_table, region)))
-    return _Branching(partial(best_of_any, region, effort))
+        return OneByOne(_proven(partial(by_table, region)))
+    return Branching(partial(best_of_any, region, effort))
 
 
-def is_quick(projection: Projection) -> bool:
-    """Whether it takes many leaves at once, or microseconds for each."""
-    return not _uses(_OneByOne, projection)
-
-
-def needs_branching(projection: Projection) -> bool:
-    return _uses(_Branching, projection)
-
-
-def _uses(kind: type, projection: Projection) -> bool:
+def uses(kind: type, projection: Projection) -> bool:
+    """Whether the projection, or that of any of its pieces, is of this class."""
     if isinstance(projection, _BestOf):
-        return any(_uses(kind, one) for one in projection.projections)
+        return any(uses(kind, one) for one in projection.projections)
     return isinstance(projection, kind)
 
 
 def _proven(project: Callable[[Goal], Floats]) -> Projection:
-    """From a method that always ends on the best point. Unlike a closure, it can be pickled."""
+    """Wraps a method that always finds the optimum. Unlike a closure, the result can be pickled."""
     return partial(_with_proof, project)
 
 
 def _with_proof(project: Callable[[Goal], Floats], goal: Goal) -> Found:
-    return Found.proven(project(goal))
+    return Found(points := project(goal), open_bounds=np.full(len(points), np.inf))
 
 
 def _nowhere(n_variables: int, goal: Goal) -> Floats:
@@ -85,7 +77,7 @@ def _nowhere(n_variables: int, goal: Goal) -> Floats:
 
 
 def _pieces(region: Region) -> list[Region]:
-    """The region as a union of regions without choices; none if that takes too many."""
+    """Splits the region into regions without choices. Returns [] if there would be too many."""
     pieces, pending = [], [region]
     while pending:
         if (piece := pending.pop()).choices:
@@ -98,7 +90,7 @@ def _pieces(region: Region) -> list[Region]:
 
 
 def _supports(region: Region) -> list[Region]:
-    """A polytope for each choice of the targets that the caps let be non-zero; none if many."""
+    """Returns a polytope for each set of non-zeros that the caps allow, or [] if there are many."""
     counts = [math.comb(len(cap.variables), cap.most) for cap in region.caps]
     if region.whole.any() or math.prod(counts) > _MOST_PIECES:
         return []
@@ -118,8 +110,8 @@ class _BestOf:
         return Found(points[best, np.arange(len(best))], open_bounds.min(axis=0))
 
 
-class _OneByOne:
-    """For the slow projections, which are worth remembering."""
+class OneByOne:
+    """Runs a slow projection on one leaf at a time, and caches its results by the leaf's mean."""
 
     def __init__(self, solve: Projection) -> None:
         self._solve = solve
@@ -142,7 +134,8 @@ class _OneByOne:
         return Found(*map(np.concatenate, zip(*each, strict=True)))
 
     def _recalled(self, key: bytes, centre: Floats) -> Found | None:
-        """Far from zero, means with one key may differ by much of their distance from the rules."""
+        """Returns a cached result, unless the two means differ by a noticeable fraction of their
+        distance from the rules. Far from zero, means with the same key can."""
         if key not in self._known:
             return None
         earlier, found = self._known[key]
@@ -150,5 +143,5 @@ class _OneByOne:
         return None if abs(centre - earlier).max() > SHORTFALL * distance else found
 
 
-class _Branching(_OneByOne):
-    """The one kind of projection that can end without a proof."""
+class Branching(OneByOne):
+    """A projection by branch and bound, which is the only kind that can end without a proof."""

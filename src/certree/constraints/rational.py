@@ -17,13 +17,13 @@ _fractions = np.vectorize(Fraction, [object])
 
 
 def simple_ratio(number: float) -> Fraction:
-    """The ratio of small whole numbers that this one is but for rounding, or else itself."""
+    """Returns a simple fraction within rounding of the number, or else its exact value."""
     simple = Fraction(number).limit_denominator(10**6)
     return simple if abs(simple - number) <= 2 * math.ulp(number) else Fraction(number)
 
 
 def exactly_nearest(region: Region, point: Floats, units: Floats | float) -> Floats:
-    """Heeds bounds and rows only, and measures each coordinate in its unit. NaN if it is empty.
+    """Projects onto the bounds and rows alone, in the given units. NaN if no point meets them.
 
     The rules were rounded when they were read, so that a + b == 0.3 may exclude 0.1 and 0.2. Each
     row is therefore widened by its rounding.
@@ -92,7 +92,7 @@ def _times(matrix: _Fractions, vector: _Fractions) -> _Fractions:
 
 
 def _outer(left: _Fractions, right: _Fractions) -> _Fractions:
-    """`np.outer`, likewise."""
+    """`np.outer`, without the products of zeros."""
     products = np.zeros((len(left), len(right)), dtype=object)
     for place in left.nonzero()[0]:
         check_deadline()

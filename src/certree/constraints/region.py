@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from certree.constraints.conditions import AnyOf, Cap, Condition, Floats, Linear, Whole
 
-# How far rounding may move a sum, as a share of the sizes of its terms.
+# The largest rounding error of a sum, as a fraction of the sum of its terms' magnitudes.
 ROUNDING = 1e-14
 
 
@@ -71,7 +71,7 @@ class Region:
         return self.within(lower, upper)
 
     def with_row(self, row: Floats, low: float, high: float) -> Self:
-        """A row that it already has is narrowed instead."""
+        """Adds `low <= row @ point <= high`. If the row is there already, its range is narrowed."""
         if (is_same := (self.matrix == row).all(axis=1)).any():
             lows = np.where(is_same, np.maximum(self.low, low), self.low)
             highs = np.where(is_same, np.minimum(self.high, high), self.high)
@@ -115,7 +115,7 @@ class Region:
         return np.asarray(((self.low - slack <= totals) & (totals <= self.high + slack)).all(-1))
 
     def contains(self, points: Floats, slack: Floats | float = 0.0) -> NDArray[np.bool_]:
-        """Exactly, except that rows may be off by rounding and by `slack`."""
+        """Tests the points exactly, except that matrix rows may be off by rounding and `slack`."""
         is_in = ((self.lower <= points) & (points <= self.upper)).all(axis=-1)
         if len(self.matrix):
             is_in &= self.meets_rows(points, slack)

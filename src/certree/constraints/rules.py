@@ -118,7 +118,7 @@ class Constraints:
 
 
 def bind(constraints: Constraints, count: int, names: Sequence[str] | None) -> BoundRules:
-    """To the targets of some data."""
+    """Matches the rules to `count` targets with these names, and raises if they do not fit."""
     expected, width = constraints.targets, constraints.n_variables or count
     if expected and (len(expected) != count or list(names or expected) != list(expected)):
         given = reprlib.repr(names) if names else f"{count} columns"
@@ -131,7 +131,7 @@ def bind(constraints: Constraints, count: int, names: Sequence[str] | None) -> B
 
 
 def names_of(targets: Any) -> list[str] | None:
-    """Of a frame's columns or of a series, if they are text."""
+    """Returns the names of a frame's columns, or of a series, if all of them are text."""
     if isinstance(targets, np.ndarray):
         return None
     names: Sequence[object] = [None]

@@ -1,6 +1,6 @@
 """Regions and losses as mixed-integer programs, for SCIP.
 
-Its answers are suggestions: no bound of its own is used, nor its word that there is no solution.
+Its answers are only suggestions: neither its bounds nor its claims of infeasibility are used.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -18,14 +18,14 @@ from certree.constraints.region import ROUNDING, Region
 from certree.losses.base import ValueLoss
 
 MOST_SECONDS = 600
-# Unlike the seconds, this ends a leaf's program at the same point on any machine.
+# Unlike the time limit, this ends a leaf's program at the same point on any machine.
 _MOST_NODES = 100_000
 # A whole variable whose steps are a smaller share of the distance than this is taken to be
 # continuous, since SCIP would drop its coefficients as rounding.
 _LEAST_STEP = 1e-5
 # The least Poisson prediction, as a share of its mean, that SCIP can tell from zero.
 _LEAST_SHARE = 1e-4
-# Stands for the logarithm of zero.
+# Its negative stands for log(0).
 _FORBIDDING = 1e5
 
 
@@ -33,13 +33,13 @@ Choice = TypeVar("Choice")
 
 
 def suggestion(build: Callable[[Any], Callable[[], Choice]]) -> Choice | None:
-    """`build` fills an empty model, and gives a way to read its solution. None without one."""
+    """Solves the model that `build` fills. Returns what the reader from `build` gives, or None."""
     model = Model()
     model.hideOutput()
     model.setParam("limits/gap", 1e-9)
     # SCIP would take over the process's handler, and print to standard output from it.
     model.setParam("misc/catchctrlc", False)
-    # Its LP solver would print that it cannot be so exact.
+    # Otherwise its LP solver prints warnings that it cannot reach the tighter tolerance.
     model.setParam("constraints/nonlinear/tightenlpfeastol", False)
     # Its local solver is slow to start and adds nothing, as every loss here is convex.
     model.setParam("nlp/disable", True)
@@ -60,7 +60,7 @@ def suggestion(build: Callable[[Any], Callable[[], Choice]]) -> Choice | None:
 def promising_part(
     region: Region, goal: Goal, relaxed: Floats, least: float, likely: float, is_any_enough: bool
 ) -> Region | None:
-    """The region with its discrete choices made as best suits one leaf.
+    """Returns the region with its discrete choices fixed as SCIP finds best for one leaf.
 
     `relaxed` is the best point under the bounds and rows alone, and `least` is its cost. The best
     allowed point is thought to cost about `likely`.
@@ -72,7 +72,7 @@ def promising_part(
     else:
         origin[: len(centre)], distance = centre, likely
     if distance <= 10 * ROUNDING * (size := abs(centre).max()):
-        steps = 1 / _natural_units(region, np.ones(len(centre)))
+        steps = 1 / with_helper_units(region, np.ones(len(centre)), slackness=1)
         distance = steps[region.whole].min() if region.whole.any() else size
     if goal.loss.is_logarithmic:
         region = above_zero(region, centre, _LEAST_SHARE)
@@ -88,10 +88,6 @@ def promising_part(
     return suggestion(build)
 
 
-def _natural_units(region: Region, of_targets: Floats) -> Floats:
-    return with_helper_units(region, of_targets, slackness=1)
-
-
 @dataclass
 class _Switches:
     """The binary variables of a region: per cap, "is zero"; per choice, "is taken"."""
@@ -101,9 +97,9 @@ class _Switches:
 
 
 class Prediction:
-    """Variables for a point of the region. SCIP's tolerances are absolute, so they hold its
-    offset from `centre`, or from an `origin` that has helpers too, in units of `distance`. Whole
-    numbers keep their own unit."""
+    """SCIP's variables for a point of the region, and the `ProgramTerms` of its loss. SCIP's
+    tolerances are absolute, so the variables are offsets from `centre` (or from an `origin` that
+    has helpers too) in units of `distance`. Whole numbers keep the unit 1."""
 
     def __init__(
         self,
@@ -120,7 +116,7 @@ class Prediction:
         if loss.is_logarithmic:
             self.unit = centre.mean() or 1.0
             units = np.where(centre > 0, centre, self.unit)
-        units = _natural_units(region, units)
+        units = with_helper_units(region, units, slackness=1)
         self._has_steps = np.minimum(units, region.upper - region.lower) * _LEAST_STEP < 1
         self._whole = whole = region.whole & self._has_steps
         self._units = np.where(whole, 1, units)
@@ -135,7 +131,7 @@ class Prediction:
         self._terms: dict[tuple[int, float], Any] = {}
 
     def loss(self, values: Floats, weights: Floats) -> Any:
-        """Linear in the variables, with a weight for each value; in units of `loss_unit`."""
+        """Returns the weighted loss of the values as a linear expression, in `loss_unit`s."""
         return self._loss.in_program(self, values, weights)
 
     @property
@@ -160,7 +156,7 @@ class Prediction:
         return part
 
     def _require(self, region: Region, switch: Any) -> _Switches:
-        """Always, or while `switch` is on. Indicator constraints need no big M."""
+        """Adds the region's constraints, as indicator constraints on `switch` unless it is None."""
         model, identity, switches = self._model, np.eye(len(region.lower)), _Switches()
         self._require_rows(region.matrix, region.low, region.high, switch)
         if switch is not None:
@@ -228,7 +224,7 @@ class Prediction:
         return self._terms[key]
 
     def log(self, target: int) -> Any:
-        """Of the prediction over the centre."""
+        """At most log(prediction / centre). A prediction of zero is allowed, at a huge cost."""
         if (key := (target, 0.0)) not in self._terms:
             model = self._model
             share, logarithm = model.addVar(lb=_LEAST_SHARE), model.addVar(lb=np.log(_LEAST_SHARE))

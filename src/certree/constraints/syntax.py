@@ -58,7 +58,7 @@ def as_typed(name: str) -> str:
 
 
 def _refuse_several_lines(rule: str) -> None:
-    """Joined up, "a <= 1" and "-b <= 0" would read as one rule that means something else."""
+    """Two rules on two lines, such as "a <= 1" and "-b <= 0", must not be read as one."""
     depth = 0
     for line in re.sub(_QUOTED_NAME, "_", rule).splitlines()[:-1]:
         if not (depth := depth + line.count("(") - line.count(")")) or "#" in line:

@@ -9,7 +9,7 @@ from certree.constraints.syntax import as_typed
 
 
 class Targets:
-    """Errors read on from the rule."""
+    """Looks targets up. Each error message continues a sentence that starts with the rule."""
 
     def __init__(self, count: int, names: Sequence[str] | None, n_helpers: int = 0) -> None:
         self._count, self._names = count, names
@@ -48,7 +48,7 @@ class Targets:
 
 
 class UnknownTargets(Targets):
-    """Stands in before there is data, so that a rule's form can be checked."""
+    """Accepts any name, so that a rule's form can be checked before there is data."""
 
     def __init__(self) -> None:
         super().__init__(0, None)

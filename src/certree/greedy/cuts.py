@@ -1,7 +1,7 @@
-"""The best cut of each node. The core scans and bounds; the sides it asks about are solved here.
+"""Finds each node's best cut. The core scans the cuts, and asks here for the projections it needs.
 
-A cut is a line of five numbers: its node's range in the sorted columns, its column, and the range
-of its left side there.
+A cut is a row of five numbers: its node's range in the sorted columns, its column, and the range of
+its left side in that column.
 """
 
 from functools import partial
@@ -16,7 +16,7 @@ from certree.greedy.plan import Plan
 
 BEGIN, END, COLUMN, LEFT_BEGIN, LEFT_END = range(5)
 NO_COLUMN = -1
-# Cuts tie when their losses differ by less than this share of their node's.
+# Two cuts tie if their losses differ by less than this fraction of their node's loss.
 _TIE_WIDTH = 1e-10
 # SCIP's choice stands unless the best cut is better by more than this share.
 _MIP_TIE_WIDTH = 1e-9
@@ -64,7 +64,7 @@ class Cutter:
     def best_cuts(
         self, begins: NDArray[np.int64], ends: NDArray[np.int64], nodes: Nodes
     ) -> tuple[Cuts, Floats]:
-        """And what each saves. A node without a legal cut gets `NO_COLUMN`."""
+        """Returns each node's best cut and the loss it saves; `NO_COLUMN` if none is legal."""
         n_features, n_tried = self._plan.columns.count, self._plan.n_features_tried
         turns = np.zeros((len(begins), n_features), dtype=np.intp)
         if n_tried < n_features:
@@ -91,7 +91,7 @@ class Cutter:
         margins = _TIE_WIDTH * whole + self._plan.loss.cut_rounding(nodes.weight, nodes.centre)
         search.start(begins, ends, nodes.centre, margins, allowed.astype(np.uint8))
         search.tell(nodes.excess, nodes.slopes)
-        # These must be read before the search rules any out.
+        # SCIP is offered every cut, so they are listed before the search prunes any.
         is_mip = self._plan.split_search == "mip"
         candidates = list(map(search.candidates, range(len(begins)))) if is_mip else []
         while len((question := search.ask())[0]):
@@ -110,7 +110,7 @@ class Cutter:
         return cuts, whole - after
 
     def _side(self, cuts: Cuts, side: int) -> NDArray[np.uint32]:
-        """Sides are numbered left, right, left, and so on."""
+        """Returns the rows of one side. Cut i has the left side 2i and the right side 2i + 1."""
         begin, end, column, left_begin, left_end = cuts[side // 2]
         rows: NDArray[np.uint32] = self._order[column]
         if side % 2 == 0:
@@ -118,7 +118,7 @@ class Cutter:
         return np.concatenate([rows[begin:left_begin], rows[left_end:end]])
 
     def _by_mip(self, cuts: Cuts, floors: Floats, node: Nodes) -> tuple[Cuts, float] | None:
-        """SCIP's choice among a node's cuts, if it makes one, and that cut's true loss."""
+        """Returns the cut that SCIP picks and its recomputed loss, or None if it picks none."""
         from certree.constraints.scip import suggestion
         from certree.greedy.mip import split_program
 

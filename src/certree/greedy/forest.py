@@ -1,4 +1,4 @@
-"""Grows trees on resampled rows, side by side."""
+"""Grows trees on resampled rows, in parallel."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,8 +14,8 @@ from certree.model.tree import ValueTree
 def grow_trees(
     plan: Plan, seeds: Sequence[int], n_draws: int | None, n_jobs: int
 ) -> Iterator[tuple[ValueTree, int]]:
-    """Each with the number of cuts it solved. A tree depends on its seed alone."""
-    # In processes: projections hold the GIL, which made two threads slower than one.
+    """Yields each tree and the number of cuts solved for it. A tree depends on its seed alone."""
+    # Projections hold the GIL, which made two threads slower than one, so workers are processes.
     jobs = [delayed(_grow)(plan, seed, n_draws) for seed in seeds]
     backend, _ = get_active_backend()
     if backend.supports_return_generator:

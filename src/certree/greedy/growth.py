@@ -13,14 +13,14 @@ from certree.greedy.plan import Plan
 from certree.model.tree import LEAF, ValueTree
 from certree.table.from_cuts import CutTree, tree_from_cuts
 
-# Nodes times columns in one search, which bounds its memory.
+# The most nodes times columns in one cut search, which bounds its memory.
 _BATCH_CELLS = 2**18
-# Predictions this close, and with losses as close, are one prediction that was found twice.
+# Two leaves whose predictions and losses agree to this relative precision count as equal.
 _SAME = 1e-11
 
 
 class Growth:
-    """Whenever `run` is stopped after its first step, `tree` gives the tree so far."""
+    """Grows a tree. If `run` is interrupted once the root exists, `tree` gives the tree so far."""
 
     def __init__(self, plan: Plan, weights: Floats, random: np.random.Generator) -> None:
         """Rows of weight zero are left out."""
@@ -36,7 +36,7 @@ class Growth:
         self.n_nodes = 0
         self._cuts = np.empty((capacity, 5), dtype=np.int64)
         self._depth = np.empty(capacity, dtype=np.int64)
-        # The left child, which the right one follows, and the rows on either side of the cut.
+        # By node: its left child (the right one is next), and the rows on each side of its cut.
         self._links = np.empty((capacity, 3), dtype=np.int32)
         self._weight, self._loss, self._saving = np.empty((3, capacity))
         self._value = np.empty((capacity, plan.targets.shape[1]))
@@ -47,7 +47,7 @@ class Growth:
 
     @property
     def predictions(self) -> Floats:
-        """Of the nodes so far."""
+        """The prediction of each node that has been added so far."""
         return self._value[: self.n_nodes]
 
     def run(self, report: Callable[[int], None] = lambda n_leaves: None) -> None:
@@ -67,7 +67,7 @@ class Growth:
             report(self.n_nodes // 2 + 1)
 
     def _split(self, parents: NDArray[np.intp]) -> NDArray[np.intp]:
-        """Gives the children that can be split in their turn."""
+        """Splits the parents at their best cuts, and returns the children that can be split."""
         cuts, order = self._cuts[parents], self._order
         below = order[cuts[:, COLUMN], cuts[:, LEFT_END] - 1]
         # A cut by level has no threshold, and may have no row above it.
@@ -93,7 +93,7 @@ class Growth:
         return new, nodes
 
     def _find_cuts(self, numbers: NDArray[np.intp], nodes: Nodes) -> NDArray[np.intp]:
-        """Gives the nodes that have one."""
+        """Stores the best cut of each node, and returns the nodes that have a legal one."""
         plan, begins, ends = self._plan, self._cuts[numbers, BEGIN], self._cuts[numbers, END]
         is_large = ends - begins >= max(plan.min_split, 2 * plan.min_leaf)
         chosen = np.flatnonzero(is_large & (self._depth[numbers] < plan.max_depth) & ~nodes.is_pure)
@@ -106,8 +106,8 @@ class Growth:
         return numbers[chosen].compress(self._cuts[numbers[chosen], COLUMN] != NO_COLUMN)
 
     def cut_of(self, node: int) -> tuple[tuple[int, int], int] | None:
-        """Its column of ranks with the highest rank on the left, and its left child. The right
-        child is the next node."""
+        """Returns ((rank column, highest rank on the left), left child), or None for a leaf. The
+        right child is the node after the left one."""
         left, below, _ = self._links[node].tolist()
         column = int(self._cuts[node, COLUMN])
         return (
@@ -121,12 +121,12 @@ class Growth:
         is_split, sizes, weight = left != LEAF, cuts[:, END] - cuts[:, BEGIN], self._weight[:count]
         column, right = (np.where(is_split, part, LEAF) for part in (cuts[:, COLUMN], left + 1))
         cut_tree = CutTree(column, left, right, below, above, cuts[:, BEGIN], sizes)
-        rules = tree_from_cuts(
+        splits = tree_from_cuts(
             cut_tree, self._order[0], weight, plan.ranked, plan.values, plan.columns
         )
         per_target = plan.loss.loss_per_impurity / plan.targets.shape[1]
         return ValueTree(
-            **vars(rules),
+            **vars(splits),
             node_rows=sizes.astype(np.int64),
             node_weight=weight * self._weight_unit,
             node_value=self._value[:count].copy(),
@@ -134,7 +134,7 @@ class Growth:
         ).in_reading_order()
 
     def _drop_needless_splits(self) -> None:
-        """A split that saves nothing is made, as later ones may. It goes if none below it did."""
+        """A split that saves nothing is made in case later ones do. This undoes it if none did."""
         lefts, value, loss = self._links[: self.n_nodes, 0], self._value, self._loss
         while True:
             splits = np.flatnonzero(lefts != LEAF)

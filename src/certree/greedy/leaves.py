@@ -13,7 +13,7 @@ from certree.greedy.plan import Plan
 
 
 class Nodes(NamedTuple):
-    """Losses are weighted sums over rows and targets."""
+    """A batch of nodes, with one entry for each. Losses are weighted sums of impurities."""
 
     weight: Floats
     is_pure: NDArray[np.bool_]
@@ -37,7 +37,7 @@ class Leaves:
     def solve(
         self, centres: Floats, rows_of: Callable[[int], NDArray[np.uint32]]
     ) -> tuple[Floats, Floats, Floats]:
-        """The best allowed predictions, with their excess and its slopes."""
+        """Returns the `optimum`, `excess` and `slopes` of `Nodes` for leaves with these centres."""
         check_deadline()
         if not self._plan.loss.is_bregman:
             points, excess = centres + 0.0, np.zeros(len(centres))
@@ -49,7 +49,7 @@ class Leaves:
         return points, means.costs(points).sum(axis=1), means.loss.gradient(centres, points)
 
     def describe(self, rows: NDArray[np.uint32], sizes: NDArray[np.int64]) -> Nodes:
-        """`rows` holds those of one node after another."""
+        """Evaluates nodes as leaves. `rows` lists their rows node by node; `sizes` counts them."""
         value_loss, starts = self._plan.loss, sizes.cumsum() - sizes
         targets, weights = self._plan.targets[rows], self._weights[rows]
         weight = np.add.reduceat(weights, starts)
@@ -64,7 +64,7 @@ class Leaves:
             return np.maximum(np.add.reduceat(by_row * weights, starts), 0)
 
         sums = np.add.reduceat(targets * weights[:, np.newaxis], starts)
-        # Clipped, so that the mean of equal values is that value.
+        # Clipping undoes rounding, so that the mean of equal values is exactly that value.
         centre = (sums / weight[:, np.newaxis]).clip(lowest, highest)
         if not value_loss.is_bregman:
             for node in np.flatnonzero(~is_pure).tolist():
@@ -80,7 +80,7 @@ class Leaves:
     def _take_medoids(
         self, rows: NDArray[np.uint32], sizes: NDArray[np.int64], centre: Floats, value: Floats
     ) -> None:
-        """Each node's allowed row of least loss, and of those the first, where it has one."""
+        """Sets `value` to the target of each node's first allowed row of least loss, if any."""
         plan, starts = self._plan, sizes.cumsum() - sizes
         targets = plan.targets[rows]
         if plan.loss.is_bregman:
@@ -91,7 +91,7 @@ class Leaves:
         assert plan.medoids is not None
         totals = np.where(plan.medoids[rows], costs.sum(axis=1), np.inf)
         least = np.minimum.reduceat(totals, starts)
-        # The two rows of a leaf of two tie, but for rounding.
+        # Ties get a tolerance, as the two rows of a leaf of two differ only by rounding.
         is_tied = totals <= (least * (1 + 1e-9)).repeat(sizes)
         medoids = np.minimum.reduceat(np.where(is_tied, rows, len(plan.targets)), starts)
         value[least < np.inf] = plan.targets[medoids[least < np.inf]] + 0.0

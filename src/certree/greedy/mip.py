@@ -25,7 +25,7 @@ def split_program(
     node: Nodes,
     model: Any,
 ) -> Callable[[], int]:
-    """Fills an empty SCIP model, and gives a way to read the place of the cut that it chose.
+    """Fills an empty SCIP model, and returns a function that reads the index of the chosen cut.
 
     A cut is a column of `order` and the range there of its left side; its floor is its loss
     without rules.
@@ -49,7 +49,7 @@ def split_program(
     all_right, loss = named(loss_of(right, order[0])), model.addVar()
     are_taken = []
     for column, own in groupby(cuts, key=lambda cut: cut[0]):
-        # What the loss changes by when the rows up to `reached` go left; nested cuts build on it.
+        # `change` is the change in loss if the rows before `reached` go left. Later cuts add to it.
         change, reached = 0, 0
         for _, begin, end in own:
             if begin > 0:
@@ -68,8 +68,8 @@ def split_program(
 
 
 def _within_reach(feasible: FeasibleSet, targets: Floats, allowed: Floats) -> Region:
-    """SCIP needs finite bounds. No side's best prediction has a greater mean loss than the worst
-    row has at one that is known to be allowed."""
+    """Returns the region with the finite bounds that SCIP needs. They are safe, as no side's
+    optimum has a higher mean loss than the worst row has at the point `allowed`."""
     worst = 1.01 * feasible.loss.impurities(targets, allowed).sum(axis=1).max()
     reach = feasible.loss.reach(worst, targets)
     region = feasible.as_one_region()

@@ -14,7 +14,7 @@ _Item = TypeVar("_Item", bound=np.generic)
 
 @dataclass(frozen=True)
 class Box:
-    """A node's range of `b` is held as the ranks that it covers in each feature.
+    """A set of trees. A node's range of `b` is stored as an interval of ranks for each feature.
 
     So a range with no data value inside holds one cut, and an empty range rules a feature out.
     """
@@ -45,12 +45,12 @@ class Box:
 
     @property
     def has_one_shape(self) -> bool:
-        """Whether its trees differ in their labels at most."""
+        """Whether all its trees have the same cuts, and so differ only in their labels."""
         n_cuts = np.maximum(self.last - self.first + 1, 0).sum(axis=1)
         return bool((n_cuts == self.must_split).all())
 
     def middle(self) -> Cuts:
-        """One of its trees."""
+        """Returns the tree with only the required splits, each in the middle of its range."""
         nodes = np.flatnonzero(self.must_split)
         features = self.features[nodes].argmax(axis=1)
         ranks = (self.first[nodes, features] + self.last[nodes, features]) // 2
@@ -81,7 +81,7 @@ class Box:
         return replace(self, last=with_it), replace(self, last=without)
 
     def halves_on_threshold(self, node: int, ranks: NDArray[np.int32]) -> tuple[Self, Self]:
-        """The lower half ends at these ranks, one for each feature."""
+        """Splits the node's thresholds. The lower half ends at `ranks`, one for each feature."""
         last = _with(self.last, node, np.minimum(self.last[node], ranks))
         first = _with(self.first, node, np.maximum(self.first[node], ranks + 1))
         return replace(self, last=last), replace(self, first=first)

@@ -13,7 +13,7 @@ from certree.reduced_space.table import Cut, Cuts, Table
 # SCIP's tolerance on each variable and row. Its bound is trusted to this much for each unit of the
 # objective's coefficients, whose variables all lie from 0 to 1.
 _TOLERANCE = 1e-6
-# With more ranks in a feature, neighbours are too close for that tolerance to tell apart surely.
+# With more ranks in a feature, neighbours are within that tolerance, so no bound is trusted.
 MOST_TRUSTED_RANKS = 10_000
 
 # Takes a tree, if there is a new one, a bound on all trees, and the number of SCIP's nodes so far.
@@ -69,7 +69,7 @@ class Program:
         self.model.addSol(start)
 
     def solve(self, report: Report) -> None:
-        """However it ends, the bound is SCIP's dual bound, never the cost of a solution."""
+        """Runs SCIP. The bound reported is always its dual bound, never the cost of a solution."""
 
         def tell(model: Any, event: Any = None) -> None:
             has_tree = event is None or event.getType() == Event.BESTSOLFOUND
@@ -94,14 +94,14 @@ class Program:
             self.model.addCons(quicksum(c) == 1)
 
     def _require_losses(self) -> None:
-        """With one label a leaf, the sum in (13) is 1 less `c` for the row's own class."""
+        """Constraint (13). With one label per leaf, its sum is 1 - c for the row's own class."""
         for z, loss, label in zip(self._z, self._loss, self._table.labels, strict=True):
             self.model.addCons(quicksum(z) == 1)
             for is_there, is_right in zip(z, self._c[:, label], strict=True):
                 self.model.addCons(is_there - is_right <= loss)
 
     def _require_routes(self) -> None:
-        """(17) and (18)."""
+        """Constraints (17) and (18): a row in a leaf passes the test of each of its ancestors."""
         steps = 1 / self._highest
         least, big = float(steps.min()), 1 + float(steps.max())
         for x, z in zip(self._table.ranks.T * steps, self._z, strict=True):

@@ -14,9 +14,9 @@ from certree.reduced_space.sample import Sample
 from certree.reduced_space.subproblem import Best, Stopped, Subproblem
 from certree.reduced_space.table import Rows, Table
 
-# By group, its best tree in this box or in one around it; None before the first is found.
+# By group, its best tree in this box or an enclosing one; None until the first is found.
 Bests = tuple[Best | None, ...]
-# With fewer pairs of cuts, a group's time goes to the interpreter, for which threads only queue.
+# With fewer pairs of cuts, solving a group mostly holds the GIL, so threads would not help.
 _PAIRS_WORTH_A_THREAD = 2**19
 
 
@@ -48,7 +48,7 @@ def group_solver(table: Table, stop: Stop) -> Callable[[GroupJob], Best | None]:
 
 
 class Groups:
-    """Their costs are `n_rows` times the search's, so that a share of a split is a whole number."""
+    """The groups of rows. Costs are scaled by `n_rows`, so a group's share of a split is whole."""
 
     def __init__(self, table: Table, size: int, random: np.random.Generator) -> None:
         self._table = table
@@ -67,7 +67,7 @@ class Groups:
         stop: Any,
         pool: Executor | Dispatcher | None = None,
     ) -> GroupBound:
-        """A group that is not solved, because of `cutoff` or `stop`, counts as it did before."""
+        """Sums the groups' optima. One that `cutoff` or `stop` skips keeps its inherited cost."""
         table = self._table
         is_open, is_lost = np.zeros((2, table.n_rows), dtype=bool)
         is_open[sample.rows] = is_lost[sample.lost] = True
@@ -100,7 +100,7 @@ class Groups:
         return GroupBound(-(-total // table.n_rows), tuple(bests), new)
 
     def _pairs_of_cuts(self, box: Box, sample: Sample) -> float:
-        """Of a node and the node below it, in a typical group."""
+        """Estimates how many pairs of a parent's cut and a child's cut a typical group has."""
         n_rows = len(sample.rows) / len(self.members)
         n_cuts = np.clip(box.last - box.first + 1, 0, n_rows).sum(axis=1)
         return float(n_cuts[1:] @ n_cuts.repeat(2)[: len(n_cuts) - 1])

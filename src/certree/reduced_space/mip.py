@@ -13,14 +13,14 @@ from contextlib import suppress
 from certree.errors import SolverError
 from certree.problems.incumbent import Incumbent, Stop
 from certree.reduced_space.table import Cut, Table
-from certree.reduced_space.trees import Candidate, FromCart, counted
+from certree.reduced_space.trees import Candidate, CartStartedMethod, counted
 
 MOST_COEFFICIENTS = 5 * 10**6
 _POLL_SECONDS = 0.01
 _COMMAND = sys.executable, "-P", "-m", "certree.reduced_space.mip_process"
 
 
-class MipMethod(FromCart):
+class MipMethod(CartStartedMethod):
     # Within its tolerances, SCIP may send a row the wrong way and prove a cost that no tree has.
     may_give_up = True
 

@@ -15,7 +15,7 @@ def _report(cuts: Cuts | None, bound: int, n_nodes: int) -> None:
 
 
 def _end_with_the_parent() -> None:
-    """Its end of the pipe closes, however it ends."""
+    """Exits when standard input closes, which happens however the parent process ends."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 

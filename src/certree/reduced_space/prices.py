@@ -6,7 +6,7 @@ from fractions import Fraction
 
 
 class Prices:
-    """Costs of `error * errors + split * splits` put all trees in the order of their objectives."""
+    """Whole prices at which `error * errors + split * splits` orders trees by their objective."""
 
     def __init__(self, complexity_cost: float, n_rows: int, most_splits: int) -> None:
         self._complexity_cost = Fraction(complexity_cost)
@@ -37,8 +37,8 @@ class Prices:
 
 
 def _simple_stand_in(price: Fraction, most_splits: int) -> Fraction:
-    """Two trees tie at a price whose denominator is at most `most_splits`. Between neighbouring
-    such prices no order changes, and the neighbours' mediant lies there too."""
+    """Returns a simple fraction that orders all trees as `price` does. Trees tie only at fractions
+    with denominators up to `most_splits`, so the mediant of the nearest two of those will do."""
     denominators = range(1, most_splits + 1)
     below = max(Fraction(math.floor(price * one), one) for one in denominators)
     above = min(Fraction(math.ceil(price * one), one) for one in denominators)

@@ -1,4 +1,4 @@
-"""A training set in the published methods' terms, and the way back to the user's."""
+"""Converts a training set to the published methods' table, and their trees back to a model's."""
 
 from functools import lru_cache
 
@@ -18,7 +18,7 @@ MOST_CELLS = 10**8
 
 
 class FullTreeProblem:
-    """Every row counts once, and every mistake alike."""
+    """A classification problem without row weights or misclassification costs."""
 
     def __init__(self, data: TrainingSet, complexity_cost: float, depth: int) -> None:
         if depth > MAX_DEPTH:
@@ -49,14 +49,14 @@ class FullTreeProblem:
     def is_faithful(self, tree: ClassTree, cost: float) -> bool:
         return True
 
-    def to_tree(self, tidy: Candidate) -> ClassTree:
+    def to_tree(self, found: Candidate) -> ClassTree:
         nodes: list[list[int]] = []
         by_leaf: list[Rows] = []
 
         def add(node: int, rows: Rows) -> int:
             place = len(nodes)
             nodes.append([LEAF] * 5 + [sum(map(len, by_leaf)), len(rows)])
-            if (cut := tidy.cuts.get(node)) is None:
+            if (cut := found.cuts.get(node)) is None:
                 by_leaf.append(rows)
                 return place
             left, right = sides = sides_of(self.table, cut, rows)
@@ -71,7 +71,7 @@ class FullTreeProblem:
 
 
 def _with_a_feature_per_level(ranked: RankedTable) -> RankedTable:
-    """So that one level against the rest is a threshold too, with the level on the left."""
+    """Gives each level a 0/1 feature, so that one level against the rest is a threshold too."""
     blocks = [
         ranks != np.arange(ranks.max() + 1)[:, np.newaxis] if by_level else ranks[np.newaxis]
         for ranks, by_level in zip(ranked.ranks, ranked.by_level, strict=True)

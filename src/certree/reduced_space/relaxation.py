@@ -13,9 +13,9 @@ from certree.reduced_space.sample import Sample
 from certree.reduced_space.table import Flags, Table
 from certree.table.ranks import group_identical_rows
 
-# Up to here, going through the subsets of the leaves is far quicker than a solver.
+# Up to this many leaves, enumerating their subsets is far quicker than a solver.
 _FEW_LEAVES = 8
-# Short, because nothing can interrupt the solver.
+# The time limit is short, because nothing can interrupt the solver.
 _SOLVER_SECONDS = 0.2
 # HiGHS's tolerance on each variable and row. Its bound is trusted to this much for each unit of
 # the objective's coefficients and each variable, all of which lie from 0 to 1.
@@ -29,7 +29,8 @@ def relaxed_errors(table: Table, box: Box, sample: Sample) -> int:
 
 
 def _by_subsets(reach: Flags, labels: NDArray[np.intp], allowed: Flags) -> int:
-    """A labelling shares the leaves out among the classes, which take theirs one after another."""
+    """Returns the most rows that one labelling gets right, by dynamic programming over classes:
+    best[S] = max over subsets T of the leaves S of best[S - T] + hits[class, T]."""
     n_leaves, n_classes = allowed.shape
     bits, subsets = 1 << np.arange(n_leaves), np.arange(1 << n_leaves)
     kinds = labels * len(subsets) + bits @ reach
@@ -46,7 +47,7 @@ def _by_subsets(reach: Flags, labels: NDArray[np.intp], allowed: Flags) -> int:
 
 @cache
 def _subset_tables(n_leaves: int) -> tuple[NDArray[np.intp], ...]:
-    """Which subsets overlap; each subset with each of its parts; where each subset starts there."""
+    """Returns which subsets overlap, all pairs (set, subset), and each set's first pair."""
     subsets = np.arange(1 << n_leaves)
     common = subsets[:, np.newaxis] & subsets
     wholes, parts = np.nonzero(common == subsets)
@@ -54,7 +55,7 @@ def _subset_tables(n_leaves: int) -> tuple[NDArray[np.intp], ...]:
 
 
 def _by_solver(reach: Flags, labels: NDArray[np.intp], allowed: Flags) -> int:
-    """At most this many. If the solver runs out of time, only its dual bound says so."""
+    """Bounds the rows that one labelling gets right. The dual bound holds even after a timeout."""
     n_leaves, n_classes = allowed.shape
     useful = reach & allowed[:, labels]
     if not len(rows := np.flatnonzero(useful.any(axis=0))):

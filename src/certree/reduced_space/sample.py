@@ -13,7 +13,7 @@ from certree.reduced_space.table import Flags, Rows, Table
 
 @dataclass(frozen=True)
 class Sample:
-    """A row in neither list is right in every tree of the box."""
+    """The rows of a box. One in neither `rows` nor `lost` is right in every tree of the box."""
 
     rows: Rows  # those whose loss is not settled
     reach: Flags  # by leaf and place in `rows`
@@ -43,7 +43,7 @@ class Sample:
         return len(self.lost) + int(np.count_nonzero(~self._meets(table, box.labels)))
 
     def packed(self, table: Table) -> NDArray[np.uint8]:
-        """In a bit for each row and leaf, since many boxes wait at once."""
+        """Packs the sample into one bit per row and leaf, since many boxes wait in the queue."""
         lines = np.zeros((table.n_leaves + 1, table.n_rows), dtype=bool)
         lines[:-1, self.rows] = self.reach
         lines[-1, self.lost] = True

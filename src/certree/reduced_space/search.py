@@ -18,9 +18,9 @@ from certree.reduced_space.groups import Bests, Groups
 from certree.reduced_space.relaxation import relaxed_errors
 from certree.reduced_space.sample import Sample
 from certree.reduced_space.table import Table
-from certree.reduced_space.trees import Candidate, FromCart, counted
+from certree.reduced_space.trees import Candidate, CartStartedMethod, counted
 
-# A group's cuts are held as a flag for each of its rows.
+# The limit on features * group_size^2, as each cut of a group holds a flag for each row.
 MOST_GROUP_CELLS = 10**8
 
 
@@ -43,7 +43,7 @@ class _Waiting(NamedTuple):
     bests: Bests
 
 
-class ReducedSpaceMethod(FromCart):
+class ReducedSpaceMethod(CartStartedMethod):
     may_give_up = False
 
     def __init__(self, table: Table, options: Options, workers: int | Dispatcher = 1) -> None:
@@ -78,7 +78,7 @@ class ReducedSpaceMethod(FromCart):
             on_threads = threads if n_threads > 1 else None
             pool = on_threads if isinstance(self._workers, int) else self._workers
             while not (stop.stopped or best.is_settled):
-                # A stop cuts the bounding short, but every half still joins the queue.
+                # Even after a stop both halves are queued, so that the bound stays true.
                 for box, sample in self._halves(parent):
                     waiting = self._bounded(box, sample, parent, best, stop, pool)
                     if waiting.bound < best.tree.cost:
@@ -110,7 +110,7 @@ class ReducedSpaceMethod(FromCart):
         stop: Stop,
         pool: Executor | Dispatcher | None,
     ) -> _Waiting:
-        """The bounds run cheapest first, until one prunes the box."""
+        """Computes the box's lower bounds, cheapest first, until one of them prunes it."""
         table, options = self.table, self._options
         if options.sample_reduction:
             sample = sample.reduced(table, box)

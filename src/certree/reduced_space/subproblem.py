@@ -11,12 +11,12 @@ from certree.problems.incumbent import Stop
 from certree.reduced_space.box import Box
 from certree.reduced_space.table import Cut, Cuts, Flags, Rows, Table, children_of, level_of
 
-# Pairs of cuts counted at once: few enough for the cache, and for a prompt stop.
+# This many pairs of cuts are counted at once: few enough for the cache and a prompt stop.
 _PAIRS_AT_ONCE = 2**17
 
 
 class Stopped(Exception):
-    """The best tree so far bounds nothing from below, so there is no answer."""
+    """The search was stopped. Its best tree so far is no lower bound, so nothing is returned."""
 
 
 class Best(NamedTuple):
@@ -66,7 +66,7 @@ class Subproblem:
         return Best((len(rows) - int(counts[label])) * self.error_cost, {}, {leaf: label})
 
     def _cuts(self, rows: Rows, node: int) -> tuple[Rows, NDArray[np.int32], Flags]:
-        """Their features, their ranks, and by cut and row whether it goes left."""
+        """Returns the distinct cuts' features and ranks, and which rows each one sends left."""
         features = self.box.features[node].nonzero()[0][:, np.newaxis]
         first, last = self.box.first[node, features], self.box.last[node, features]
         of_rows = self.table.ranks[features, rows]
@@ -78,7 +78,7 @@ class Subproblem:
         return features[lines, 0], ranks, of_rows[lines] < ranks[:, np.newaxis]
 
     def _costs(self, rows: Rows, node: int, parts: Flags) -> NDArray[np.int64]:
-        """The least cost for each part of the rows, at a leaf or just above the leaves."""
+        """Returns the least cost of each subset of the rows, at a leaf or at a parent of leaves."""
         labels, under = self.table.labels[rows], self.table.leaves_under(node)
         classes = np.bincount(labels).nonzero()[0]
         # By class, part and word: the part's rows of that class.
@@ -128,7 +128,7 @@ class Subproblem:
 
 
 def _bits(lines: Flags) -> NDArray[np.uint64]:
-    """Each line in words of 64 rows."""
+    """Packs each row of flags into 64-bit words."""
     padded = np.zeros((len(lines), -(-lines.shape[1] // 64) * 64), dtype=bool)
     padded[:, : lines.shape[1]] = lines
     return np.asfortranarray(np.packbits(padded, axis=1).view(np.uint64))

@@ -39,7 +39,7 @@ class Table:
 
     @property
     def n_branches(self) -> int:
-        """The nodes that can split. Node `n_branches + leaf` is a leaf."""
+        """The number of nodes that can split. Leaf i is node `n_branches + i`."""
         return self.n_leaves - 1
 
     def leaves_under(self, node: int) -> range:

@@ -12,14 +12,14 @@ from certree.reduced_space.table import Cut, Cuts, Rows, Table, children_of, lev
 
 
 class Candidate(NamedTuple):
-    """Each leaf predicts its commonest class."""
+    """A tree and its cost. Each leaf predicts its commonest class."""
 
     cost: int
     cuts: Cuts
 
 
-class FromCart:
-    """How both methods begin and end."""
+class CartStartedMethod:
+    """What both methods share: they start from CART's tree, and simplify their last one."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
@@ -31,7 +31,7 @@ class FromCart:
         return 0
 
     def flatten(self, tree: Candidate) -> Candidate:
-        return tidied(self.table, tree.cuts)
+        return simplified(self.table, tree.cuts)
 
 
 def counted(table: Table, cuts: Cuts) -> Candidate:
@@ -57,11 +57,11 @@ def cart(table: Table) -> Candidate:
             | cuts_under(grown.children_right[place], right)
         )
 
-    return tidied(table, cuts_under(0, 0))
+    return simplified(table, cuts_under(0, 0))
 
 
-def tidied(table: Table, cuts: Cuts) -> Candidate:
-    """Without the splits that a leaf or one of their own subtrees can replace at no cost."""
+def simplified(table: Table, cuts: Cuts) -> Candidate:
+    """Removes the splits that a leaf, or one of their own subtrees, can replace at no cost."""
 
     def leaf_cost(rows: Rows) -> int:
         errors = len(rows) - int(np.bincount(table.labels[rows], minlength=1).max())
@@ -73,18 +73,18 @@ def tidied(table: Table, cuts: Cuts) -> Candidate:
         sides = sides_of(table, cuts[node], rows)
         return table.split_cost + sum(map(partial(cost_of, cuts), children_of(node), sides))
 
-    def tidy(cuts: Cuts, node: int, rows: Rows) -> Candidate:
+    def simplify(cuts: Cuts, node: int, rows: Rows) -> Candidate:
         if node not in cuts:
             return Candidate(leaf_cost(rows), {})
         children = children_of(node)
-        left, right = map(partial(tidy, cuts), children, sides_of(table, cuts[node], rows))
+        left, right = map(partial(simplify, cuts), children, sides_of(table, cuts[node], rows))
         cost = left.cost + right.cost + table.split_cost
         for simpler in ({}, *map(_raised, (left.cuts, right.cuts), children)):
             if cost_of(simpler, node, rows) <= cost:
-                return tidy(simpler, node, rows)
+                return simplify(simpler, node, rows)
         return Candidate(cost, {node: cuts[node]} | left.cuts | right.cuts)
 
-    return tidy(cuts, 0, np.arange(table.n_rows))
+    return simplify(cuts, 0, np.arange(table.n_rows))
 
 
 def sides_of(table: Table, cut: Cut, rows: Rows) -> tuple[Rows, Rows]:
@@ -93,6 +93,6 @@ def sides_of(table: Table, cut: Cut, rows: Rows) -> tuple[Rows, Rows]:
 
 
 def _raised(subtree: Cuts, root: int) -> Cuts:
-    """Renumbered to take the place of its root's parent."""
+    """Renumbers a subtree so that it takes the place of its root's parent."""
     climb = root - (root - 1) // 2
     return {node - (climb << level_of(node) - level_of(root)): cut for node, cut in subtree.items()}

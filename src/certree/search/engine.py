@@ -24,7 +24,7 @@ class Task(Protocol[Solution]):
     floor: float  # no solution costs less
 
     def actions(self) -> Iterator[tuple[Any, float]]:
-        """With their scores, the greedy one first. Each is taken before the next is asked for."""
+        """Yields (action, score), best first. Each action is taken before the next is asked for."""
 
     def finish(self) -> Solution:
         """The solution of a state without actions."""
@@ -32,7 +32,7 @@ class Task(Protocol[Solution]):
     def parts(self, action: Any) -> Sequence["Task[Solution]"]: ...
 
     def join(self, action: Any, solutions: Sequence[Solution]) -> Solution:
-        """From a solution of each part."""
+        """Combines the action with a solution of each of its parts."""
 
 
 class Dilemma(Generic[Solution]):
@@ -50,7 +50,7 @@ class Dilemma(Generic[Solution]):
         self.actions = task.actions()
         self.branches: list[_Branch[Solution]] = []
         self.tried = 0
-        # Priorities; infinite where nothing is left to try.
+        # This state's priority, and the lowest at or below it; infinite if nothing is left to try.
         self.own = self.lowest = math.inf
         self.advance()
         self.top_score = self.score
@@ -76,7 +76,8 @@ class Priority(Protocol):
     def of_state(self, state: Dilemma[Any], last_served: float) -> float: ...
 
     def of_detour(self, cost: float, best_cost: float) -> float:
-        """Of an action whose best solution so far has this cost, beside its state's best."""
+        """The priority added below an action, from its best cost and its state's best cost."""
+        return 0.0
 
 
 class Revisit(NamedTuple):
@@ -121,13 +122,13 @@ class Engine(Generic[Solution]):
         difference = score_difference(state)
         self._descend(state)
         for above, branch in reversed(path):
-            self._settle(above, branch)
+            self._update(above, branch)
         if self.n_states > self._max_states:
             self._forget()
         return Revisit(state.depth, difference, cost - self.best.cost)
 
     def _descend(self, start: Dilemma[Solution]) -> None:
-        """Takes its best untried action, and the greedy one in each state that follows."""
+        """Takes the best untried action of `start`, and the greedy one in each later state."""
         taken, pending = [], [start]
         while pending:
             state = pending.pop()
@@ -141,9 +142,9 @@ class Engine(Generic[Solution]):
             pending += parts
         for state, branch in reversed(taken):
             state.branches.append(branch)
-            self._settle(state, branch, is_new=True)
+            self._update(state, branch, is_new=True)
 
-    def _settle(
+    def _update(
         self, state: Dilemma[Solution], branch: _Branch[Solution], is_new: bool = False
     ) -> None:
         solution = state.task.join(branch.action, [part.best for part in branch.parts])
@@ -185,7 +186,7 @@ class Engine(Generic[Solution]):
 
 
 def score_difference(state: Dilemma[Any]) -> float:
-    """Finite, also between infinite scores."""
+    """Returns the top score minus the best untried one. It is finite even for infinite scores."""
     if state.top_score == state.score:
         return 0.0
     return min(state.top_score - state.score, 1e300)

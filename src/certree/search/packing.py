@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from certree.search.sequential import Improvement, Status, dilemma_first_search
 
-# Exact, so that no rounding lets an item in that does not fit.
+# Amounts are exact, so that rounding never admits an item that does not fit.
 Amount = int | Fraction
 
 
@@ -22,7 +22,7 @@ class Sack(NamedTuple):
 class Packing:
     """Items come in order of value per weight. Each step packs the next that fits, or leaves it.
 
-    Leaving it scores what the next item that fits does, so the two are close where items are alike.
+    Leaving an item gets the score of the next that fits, so similar items make a close call.
     """
 
     def __init__(self, values: list[Amount], weights: list[Amount], capacity: Amount) -> None:
@@ -125,7 +125,7 @@ def knapsack(
 def _amount(number: Any, meaning: str, least: float) -> Amount:
     is_number = hasattr(type(number), "__float__")
     if not (is_number and number >= least and (number == 0 or 1e-100 <= abs(number) <= 1e100)):
-        sign = "that is not negative, and " * (least == 0)
+        sign = "that is not negative, and " if least == 0 else ""
         raise ValueError(
             f"{meaning} must be a number {sign}0 or from 1e-100 to 1e100 in size; got {number!r}"
         )

@@ -1,14 +1,14 @@
-"""Orders in which to revisit states that need to know nothing of the problem."""
+"""Orders in which to revisit states, for any kind of problem."""
 
 import random
 from dataclasses import dataclass
 from typing import Any
 
-from certree.search.engine import Dilemma, score_difference
+from certree.search.engine import Dilemma, Priority, score_difference
 
 
 @dataclass(frozen=True)
-class Published:
+class Published(Priority):
     """Equation 13 of Weissenberg, Riemenschneider, Dragon and Van Gool."""
 
     depth_weight: float = 0.0
@@ -16,11 +16,8 @@ class Published:
     def of_state(self, state: Dilemma[Any], last_served: float) -> float:
         return score_difference(state) - self.depth_weight * state.depth
 
-    def of_detour(self, cost: float, best_cost: float) -> float:
-        return 0.0
 
-
-class Random:
+class Random(Priority):
     """Each open state is as likely as any other to be next, however long it has waited."""
 
     def __init__(self, seed: int) -> None:
@@ -28,6 +25,3 @@ class Random:
 
     def of_state(self, state: Dilemma[Any], last_served: float) -> float:
         return last_served + self._random.expovariate(1)
-
-    def of_detour(self, cost: float, best_cost: float) -> float:
-        return 0.0

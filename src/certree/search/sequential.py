@@ -27,13 +27,13 @@ class Problem(Protocol[State, Action]):
         """The state before any action."""
 
     def actions(self, state: State, /) -> Iterable[tuple[Action, float]]:
-        """Each action with its score, in any order; higher is better. None, if it is finished."""
+        """Each action with its score, in any order; higher is better. Empty once finished."""
 
     def next_state(self, state: State, action: Action, /) -> State:
-        """A new state."""
+        """Returns the state after the action, as a new object."""
 
     def cost(self, state: State, /) -> float:
-        """Of a finished state; lower is better. Infinity marks a dead end."""
+        """The cost of a finished state; lower is better. Infinity marks a dead end."""
 
 
 class Improvement(NamedTuple):
@@ -103,8 +103,8 @@ def dilemma_first_search(
     _check_options(max_iterations, time_limit, depth_weight, max_states)
     if max_iterations is None and time_limit is None:
         max_iterations = DEFAULT_ITERATIONS
-    checked = _Checked(problem)
-    engine = Engine(_Step(checked, checked.start()), Published(depth_weight), max_states)
+    _check_methods(problem)
+    engine = Engine(_Step(problem, _call(problem, "start")), Published(depth_weight), max_states)
     if engine.best.rest is None:
         raise ValueError("the problem has no actions in its start state, so nothing to search")
 
@@ -161,42 +161,29 @@ def _check_options(iterations: Any, seconds: Any, depth_weight: Any, max_states:
     require(is_size, "max_states", "a whole number that is 2 or more", max_states)
 
 
-class _Checked:
-    """The user's problem, with errors that say which call went wrong."""
+def _check_methods(problem: object) -> None:
+    for name in ("start", "actions", "next_state", "cost"):
+        if not callable(getattr(problem, name, None)):
+            raise TypeError(
+                "a problem needs the methods start(), actions(state), "
+                f"next_state(state, action) and cost(state); this one has no method {name}"
+            )
 
-    def __init__(self, problem: Problem[Any, Any]) -> None:
-        for name in ("start", "actions", "next_state", "cost"):
-            if not callable(getattr(problem, name, None)):
-                raise TypeError(
-                    "a problem needs the methods start(), actions(state), "
-                    f"next_state(state, action) and cost(state); this one has no method {name}"
-                )
-        self._problem = problem
 
-    def start(self) -> Any:
-        return self._call("start", lambda state: state)
-
-    def actions(self, state: Any) -> list[tuple[Any, float]]:
-        return self._call("actions", _best_first, state)  # type: ignore[no-any-return]
-
-    def next_state(self, state: Any, action: Any) -> Any:
-        return self._call("next_state", lambda state: state, state, action)
-
-    def cost(self, state: Any) -> float:
-        return self._call("cost", lambda cost: _number(cost, "the cost"), state)  # type: ignore[no-any-return]
-
-    def _call(self, name: str, read: Callable[[Any], Any], *arguments: Any) -> Any:
-        try:
-            return read(getattr(self._problem, name)(*arguments))
-        except Exception as error:
-            call = f"{type(self._problem).__name__}.{name}"
-            shown = ", ".join(map(reprlib.repr, arguments))
-            error.add_note(f"Dilemma-first search stopped in {call}({shown})")
-            raise
+def _call(
+    problem: object, name: str, *arguments: Any, check: Callable[[Any], Any] = lambda value: value
+) -> Any:
+    """Calls a method of the user's problem, and notes on any error which call it came from."""
+    try:
+        return check(getattr(problem, name)(*arguments))
+    except Exception as error:
+        shown = ", ".join(map(reprlib.repr, arguments))
+        error.add_note(f"Dilemma-first search stopped in {type(problem).__name__}.{name}({shown})")
+        raise
 
 
 def _best_first(scored: Any) -> list[tuple[Any, float]]:
-    """Ties stay in the order given."""
+    """Checks the (action, score) pairs and sorts them by falling score. Ties keep their order."""
     complaint = "actions must give pairs of action and score; got "
     if not isinstance(scored, Iterable):
         raise TypeError(complaint + reprlib.repr(scored))
@@ -234,17 +221,19 @@ class _Step:
     __slots__ = "_problem", "_state"
     floor = -math.inf
 
-    def __init__(self, problem: _Checked, state: Any) -> None:
+    def __init__(self, problem: object, state: Any) -> None:
         self._problem, self._state = problem, state
 
     def actions(self) -> Iterator[tuple[Any, float]]:
-        return iter(self._problem.actions(self._state))
+        pairs: list[Any] = _call(self._problem, "actions", self._state, check=_best_first)
+        return iter(pairs)
 
     def finish(self) -> _Route:
-        return _Route(self._problem.cost(self._state), self._state, None)
+        cost = _call(self._problem, "cost", self._state, check=lambda c: _number(c, "the cost"))
+        return _Route(cost, self._state, None)
 
     def parts(self, action: Any) -> Sequence["_Step"]:
-        return [_Step(self._problem, self._problem.next_state(self._state, action))]
+        return [_Step(self._problem, _call(self._problem, "next_state", self._state, action))]
 
     def join(self, action: Any, solutions: Sequence[_Route]) -> _Route:
         return _Route(solutions[0].cost, action, solutions[0])

@@ -22,7 +22,7 @@ def within_float32(values: NDArray[np.floating[Any]]) -> NDArray[np.floating[Any
 def noting_fine_thresholds(
     columns: Columns, trees: Sequence[Tree], values: NDArray[np.float64]
 ) -> Columns:
-    """Only the training rows can tell, so it is found out at the end of a fit."""
+    """Notes in the columns which thresholds would misroute a training row in float32."""
     crossed: dict[int, set[float]] = defaultdict(set)
     beyond_range: set[int] = set()
     n_rows = 1 + _CELLS_AT_ONCE // columns.count
@@ -52,8 +52,8 @@ def noting_fine_thresholds(
 def _survives_rounding(
     thresholds: NDArray[np.float64], values: NDArray[np.float64]
 ) -> NDArray[np.bool_]:
-    """Rounding keeps the order, so a value up to a threshold stays so if both are rounded. It is
-    enough that the next value above the threshold stays above it."""
+    """Whether each threshold splits the values the same way once both are rounded. Rounding is
+    monotone, so it is enough that the next value above the threshold stays above it."""
     ordered = np.sort(values)
     above = ordered[np.searchsorted(ordered, thresholds, side="right")]
     lower, upper = (within_float32(one).astype(np.float32) for one in (thresholds, above))

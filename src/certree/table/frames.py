@@ -20,10 +20,11 @@ _ZERO_PADDED = re.compile(r"[+-]?0[0-9]")
 def encode_training_table(
     table: Any, labels: list[str] | None, categories: Collection[int]
 ) -> tuple[NDArray[np.float64], dict[int, ColumnType]]:
-    """The values, and the type of each column but the plain numbers."""
+    """Returns the values, and the type of each column that is not a plain number."""
     if not categories and _is_plainly_numeric(table):
         values = np.asarray(table, dtype=np.float64)
-        if _has_only_floats(table) or _largest_size(values) < EXACT_INTEGERS:
+        has_only_floats = all(dtype.kind == "f" for dtype in _types_of(table))
+        if has_only_floats or _largest_size(values) < EXACT_INTEGERS:
             return _without_infinity(values, labels), {}
     values, types, columns = np.empty(table.shape, order="F"), {}, columns_of(table)
     for index in range(table.shape[1]):
@@ -43,7 +44,7 @@ def encode_training_table(
 def encode_table(
     table: Any, labels: list[str] | None, trained: Columns
 ) -> NDArray[np.floating[Any]]:
-    """Plain float32 or float64 values are not copied."""
+    """Encodes new rows as in training. Plain float32 or float64 values are not copied."""
     kinds = {own.kind for own in trained.types.values()}
     has_codes = any(own.reading.missing_values for own in trained.types.values())
     if _is_plainly_numeric(table) and kinds <= {"number", "boolean"} and not has_codes:
@@ -97,21 +98,17 @@ def _is_plainly_numeric(table: Any) -> bool:
     )
 
 
-def _has_only_floats(table: NDArray[Any] | pd.DataFrame) -> bool:
-    return all(dtype.kind == "f" for dtype in _types_of(table))
-
-
 def _largest_size(values: NDArray[np.float64]) -> float:
     return float(max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)))
 
 
 def _is_text_array(table: Any) -> bool:
-    """An array has one type for all its columns, so beside text it holds numbers as text."""
+    """Whether it is a NumPy array of text, in which any columns of numbers are text as well."""
     return isinstance(table, np.ndarray) and table.dtype.kind in "TU"
 
 
 def _as_numbers_if_it_spells_them(texts: pd.Series) -> pd.Series:
-    """It does not if it holds codes that differ only in their zeros, such as "01" and "1"."""
+    """Parses a column of numbers, unless that would merge codes such as "01" and "1"."""
     numbers = _with_numbers_parsed(texts)
     if any(isinstance(cell, str) for cell in numbers):
         return texts
@@ -123,7 +120,7 @@ def _as_numbers_if_it_spells_them(texts: pd.Series) -> pd.Series:
 
 
 def _with_numbers_parsed(texts: pd.Series) -> pd.Series:
-    """As decimals, which keep every digit. Other text stays as it is."""
+    """Parses numbers as decimals, which keep every digit. Other text stays as it is."""
 
     def parsed(text: Any) -> Any:
         try:

@@ -1,4 +1,4 @@
-"""From a tree of cuts between ranks to a tree of rules about values."""
+"""Converts a tree of cuts between ranks to a tree of tests on the columns' values."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from certree.table.thresholds import thresholds_between, thresholds_between_date
 
 
 class CutTree(NamedTuple):
-    """By node, each parent before its children."""
+    """A tree as arrays by node, with each parent before its children."""
 
     rank_column: NDArray[np.int32]
     left: NDArray[np.int32]
@@ -23,7 +23,7 @@ class CutTree(NamedTuple):
     n_rows: NDArray[np.int32]
 
     def splits_from_the_bottom(self) -> list[NDArray[np.int32]]:
-        """Those of one depth at a time."""
+        """Returns the splits grouped by depth, deepest first."""
         by_depth, nodes = [], np.zeros(1, dtype=np.int32)
         while len(splits := nodes[self.left[nodes] != LEAF]):
             by_depth.append(splits)
@@ -39,7 +39,7 @@ def tree_from_cuts(
     values: NDArray[np.float64],
     columns: Columns,
 ) -> Tree:
-    """Its nodes keep their numbers, though the sides of one may change places."""
+    """The nodes keep their numbers, but a split by level may swap its two children."""
     is_split = cuts.rank_column != LEAF
     tree = Tree(
         feature=np.where(is_split, ranked.source[cuts.rank_column], LEAF),
@@ -87,7 +87,7 @@ def _thresholds(
 
 
 def _name_side(tree: Tree, node: int, values: NDArray[np.float64], is_right: bool) -> None:
-    """Makes the rule a list of one side's levels, and that side the left one."""
+    """Makes the node's test a list of one side's levels, and makes that side the left one."""
     levels = np.unique(values[~np.isnan(values)])
     tree.levels[node, : len(levels)] = levels
     tree.missing_left[node] = np.isnan(values).any()

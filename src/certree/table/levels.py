@@ -1,6 +1,6 @@
 """The levels of a column of text or categories, and each row's place among them.
 
-Errors read on from the name of the column.
+Each error message continues a sentence that starts with the name of the column.
 """
 
 import datetime
@@ -24,7 +24,7 @@ _STARTS_WITH_DIGIT = re.compile(r"\s*[+-]?\.?[0-9]")
 
 
 def category_type(series: pd.Series, is_ordered: bool) -> ColumnType:
-    """An order keeps even the levels that no row has."""
+    """Finds a column's levels. An ordered column keeps even the levels that no row has."""
     distinct = series.cat.categories.tolist() if is_ordered else _distinct_values(series)[1]
     if len(distinct) > MAX_LEVELS:
         raise ValueError(
@@ -61,14 +61,14 @@ def level_places(series: pd.Series, trained: ColumnType) -> NDArray[np.float64]:
 
 
 def _distinct_values(series: pd.Series) -> tuple[NDArray[np.intp], list[Any]]:
-    """Each row's place among them, or -1 if it is missing; and the values that rows have."""
+    """Returns each row's index among the distinct values (-1 if missing), and those values."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes, used = pd.factorize(series.cat.codes.where(series.notna()))
         return codes, series.cat.categories.take(np.asarray(used, np.intp)).tolist()
     if series.dtype != object and getattr(series.dtype, "storage", None) != "python":
         codes, distinct = pd.factorize(series)
         return codes, distinct.tolist()
-    # pandas compares such text only up to a NUL, and takes True for 1.
+    # A dict is used, as pandas compares Python strings only up to a NUL, and takes True for 1.
     is_present = series.notna().to_numpy()
     cells = series[is_present].tolist()
     keys = cells if len(set(map(type, cells))) <= 1 else [(type(cell), cell) for cell in cells]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 
 def columns_of(table: Any) -> Iterator[pd.Series]:
-    """Of a frame or a two-dimensional array."""
+    """Yields the columns of a frame or of a two-dimensional array."""
     if isinstance(table, pd.DataFrame):
         return (series_of(column) for _, column in table.items())
     if isinstance(table, np.ndarray):
@@ -23,7 +23,7 @@ def columns_of(table: Any) -> Iterator[pd.Series]:
 
 
 def series_of(column: Any) -> pd.Series:
-    """Of any library's series. The result has a NumPy, nullable, text or categorical type."""
+    """Converts any library's series to one of a NumPy, nullable, text or categorical type."""
     if not isinstance(column, pd.Series):
         return _from_narwhals(nw.from_native(column, series_only=True))
     if isinstance(column.dtype, pd.ArrowDtype):
@@ -45,7 +45,7 @@ def _from_array(column: NDArray[Any]) -> pd.Series:
 
 
 def _from_narwhals(series: nw.Series[Any]) -> pd.Series:
-    """By way of NumPy, as `to_pandas` would need pyarrow."""
+    """Converts by way of NumPy, as `to_pandas` would need pyarrow."""
     dtype = series.dtype
     if dtype == nw.Categorical and series.implementation.is_pyarrow():
         return _from_dictionary(series.to_native())
@@ -79,14 +79,14 @@ def _from_dictionary(chunks: Any) -> pd.Series:
 
 
 def _places_among(array: Any, distinct: Any) -> NDArray[np.int32]:
-    """-1 for a null."""
+    """Returns each entry's index in `distinct`, or -1 for a null."""
     from pyarrow.compute import index_in
 
     return np.asarray(index_in(array, distinct).fill_null(-1))
 
 
 def _categorical(codes: Any, levels: pd.Series, is_ordered: bool) -> pd.Series:
-    """NaN may be an entry of a dictionary, but is a missing value."""
+    """Builds a categorical series. A level that is NaN becomes a missing value."""
     is_level = levels.notna().to_numpy()
     new_codes = np.append(np.where(is_level, is_level.cumsum() - 1, -1), -1)[codes]
     dtype = pd.CategoricalDtype(pd.Index(levels[is_level].infer_objects()), is_ordered)

@@ -1,4 +1,4 @@
-"""Work on a table's columns, side by side."""
+"""Applies a function to a table's columns in parallel."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ from typing import TypeVar
 _Given = TypeVar("_Given")
 _Made = TypeVar("_Made")
 
-# With fewer, starting threads takes longer than they save.
+# With fewer rows, starting threads takes longer than they save.
 _ROWS_WORTH_THREADS = 20_000
 
 

@@ -14,7 +14,7 @@ from certree.table.parallel import by_column
 _SAMPLE_ROWS = 256
 _FEW_ROWS = 2048  # are sorted sooner than sampled
 
-# By number of levels: orders whose thresholds, between them, divide the levels in every way.
+# By number of levels: orders whose prefixes together give every two-way split of the levels.
 _LEVEL_ORDERS = {
     1: ["0"],
     2: ["01"],
@@ -67,7 +67,7 @@ def _rank_columns(
 
 
 def _ranks(column: NDArray[np.float64]) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
-    """And the distinct values, with NaN last."""
+    """Returns each row's rank, and the sorted distinct values with NaN last."""
     # Sorting is many times slower where values repeat, and hashing where they do not.
     sample = column[:: 1 + len(column) // _SAMPLE_ROWS]
     if len(column) < _FEW_ROWS or len(np.unique(sample)) > 0.9 * len(sample):
@@ -78,10 +78,10 @@ def _ranks(column: NDArray[np.float64]) -> tuple[NDArray[np.uint32], NDArray[np.
 
 
 def rows_by_rank(ranks: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """For each column; equal ranks in the order of their rows."""
+    """Returns the rows of each column sorted by rank. Rows of equal rank keep their order."""
     order, rows = np.empty_like(ranks), np.arange(ranks.shape[1], dtype=np.uint64)
     for line, column in zip(order, ranks, strict=True):
-        # The row rides in the low half of the key, which sorts faster than a stable argsort.
+        # The key is rank * 2^32 + row, which sorts faster than a stable argsort.
         line[:] = np.sort(column.astype(np.uint64) << 32 | rows)
     return order
 

@@ -1,6 +1,6 @@
 """From one column of the user's table to its type and its float64 values.
 
-Errors read on from the name of the column.
+Each error message continues a sentence that starts with the name of the column.
 """
 
 from typing import Any
@@ -13,7 +13,7 @@ from certree.model.columns import ColumnType, Kind
 from certree.model.values import is_among
 from certree.table.levels import category_type, level_places
 
-# Up to here, float64 holds every whole number.
+# Up to this size, float64 holds every whole number exactly.
 EXACT_INTEGERS = 2**53
 
 _KIND_OF_CONTENT: dict[str, Kind] = {
@@ -107,8 +107,8 @@ def _times_of(series: pd.Series) -> pd.Series:
 
 
 def microseconds(times: pd.Series) -> NDArray[np.float64]:
-    """Rounded down, so that "before this double" holds for a value just when it does for its time.
-    Only times before 1685 or after 2255 need that rounding."""
+    """Converts times to doubles, rounding down so that "before a threshold" means the same for
+    both. Only times before 1685 or after 2255 need that rounding."""
     is_missing = times.isna().to_numpy()
     whole = np.where(is_missing, 0, times.dt.as_unit("us").to_numpy().view(np.int64))
     nearest = whole.astype(np.float64)
@@ -117,7 +117,7 @@ def microseconds(times: pd.Series) -> NDArray[np.float64]:
 
 
 def _kind_of(series: pd.Series) -> Kind | None:
-    """None if every value is missing and the type says nothing."""
+    """Infers the kind of a column from its values. Returns None if all of them are missing."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return "category" if series.notna().any() else None
     present = series.dropna()

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-# Higher powers of ten are not doubles exactly.
+# Powers of ten above 1e22 are not exact in float64.
 _MOST_PLACES = 22
 # A millisecond, a second, a minute, an hour and a day, in microseconds.
 _TIME_UNITS = (1e3, 1e6, 6e7, 3.6e9, 8.64e10)
@@ -14,7 +14,7 @@ def thresholds_between(
 ) -> NDArray[np.float64]:
     """Short decimals near the midpoints, with `below <= threshold < above`.
 
-    Being short, they can be printed in full, so a printed rule is exactly the rule applied.
+    Being short, they can be printed in full, so a printed test is exactly the test applied.
     """
     with np.errstate(over="ignore", under="ignore", divide="ignore"):
         # Halving first cannot overflow.
@@ -36,7 +36,7 @@ def thresholds_between(
 def thresholds_between_dates(
     below: NDArray[np.float64], above: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """The last double before a round time near the midpoint, so a rule reads "before that time"."""
+    """Returns the last double before a round time near the midpoint, to read "before that time"."""
     middle = (below + above) / 2
     starts = above.copy()
     for unit in _TIME_UNITS:

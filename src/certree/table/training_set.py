@@ -11,7 +11,7 @@ from certree.model.tree import ClassCounts, ClassTree, ValueTree
 
 # Costs this close count as tied, as sums of weights carry rounding errors.
 _TIE_WIDTH = 1e-13
-# Nodes times classes in one product with the cost matrix, which bounds its memory.
+# The most nodes times classes in one product with the cost matrix, which bounds its memory.
 _BATCH_CELLS = 2**20
 
 
@@ -85,7 +85,7 @@ class TrainingSet:
         return np.bincount(self.labels, self.weights, len(self.classes)).astype(np.float64)
 
     def cheapest_classes(self, counts: ClassCounts) -> NDArray[np.intp]:
-        """For each node; the first, where several tie."""
+        """Returns the class of least cost for each node. Ties go to the first class."""
         nodes = np.arange(counts.n_nodes)
         if self.costs is None:
             heaviest = np.maximum.reduceat(counts.weight, counts.node.searchsorted(nodes))

@@ -30,7 +30,7 @@ _INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
 
 def _digits_pattern(mark: str, grouping: str) -> re.Pattern[str]:
     thousands = rf"[1-9][0-9]{{0,2}}([{grouping}' ][0-9]{{3}})+"
-    lakhs = r"|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" * (grouping == ",")
+    lakhs = r"|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" if grouping == "," else ""
     return re.compile(rf"([0-9]+|{thousands}{lakhs})([{mark}][0-9]*)?|[{mark}][0-9]+")
 
 
@@ -57,7 +57,7 @@ def is_money(unit: str) -> bool:
 
 
 def is_number(text: str) -> bool:
-    """With either decimal mark."""
+    """Whether the text is a finite number under either decimal mark, and has no unit of measure."""
     amount = parse_amount(text)
     return amount is not None and not amount.is_measure and not math.isinf(amount.with_point)
 
@@ -77,7 +77,7 @@ def parse_amount(text: str) -> Amount | None:
         return None
     sign, unit = surroundings
     # Moving the exponent gives the very number that a spreadsheet stores for a percentage.
-    power = int(exponent or 0) - 2 * (unit == "%")
+    power = int(exponent or 0) - (2 if unit == "%" else 0)
     with_point, with_comma = (
         float(f"{sign}{digits.translate(_TO_PLAIN[mark])}e{power}")
         if _DIGITS[mark].fullmatch(digits)
@@ -91,7 +91,7 @@ def parse_amount(text: str) -> Amount | None:
 
 @lru_cache(maxsize=256)
 def _surroundings(before: str, after: str) -> tuple[str, str] | None:
-    """The sign and the unit."""
+    """Returns the sign and the unit that the text around the digits spells, or None."""
     shape = f"{before}0{after}"
     unit = ""
     if currencies := _CURRENCY.findall(shape):

@@ -85,20 +85,20 @@ class Column:
         return np.bincount(self._factorized[0])
 
     def is_filled(self, further_missing: Sequence[str]) -> NDArray[np.bool_]:
-        """By distinct cell, in a column of numbers, dates or booleans."""
+        """Marks the distinct cells that hold a value, in a column of numbers, dates or booleans."""
         return ~are_among(self.texts, [*AMONG_VALUES, *further_missing])
 
     def sample(self) -> Self:
-        """Its first rows, if those already show many spellings."""
+        """Returns the column's first rows if they have many distinct cells, and else all of it."""
         head = replace(self, cells=self.cells.iloc[: 2 * _ENOUGH_SPELLINGS])
         return head if len(head.counts) > _ENOUGH_SPELLINGS else self
 
     def spellings_at(self, is_chosen: NDArray[np.bool_]) -> list[str]:
-        """Of some distinct cells, without the work of `texts` for all of them."""
+        """Returns the text of some distinct cells, without computing `texts` for all of them."""
         return list(map(spelling, self._factorized[1][is_chosen]))
 
     def each(self, parse: Callable[[str], _Parsed]) -> list[_Parsed]:
-        """Remembered, since finding the column's type and reading it need the same work."""
+        """Parses each distinct cell, with a cache, as inferring and reading a type both do so."""
         return self._parsed.get(parse) or self._parsed.setdefault(parse, [*map(parse, self.texts)])
 
     def by_row(self, by_distinct: ArrayLike) -> NDArray[Any]:

@@ -33,7 +33,7 @@ _OTHER_FORMATS = {
 
 
 def read_content(path: Path, limit: int = MAX_BYTES) -> tuple[bytes, str]:
-    """Expanded if it is gzipped; and the suffix that tells its format."""
+    """Returns the file's bytes, decompressed if it is gzipped, and the suffix of its format."""
     if path.is_file() and path.stat().st_size > limit:
         raise ValueError(f"{path} is over the limit of {limit // 2**20:,} MB")
     is_gzipped = path.suffix.lower() == ".gz"
@@ -63,8 +63,8 @@ def refuse_other_formats(source: str, content: bytes, suffix: str) -> None:
 
 
 def as_utf8(source: str, content: bytes, encoding: str | None, advice: str) -> bytes:
-    """Short texts fit several code pages, so a guess counts only if it is Unicode, or gives the
-    same text as Windows-1252."""
+    """Converts the content to UTF-8. Short texts fit several code pages, so a guessed encoding is
+    accepted only if it is Unicode, or gives the same text as Windows-1252."""
     guess = None
     if encoding is None and content.isascii() and b"\0" not in content:
         return content  # which is UTF-8 as it stands
@@ -87,7 +87,7 @@ def as_utf8(source: str, content: bytes, encoding: str | None, advice: str) -> b
 
 
 def read_rules(path: Path) -> list[str]:
-    """A rule on each line, but for blank lines and those that start with #."""
+    """Reads one rule from each line, skipping blank lines and those that start with #."""
     content, _ = read_content(path, _MAX_RULES_BYTES)
     text = as_utf8(str(path), content, None, "save the rules in UTF-8").decode()
     lines = [line.strip() for line in text.splitlines()]

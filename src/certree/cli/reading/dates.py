@@ -41,13 +41,13 @@ def looks_like_date(text: str) -> bool:
 
 
 def are_times_of_day(texts: Sequence[str]) -> bool:
-    """Such as 18.45.00, if one of them is no date in any order."""
+    """Whether all the texts look like 18.45.00, and one of them is no date in any order."""
     unread = (np.isnat(_days(texts, order)) for order in _BY_ORDER)
     return all(map(_DOTTED_TIME.fullmatch, texts)) and bool(np.all(list(unread), axis=0).any())
 
 
 def plain_dates(column: Column, options: ReadOptions) -> CandidateParses | None:
-    """The quick way, for delimited text that is all ISO 8601."""
+    """The fast path, for delimited text that is all ISO 8601. Returns None for anything else."""
     for zone in ("", "UTC"):
         texts = pa.chunked_array(pa.array(column.cells))
         moments = cast_whole(texts, pa.timestamp("us", zone or None), options.missing)
@@ -71,10 +71,11 @@ def read_dates(
     # A year of two digits is rarely first, unless the date is all digits and dashes.
     may_lead = (parts["gap"] == "-") & (parts["day"].map(len) <= 8)
     may_lead |= known is not None and known.date_order == "ymd"
-    orders = [options.date_order] if options.date_order else [*_BY_ORDER][: 2 + may_lead.any()]
+    possible = list(_BY_ORDER) if may_lead.any() else ["dmy", "mdy"]
+    orders = [options.date_order] if options.date_order else possible
     times, has_zone = _times(parts["time"])
+    times = np.where(filled, times, np.timedelta64("NaT"))
     by_order = {order: _days(list(parts["day"]), order) + times for order in orders}
-    by_order = {order: np.where(filled, by_order[order], np.datetime64("NaT")) for order in orders}
     given = f" in --date-order {options.date_order}" if options.date_order else ""
     unread = np.isnat(list(by_order.values())).all(axis=0) & filled
     column.refuse(unread, f"is no valid date{given}, or names its time zone by letters; {advice}")
@@ -91,7 +92,7 @@ def missing_dates(spellings: Sequence[str], order: str | None) -> NDArray[np.dat
 
 
 def _days(texts: Sequence[str], order: str) -> NDArray[np.datetime64]:
-    """NaT for what is no day. Each is cut down to its numbers and the start of its month's name."""
+    """Parses days from their numbers and three letters of the month's name; NaT if invalid."""
     codes, distinct = pd.factorize(np.array(texts, dtype=object))
     plain = [" ".join(re.findall(r"(?i)[0-9]+|(?<![a-z])[a-z]{3}", text)) for text in distinct]
     days = np.full(len(plain), np.datetime64("NaT", "us"))
@@ -104,7 +105,7 @@ def _days(texts: Sequence[str], order: str) -> NDArray[np.datetime64]:
 
 
 def _times(texts: pd.Series) -> tuple[NDArray[np.timedelta64], NDArray[np.bool_]]:
-    """The time since midnight, in UTC if it has a zone, and whether it has."""
+    """Returns each time since midnight, in UTC if it has a zone, and whether it has one."""
     codes, distinct = pd.factorize(texts)
     matches = [_TIME.fullmatch(text or "0:00") for text in distinct]
     parts = [match.groups("") if match else ("?", "", "") for match in matches]

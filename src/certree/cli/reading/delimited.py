@@ -24,7 +24,7 @@ _TOO_LONG = "over the limit of 16 MB for a cell or a row, or a quote that is lef
 
 
 def read_delimited(source: str, content: bytes, options: ReadOptions, wanted: list[str]) -> Grid:
-    """`content` is UTF-8."""
+    """Reads UTF-8 content. The header is the row that holds the `wanted` names."""
     csv.field_size_limit(MAX_ROW_BYTES)
     separator = options.separator or _separator_of(content, wanted if options.has_header else ())
     top = top_rows(_rows(source, content, separator))
@@ -39,7 +39,7 @@ def read_delimited(source: str, content: bytes, options: ReadOptions, wanted: li
         rows = islice(_rows(source, content, separator), first - 1, None)
         return (row for row in rows if width == 1 or len(row[1]) > 1 or not is_blank(row[1]))
 
-    # Arrow takes only even rows, so a file with spare separators or spaces is evened out for it.
+    # Arrow needs rows of equal length, so a file with spare separators or spaces is rewritten.
     has_spaced_quote = b'"' in content and f'{separator} "'.encode() in content
     frame = None if has_spaced_quote else _frame(content, separator, first - 1, width, _BLOCK_BYTES)
     # An open quote swallows the rest of the file, and so ends the last cell with a line break.
@@ -49,7 +49,7 @@ def read_delimited(source: str, content: bytes, options: ReadOptions, wanted: li
         frame = _frame(even.getvalue().encode(), ",", 0, width, MAX_ROW_BYTES)
     if frame is None:
         raise ValueError(f"{source} has no rows below its header, or has one {_TOO_LONG}")
-    # Only a message needs a row's number, so the file is gone through again for it.
+    # Only error messages need a row's number, so it is found by reading the file again.
     grid = Grid(
         source, header, frame, lambda row: next(islice(data_rows(), row, None))[0], separator
     )
@@ -80,7 +80,7 @@ def _lines(content: bytes) -> Iterator[str]:
 
 
 def _separator_of(content: bytes, wanted: Collection[str]) -> str:
-    """The header must have it. Long cells are cut short, as they would stall the sniffer."""
+    """Picks among the separators in the header. Long cells are cut, as they stall the sniffer."""
     top = top_rows(enumerate([line.rstrip("\r\n")] for line in _lines(content)))
     lines = [
         re.sub(rf'([^"{_SEPARATORS}]{{100}})[^"{_SEPARATORS}]+', r"\1", one) for _, [one] in top

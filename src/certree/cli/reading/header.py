@@ -43,7 +43,7 @@ def find_header(source: str, top: list[Row], wanted: Collection[str], has_header
 
 
 def top_rows(rows: Iterable[Row]) -> list[Row]:
-    """The first that are not blank."""
+    """Returns the first rows that are not blank, among which the header must be."""
     filled = (row for row in islice(rows, _MOST_BLANK_ROWS) if not is_blank(row[1]))
     return list(islice(filled, _HEADER_WITHIN_ROWS))
 
@@ -67,7 +67,7 @@ def find_columns(source: str, names: list[str], wanted: Collection[str]) -> list
 
 
 def _matches(names: Sequence[str], wanted: Collection[str]) -> dict[str, list[int]]:
-    """A name that is not there as typed may be there in another case."""
+    """Finds the positions of each wanted name: as typed, or else ignoring case."""
     exact: dict[str, list[int]] = {name: [] for name in wanted}
     loose: dict[str, list[int]] = {}
     for position, name in enumerate(names):
@@ -95,7 +95,7 @@ def _row_that_names(
     # A title may name the target too, but it is narrower than the header.
     ranks = [(count, len(_trimmed(row))) for count, row in zip(found, rows, strict=True)]
     best, *rivals = (index for index, rank in enumerate(ranks) if rank == max(ranks))
-    # So may a legend, with the name in another place. Only the header stands above numbers.
+    # A legend may name it too, in another column. Of the two, only the header has numbers below it.
     for rival in rivals[:1] if found[best] and not _heads_numbers(rows[best:]) else ():
         is_elsewhere = _matches(rows[rival], wanted) != _matches(rows[best], wanted)
         best = rival if is_elsewhere and _heads_numbers(rows[rival:]) else best
@@ -119,7 +119,7 @@ def _heads_numbers(rows: list[list[str]]) -> bool:
 
 
 def _is_data(row: list[str], below: list[list[str]], wanted: Collection[str]) -> bool:
-    """A name such as 15 or yes may turn up as a value."""
+    """Whether the row matched only because a wanted name, such as 15 or yes, is also a value."""
     if _heads_numbers([row, *below]):
         return False
     numbers = [cell for cell in row if is_number(cell)]

@@ -16,12 +16,12 @@ from certree.cli.reading.options import ReadOptions
 from certree.model.columns import Case, ColumnType, Reading
 from certree.model.values import folded
 
-# pandas writes whole numbers so once one of them is missing.
+# pandas writes whole numbers as 1.0 if their column has a missing value.
 _WHOLE_WITH_POINT = re.compile(r"^(-?[0-9]+)\.0$")
 
 
 def merged_spellings(column: Column, is_present: Any, options: ReadOptions) -> tuple[Any, Case]:
-    """For each distinct cell, the commonest spelling of its level; and what holds for new ones."""
+    """Returns the commonest spelling of each distinct cell's level, and how to match case."""
     rows: Counter[str] = Counter()
     for place in np.flatnonzero(is_present).tolist():
         rows[column.texts[place]] += column.counts[place]
@@ -38,7 +38,7 @@ def merged_spellings(column: Column, is_present: Any, options: ReadOptions) -> t
 
 
 def read_levels(column: Column, options: ReadOptions) -> tuple[Any, Reading]:
-    """Of a training file. Categories that it stores as such stay as they are."""
+    """Reads a text column of a training file. Stored categories are kept as they are."""
     is_missing = _are_missing(column, options)
     cells = [cell if isinstance(cell, str) else spelling(cell) for cell in column.distinct]
     seen = compress(cells, is_missing) if column.stored != "text" else ()
@@ -52,7 +52,7 @@ def read_levels(column: Column, options: ReadOptions) -> tuple[Any, Reading]:
 
 
 def match_levels(column: Column, options: ReadOptions, trained: ColumnType) -> Any:
-    """Of new rows. A cell that spells a level of the model is that level, even NA."""
+    """Reads a text column of new rows. A cell that spells a known level is that level, even NA."""
     known = {str(one): str(one) for one in trained.levels} | dict(trained.reading.spellings)
     choice = _case_choice(column, options) or trained.reading.case
     key, plain = _key_under(choice), _key_under("keep")
@@ -89,13 +89,13 @@ def _case_choice(column: Column, options: ReadOptions) -> Case:
 
 
 def _key_under(choice: Case) -> Callable[[str], str]:
-    """An accent may be one character with its letter or two, and is always the same accent."""
+    """Returns the key that spellings are compared by. Both forms of an accent always match."""
     return folded if choice != "keep" else lambda text: unicodedata.normalize("NFC", text).strip()
 
 
 def _is_code(text: str) -> bool:
-    """One in which case may matter: it has just one letter, as a, A1 and the genotype Aa have, or
-    it is short or has digits and mixes the cases, as mW and aB3x do."""
+    """Whether case may matter in the text: it has just one letter, as a, A1 and the genotype Aa
+    have, or it is short or has digits and mixes the cases, as mW and aB3x do."""
     letters = [one for one in text if one.lower() != one.upper()]
     is_mixed = not (text.islower() or text.isupper() or text.istitle() or text[1:].islower())
     is_terse = len(letters) <= 3 or (" " not in text and any(map(str.isdigit, text)))

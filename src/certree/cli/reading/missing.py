@@ -11,13 +11,13 @@ IN_LABELS = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "<na>"})
 _SPREADSHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"}
 _ANYWHERE = IN_LABELS | _SPREADSHEET_ERRORS | {"nat", "n.a.", "#na", "-nan", "(null)", r"\n"}
 _MARKS = {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "...", "…"}
-# Often real levels in a column of text.
+# These mean "missing" only among numbers, dates or booleans. In text they are often real levels.
 WORDS = frozenset({"none", "nil", "unknown", "missing", "undefined", "not available", "(blank)"})
 AMONG_VALUES = _ANYWHERE | _MARKS | WORDS  # in a column of numbers, dates or booleans
 
 
 def spelling(cell: Any) -> str:
-    """Without the spaces around it."""
+    """Returns a cell as text without surrounding spaces, or "" if it is missing."""
     if isinstance(cell, str) or pd.isna(cell) is True:
         return cell.strip() if isinstance(cell, str) else ""
     is_whole = isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e18
@@ -29,7 +29,7 @@ def is_missing_value(text: str) -> bool:
 
 
 def missing_levels(texts: Sequence[str]) -> NDArray[np.bool_]:
-    """In a column of text. Beside a + or a *, a dash is a level too."""
+    """Marks the missing values in a column of text. Beside levels + or *, a dash is a level too."""
     has_signs = any(text and not text.strip("+*") for text in texts)
     return are_among(texts, [*_ANYWHERE, *(() if has_signs else _MARKS)])
 

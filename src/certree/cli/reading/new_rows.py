@@ -28,7 +28,7 @@ _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)} | {"instant": 
 def read_new_rows(
     path: Path, options: ReadOptions, trained: Columns, used: Sequence[int]
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The columns at the places `used`, labelled by those places; and notes for the user."""
+    """Returns the model's columns `used`, labelled by their indexes, and notes for the user."""
     names = [trained.name_of(place) for place in used]
     by_header = bool(trained.names) and options.has_header
     grid = read_grid(path, options, names if by_header else [])
@@ -61,7 +61,7 @@ def read_new_rows(
 
 
 def _refuse_other_unit(one: Typed, trained: str | None) -> None:
-    """A bare number is in the model's unit, but 10 may or may not be 10%."""
+    """Refuses a change of unit. A bare number takes the model's unit, unless that is percent."""
     if one.kind != "number" or trained is None or (unit := one.reading.unit) == trained:
         return
     sizes = np.nan_to_num(abs(np.asarray(one.values, dtype=np.float64)))
@@ -95,7 +95,7 @@ def _in_order(grid: Grid, trained: Columns, has_header: bool) -> list[int]:
 
 
 def _is_data(names: list[str], positions: list[int], trained: Columns) -> bool:
-    """A column whose levels the model does not list tells nothing."""
+    """Whether the header looks like data. Columns whose levels the model omits are ignored."""
     fits = [
         is_number(text)
         or looks_like_date(text)

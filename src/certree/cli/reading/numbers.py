@@ -24,7 +24,7 @@ _COULD_BE_GROUPED = r"^\s*[+-]?[1-9][0-9]{0,2}\.[0-9]{3}\s*$"
 
 
 def plain_numbers(column: Column, options: ReadOptions) -> CandidateParses | None:
-    """The quick way, for delimited text whose numbers are all written alike."""
+    """The fast path for delimited text whose numbers are all written alike; otherwise None."""
     texts = pa.chunked_array(pa.array(column.cells))
     for read in (_bare_numbers, _amounts_like_the_first):
         by_mark, unit = read(texts, options)
@@ -34,7 +34,7 @@ def plain_numbers(column: Column, options: ReadOptions) -> CandidateParses | Non
 
 
 def _bare_numbers(texts: pa.ChunkedArray, options: ReadOptions) -> tuple[dict[str, Any], str]:
-    """By decimal mark. 1.100 may also be 1100, until some cell shows that it is not."""
+    """Returns the values under each mark that fits: 1.100 may be 1100 until a cell says not."""
     mark = "," if _has(texts[:200], ",") else "."
     if mark == "," and _has(texts, "."):
         return {}, ""
@@ -54,7 +54,7 @@ def _bare_numbers(texts: pa.ChunkedArray, options: ReadOptions) -> tuple[dict[st
 def _amounts_like_the_first(
     texts: pa.ChunkedArray, options: ReadOptions
 ) -> tuple[dict[str, Any], str]:
-    """Such as $1,200.50 in every filled cell, where one of the first shows mark and unit."""
+    """Parses a column whose cells all have the mark and unit of an early one, such as $1,200.50."""
     cells = ((text, parse_amount(text)) for text in texts[:200].to_pylist() if "-" not in text)
     text, amount = next(
         ((t, one) for t, one in cells if one and math.isnan(sum(one[:2]))), ("", None)
@@ -114,7 +114,7 @@ def commonest_unit(column: Column, amounts: Sequence[Amount | None], among: Sequ
 
 
 def _one_unit(column: Column, amounts: list[Amount], filled: NDArray[np.bool_], advice: str) -> str:
-    """Zero needs no unit, and an amount of money may go without its sign."""
+    """Returns the column's unit, and refuses a mix. Zero, and money, may go without the unit."""
     has_money = any(is_money(amount.unit) for amount in amounts)
     telling = [
         bool(amount.unit) or (is_filled and not has_money and 0 not in amount[:2])
@@ -131,24 +131,24 @@ def _one_unit(column: Column, amounts: list[Amount], filled: NDArray[np.bool_], 
 def missing_numbers(spellings: Sequence[str], mark: str | None) -> list[float]:
     """--missing -999 also means -999.0."""
     amounts = filter(None, (parse_amount(text.strip()) for text in spellings))
-    # A flag is typed apart from the file, so a mark that alone fits it is taken.
+    # The option is typed apart from the file, so it may use the other decimal mark.
     pairs = ((one.value(mark or "."), *one[:2]) for one in amounts)
     return [value for pair in pairs for value in [*filter(math.isfinite, pair)][:1]]
 
 
 def marks_shown(columns: Sequence[CandidateParses]) -> set[str]:
-    """Those that some column proves. Failing that, money such as 1,100 in a file that is parted by
-    commas shows a decimal point."""
+    """Returns the decimal marks that some column proves. Failing that, money such as 1,100 in a
+    comma-separated file implies a decimal point."""
     money = (one for one in columns if is_money(one.unit) and one.column.grid.separator == ",")
     return proven(columns) or ({"."} if any(map(_has_comma, money)) else set())
 
 
 def likely_mark(one: CandidateParses, marks: set[str], remembered: str | None) -> str | None:
-    """For a column that fits both. It follows the other columns, or else the training file, or
-    else the habits of such files."""
+    """Guesses the mark of a column that fits both: from the other columns, or else the training
+    file, or else the file's separator. Returns None if that leaves it ambiguous."""
     separator, has_comma = one.column.grid.separator, _has_comma(one)
     if remembered and len(marks) != 1:
-        # A file that is parted by commas may not have kept the decimal commas of the last one.
+        # A comma-separated file may have dropped the decimal commas of the training file.
         return None if remembered == separator and not has_comma else remembered
     if has_comma and one.unit in {"$", "£"}:
         return "."  # these are grouped by commas even in a file of decimal commas
@@ -158,7 +158,7 @@ def likely_mark(one: CandidateParses, marks: set[str], remembered: str | None) -
 
 
 def _has_comma(numbers: CandidateParses) -> bool:
-    """Whether it is in doubt through a comma: 1,100 is greater with a decimal point, 1.100 less."""
+    """Whether a comma makes it ambiguous, as in 1,100, which is larger with a decimal point."""
     values = numbers.by_convention
     return len(values) == 2 and bool((abs(values["."]) > abs(values[","])).any())
 

@@ -22,7 +22,7 @@ class CandidateParses:
     unit: str = ""  # for dates, the time zone
 
     def choose(self, likely: str | None, advice: str) -> tuple[NDArray[Any], str | None]:
-        """The values, and their convention unless nothing tells it."""
+        """Returns the values and their convention, which is None if all give the same values."""
         if len(self.by_convention) == 1:
             [likely] = self.by_convention
         if likely in self.by_convention:
@@ -51,7 +51,7 @@ def proven(columns: Iterable[CandidateParses]) -> set[str]:
 
 
 def cast_whole(texts: Any, kind: pa.DataType, further_missing: Iterable[str]) -> Any:
-    """The quick way for a column of delimited text: Arrow converts all its cells, or gives None.
+    """The fast path for delimited text: Arrow converts all of a column's cells, or this is None.
 
     A failure takes as long as a success, so the first cells are tried alone.
     """

@@ -47,7 +47,7 @@ def read_grid(path: Path, options: ReadOptions, wanted: list[str]) -> Grid:
 
 
 def _drop_blank_rows(grid: Grid, choice: str | None) -> None:
-    """Blank rows among the data keep the rest in line with the file; those after it are litter."""
+    """By default, blank rows among the data stay, to keep rows aligned, and trailing ones go."""
     is_blank = np.ones(len(grid.frame), dtype=np.bool_)
     for _, cells in grid.frame.items():
         if not is_blank.any():
@@ -68,7 +68,7 @@ def _drop_blank_rows(grid: Grid, choice: str | None) -> None:
 
 
 def _drop_total_rows(grid: Grid, options: ReadOptions) -> None:
-    """From the end and, where no prediction must stay in line with its row, from the start."""
+    """Drops total rows at the end, and at the start too unless rows must stay aligned."""
     found = {}
     for end in (-1, 0) if options.blank_rows == "skip" else (-1,):
         while len(grid.frame) > 1 and (label := _total_label(grid, end)):
@@ -85,7 +85,7 @@ def _drop_total_rows(grid: Grid, options: ReadOptions) -> None:
 
 
 def _total_label(grid: Grid, row: int) -> str | None:
-    """It is the row's first text, and no other row has it."""
+    """Returns a word such as "Total" if it is the row's first text and no other row has it."""
     for position, cell in enumerate(map(spelling, grid.frame.iloc[row])):
         if _TOTAL.fullmatch(cell):
             column = grid.column(position)

@@ -27,12 +27,12 @@ def looks_measured(column: Column, options: ReadOptions) -> bool:
 
 
 def missing_labels(column: Column) -> NDArray[np.bool_]:
-    """By distinct cell. Where the file stores text as such, NA is a label."""
+    """Marks the distinct cells that are missing. In a column stored as text, NA is a label."""
     return are_among(column.texts, [""] if column.stored else IN_LABELS)
 
 
 def read_labels(column: Column, options: ReadOptions) -> NDArray[Any]:
-    """Stored booleans and text stay so. Others are integers if all are plain whole numbers."""
+    """Stored booleans and text keep their type. Other labels become integers if all are whole."""
     column.refuse(missing_labels(column), f"is a missing label; give every row one, {_SKIP}")
     if column.stored == "boolean":
         return column.cells.to_numpy(np.bool_)

@@ -1,4 +1,4 @@
-"""Reads a file's columns together, since one can settle what another leaves open."""
+"""Reads a file's columns together, since one may show the decimal mark or date order of another."""
 
 import re
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class Typed:
 def read_column(
     column: Column, kind: Kind | None, options: ReadOptions, advice: str, known: Reading | None
 ) -> Typed:
-    """With no `kind`, the file's type or the cells decide. Text is left for the caller to read.
+    """Parses a column. With no `kind`, the file's type or the cells decide. Text is left unread.
 
     `advice` ends the refusal of a cell of another kind. `known` is how a model's column was read.
     """
@@ -56,7 +56,7 @@ def read_column(
 
 
 def find_kind(column: Column, options: ReadOptions) -> Kind:
-    """A few stray cells do not make a column text: reading it as its kind then points them out."""
+    """Infers a column's kind. A few stray cells do not make it text; they are reported later."""
     filled = column.is_filled(options.missing)
     if not (texts := [text.lower() for text in compress(column.texts, filled)]):
         return "number" if WORDS.isdisjoint(column.each(str.lower)) else "text"
@@ -111,7 +111,7 @@ def _settle_numbers(one: Typed, marks: set[str]) -> None:
     codes = tuple(sorted({*one.reading.missing_values, *named}))
     one.values = np.where(np.isin(values, codes), np.nan, values) if codes else values
     if (is_long := abs(one.values) >= EXACT_INTEGERS).any():
-        # Whole numbers keep every digit, for a model of codes or for the fit to see what merges.
+        # Large integers keep every digit: they may be codes, or values that float64 would merge.
         exact = [int(t) if re.fullmatch(r"-?[0-9]{1,300}", t) else None for t in column.texts]
         wholes = column.by_row(np.array(exact, dtype=object))
         one.values = np.where(is_long & pd.notna(wholes), wholes, one.values.astype(object))

@@ -19,7 +19,7 @@ from certree.cli.reading.header import find_columns, find_header, top_rows
 from certree.cli.reading.options import ReadOptions
 from certree.export.wording import listed
 
-# As calamine leaves a duration of a day or more in an OpenDocument file.
+# The text that calamine returns for a duration of a day or more in an OpenDocument file.
 _DURATION = re.compile(r"PT(\d+)H(\d\d)M(\d\d(?:\.\d+)?)S")
 
 
@@ -65,7 +65,7 @@ def _sheets(source: str, content: bytes, asked: str | None) -> dict[str, tuple[i
 
 
 def _cell(value: Any) -> Any:
-    """None if it is empty or an error. Durations are seconds, and times of day are text."""
+    """Returns None for an empty cell or an error, seconds for a duration, and text for a time."""
     if isinstance(value, str):
         if match := _DURATION.fullmatch(value):
             return 3600 * float(match[1]) + 60 * float(match[2]) + float(match[3])

@@ -22,7 +22,7 @@ _MOST_MEMORY = 8 * 2**30
 
 
 def _sheets(content: bytes, asked: str) -> dict[str, tuple[int, list[list[Any]]]] | str:
-    """By name, the first row's number and the rows; or else a complaint."""
+    """Returns each sheet's first row number and rows by its name, or else an error message."""
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     names = [one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible]
     if asked and not (names := [one for one in book.sheet_names if one.lower() == asked.lower()]):

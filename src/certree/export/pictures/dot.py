@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from certree.export.pictures.cards import Card, deck_of
-from certree.export.pictures.shapes import FONT_SIZE, PAPER, RULE, TINT
+from certree.export.pictures.shapes import FONT_SIZE, LINE_COLOUR, PAPER, TINT
 from certree.model.predictor import Predictor
 
-_FONT = f'fontname="Helvetica", fontsize={FONT_SIZE}, color="{RULE}"'
+_FONT = f'fontname="Helvetica", fontsize={FONT_SIZE}, color="{LINE_COLOUR}"'
 
 
 def to_dot(predictor: Predictor, max_depth: int | None) -> str:
@@ -20,7 +20,7 @@ def to_dot(predictor: Predictor, max_depth: int | None) -> str:
     for card in cards:
         lines.append(f"{card.node} [{_attributes(card)}]")
         for child in card.children:
-            ring = ", arrowtail=odot" * child.takes_missing
+            ring = ", arrowtail=odot" if child.takes_missing else ""
             lines.append(f"{card.node} -> {child.node} [label={_label(child.branch)}{ring}]")
     return "".join(["digraph tree {\n", *(f"  {line};\n" for line in lines), "}\n"])
 
@@ -29,9 +29,8 @@ def _attributes(card: Card) -> str:
     label = f"label={_label([*card.title, *card.details])}"
     if not card.is_leaf:
         return label
-    return f'{label}, fillcolor="{TINT}"' + f', color="{card.colour}", penwidth=3' * bool(
-        card.colour
-    )
+    border = f', color="{card.colour}", penwidth=3' if card.colour else ""
+    return f'{label}, fillcolor="{TINT}"{border}'
 
 
 def _label(lines: Iterable[str]) -> str:

@@ -5,9 +5,9 @@ from itertools import accumulate
 from certree.export.pictures.cards import Card, Deck, deck_of
 from certree.export.pictures.shapes import (
     FAINT_INK,
+    LINE_COLOUR,
     LINE_HEIGHT,
     PAPER,
-    RULE,
     TINT,
     Box,
     Dot,
@@ -27,7 +27,7 @@ _LEAST_WIDTH = 360
 def tree_picture(predictor: Predictor, max_depth: int | None) -> Picture:
     deck, tree = deck_of(predictor, max_depth), predictor.tree
     cards, last = deck.cards, max(card.depth for card in deck.cards)
-    # All the ends share the last column, where they are easy to compare.
+    # All the cards without children share the last column, where they are easy to compare.
     column = {card.node: card.depth if card.children else last for card in cards}
     widths, branch_widths = [0.0] * (last + 1), [0.0] * (last + 1)
     for card in cards:
@@ -53,22 +53,26 @@ def tree_picture(predictor: Predictor, max_depth: int | None) -> Picture:
 
 
 def _tag(card: Card) -> str:
-    return f"#{card.node}" * card.is_leaf
+    return f"#{card.node}" if card.is_leaf else ""
+
+
+def _title_indent(card: Card) -> float:
+    return _SWATCH + _PADDING if card.colour else 0
 
 
 def _width(card: Card) -> float:
-    swatch = (_SWATCH + _PADDING) * bool(card.colour)
-    lines = [swatch + width_of(line, is_bold=True) for line in card.title]
+    lines = [_title_indent(card) + width_of(line, is_bold=True) for line in card.title]
     lines += [width_of(f"{line}   {_tag(card)}".rstrip()) for line in card.details]
     return max(lines) + 2 * _PADDING
 
 
 def _height(card: Card) -> float:
-    return LINE_HEIGHT * (len(card.title) + len(card.details)) + _PADDING + _BAR * bool(card.bar)
+    bar = _BAR if card.bar else 0
+    return LINE_HEIGHT * (len(card.title) + len(card.details)) + _PADDING + bar
 
 
 def _middles(cards: list[Card], top: float) -> tuple[dict[int, float], float]:
-    """Gives each subtree a band of its own, so that nothing overlaps. Also returns the bottom."""
+    """Returns each card's vertical centre, and the bottom. Each subtree gets its own band."""
     above: dict[int, float] = {}  # a band's reach from its card's middle
     below: dict[int, float] = {}
     spread: dict[int, float] = {}
@@ -89,9 +93,9 @@ def _middles(cards: list[Card], top: float) -> tuple[dict[int, float], float]:
 
 
 def _draw_key(picture: Picture, deck: Deck) -> float:
-    """Returns where the tree may start."""
+    """Draws the legend, and returns the height at which the tree may start."""
     x, y = float(_MARGIN), float(_MARGIN)
-    entries = deck.key + [("", "where missing values go")] * (len(deck.cards) > 1)
+    entries = [*deck.key, ("", "where missing values go")] if len(deck.cards) > 1 else deck.key
     for colour, meaning in entries:
         [text] = wrapped(meaning, picture.width - 2 * _MARGIN - _SWATCH - _PADDING, most_lines=1)
         width = _SWATCH + _PADDING + width_of(text)
@@ -100,7 +104,7 @@ def _draw_key(picture: Picture, deck: Deck) -> float:
         mark = Box(x, y, _SWATCH, _SWATCH, colour) if colour else Dot(x + 5, y + 5)
         picture.shapes += [mark, Text(x + _SWATCH + _PADDING, y + _SWATCH - 1, text, FAINT_INK)]
         x += width + 2 * _GAP
-    return y + (LINE_HEIGHT + _GAP) * bool(entries)
+    return y + (LINE_HEIGHT + _GAP) if entries else y
 
 
 def _draw_branch(
@@ -108,7 +112,8 @@ def _draw_branch(
 ) -> None:
     fork, y = start[0] + _STEM, end[1]
     picture.shapes.append(Path([start, (fork, start[1]), (fork, y), end]))
-    picture.shapes += [Dot(fork, y)] * child.takes_missing
+    if child.takes_missing:
+        picture.shapes.append(Dot(fork, y))
     for count, line in enumerate(reversed(child.branch)):
         picture.shapes.append(Text(fork + _GAP, y - 5 - count * LINE_HEIGHT, line))
 
@@ -116,8 +121,10 @@ def _draw_branch(
 def _draw_card(picture: Picture, card: Card, x: float, middle: float, width: float) -> None:
     height, shapes = _height(card), picture.shapes
     top, inside = middle - height / 2, x + _PADDING
-    shapes.append(Box(x, top, width, height, TINT if card.is_leaf else PAPER, RULE, card.tooltip))
-    y, indent = top, (_SWATCH + _PADDING) * bool(card.colour)
+    shapes.append(
+        Box(x, top, width, height, TINT if card.is_leaf else PAPER, LINE_COLOUR, card.tooltip)
+    )
+    y, indent = top, _title_indent(card)
     if card.colour:
         shapes.append(Box(inside, top + LINE_HEIGHT - _SWATCH + 1, _SWATCH, _SWATCH, card.colour))
     for line in card.title:

@@ -45,7 +45,7 @@ def plot(picture: Picture, ax: Axes | None) -> Axes:
 
 
 def _draw(ax: Axes, shape: Box | Dot | Path | Text) -> None:
-    """With one `zorder` for all, they are drawn in the order given."""
+    """Adds one shape. All have the same `zorder`, so they are drawn in the order given."""
     match shape:
         case Box(x, y, width, height, fill, edge):
             colours = {"facecolor": fill, "edgecolor": edge or "none"}

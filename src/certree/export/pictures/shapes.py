@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 FONT_SIZE = 12
 LINE_HEIGHT = 16
-INK, FAINT_INK, RULE, PAPER, TINT = "#1a1a1a", "#555555", "#8c8c8c", "#ffffff", "#f3f3f3"
+INK, FAINT_INK, LINE_COLOUR, PAPER, TINT = "#1a1a1a", "#555555", "#8c8c8c", "#ffffff", "#f3f3f3"
 # Okabe and Ito's colours, which stay apart under each kind of colour blindness.
 BLUE, VERMILION = "#0072b2", "#d55e00"
 COLOURS = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", VERMILION, "#f0e442", "#000000")
@@ -33,7 +33,7 @@ class Dot(NamedTuple):
 
 class Path(NamedTuple):
     points: list[tuple[float, float]]
-    colour: str = RULE
+    colour: str = LINE_COLOUR
     width: float = 1
     is_dashed: bool = False
 
@@ -73,7 +73,7 @@ def _ems(character: str) -> float:
 
 
 def wrapped(text: str, width: float, is_bold: bool = False, most_lines: int = 6) -> list[str]:
-    """Breaks after spaces and underscores where it can, and never within a number."""
+    """Wraps text to a width, after spaces and underscores if it can, and never within a number."""
     lines = [""]
     for word in re.findall(r"(?=.)(?:[≤≥≠=<>] )?(?:or is missing|[^ _]*)[ _]*", text[:1000]):
         is_kept_whole = len(word) <= _LONGEST_NUMBER and word[2:].isascii()

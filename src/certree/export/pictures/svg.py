@@ -12,7 +12,7 @@ def to_svg(picture: Picture) -> str:
 
 
 def svg_of(picture: Picture) -> Element:
-    """It has no style sheet and no ids, which would reach beyond it in a page or a notebook."""
+    """Builds the element, without style sheet or ids, which would leak into an enclosing page."""
     width, height = math.ceil(picture.width), math.ceil(picture.height)
     return tag(
         "svg",
