@@ -273,7 +273,7 @@ def test_class_counts_agree_with_a_count_of_each_node(n_classes, has_costs):
     for node, rows in pending:
         by_class = np.array([weights[rows][y[rows] == label].sum() for label in range(n_classes)])
         assert shares[node].tolist() == (by_class / by_class.sum()).tolist()
-        assert tree.shares_in(np.array([node]))[0].tolist() == shares[node].tolist()
+        assert tree.counts.shares_in(np.array([node]))[0].tolist() == shares[node].tolist()
         assert tree.node_class[node] == (by_class @ costs).argmin()
         assert tree.node_errors[node] == (y[rows] != tree.node_class[node]).sum()
         assert (tree.node_rows[node], tree.node_weight[node]) == (len(rows), by_class.sum())

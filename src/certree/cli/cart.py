@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, normalize
 from sklearn.tree import DecisionTreeClassifier
+
+from certree.losses.base import ClassOutput
 
 # CART needs a dense column for each level, so the rarest of a longer list share one.
 _MOST_LEVELS = 50
@@ -42,9 +44,10 @@ def cart_predictions(
     labels: NDArray[np.intp],
     weights: NDArray[np.float64],
     costs: NDArray[np.float64] | None,
+    test: NDArray[np.intp],
     **limits: Any,
-) -> tuple[NDArray[np.intp], int]:
-    """For every row, from those that have weight; and the number of leaves."""
+) -> tuple[ClassOutput, int]:
+    """For the rows `test`, from those that have weight; and the number of leaves."""
     rows = np.flatnonzero(weights)
     leaves, n_leaves = np.zeros(len(values), dtype=np.intp), 1
     # Costs enter the growth as weights, which is Breiman's method of altered priors.
@@ -56,4 +59,5 @@ def cart_predictions(
     by_leaf = np.zeros((leaves.max() + 1, labels.max() + 1))
     np.add.at(by_leaf, (leaves, labels), weights)
     cheapest = (-by_leaf if costs is None else by_leaf @ costs).argmin(axis=1)
-    return cheapest[leaves], n_leaves
+    reached = leaves[test]
+    return ClassOutput(cheapest[reached], lambda: normalize(by_leaf[reached], "l1")), n_leaves

@@ -11,6 +11,8 @@ from sklearn.model_selection import train_test_split
 from certree.cli.cart import cart_predictions, encode_for_cart
 from certree.cli.report import Classifier, settings_of
 from certree.cli.training_table import TrainingTable
+from certree.losses import CLASS_LOSSES
+from certree.losses.base import ClassOutput
 
 Rows = NDArray[np.intp]
 
@@ -74,10 +76,10 @@ def _score_beside_cart(
     costs = None if model.cost_matrix is None else np.array(model.cost_matrix, dtype=np.float64)
     truth = labels[test]
 
-    def scores(predicted: Rows, n_leaves: int) -> Scores:
-        is_right = predicted == truth
+    def scores(output: ClassOutput, n_leaves: int) -> Scores:
+        is_right = output.classes == truth
         totals, right = (np.bincount(truth, own_weights[test] * part) for part in (1, is_right))
-        losses = ~is_right if costs is None else costs[truth, predicted]
+        losses = CLASS_LOSSES[model.loss_].row_losses(truth, output, costs)
         return Scores(
             leaves=n_leaves,
             accuracy=float(right.sum() / totals.sum()),
@@ -91,11 +93,12 @@ def _score_beside_cart(
     def cart_scores(depth: int, leaves: int | None) -> Scores:
         limits: dict[str, Any] = {"max_depth": depth, "max_leaf_nodes": leaves}
         limits["min_samples_leaf"] = min(model.min_samples_leaf, len(train))
-        predicted, n_leaves = cart_predictions(values, labels, training_weights, costs, **limits)
-        return scores(predicted[test], n_leaves)
+        return scores(*cart_predictions(values, labels, training_weights, costs, test, **limits))
 
-    predicted = np.searchsorted(model.classes_, model.predict(table.features.iloc[test]))
-    found = {"certree": scores(predicted, model.get_n_leaves())}
+    rows = table.features.iloc[test]
+    predicted = np.searchsorted(model.classes_, model.predict(rows))
+    output = ClassOutput(predicted, lambda: model.predict_proba(rows))
+    found = {"certree": scores(output, model.get_n_leaves())}
     leaf_limit = model.max_leaf_nodes and min(model.max_leaf_nodes, len(train))
     found["cart"] = cart_scores(model.max_depth, leaf_limit)
     if found["cart"].leaves > model.get_n_leaves():

@@ -33,7 +33,7 @@ _FEATURES_SHOWN = 10
 
 def describe_constrained(model: Constrained) -> str:
     if isinstance(model, ConstrainedTreeRegressor):
-        meaning = VALUE_LOSSES[model.loss_].wording(False)
+        meaning = VALUE_LOSSES[model.loss_].wording()
         loss = f"training loss  {model.training_loss_:.6g} ({meaning})"
         lines = [model.to_text(), "", loss, "status         greedy (not proven optimal)"]
     else:

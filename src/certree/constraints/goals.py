@@ -15,10 +15,6 @@ from certree.losses.base import ValueLoss
 Criterion: TypeAlias = str  # a key of `VALUE_LOSSES`
 
 
-def losses(criterion: Criterion, actual: Floats, predicted: Floats) -> Floats:
-    return VALUE_LOSSES[criterion].impurities(actual, predicted)
-
-
 def coarse(values: Floats, bits: int = 36) -> Floats:
     """Rounds to `bits` significant bits, so that costs which differ only by rounding tie."""
     fractions, exponents = np.frexp(values)

@@ -133,8 +133,8 @@ class CrossValidated(BaseEstimator):
         self, X: Any, data: Data, sample_weight: Any, routed: Mapping[str, Any] | None
     ) -> Scorer:
         if self.scoring is None:
-            is_share = is_classifier(self) and self.cost_matrix is None
-            return lambda _, __, loss: is_share - loss
+            has_costs = getattr(data, "costs", None) is not None
+            return lambda _, __, loss: data.loss.score_of(loss, has_costs)
 
         def model_of(rows: Data, outcome: Outcome[Any]) -> Any:
             return self._single()._set_found(rows, outcome)

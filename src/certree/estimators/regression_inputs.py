@@ -22,11 +22,11 @@ def regression_set(
     estimator: BaseEstimator, X: Any, y: Any, sample_weight: Any, settings: Settings
 ) -> RuledSet:
     """Rows of weight zero are still in it."""
-    constraints = settings.constraints
+    constraints, loss = settings.constraints, VALUE_LOSSES[settings.loss]
     if not isinstance(constraints, Constraints):
         constraints = Constraints(() if constraints is None else constraints)
     values, columns = training_features(estimator, X, settings.categorical_features)
-    targets, names = numeric_targets(y, VALUE_LOSSES[settings.loss].refuses_negative)
+    targets, names = numeric_targets(y, loss.refuses_negative)
     check_consistent_length(values, targets)
     weights = sample_weights(sample_weight, len(targets))
     columns = noting_rows(columns, values, weights)
@@ -34,7 +34,8 @@ def regression_set(
     rules = bind(constraints, targets.shape[1], names)
     means = np.average(targets, axis=0, weights=weights)
     rules.check_satisfiable(means, settings.criterion, settings.time_limit)
-    return RuledSet(values, columns, targets, weights, rules, None if names else labels_of_frame(y))
+    other_labels = None if names else labels_of_frame(y)
+    return RuledSet(values, columns, targets, weights, rules, other_labels, loss=loss)
 
 
 def outputs_of(data: RuledSet) -> Outputs:

@@ -14,6 +14,7 @@ from certree.constraints.rules import names_of
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import target_columns
 from certree.estimators.weights import in_range, sample_weights
+from certree.losses import CLASS_LOSSES
 from certree.model.tree import MAX_CLASSES
 from certree.solve.options import Settings
 from certree.table.training_set import TrainingSet
@@ -26,7 +27,7 @@ def training_set(
     values, columns = training_features(estimator, X, settings.categorical_features)
     classes, labels = _encode_labels(y, values)
     weights = sample_weights(sample_weight, len(labels))
-    data = TrainingSet(values, columns, classes, labels, weights)
+    data = TrainingSet(values, columns, classes, labels, weights, loss=CLASS_LOSSES[settings.loss])
     if settings.class_weight is not None:
         by_row = _class_weights(settings.class_weight, data)[labels]
         weights = by_row if weights is None else by_row * weights

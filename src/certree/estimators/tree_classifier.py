@@ -25,7 +25,7 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)
-        return self._predictor.tree.shares_in(leaves)
+        return self._predictor.tree.counts.shares_in(leaves)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are classified correctly, without class weights or costs."""

@@ -12,7 +12,7 @@ class AbsoluteError(ValueLoss):
     degree = 1
     solve_time = 20
 
-    def wording(self, has_costs: bool) -> str:
+    def wording(self, has_costs: bool = False) -> str:
         return "mean absolute error"
 
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:

@@ -5,7 +5,7 @@ share one: such a loss only says how its targets become that objective's arrays.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -29,7 +29,7 @@ class Loss(ABC):
     objective: ClassVar[Objective | None] = None  # None if only greedy trees take it
 
     @abstractmethod
-    def wording(self, has_costs: bool) -> str:
+    def wording(self, has_costs: bool = False) -> str:
         """Its mean over the rows, as a report names it."""
 
     def score_of(self, mean_loss: float, has_costs: bool) -> float:
@@ -37,16 +37,11 @@ class Loss(ABC):
         return -mean_loss
 
 
-class ClassOutput(Protocol):
+class ClassOutput(NamedTuple):
     """What a classifier says of some rows."""
 
-    @property
-    def classes(self) -> NDArray[np.intp]:
-        """Each row's predicted class, as a place among the classes."""
-
-    @property
-    def shares(self) -> Floats:
-        """By row and class."""
+    classes: NDArray[np.intp]  # each row's predicted class, as a place among the classes
+    shares: Callable[[], Floats]  # by row and class; a large table, so it is made only on demand
 
 
 class ClassLoss(Loss):
@@ -58,9 +53,9 @@ class ClassLoss(Loss):
     ) -> Floats:
         """`costs` is by true and predicted class, or None for 1 for any mistake."""
 
-    def encode(self, labels: NDArray[np.intp], n_classes: int) -> Points | None:
-        """None if its objective takes the labels as they are."""
-        return None
+    def encode(self, labels: NDArray[np.intp], n_classes: int) -> Points:
+        """Needed only for the objective "squared_error". The other takes labels as they are."""
+        raise NotImplementedError
 
 
 class ProgramTerms(Protocol):
@@ -111,9 +106,9 @@ class ValueLoss(Loss):
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
         """By row and target. Reports give their weighted mean over both."""
 
-    def encode(self, targets: Floats) -> Points | None:
-        """None if it has no objective."""
-        return None
+    def encode(self, targets: Floats) -> Points:
+        """Needed only for the objective "squared_error"."""
+        raise NotImplementedError
 
     def impurities(self, actual: Floats, predicted: Floats) -> Floats:
         """`row_losses` over `loss_per_impurity`."""

@@ -16,7 +16,7 @@ class Poisson(ValueLoss):
     is_bregman = is_logarithmic = True
     solve_time = 5
 
-    def wording(self, has_costs: bool) -> str:
+    def wording(self, has_costs: bool = False) -> str:
         return "mean Poisson deviance"
 
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:

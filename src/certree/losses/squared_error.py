@@ -11,7 +11,7 @@ class SquaredError(ValueLoss):
     degree = 2
     is_bregman = is_squared_distance = True
 
-    def wording(self, has_costs: bool) -> str:
+    def wording(self, has_costs: bool = False) -> str:
         return "mean squared error"
 
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:

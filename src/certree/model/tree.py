@@ -136,6 +136,13 @@ class ClassCounts:
         table[self.node, self.label] = by_entry
         return table
 
+    def shares_in(self, nodes: NDArray[np.integer[Any]]) -> NDArray[np.float64]:
+        """By given node and class. It makes no table that is larger than the answer."""
+        if len(nodes) >= self.n_nodes:
+            return self.table_of(self.shares).take(nodes, axis=0)
+        counts = self[nodes]
+        return counts.table_of(counts.shares)
+
 
 @dataclass(frozen=True, eq=False)
 class ClassTree(Tree):
@@ -171,13 +178,6 @@ class ClassTree(Tree):
     def class_shares(self) -> NDArray[np.float64]:
         """By node and class. For a deep tree of many classes this table is very large."""
         return self.counts.table_of(self.counts.shares)
-
-    def shares_in(self, nodes: NDArray[np.int64]) -> NDArray[np.float64]:
-        """`class_shares[nodes]`, without a table that is larger than the answer."""
-        if len(nodes) >= len(self.feature):
-            return self.class_shares.take(nodes, axis=0)
-        counts = self.counts[nodes]
-        return counts.table_of(counts.shares)
 
     @property
     def _is_predicted(self) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
-from certree.model.tree import LEAF, ClassTree
+from certree.model.tree import ClassTree
 from certree.problems.duplicates import Merger
 from certree.problems.gains import COST_BITS, whole_gains
 from certree.problems.native_problem import MARGIN
@@ -43,18 +43,18 @@ class ClassProblem:
         self._data = data
         self._complexity_cost = complexity_cost
         self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
-        self._losses = losses = whole_gains(data)
-        total = max(1.0, float(losses.weights.sum()))
+        self._gains = gains = whole_gains(data)
+        total = max(1.0, float(gains.weights.sum()))
         self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)
         # No split can pay more than everything, so higher costs need not be told apart.
-        split_cost = min(complexity_cost * losses.units, total) // self._grid * self._grid
+        split_cost = min(complexity_cost * gains.units, total) // self._grid * self._grid
 
         def with_ghosts(by_row: NDArray[Any], factor: int) -> NDArray[Any]:
             return np.concatenate([by_row, by_row * factor]) if min_leaf > 1 else by_row
 
-        has_table = len(losses.gain_table) > 0
+        has_table = len(gains.gain_table) > 0
         groups = group_identical_rows(ranked.ranks)
-        unavoidable = losses.unavoidable(groups, data.labels)
+        unavoidable = gains.unavoidable(groups, data.labels)
         contested = (np.bincount(groups, unavoidable) > 0)[groups]
         # A leaf minimum counts rows, and a gain table has no line for a sum of them.
         merger = Merger.of(groups, data.labels) if min_leaf == 1 and not has_table else Merger()
@@ -64,12 +64,12 @@ class ClassProblem:
             "ranks": merger.one_of(ranked.ranks, axis=1),
             "by_level": ranked.by_level,
             "labels": with_ghosts(merger.one_of(data.labels).astype(np.uint32), 1),
-            "weights": with_ghosts(merger.total(losses.weights), 0),
+            "weights": with_ghosts(merger.total(gains.weights), 0),
             "unavoidable": with_ghosts(merger.total(unavoidable), 0),
             "contested": merger.one_of(contested),
-            "gain_table": losses.gain_table,
-            "kinds": with_ghosts(losses.kinds, 0),
-            "proportional": not (has_table and losses.is_rounded),
+            "gain_table": gains.gain_table,
+            "kinds": with_ghosts(gains.kinds, 0),
+            "proportional": not (has_table and gains.is_rounded),
             "split_cost": split_cost,
             "min_leaf": min(min_leaf, len(data.labels)),
             "shortcuts": tuple(SHORTCUTS),
@@ -84,31 +84,22 @@ class ClassProblem:
 
     def cutoff(self, cost: float, max_gap: float) -> float:
         # Aiming a hair inside keeps the reported gap within the limit after rounding.
-        allowance = (cost + self._losses.base * self._losses.units) * max_gap * (1 - MARGIN)
+        allowance = (cost + self._gains.base * self._gains.units) * max_gap * (1 - MARGIN)
         return cost - min(allowance, cost) // self._grid * self._grid
 
     def final_bound(self, bound: float, searched: float, recounted: float) -> float:
         return bound
 
     def objective_at(self, cost: float) -> float:
-        return self._losses.base + cost / self._losses.units
+        return self._gains.base + cost / self._gains.units
 
     def objective_of(self, tree: ClassTree) -> float:
-        return self._loss_of(tree) + self._complexity_cost * len(tree.splits)
+        return self._data.training_loss(tree) + self._complexity_cost * len(tree.splits)
 
     def is_faithful(self, tree: ClassTree, cost: float) -> bool:
         """False if weights or costs are so uneven that rounding hid a part of the tree's loss."""
         seen = self.objective_at(cost - self.objective.split_cost * len(tree.splits))
-        return self._loss_of(tree) - seen <= MARGIN * self.objective_of(tree)
+        return self._data.training_loss(tree) - seen <= MARGIN * self.objective_of(tree)
 
     def to_tree(self, flat: _core.FlatTree) -> ClassTree:
         return class_tree(*self._merger.cuts_and_rows(flat), self._ranked, self._data)
-
-    def _loss_of(self, tree: ClassTree) -> float:
-        counts = tree.counts
-        in_leaf = tree.feature[counts.node] == LEAF
-        weights, labels = counts.weight[in_leaf], counts.label[in_leaf]
-        predicted = tree.node_class[counts.node[in_leaf]]
-        matrix = self._data.costs
-        costs = labels != predicted if matrix is None else matrix[labels, predicted]
-        return float((weights * costs).sum() / weights.sum())

@@ -1,4 +1,4 @@
-"""A regression in the native core's terms, and the way back to the user's."""
+"""A loss that is a squared error, in the native core's terms, and the way back to the user's."""
 
 import math
 from contextlib import suppress
@@ -12,13 +12,14 @@ from certree.constraints.conditions import Floats
 from certree.constraints.deadline import Deadline, Stopped
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.region import ROUNDING
-from certree.model.tree import ValueTree
+from certree.model.tree import ClassTree, ValueTree
 from certree.problems.duplicates import Merger
 from certree.problems.leaf_rules import LeafRules
 from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
+from certree.table.class_tree import class_tree
 from certree.table.ranks import group_identical_rows, rank_table
-from certree.table.training_set import RegressionSet
+from certree.table.training_set import RegressionSet, TrainingSet
 from certree.table.value_tree import value_tree
 
 # Of the heaviest row's weight. It keeps a light row's from rounding to zero.
@@ -32,13 +33,14 @@ _MOST_ROWS_PROJECTED = 20_000
 
 
 class SquaredErrorProblem:
-    """Native costs are weighted sums of squared errors over the rows and targets."""
+    """Native costs are weighted sums of squared errors over the rows, of the points that the
+    loss makes of their targets."""
 
     scan_cost, brief_work = 6.0, 0.0  # it always gains from a warm start
 
     def __init__(
         self,
-        data: RegressionSet,
+        data: RegressionSet | TrainingSet,
         complexity_cost: float,
         min_leaf: int = 1,
         feasible: FeasibleSet | None = None,
@@ -49,18 +51,20 @@ class SquaredErrorProblem:
         self._data = data
         self._complexity_cost = complexity_cost
         self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
-        self.rules = feasible and LeafRules(feasible, data.targets)
-        targets = self.rules.moved_targets if self.rules else data.targets
+        points, divisor = data.encoded()
+        self.rules = feasible and LeafRules(feasible, points)
+        targets = self.rules.moved_targets if self.rules else points
         binding = self.rules if self.rules and self.rules.can_bind else None
         self.scores_loss = binding is None
         if binding:
             binding.enter("search", Deadline(ends_at))
 
-        n_rows, n_targets = targets.shape
-        weights = np.maximum(data.weights / data.weights.max(), _LEAST_WEIGHT)
-        self._units: float = float(weights.sum()) * n_targets
-        self._base = float(weights @ _squares(data.targets - targets))
-        self._last_bits = ROUNDING * float(abs(data.targets).max())
+        n_rows = len(targets)
+        weights = np.ones(n_rows) if data.weights is None else data.weights
+        weights = np.maximum(weights / weights.max(), _LEAST_WEIGHT)
+        self._units: float = float(weights.sum()) * divisor
+        self._base = float(weights @ _squares(points - targets))
+        self._last_bits = ROUNDING * float(abs(points).max())
 
         def with_ghosts(by_row: NDArray[Any]) -> NDArray[Any]:
             return np.concatenate([by_row, np.zeros_like(by_row)]) if min_leaf > 1 else by_row
@@ -106,16 +110,19 @@ class SquaredErrorProblem:
     def objective_at(self, cost: float) -> float:
         return (cost + self._base) / self._units
 
-    def objective_of(self, tree: ValueTree) -> float:
-        return tree.loss + self._complexity_cost * len(tree.splits)
+    def objective_of(self, tree: Any) -> float:
+        return self._data.training_loss(tree) + self._complexity_cost * len(tree.splits)
 
-    def is_faithful(self, tree: ValueTree, cost: float) -> bool:
+    def is_faithful(self, tree: Any, cost: float) -> bool:
         objective = self.objective_of(tree)
         return self.objective_at(cost) >= objective - self._margin(objective)
 
-    def to_tree(self, flat: _core.FlatTree) -> ValueTree:
+    def to_tree(self, flat: _core.FlatTree) -> ClassTree | ValueTree:
+        cuts, rows = self._merger.cuts_and_rows(flat)
+        if isinstance(self._data, TrainingSet):
+            return class_tree(cuts, rows, self._ranked, self._data)
         nearest = self.rules.nearest if self.rules else None
-        return value_tree(*self._merger.cuts_and_rows(flat), self._ranked, self._data, nearest)
+        return value_tree(cuts, rows, self._ranked, self._data, nearest)
 
     def _margin(self, objective: float) -> float:
         """A share of the objective, and what the predictions' last bits can change. That is of the

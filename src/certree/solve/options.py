@@ -9,7 +9,7 @@ import joblib
 
 from certree.constraints.rules import Constraints
 from certree.dilemma.method import MAX_EXACT_DEPTH
-from certree.losses import VALUE_LOSSES
+from certree.losses import CLASS_LOSSES, VALUE_LOSSES
 from certree.model.tree import MAX_DEPTH, MAX_TREES
 from certree.solve import checks
 from certree.solve.checks import Check, one_of, whole
@@ -75,7 +75,7 @@ class Settings:
     own: Mapping[str, Option] = field(repr=False)  # the options that the estimator has
 
     # Which trees are allowed, and which of them is best.
-    loss: Annotated[str, Option("problem", one_of("misclassification"))]
+    loss: Annotated[str, Option("problem", one_of(*CLASS_LOSSES), if_absent="misclassification")]
     max_depth: Annotated[int | None, Option("problem", whole(1, MAX_DEPTH))]
     max_leaf_nodes: Annotated[int | None, Option("problem", checks.LIMIT)] = None
     min_samples_leaf: Annotated[float, Option("problem", checks.LEAF_ROWS)] = 1

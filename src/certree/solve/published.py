@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from certree.cluster.dispatcher import Dispatcher
-from certree.losses import LOSSES
 from certree.model.tree import MAX_DEPTH
 from certree.problems.coordinator import Method
 from certree.reduced_space.groups import group_solver
@@ -23,7 +22,7 @@ def published_search(
     """`reach` connects to the scheduler, if there is one."""
     method = settings.method
     is_given = {
-        f'loss="{settings.loss}"': LOSSES[settings.loss].objective != "misclassification",
+        f'loss="{settings.loss}"': data.loss.objective != "misclassification",
         "class_weight": settings.class_weight is not None,
         "sample_weight": data.weights is not None and bool((data.weights != 1).any()),
         "cost_matrix": settings.cost_matrix is not None,

@@ -19,8 +19,9 @@ from certree.solve.old_checkpoints import from_version_1
 from certree.solve.options import Settings, values_if_absent
 from certree.table.ranks import rank_table
 
-# The fields of a training set that no search reads. Its labels are places among the classes.
-_UNREAD_FIELDS = {"classes", "target_name", "other_labels"}
+# The fields of a training set that no search reads, as its labels are places among the classes,
+# and its loss, which a checkpoint compares among the parameters.
+_UNREAD_FIELDS = {"classes", "target_name", "other_labels", "loss"}
 _CELLS_AT_ONCE = 2**20
 
 

@@ -21,7 +21,6 @@ from certree.errors import despite_ctrl_c
 from certree.exact.interval_method import IntervalMethod, Workers, is_brief_proof
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
 from certree.exact.ruled_method import RuledMethod
-from certree.losses import LOSSES
 from certree.model.tree import MAX_DEPTH
 from certree.problems.class_problem import ClassProblem
 from certree.problems.coordinator import Coordinator, Fitted, Limits, Method, Outcome, TreeProblem
@@ -118,7 +117,7 @@ def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:
 
 
 def _problem_of(data: Data, settings: Settings, min_leaf: int) -> NativeProblem[Any]:
-    make = _PROBLEM_OF[LOSSES[settings.loss].objective]
+    make = _PROBLEM_OF[data.loss.objective]
     return make(data, settings.complexity_cost, min_leaf, n_threads=settings.n_threads)
 
 

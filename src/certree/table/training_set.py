@@ -1,13 +1,16 @@
 """Training rows, with what it costs to get them wrong."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.losses import CLASS_LOSSES, VALUE_LOSSES
+from certree.losses.base import ClassLoss, ClassOutput, Points, ValueLoss
 from certree.model.columns import Columns
-from certree.model.tree import ClassCounts, ClassTree, ValueTree
+from certree.model.tree import LEAF, ClassCounts, ClassTree, ValueTree
 
 # Costs this close count as tied, as sums of weights carry rounding errors.
 _TIE_WIDTH = 1e-13
@@ -21,6 +24,7 @@ class RegressionSet:
     columns: Columns
     targets: NDArray[np.float64]  # by row and target
     weights: NDArray[np.float64]
+    loss: ValueLoss = field(default=VALUE_LOSSES["squared_error"], kw_only=True)
 
     @property
     def y(self) -> NDArray[np.float64]:
@@ -38,17 +42,23 @@ class RegressionSet:
     def without_weightless_rows(self) -> Self:
         return self if self.weights.all() else self.subset(np.arange(len(self.weights)))
 
-    def loss_of(self, predicted: NDArray[np.float64]) -> float:
-        """The weighted mean squared error over the rows and targets."""
-        by_row = ((self.targets - predicted) ** 2).mean(axis=1)
-        return float(np.average(by_row, weights=self.weights / self.weights.max()))
+    def encoded(self) -> Points:
+        return self.loss.encode(self.targets)
+
+    def training_loss(self, tree: ValueTree) -> float:
+        """Of a tree that was fitted to these rows."""
+        return tree.loss
 
     def loss_of_tree(self, tree: ValueTree) -> float:
-        return self.loss_of(tree.node_value[tree.apply(self.values)])
+        return self._mean_loss(tree.node_value[tree.apply(self.values)])
 
     @property
     def leaf_loss(self) -> float:
-        return self.loss_of(np.average(self.targets, axis=0, weights=self.weights))
+        return self._mean_loss(np.average(self.targets, axis=0, weights=self.weights))
+
+    def _mean_loss(self, predicted: NDArray[np.float64]) -> float:
+        by_row = self.loss.row_losses(self.targets, predicted).mean(axis=1)
+        return float(np.average(by_row, weights=self.weights / self.weights.max()))
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,7 @@ class TrainingSet:
     weights: NDArray[np.float64] | None = None  # None if all are 1
     costs: NDArray[np.float64] | None = None  # by true and predicted class; None for 0 and 1
     target_name: str | None = None
+    loss: ClassLoss = CLASS_LOSSES["misclassification"]
 
     @property
     def y(self) -> NDArray[np.intp]:
@@ -99,17 +110,36 @@ class TrainingSet:
             cheapest[start : start + size] = is_tied.argmax(axis=1)
         return cheapest
 
-    def loss_of(self, predicted: NDArray[np.intp] | np.intp) -> float:
-        """The weighted mean cost of these predictions for the rows."""
-        costs = (
-            self.labels != predicted if self.costs is None else self.costs[self.labels, predicted]
-        )
-        return float(np.average(costs, weights=self.weights))
+    def encoded(self) -> Points:
+        return self.loss.encode(self.labels, len(self.classes))
+
+    def training_loss(self, tree: ClassTree) -> float:
+        """Of a tree that was fitted to these rows, from the counts of the classes in its leaves."""
+        counts = tree.counts
+        in_leaf = tree.feature[counts.node] == LEAF
+        nodes, labels = counts.node[in_leaf], counts.label[in_leaf]
+        return self._mean_loss(counts, tree.node_class, nodes, labels, counts.weight[in_leaf])
 
     def loss_of_tree(self, tree: ClassTree) -> float:
-        return self.loss_of(tree.node_class[tree.apply(self.values)])
+        leaves = tree.apply(self.values)
+        return self._mean_loss(tree.counts, tree.node_class, leaves, self.labels, self.weights)
 
     @property
     def leaf_loss(self) -> float:
-        costs = -self.class_weights if self.costs is None else self.class_weights @ self.costs
-        return self.loss_of(costs.argmin())
+        rows = np.bincount(self.labels)
+        labels = rows.nonzero()[0]
+        root, weights = np.zeros_like(labels), self.class_weights[labels]
+        counts = ClassCounts(1, len(self.classes), root, labels, rows[labels], weights)
+        return self._mean_loss(counts, self.cheapest_classes(counts), root, labels, weights)
+
+    def _mean_loss(
+        self,
+        counts: ClassCounts,
+        node_class: NDArray[np.intp],
+        nodes: NDArray[Any],
+        labels: NDArray[np.intp],
+        weights: NDArray[np.float64] | None,
+    ) -> float:
+        """Of rows with these labels and weights, which get the outputs of these nodes."""
+        output = ClassOutput(node_class[nodes], partial(counts.shares_in, nodes))
+        return float(np.average(self.loss.row_losses(labels, output, self.costs), weights=weights))

@@ -70,9 +70,9 @@ def _header(names: Sequence[str]) -> list[Cell]:
 def _losses(predictor: Values) -> list[Element]:
     own, single = predictor.tree.loss, float(predictor.tree.node_loss[0])
     loss = VALUE_LOSSES[predictor.loss]
-    figures = {loss.wording(False): (own, single)}
+    figures = {loss.wording(): (own, single)}
     if loss.degree == 2:  # so that its root is in the targets' own units
-        figures[f"root {loss.wording(False)}"] = math.sqrt(own), math.sqrt(single)
+        figures[f"root {loss.wording()}"] = math.sqrt(own), math.sqrt(single)
     lines: list[list[Cell]] = [
         [name[0].upper() + name[1:], *(Figure(amount(value)) for value in pair)]
         for name, pair in figures.items()

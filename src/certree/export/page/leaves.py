@@ -72,7 +72,7 @@ def _classes(predictor: Classes, leaves: list[int]) -> Iterator[list[Cell]]:
 
 def _values(predictor: Values, leaves: list[int]) -> Iterator[list[Cell]]:
     """The titles come first."""
-    tree, loss_name = predictor.tree, VALUE_LOSSES[predictor.loss].wording(False)
+    tree, loss_name = predictor.tree, VALUE_LOSSES[predictor.loss].wording()
     targets = predictor.targets
     names = [f"{inert(name)} = " for name in targets] if len(targets) > 1 else [""]
     yield ["Then predict", Figure(loss_name[0].upper() + loss_name[1:])]

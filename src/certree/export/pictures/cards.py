@@ -103,7 +103,7 @@ class _ClassWriter:
         self._colours = dict(zip(sorted(coloured.tolist()), COLOURS, strict=False))
 
     def _shares_in(self, node: int) -> NDArray[np.float64]:
-        return np.asarray(self._tree.shares_in(np.array([node]))[0])
+        return np.asarray(self._tree.counts.shares_in(np.array([node]))[0])
 
     def prediction(self, node: int) -> list[str]:
         label = self._labels[self._tree.node_class[node]]
