@@ -24,11 +24,13 @@ n_estimators n_jobs priority random_state scheduler scoring split_search time_li
 
 def test_the_table_has_just_the_estimators_parameters():
     taken = {name for kind in ESTIMATORS for name in kind().get_params()}
-    assert taken | {"checkpoint", "loss"} == OPTIONS.keys()
+    assert taken | {"checkpoint"} == OPTIONS.keys()
 
 
 def test_every_option_has_a_flag():
-    assert OPTIONS.keys() - inspect.signature(main.fit).parameters.keys() <= {"constraints", "loss"}
+    assert OPTIONS.keys() - inspect.signature(main.fit).parameters.keys() == {
+        "constraints"
+    }  # --rule
 
 
 @pytest.mark.parametrize("name", sorted(OPTIONS.keys() & main.fit.__annotations__.keys()))
@@ -43,7 +45,7 @@ def test_a_flag_offers_the_words_that_its_option_takes(name):
 
 
 def test_a_new_option_says_what_older_files_mean():
-    required = OPTIONS.keys() - values_if_absent(OPTIONS).keys() - {"checkpoint", "loss"}
+    required = OPTIONS.keys() - values_if_absent(OPTIONS).keys() - {"checkpoint"}
     assert required == set(IN_EVERY_FILE.split())
 
 

@@ -110,6 +110,10 @@ def fit(
             help="The most splits on a path; 3, dilemma 6.",
         ),
     ] = None,
+    loss: Annotated[
+        Literal["misclassification", "brier"] | None,
+        Option(help="What an optimal classifier makes least; brier scores its probabilities."),
+    ] = None,
     complexity_cost: Annotated[
         float | None, Option(metavar="LOSS", help="What a split must save; 0 by default.")
     ] = None,

@@ -16,14 +16,16 @@ class OptimalTreeClassifier(TreeClassifier):
     """The decision tree with the least training loss, and a lower bound that proves it.
 
     Minimises `loss + complexity_cost * splits` over all trees within the limits on their size, with
-    every threshold of every feature considered. The loss is the weighted mean cost of the
-    predictions: by default, the error rate. A search that stops early still gives a true lower
-    bound and a tree no worse than a greedy one.
+    every threshold of every feature considered. The loss is a weighted mean over the rows: by
+    default, the error rate. A search that stops early still gives a true lower bound and a tree no
+    worse than a greedy one.
 
     Parameters
     ----------
     max_depth : int, default=3
         The most splits between the root and a leaf. Each level multiplies the time of a proof.
+    loss : {"misclassification", "brier"}, default="misclassification"
+        "brier" is the Brier score of `predict_proba`. Costs then decide only what `predict` says.
     complexity_cost : float, default=0.0
         The price of a split: at 0.01, it must classify a further 1% of the rows correctly.
     max_leaf_nodes : int or None, default=None
@@ -84,6 +86,7 @@ class OptimalTreeClassifier(TreeClassifier):
         self,
         max_depth: int = 3,
         *,
+        loss: str = "misclassification",
         complexity_cost: float = 0.0,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float = 1,
@@ -99,6 +102,7 @@ class OptimalTreeClassifier(TreeClassifier):
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.loss = loss
         self.complexity_cost = complexity_cost
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf

@@ -26,8 +26,8 @@ class OptimalTreeClassifierCV(CrossValidated, TreeClassifier):
         The penalties to try. None is six, from 0 to a tenth of a single leaf's loss.
     time_limit : float or None, default=60.0
         Seconds for all the fits together.
-    max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, categorical_features, max_gap, \
-method, method_options, n_jobs, scheduler, verbose
+    loss, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, categorical_features, \
+max_gap, method, method_options, n_jobs, scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -48,6 +48,7 @@ method, method_options, n_jobs, scheduler, verbose
         self,
         max_depth: int = 3,
         *,
+        loss: str = "misclassification",
         cv: Any = 5,
         scoring: Any = None,
         complexity_costs: Any = None,
@@ -65,6 +66,7 @@ method, method_options, n_jobs, scheduler, verbose
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.loss = loss
         self.cv = cv
         self.scoring = scoring
         self.complexity_costs = complexity_costs
