@@ -19,7 +19,6 @@ class ConstrainedRegressor(RuleBound):
 
     @property
     def n_cuts_solved_(self) -> int:
-        """The candidate splits whose sides the exact search solved; it ruled out the rest."""
         check_is_fitted(self)
         return self._record.cuts_solved
 

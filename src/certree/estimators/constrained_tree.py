@@ -54,19 +54,10 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
 
     Attributes
     ----------
-    constraints_ : Constraints
-    rows_breaking_ : dict or None
-    training_loss_ : float
     n_cuts_solved_ : int
         The candidate splits whose sides the exact search solved; it ruled out the rest.
-    n_outputs_ : int
-    target_names_ : list of str or None
-    n_features_in_ : int
-    feature_names_in_ : ndarray of str
-        Only when fitted on a frame whose column names are strings.
-    feature_types_ : list of str
-    categories_ : list of list
-    feature_importances_ : ndarray
+
+    It also has the attributes of `OptimalTreeRegressor`, but for `result_`.
 
     Examples
     --------
@@ -109,16 +100,8 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Checks the rules, then grows the tree.
 
-        Ctrl-C leaves the tree so far on the estimator, and raises `KeyboardInterrupt`.
-
-        Parameters
-        ----------
-        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
-            Numbers, booleans, dates, text or categories. Any value may be missing.
-        y : array-like or frame of shape (n_samples,) or (n_samples, n_targets)
-            Finite numbers. Rules may use the names of a frame's columns.
-        sample_weight : array-like of shape (n_samples,) or None
-            A row of weight zero counts as absent.
+        The arguments are as in `OptimalTreeRegressor.fit`. Ctrl-C leaves the tree so far on the
+        estimator, and raises `KeyboardInterrupt`.
         """
         settings = parameters.checked(self)
         data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()

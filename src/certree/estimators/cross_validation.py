@@ -37,7 +37,7 @@ _SHARE_FOR_FOLDS = 0.75
 
 
 class CrossValidated(BaseEstimator):
-    """It comes before the base that predicts and saves. It tunes the estimator `_single`."""
+    """Tunes the estimator `_single`. It must come first among the bases, since it extends them."""
 
     _single: Any
     # Under metadata routing it is the splitter that asks for groups, and not the estimator.

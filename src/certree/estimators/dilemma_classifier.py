@@ -28,19 +28,6 @@ class DilemmaTreeClassifier(TreeClassifier):
     max_iterations : int or None, default=None
         0 gives the greedy tree. With neither limit, 1,000 iterations; fewer on a large table, but
         the same number every time.
-    complexity_cost : float, default=0.0
-        The price of a split: at 0.01, it must classify a further 1% of the rows correctly.
-    max_leaf_nodes : int or None, default=None
-        The most leaves.
-    min_samples_leaf : int or float, default=1
-        The fewest training rows in a leaf, whatever their weight. A float is a share of the rows.
-    class_weight : dict, "balanced" or None, default=None
-        Multiplies the weight of each class's rows. "balanced" gives all classes the same total.
-    cost_matrix : array-like of shape (n_classes, n_classes) or None, default=None
-        `cost_matrix[true, predicted]`, in the order of `classes_`. None is 1 for any mistake.
-    categorical_features : "from_dtype" or list, default="from_dtype"
-        Text and unordered categories are always split by level. A list of names, of numbers or
-        of a boolean per column adds further columns.
     priority : {"default", "published", "random"}, default="default"
         Which node is revisited next. "published" takes the least difference in score; "default"
         also weighs the errors that are at stake against the work.
@@ -50,22 +37,15 @@ class DilemmaTreeClassifier(TreeClassifier):
         How many bottom levels, from 0 to 3, may be solved exactly.
     random_state : int, RandomState or None, default=None
         For the random priority. The others draw nothing.
-    verbose : bool, default=False
-        Shows the best objective on standard error.
+    complexity_cost, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, \
+categorical_features, verbose
+        As in `OptimalTreeClassifier`.
 
     Attributes
     ----------
     result_ : SearchResult
-        The objective, its history, and why the search stopped.
-    classes_ : ndarray
-        The labels, sorted.
-    n_features_in_ : int
-    feature_names_in_ : ndarray of str
-        Only when fitted on a frame whose column names are strings.
-    feature_types_ : list of str
-    categories_ : list of list
-    is_weighted_ : bool
-    feature_importances_ : ndarray
+        The objective, its history, and why the search stopped. The other attributes are those of
+        `OptimalTreeClassifier`.
 
     Examples
     --------
@@ -116,16 +96,7 @@ class DilemmaTreeClassifier(TreeClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grows the greedy tree, and improves it until a limit is reached.
 
-        Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
-
-        Parameters
-        ----------
-        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
-            Numbers, booleans, dates, text or categories. Any value may be missing.
-        y : array-like of shape (n_samples,)
-            Class labels.
-        sample_weight : array-like of shape (n_samples,) or None
-            A row of weight zero counts as absent.
+        The arguments, and what Ctrl-C does, are as in `OptimalTreeClassifier.fit`.
         """
         started = time.perf_counter()
         settings = parameters.checked(self)

@@ -25,45 +25,19 @@ class DilemmaTreeRegressor(TreeRegressor):
         The most splits between the root and a leaf.
     criterion : {"squared_error"}, default="squared_error"
         The loss, whose fall also scores the splits.
-    time_limit : float or None, default=None
-        Seconds after which `fit` returns its best tree.
-    max_iterations : int or None, default=None
-        0 gives the greedy tree. With neither limit, 1,000 iterations; fewer on a large table, but
-        the same number every time.
     complexity_cost : float, default=0.0
         The price of a split: what it must take off the mean squared error.
-    max_leaf_nodes : int or None, default=None
-        The most leaves.
-    min_samples_leaf : int or float, default=1
-        The fewest training rows in a leaf, whatever their weight. A float is a share of the rows.
-    categorical_features : "from_dtype" or list, default="from_dtype"
-        Text and unordered categories are always split by level. A list of names, of numbers or
-        of a boolean per column adds further columns.
-    priority : {"default", "published", "random"}, default="default"
-        Which node is revisited next. "published" takes the least difference in score; "default"
-        also weighs the errors that are at stake against the work.
-    depth_weight : float, default=0.0
-        For the published priority: taken off a node's difference in score for each level above it.
     exact_depth : int, default=2
         The bottom levels that are solved exactly, from 0 to 3.
-    random_state : int, RandomState or None, default=None
-        For the random priority. The others draw nothing.
-    verbose : bool, default=False
-        Shows the best objective on standard error.
+    time_limit, max_iterations, max_leaf_nodes, min_samples_leaf, categorical_features, priority, \
+depth_weight, random_state, verbose
+        As in `DilemmaTreeClassifier`.
 
     Attributes
     ----------
     result_ : SearchResult
-        The objective, its history, and why the search stopped.
-    training_loss_ : float
-    n_outputs_ : int
-    target_names_ : list of str or None
-    n_features_in_ : int
-    feature_names_in_ : ndarray of str
-        Only when fitted on a frame whose column names are strings.
-    feature_types_ : list of str
-    categories_ : list of list
-    feature_importances_ : ndarray
+        The objective, its history, and why the search stopped. The other attributes are those of
+        `OptimalTreeRegressor`, but for the two about rules.
 
     Examples
     --------
@@ -109,16 +83,7 @@ class DilemmaTreeRegressor(TreeRegressor):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grows the greedy tree, and improves it until a limit is reached.
 
-        Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
-
-        Parameters
-        ----------
-        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
-            Numbers, booleans, dates, text or categories. Any value may be missing.
-        y : array-like or frame of shape (n_samples,) or (n_samples, n_targets)
-            Finite numbers.
-        sample_weight : array-like of shape (n_samples,) or None
-            A row of weight zero counts as absent.
+        The arguments, and what Ctrl-C does, are as in `OptimalTreeRegressor.fit`.
         """
         started = time.perf_counter()
         settings = parameters.checked(self)

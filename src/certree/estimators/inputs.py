@@ -123,8 +123,8 @@ def _check_columns(kind: type[BaseEstimator], trained: Columns, given: Columns) 
             raise ValueError(
                 f"X has the columns {reprlib.repr(new)}, but {reprlib.repr(own)} during fit"
             )
-    # The rest is scikit-learn's to judge and to word. It sees no more than the names, in pandas,
-    # since its releases differ in which other frames they can read.
+    # scikit-learn checks the rest, in its own words. It is given an empty pandas frame with the
+    # names, since its releases differ in which other frames they can read.
     fitted, empty = kind(), np.empty((0, given.count))
     fitted.n_features_in_ = trained.count
     if trained.names:

@@ -44,6 +44,8 @@ scheduler, verbose
     target_names_ : list of str or None
     n_features_in_ : int
     feature_names_in_ : ndarray of str
+    feature_types_ : list of str
+    categories_ : list of list
     feature_importances_ : ndarray
 
     Examples
@@ -94,18 +96,8 @@ scheduler, verbose
     ) -> Self:
         """Checks the rules, then searches for the optimal tree.
 
-        Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
-
-        Parameters
-        ----------
-        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
-            Numbers, booleans, dates, text or categories. Any value may be missing.
-        y : array-like or frame of shape (n_samples,) or (n_samples, n_targets)
-            Finite numbers. Rules may use the names of a frame's columns.
-        sample_weight : array-like of shape (n_samples,) or None
-            A row of weight zero counts as absent.
-        checkpoint : path or None
-            A file to which the search is saved as it goes, and from which it resumes if it exists.
+        As `OptimalTreeClassifier.fit`, but `y` holds finite numbers, in one column for each target.
+        Rules may use the names of a frame's columns.
         """
         started = time.perf_counter()
         settings = parameters.checked(self, checkpoint)

@@ -30,6 +30,7 @@ Output = TypeVar("Output", bound=Predictor)
 class TableModel(BaseEstimator, Generic[Output]):
     """Its whole fitted state is a predictor and the record of its fit."""
 
+    _record: FitRecord
     _saved_as: ClassVar[str]
     _has_result: ClassVar[bool] = True  # a greedy fit has none
     _own_options: ClassVar[Mapping[str, Check]] = {}  # checks that replace those of the table
@@ -175,11 +176,10 @@ class TableModel(BaseEstimator, Generic[Output]):
             raise ValueError("it must hold a result")
 
     def _set_fitted(self, predictor: Output, record: FitRecord) -> Self:
-        """It copies its parameters into the record, which so ignores a later `set_params`."""
+        """The record gets a copy of the parameters, so that a later `set_params` leaves it be."""
         settings = parameters.checked(self)
-        own = settings.parameters
         self._predictor: Output = replace(predictor, loss=settings.loss)
-        self._record: FitRecord = replace(record, estimator=self._saved_as, parameters=own)
+        self._record = replace(record, estimator=self._saved_as, parameters=settings.parameters)
         if record.result is not None:
             self.result_ = record.result
         self.n_features_in_ = predictor.columns.count

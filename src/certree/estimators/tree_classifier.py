@@ -39,6 +39,7 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
         return self._fitted().tree.is_weighted
 
     def _implied_loss(self) -> str:
+        """The loss of an estimator that has no parameter `loss`."""
         return "misclassification"
 
     def _set_found(

@@ -18,11 +18,12 @@ from certree.solve.searches import find_tree
 
 # The default penalties, as shares of a single leaf's loss.
 _PENALTY_SHARES = (0.1, 0.03, 0.01, 0.003, 0.001, 0)
-# A depth leaves time for this many deeper ones, since shallow fits hand back what they do not use.
+# A fit shares the time left only with candidates up to this many levels deeper. Shallow fits end
+# early and hand back what they do not use, so an even share over all depths would waste time.
 _DEPTHS_PROVIDED_FOR = 2
 
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
-# From a fold's tree, its held-out rows and its loss on them.
+# Gives a fold's score from its tree, its held-out rows and its loss on them.
 Scorer = Callable[[Outcome[Any], NDArray[np.intp], float], float]
 
 

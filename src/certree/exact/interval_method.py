@@ -20,7 +20,7 @@ from certree.problems.native_problem import NativeProblem
 _TIE_ALLOWANCE = 2**23
 _DEEP = 4
 
-# Improves the best tree before a proof. It is told the scans so far, per worker.
+# Improves the best tree before a proof. Its last argument is the scans so far, per worker.
 HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
 # A number of threads, or what makes an executor for a cluster.
 Workers = int | Callable[[_core.StopSignal], Executor]
@@ -34,7 +34,7 @@ def cart_tree(
 
 
 def is_brief_proof(problem: NativeProblem[Any], shape: _core.Shape, limits: Limits) -> bool:
-    """A warm start only delays such a proof. A search that may stop short of one needs its tree."""
+    """Whether a proof is sure and quick, so that a warm start would only delay it."""
     if shape.depth != 3 or limits.gap > 0:
         return False
     work = problem.all_rows.size * problem.all_rows.features**3
@@ -42,7 +42,7 @@ def is_brief_proof(problem: NativeProblem[Any], shape: _core.Shape, limits: Limi
 
 
 class IntervalMethod:
-    """It searches at each height from 2 up. Those below the full depth are the warm start."""
+    """First the warm start, which solves subtrees of height 2, 3 and so on; then the full depth."""
 
     may_give_up = False
 
@@ -72,8 +72,8 @@ class IntervalMethod:
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
         if saved := self._saved_tree("tree"):
-            yield self._problem.objective.simplify(saved)  # which is what the last fit returned
-        if self._height == 2:  # where Ctrl-C may have cut the first tree short
+            yield self._problem.objective.simplify(saved)  # as the fit that saved it did
+        if self._height == 2:  # also on resuming, as Ctrl-C may have cut this tree short
             yield self._first_tree or cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:

@@ -12,12 +12,12 @@ from certree.problems.native_problem import MARGIN
 
 
 class RuledMethod(IntervalMethod):
-    """It takes the rules through their stages, each with its own grace past the time limit."""
+    """Tells `LeafRules` which stage the search is in, and each stage's deadline."""
 
     def __init__(
         self, rules: LeafRules, greedy: _core.Node, ends_at: float, *search: Any, **options: Any
     ) -> None:
-        """`greedy` need not be pruned or counted. The rest is for `IntervalMethod`."""
+        """`greedy` is the first tree, whose cost need not be known yet."""
         super().__init__(*search, **options)
         self._first_tree = greedy
         self._rules, self._greedy, self._ends_at = rules, greedy, ends_at

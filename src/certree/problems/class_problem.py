@@ -18,7 +18,8 @@ from certree.table.training_set import TrainingSet
 
 
 class Shortcuts(NamedTuple):
-    """Where they pay, by measurement. Tests take them everywhere, and benchmarks nowhere."""
+    """From how many rows, and at what share of the weight lost, the screen and the search on hard
+    rows pay. Tests set them so that both always run, and benchmarks so that neither does."""
 
     rows_to_screen: int = 200
     rows_to_thin: int = 500
@@ -30,7 +31,8 @@ SHORTCUTS = Shortcuts()
 
 
 class ClassProblem:
-    """Native costs are whole losses and split costs on one grid, where sums are exact.
+    """The objective "misclassification". The core's costs are whole multiples of one power of two,
+    the grid, so that their sums are exact.
 
     Rounding down onto that grid is the search's only approximation, so its bounds are true.
     """
@@ -46,9 +48,10 @@ class ClassProblem:
         self._gains = gains = whole_gains(data)
         total = max(1.0, float(gains.weights.sum()))
         self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)
-        # No split can pay more than everything, so higher costs need not be told apart.
+        # No split can save more than the total loss, so any higher split cost has the same effect.
         split_cost = min(complexity_cost * gains.units, total) // self._grid * self._grid
 
+        # A leaf minimum needs a weightless copy of each row, its ghost: see the architecture.
         def with_ghosts(by_row: NDArray[Any], factor: int) -> NDArray[Any]:
             return np.concatenate([by_row, by_row * factor]) if min_leaf > 1 else by_row
 
@@ -56,7 +59,8 @@ class ClassProblem:
         groups = group_identical_rows(ranked.ranks)
         unavoidable = gains.unavoidable(groups, data.labels)
         contested = (np.bincount(groups, unavoidable) > 0)[groups]
-        # A leaf minimum counts rows, and a gain table has no line for a sum of them.
+        # Identical rows are not merged under a leaf minimum, which counts rows, nor with a gain
+        # table, which has no line for a merged row.
         merger = Merger.of(groups, data.labels) if min_leaf == 1 and not has_table else Merger()
         del groups
         self._merger = merger
@@ -83,7 +87,7 @@ class ClassProblem:
         return (_core.by_gini if criterion == "gini" else _core.by_entropy)(self.objective, stop)
 
     def cutoff(self, cost: float, max_gap: float) -> float:
-        # Aiming a hair inside keeps the reported gap within the limit after rounding.
+        # A slightly smaller gap keeps the reported one within the limit after rounding.
         allowance = (cost + self._gains.base * self._gains.units) * max_gap * (1 - MARGIN)
         return cost - min(allowance, cost) // self._grid * self._grid
 

@@ -24,7 +24,7 @@ _GRACE_SECONDS = 0.25
 class Limits:
     seconds: float = math.inf
     gap: float = 0.0
-    scans: int | None = None  # stops at a repeatable point, as the clock cannot
+    scans: int | None = None  # a limit on work, which unlike time stops at a repeatable point
 
 
 Fitted = TypeVar("Fitted")
@@ -62,9 +62,10 @@ class Method(Protocol[Found]):
         """Whether it can end by itself without a proof."""
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[Found]:
-        """One or more. They make the result no worse than CART's, so limits do not cut them."""
+        """At least one tree. They make the result no worse than CART's, so no limit cuts them."""
 
-    def floor(self) -> float: ...
+    def floor(self) -> float:
+        """A first lower bound on the cost of every tree."""
 
     def improve(self, best: Incumbent[Found], stop: _core.StopSignal) -> None: ...
 

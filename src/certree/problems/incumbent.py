@@ -17,7 +17,7 @@ Found = TypeVar("Found", bound=Costed)
 
 
 class Incumbent(Generic[Found]):
-    """The tree must be no worse than a single leaf, which frontiers' bounds do not cover."""
+    """Its first tree must be no worse than a single leaf, as later bounds cover only splits."""
 
     def __init__(self, tree: Found, lower_bound: float) -> None:
         self.tree = tree

@@ -45,15 +45,15 @@ class LeafRules:
         self._known: dict[bytes, float] = {}
         self._first_points: list[Floats] = []
         self._recent_points: deque[Floats] = deque(maxlen=_MOST_POINTS_KEPT)
-        self._turn = threading.Lock()  # for the slow projections' memory
+        self._lock = threading.Lock()  # the slow projections keep state between calls
         self.enter("search", Deadline())
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy on a cluster only ever searches, and has neither this clock nor this lock."""
-        return {name: one for name, one in vars(self).items() if name not in {"_turn", "_deadline"}}
+        return {name: one for name, one in vars(self).items() if name not in {"_lock", "_deadline"}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _turn=threading.Lock())
+        vars(self).update(state, _lock=threading.Lock())
         self.enter("search", Deadline())
 
     def enter(self, stage: Stage, deadline: Deadline) -> None:
@@ -87,7 +87,8 @@ class LeafRules:
         return np.asarray(np.sqrt(squares))
 
     def distances(self, packed_means: bytes) -> Floats:
-        """The core's question. A slow projection answers for one mean, so that it can stop."""
+        """The core calls this for the distances from some leaves' means to the allowed points. A
+        slow projection answers for the first mean only, so that the search can stop in between."""
         means = np.frombuffer(packed_means).reshape(-1, self._width)[: None if self.is_quick else 1]
         if self._stage == "finish" and self.may_leave_gaps:
             return np.asarray(np.linalg.norm(self.nearest(means) - means, axis=1))
@@ -109,7 +110,7 @@ class LeafRules:
         return found
 
     def _project(self, means: Floats) -> tuple[Floats, Floats]:
-        with self._turn, self._deadline.heeded():
+        with self._lock, self._deadline.heeded():
             points, gaps = self._feasible.best_with_gaps(Means("squared_error", means))
             if not self.is_quick:
                 self._recent_points.extend(points.copy())

@@ -22,11 +22,11 @@ from certree.table.ranks import group_identical_rows, rank_table
 from certree.table.training_set import RegressionSet, TrainingSet
 from certree.table.value_tree import value_tree
 
-# Of the heaviest row's weight. It keeps a light row's from rounding to zero.
+# As a share of the heaviest row's weight. It keeps a light row's weight from rounding to zero.
 _LEAST_WEIGHT = 1e-200
 # The search passes over trees that save less than this share, so that ties are pruned.
 _LEAST_SAVING = MARGIN / 100
-# It hands cutoffs down by subtraction, so a bound can miss its cutoff by this share.
+# A side's cutoff is its parent's less the other side, so a bound can miss it by this share.
 _SHORTFALL = _LEAST_SAVING / 100
 # For a first bound, the distinct rows are projected one by one if there are no more than this.
 _MOST_ROWS_PROJECTED = 20_000
@@ -95,11 +95,13 @@ class SquaredErrorProblem:
         return _core.by_variance(self.objective, stop)
 
     def cutoff(self, cost: float, max_gap: float) -> float:
-        # Aiming a hair inside keeps the reported gap within the limit after rounding.
+        # A slightly smaller gap keeps the reported one within the limit after rounding.
         share = max(max_gap * (1 - MARGIN), _LEAST_SAVING) if max_gap < 1 else 1
         return cost - (cost + self._base) * share
 
     def final_bound(self, bound: float, searched: float, recounted: float) -> float:
+        # The search's sums and the recount differ by rounding. A bound that closed the search's own
+        # gap therefore closes the recounted one, provided that the two are within the margin.
         allowed = self._margin(self.objective_at(recounted)) * self._units
         bound += _SHORTFALL * min(bound, recounted)
         if 0 < recounted - searched <= allowed and bound > 0:
