@@ -1,10 +1,14 @@
 PYTHON ?= python3
+# The interpreters that `make wheels` builds with and tries its wheels on.
+PYTHON_3_11 ?= python3.11
+PYTHON_3_12 ?= python3.12
+PYTHON_LATER ?= python3.13
 BIN := .venv/bin
 FLOORS := build/floors
 CORE := CMakeLists.txt $(shell find cpp -type f)
 PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: demo test sweep lint strict sanitize floors benchmark clean
+.PHONY: demo test sweep lint strict sanitize floors wheels benchmark clean
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -42,8 +46,18 @@ floors: .venv/.group-floors
 		--group test .
 	$(FLOORS)/bin/python $(PYTEST)
 
+# Builds a wheel for Python 3.11 and a stable-ABI wheel for 3.12 and later into dist/, on Linux.
+wheels: .venv/.group-wheels
+	tools/wheels.sh $(PYTHON_3_11) $(PYTHON_3_12) $(PYTHON_LATER)
+
+# Runs the benchmarks behind the README's figures, one at a time, on the data in the folder DATA.
 benchmark: .venv/.installed .venv/.group-benchmark
 	$(BIN)/python benchmarks/versus_pycontree.py $(DATA)
+	$(BIN)/python benchmarks/depth_four.py $(DATA)
+	$(BIN)/python benchmarks/tables.py $(DATA)
+	$(BIN)/python benchmarks/large_tables.py $(DATA)
+	$(BIN)/python benchmarks/versus_pytrees.py $(DATA)
+	$(BIN)/python benchmarks/versus_pytrees.py $(DATA) --held-out
 
 clean:
 	rm -rf .venv build dist

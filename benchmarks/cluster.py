@@ -1,13 +1,18 @@
 """Times one proof on a thread, and on one and two Dask workers of one thread each."""
 
-import time
+from pathlib import Path
 from statistics import median
-from typing import Any
 
-from common import Table, argument_parser, print_header, print_machine, print_row, read_set
 from distributed import Client, LocalCluster
-
-from certree import OptimalTreeClassifier
+from harness import (
+    Table,
+    ratios_by_round,
+    read_set,
+    require_agreement,
+    run,
+    take_turns,
+    timed_proof,
+)
 
 ROUNDS = 3
 
@@ -25,19 +30,8 @@ def local_cluster(n_workers: int) -> LocalCluster:
     return cluster
 
 
-def timed_proof(table: Table, depth: int, **options: Any) -> tuple[float, float]:
-    started = time.perf_counter()
-    result = OptimalTreeClassifier(depth, time_limit=None, **options).fit(*table).result_
-    return time.perf_counter() - started, result.objective
-
-
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("--set", default="htru-train")
-    parser.add_argument("--depth", type=int, default=4)
-    arguments = parser.parse_args()
-    table = read_set(arguments.data, arguments.set)
-
+def main(data: Path, *, set: str = "htru-train", depth: int = 4) -> None:
+    data_set = read_set(data, set)
     with local_cluster(1) as one, local_cluster(2) as two:
         ways = {
             "One worker": {"scheduler": one.scheduler_address},
@@ -45,22 +39,16 @@ def main() -> None:
             "One thread": {},
             "Two threads": {"n_jobs": 2},
         }
-        # Taking turns spreads the machine's noise over all four.
-        rounds = [
-            {name: timed_proof(table, arguments.depth, **way) for name, way in ways.items()}
-            for _ in range(ROUNDS)
-        ]
-    if len({objective for fits in rounds for _, objective in fits.values()}) != 1:
-        raise SystemExit(f"the optima differ: {rounds}")
-    print_machine("distributed")
-    print_header("Run on", "Seconds", "Speed-up over one worker", "Least and most")
-    for name in ways:
-        ratios = [fits["One worker"][0] / fits[name][0] for fits in rounds]
-        seconds, spread = median(fits[name][0] for fits in rounds), (min(ratios), max(ratios))
-        print_row(
-            [name, f"{seconds:.1f}", f"{median(ratios):.2f}", "{:.2f}, {:.2f}".format(*spread)]
-        )
+        by_way = take_turns(lambda way: timed_proof(data_set, depth, **way), ways.values(), ROUNDS)
+    require_agreement(set, (proof.optimum for proofs in by_way for proof in proofs))
+
+    columns = {"Seconds": ".1f", "Speed-up over one worker": ".2f", "Least and most": ""}
+    table = Table("Run on", columns)
+    times = [[proof.seconds for proof in proofs] for proofs in by_way]
+    for name, seconds in zip(ways, times, strict=True):
+        ratios = ratios_by_round(times[0], seconds)
+        table.add(name, median(seconds), median(ratios), f"{min(ratios):.2f}, {max(ratios):.2f}")
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "distributed")

@@ -1,9 +1,11 @@
 """Test errors and infeasible predictions on the paper's sets, beside the authors' and CART's."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
-from common import argument_parser, print_header, print_machine, print_row
-from constrained_sets import FOLDS, LIMITS, SETS, ClassProblem, read_problem
+from constrained_sets import FOLDS, LIMITS, SETS, ConstrainedSet, read_problem
+from harness import Table, run
 from sklearn.tree import DecisionTreeRegressor
 
 from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, Constraints
@@ -17,7 +19,7 @@ PUBLISHED = {
 }
 
 
-def cross_validate(model, problem: ClassProblem) -> tuple[float, float]:
+def cross_validate(model, problem: ConstrainedSet) -> tuple[float, float]:
     """The mean test error, and the share of predictions that break a rule."""
     features, targets, texts = problem
     rules, slack = Constraints(texts, targets=targets.columns), 1e-9 * targets.abs().max(axis=None)
@@ -30,10 +32,8 @@ def cross_validate(model, problem: ClassProblem) -> tuple[float, float]:
     return float(np.mean(errors)), n_breaking / len(features)
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("scikit-learn")
-    print_header("Set", "Repair", "Exact", "Forest", "Infeasible", "CART", "CART, infeasible")
+def main(data: Path) -> None:
+    table = Table("Set", ["Repair", "Exact", "Forest", "Infeasible", "CART", "CART, infeasible"])
     for name in SETS:
         problem = read_problem(data, name)
         models = (
@@ -48,10 +48,8 @@ def main() -> None:
         encoded = problem._replace(features=pd.get_dummies(problem.features))
         cart, cart_share = cross_validate(DecisionTreeRegressor(random_state=0, **LIMITS), encoded)
         share = max(share for _, share in scores)
-        print_row(
-            [name, *cells, f"{share:.2%}" if share else 0, f"{cart:.6g}", f"{cart_share:.0%}"]
-        )
+        table.add(name, *cells, f"{share:.2%}" if share else 0, f"{cart:.6g}", f"{cart_share:.0%}")
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

@@ -42,17 +42,17 @@ SETS = {
 }
 
 
-class ClassProblem(NamedTuple):
+class ConstrainedSet(NamedTuple):
     features: pd.DataFrame
     targets: pd.DataFrame
     rules: list[str]
 
 
-def read_problem(data: Path, name: str) -> ClassProblem:
+def read_problem(data: Path, name: str) -> ConstrainedSet:
     pattern, rules = SETS[name]
     table = pd.read_csv(data / "constrained" / f"{name}.csv")
     targets = table.filter(regex=pattern)
     features = table.drop(columns=[*targets, "INDEX"], errors="ignore")
     for column in features.filter(["INCOME", "HOME_VAL", "BLUEBOOK", "OLDCLAIM"]):
         features[column] = features[column].str.replace("[$,]", "", regex=True).astype(float)
-    return ClassProblem(features, targets, rules)
+    return ConstrainedSet(features, targets, rules)

@@ -1,18 +1,10 @@
 """Time and peak memory of constrained trees, beside scikit-learn's trees without rules."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import (
-    argument_parser,
-    median_seconds,
-    peak_megabytes_of,
-    print_header,
-    print_machine,
-    print_row,
-)
 from constrained_sets import FOLDS, LIMITS, read_problem
+from harness import Table, median_seconds, peak_megabytes_of, run
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
@@ -44,24 +36,26 @@ def fit_large(learner: str, kind: str) -> None:
 
 
 def print_large() -> None:
-    print_header("Targets", "scikit-learn, s", "Time, ratio", "scikit-learn, MB", "certree, MB")
+    columns = {"scikit-learn, s": ".2f", "Time, ratio": ".2f"}
+    table = Table("Targets", columns | {"scikit-learn, MB": ".0f", "certree, MB": ".0f"})
     learners = "scikit-learn", "certree"
     peaks = {kind: [peak_megabytes_of(fit_large, one, kind) for one in learners] for kind in KINDS}
     for kind in KINDS:
-        table = large_table(kind)
-        peer, own = (median_seconds(partial(large_tree(one).fit, *table), 15) for one in learners)
-        print_row([kind, f"{peer:.2f}", f"{own / peer:.2f}", *(f"{mb:.0f}" for mb in peaks[kind])])
+        data_set = large_table(kind)
+        peer, own = (median_seconds(large_tree(one).fit, *data_set, budget=15) for one in learners)
+        table.add(kind, peer, own / peer, *peaks[kind])
 
 
 def print_small(data: Path) -> None:
     from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, Constraints
 
-    print_header("Set", "scikit-learn, ms", "Repair", "Exact", "Exact, absolute error", "Forest")
+    ratios = dict.fromkeys(["Repair", "Exact", "Exact, absolute error", "Forest"], ",.1f")
+    table = Table("Set", {"scikit-learn, ms": ".2f"} | ratios)
     for name in ("manifold-500-5", "manifold-2000-9", "hts-500-seed0", "class-2000-7"):
         features, targets, rules = read_problem(data, name)
         train, _ = next(FOLDS.split(features))
         # Arrays, since frames would slow scikit-learn's short fit.
-        table = features.to_numpy(float)[train], targets.to_numpy()[train]
+        data_set = features.to_numpy(float)[train], targets.to_numpy()[train]
         rules = Constraints(rules, targets=targets.columns)
         absolute = {"criterion": "absolute_error"}
         pairs = (
@@ -71,39 +65,34 @@ def print_small(data: Path) -> None:
             (ConstrainedForestRegressor(rules), RandomForestRegressor()),
         )
         seconds = [
-            [median_seconds(partial(model.set_params(**LIMITS).fit, *table)) for model in pair]
+            [median_seconds(model.set_params(**LIMITS).fit, *data_set) for model in pair]
             for pair in pairs
         ]
-        ratios = [f"{own / peer:,.1f}" for own, peer in seconds]
-        print_row([name, f"{seconds[1][1] * 1000:.2f}", *ratios])
+        table.add(name, seconds[1][1] * 1000, *(own / peer for own, peer in seconds))
 
 
 def print_forest() -> None:
     from certree import ConstrainedForestRegressor
 
     features, targets = large_table("shares with noise")
-    print_header("n_jobs", "scikit-learn, s", "Time, ratio")
+    table = Table("n_jobs", {"scikit-learn, s": ".1f", "Time, ratio": ".2f"})
     for n_jobs in (1, 2):
         limits = {"n_estimators": 20, "max_depth": 8, "n_jobs": n_jobs}
         peer, own = (
-            median_seconds(partial(model.fit, features[:20_000], targets[:20_000]), 20)
+            median_seconds(model.fit, features[:20_000], targets[:20_000], budget=20)
             for model in (
                 RandomForestRegressor(**limits),
                 ConstrainedForestRegressor(SIMPLEX, **limits),
             )
         )
-        print_row([n_jobs, f"{peer:.1f}", f"{own / peer:.2f}"])
+        table.add(n_jobs, peer, own / peer)
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("scikit-learn")
+def main(data: Path) -> None:
     print_large()
-    print()
     print_small(data)
-    print()
     print_forest()
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

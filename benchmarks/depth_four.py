@@ -1,20 +1,24 @@
-"""Depth 4 on the *-train sets: ten minutes on two threads, and one thread beside pycontree."""
+"""Depth 4 on the *-train sets: ten minutes on two threads, and one thread beside pycontree.
 
-import warnings
+Name sets after the folder to run only those.
+"""
+
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
-from common import (
+from harness import (
+    DataSet,
     Table,
-    argument_parser,
+    count_errors,
     measured,
-    print_header,
-    print_machine,
-    print_row,
+    pycontree_fit,
+    quiet_fit,
     read_set,
+    require_agreement,
+    run,
     train_sets,
 )
-from peer import peer_fit
 
 from certree import OptimalTreeClassifier, SearchResult
 
@@ -23,40 +27,31 @@ DEPTH, OWN_SECONDS, PEER_SECONDS = 4, 600, 120
 HOPELESS_SECONDS = 30
 
 
-def search(make_table: Callable[[], Table], n_jobs: int) -> tuple[int, SearchResult]:
-    X, y = make_table()
-    model = OptimalTreeClassifier(DEPTH, time_limit=OWN_SECONDS, n_jobs=n_jobs)
-    with warnings.catch_warnings(action="ignore"):
-        model.fit(X, y)
-    return int((model.predict(X) != y).sum()), model.result_
+def search(read: Callable[[], DataSet], n_jobs: int) -> tuple[int, SearchResult]:
+    data_set = read()
+    model = quiet_fit(OptimalTreeClassifier(DEPTH, time_limit=OWN_SECONDS, n_jobs=n_jobs), data_set)
+    return count_errors(model, data_set), model.result_
 
 
-def beside_peer(make_table: Callable[[], Table], errors: int) -> list[str]:
-    fitted = peer_fit(make_table, DEPTH, PEER_SECONDS)
-    if fitted is None:
-        return [f"over {PEER_SECONDS}", ""]
-    seconds, peer_errors = fitted
-    if errors != peer_errors:
-        raise SystemExit(f"certree makes {errors} errors, pycontree {peer_errors}")
-    (_, result), _ = measured(search, make_table, 1)
-    return [f"{seconds:.3g}", f"{seconds / result.seconds:.0f}"]
+def beside_peer(name: str, read: Callable[[], DataSet], errors: int) -> tuple[object, object]:
+    peer = pycontree_fit(read, DEPTH, PEER_SECONDS)
+    if peer is None:
+        return f"over {PEER_SECONDS}", ""
+    require_agreement(name, [errors, peer.errors])
+    (_, result), _ = measured(search, read, 1)
+    return peer.seconds, peer.seconds / result.seconds
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("sets", nargs="*", help="the sets to run, if not all")
-    arguments = parser.parse_args()
-
-    print_machine("pycontree")
-    peer_titles = "pycontree, s", "Ratio, one thread"
-    print_header("Set", "Errors", "Status", "Gap", "Seconds", "Peak, MB", *peer_titles)
-    for name in arguments.sets or train_sets(arguments.data):
-        make_table = partial(read_set, arguments.data, name)
-        (errors, result), peak = measured(search, make_table, 2)
-        own = errors, result.status, f"{result.gap:.1%}", f"{result.seconds:.3g}", f"{peak:.0f}"
+def main(data: Path, *sets: str) -> None:
+    columns = {"Errors": "", "Status": "", "Gap": ".1%", "Seconds": ".3g", "Peak, MB": ".0f"}
+    table = Table("Set", columns | {"pycontree, s": ".3g", "Ratio, one thread": ".0f"})
+    for name in sets or train_sets(data):
+        read = partial(read_set, data, name)
+        (errors, result), peak = measured(search, read, 2)
         is_tried = result.seconds <= HOPELESS_SECONDS
-        print_row([name, *own, *(beside_peer(make_table, errors) if is_tried else ["not run", ""])])
+        peer = beside_peer(name, read, errors) if is_tried else ("not run", "")
+        table.add(name, errors, result.status, result.gap, result.seconds, peak, *peer)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "pycontree")

@@ -2,14 +2,7 @@
 
 from pathlib import Path
 
-from common import (
-    argument_parser,
-    peak_megabytes_of,
-    print_header,
-    print_machine,
-    print_row,
-    read_set,
-)
+from harness import Table, peak_megabytes_of, read_set, run
 from sklearn.tree import DecisionTreeClassifier
 
 from certree import DilemmaTreeClassifier, DilemmaTreeRegressor
@@ -21,19 +14,17 @@ def fit(data: Path, name: str, model) -> None:
     model.fit(*read_set(data, name))
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("scikit-learn")
-    print_header("Fit", "CART, MB", *(f"{seconds} s, MB" for seconds in SECONDS))
+def main(data: Path) -> None:
+    table = Table("Fit", {"CART, MB": ".0f"} | {f"{seconds} s, MB": ".0f" for seconds in SECONDS})
     for name, kind, depth in [
         ("magic-train", DilemmaTreeClassifier, 12),
         ("mnist-5k", DilemmaTreeRegressor, 8),
     ]:
         models = [DecisionTreeClassifier(max_depth=depth)]
         models += [kind(depth, time_limit=seconds) for seconds in SECONDS]
-        peaks = (f"{peak_megabytes_of(fit, data, name, model):.0f}" for model in models)
-        print_row([f"`{kind.__name__}({depth})` on {name}", *peaks])
+        peaks = (peak_megabytes_of(fit, data, name, model) for model in models)
+        table.add(f"`{kind.__name__}({depth})` on {name}", *peaks)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

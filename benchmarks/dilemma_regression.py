@@ -1,13 +1,8 @@
 """Dilemma-first regression trees beside CART, at depth 6 with the default budget."""
 
-from common import (
-    REGRESSION_TARGETS,
-    argument_parser,
-    print_header,
-    print_machine,
-    print_row,
-    read_regression,
-)
+from pathlib import Path
+
+from harness import REGRESSION_TARGETS, Table, read_regression, run
 from sklearn.model_selection import KFold, cross_validate
 from sklearn.tree import DecisionTreeRegressor
 
@@ -16,10 +11,8 @@ from certree import DilemmaTreeRegressor
 EXACT_DEPTHS = 0, 2, 3
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("scikit-learn")
-    print_header("Set", *(f"`exact_depth={depth}`" for depth in EXACT_DEPTHS))
+def main(data: Path) -> None:
+    table = Table("Set", [f"`exact_depth={depth}`" for depth in EXACT_DEPTHS])
     for name in REGRESSION_TARGETS:
         models = [DilemmaTreeRegressor(exact_depth=depth) for depth in EXACT_DEPTHS]
         cart, *ours = (
@@ -37,8 +30,8 @@ def main() -> None:
             parts = "train_score", "test_score", "fit_time"
             train, test, seconds = (one[part].mean() / cart[part].mean() for part in parts)
             cells.append(f"{train:.2f} / {test:.2f} / {seconds:.0f}")
-        print_row([name, *cells])
+        table.add(name, *cells)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

@@ -1,10 +1,10 @@
 """What the dilemma-first head start costs the proofs at depth 4 that take under a minute."""
 
-import statistics
-import time
+from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
-from common import argument_parser, print_header, print_machine, print_row, read_set
+from harness import Table, read_set, run, seconds_of, take_turns
 
 from certree import OptimalTreeClassifier
 from certree.dilemma.head_start import head_start
@@ -14,35 +14,27 @@ SETS = "bank", "bidding", "occupancy", "page", "raisin", "room", "segment", "wil
 ROUNDS = 3
 
 
-def prove(table, is_on: bool) -> tuple[float, float, int]:
+def prove(data_set, is_on: bool) -> tuple[float, float, int]:
     """Seconds in all and in the head start, and the scans outside it."""
     own = []
 
     def timed(*arguments):
-        started = time.perf_counter()
-        if is_on:
-            head_start(*arguments)
-        own.append(time.perf_counter() - started)
+        own.append(seconds_of(head_start, *arguments) if is_on else 0.0)
 
     with patch.object(searches, "head_start", timed):
-        result = OptimalTreeClassifier(4, time_limit=None).fit(*table).result_
+        result = OptimalTreeClassifier(4, time_limit=None).fit(*data_set).result_
     return result.seconds, sum(own), result.statistics["scans"]
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine()
-    print_header("Set", "Without, s", "Time, ratio", "Share in the head start", "Scans, ratio")
-    ratios = []
+def main(data: Path) -> None:
+    columns = {"Without, s": ".3g", "Time, ratio": ".2f", "Share in the head start": ".1%"}
+    table = Table("Set", columns | {"Scans, ratio": ".3f"})
     for name in SETS:
-        table = read_set(data, f"{name}-train")
-        rounds = [(prove(table, False), prove(table, True)) for _ in range(ROUNDS)]
-        (without, _, all_scans), (with_it, own, scans) = map(min, zip(*rounds, strict=True))
-        ratios.append(with_it / without)
-        figures = f"{without:.3g}", f"{ratios[-1]:.2f}", f"{own / with_it:.1%}"
-        print_row([name, *figures, f"{scans / all_scans:.3f}"])
-    print_row(["Geometric mean", "", f"{statistics.geometric_mean(ratios):.2f}", "", ""])
+        by_way = take_turns(partial(prove, read_set(data, f"{name}-train")), (False, True), ROUNDS)
+        (without, _, all_scans), (with_it, own, scans) = map(min, by_way)
+        table.add(name, without, with_it / without, own / with_it, scans / all_scans)
+    table.add_geometric_means("Time, ratio")
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

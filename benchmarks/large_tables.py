@@ -5,24 +5,16 @@ Each fit has a fresh process, whose peak includes Python, the libraries and the 
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from common import (
-    Table,
-    argument_parser,
-    measured,
-    print_header,
-    print_machine,
-    print_row,
-    read_set,
-)
-from peer import peer_fit
+from harness import DataSet, Table, measured, peak_megabytes_of, pycontree_fit, read_set, run
 
 # pycontree is stopped once it has taken this many times as long.
 ENOUGH = 30
 
 
-def generated(n_rows: int, n_features: int = 8) -> Table:
+def generated(n_rows: int, n_features: int = 8) -> DataSet:
     """All values differ. Labels follow a tree of depth 2, and a tenth of them are flipped."""
     rng = np.random.default_rng(0)
     X = rng.random((n_rows, n_features))
@@ -30,49 +22,34 @@ def generated(n_rows: int, n_features: int = 8) -> Table:
     return X, y.astype(np.intp)
 
 
-def prove(make_table: Callable[[], Table], depth: int) -> tuple[int, int, float]:
+def prove(read: Callable[[], DataSet], depth: int) -> tuple[int, int, float]:
     from certree import OptimalTreeClassifier
 
-    X, y = make_table()
+    X, y = read()
     result = OptimalTreeClassifier(depth, time_limit=None, n_jobs=2).fit(X, y).result_
     if result.status != "optimal":
         raise SystemExit(f"the status is {result.status}")
     return len(y), round(result.objective * len(y)), result.seconds
 
 
-def peer_ratio(make_table: Callable[[], Table], depth: int, own_seconds: float) -> str:
-    fitted = peer_fit(make_table, depth, ENOUGH * own_seconds)
-    return f"{fitted[0] / own_seconds:.1f}" if fitted else f"over {ENOUGH}"
-
-
-def main() -> None:
-    parser = argument_parser(__doc__)
-    data = parser.parse_args().data
-
-    print_machine("pycontree")
-    print_header(
-        "Set", "Depth", "Rows", "Errors", "Seconds", "Peak, MB", "pycontree's time over ours"
-    )
+def main(data: Path) -> None:
+    columns = {"Depth": "", "Rows": ",", "Errors": ",", "Seconds": ".3g", "Peak, MB": ".0f"}
+    table = Table("Set", columns | {"pycontree's time over ours": ".1f"})
     for name, depth in ("chest-accel", 3), ("kddcup99-10pct", 2):
-        make_table = partial(read_set, data, name)
-        (n_rows, errors, seconds), peak = measured(prove, make_table, depth)
-        figures = f"{n_rows:,}", f"{errors:,}", f"{seconds:.3g}", f"{peak:.0f}"
-        print_row([name, depth, *figures, peer_ratio(make_table, depth, seconds)])
+        read = partial(read_set, data, name)
+        (n_rows, errors, seconds), peak = measured(prove, read, depth)
+        peer = pycontree_fit(read, depth, ENOUGH * seconds)
+        ratio = peer.seconds / seconds if peer else f"over {ENOUGH}"
+        table.add(name, depth, n_rows, errors, seconds, peak, ratio)
 
-    print()
-    print_header(
-        "Generated rows",
-        "Seconds",
-        "Per million rows",
-        "Peak, MB",
-        "Bytes a row, over the idle process",
-    )
-    _, idle = measured(prove, partial(generated, 100), 2)
+    columns = {"Seconds": ".3g", "Per million rows": ".2f", "Peak, MB": ".0f"}
+    table = Table("Generated rows", columns | {"Bytes a row, over the idle process": ".0f"})
+    idle = peak_megabytes_of(prove, partial(generated, 100), 2)
     for n_rows in 10**5, 10**6, 10**7:
         (_, _, seconds), peak = measured(prove, partial(generated, n_rows), 2)
-        times = f"{seconds:.3g}", f"{seconds / n_rows * 1e6:.2f}"
-        print_row([f"{n_rows:,}", *times, f"{peak:.0f}", f"{(peak - idle) * 1e6 / n_rows:.0f}"])
+        millions = n_rows / 1e6
+        table.add(f"{n_rows:,}", seconds, seconds / millions, peak, (peak - idle) / millions)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "pycontree")

@@ -2,14 +2,7 @@
 
 from pathlib import Path
 
-from common import (
-    argument_parser,
-    peak_megabytes_of,
-    print_header,
-    print_machine,
-    print_row,
-    read_set,
-)
+from harness import Table, peak_megabytes_of, read_set, run
 
 
 def fit(learner: str, data: Path, name: str) -> None:
@@ -21,17 +14,11 @@ def fit(learner: str, data: Path, name: str) -> None:
     Learner(max_depth=3).fit(*read_set(data, name))
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("--set", default="skin")
-    arguments = parser.parse_args()
-
-    learners = "pycontree", "certree"
-    peaks = [peak_megabytes_of(fit, one, arguments.data, arguments.set) for one in learners]
-    print_machine("pycontree")
-    print_header("Set", "pycontree, MB", "certree, MB", "Ratio")
-    print_row([arguments.set, *(f"{peak:.0f}" for peak in peaks), f"{peaks[0] / peaks[1]:.2f}"])
+def main(data: Path, *, set: str = "skin") -> None:
+    peer, own = (peak_megabytes_of(fit, one, data, set) for one in ("pycontree", "certree"))
+    table = Table("Set", {"pycontree, MB": ".0f", "certree, MB": ".0f", "Ratio": ".2f"})
+    table.add(set, peer, own, peer / own)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "pycontree")

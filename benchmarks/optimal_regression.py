@@ -3,17 +3,15 @@
 from pathlib import Path
 
 import numpy as np
-from common import (
+from constrained_sets import FOLDS, read_problem
+from harness import (
     REGRESSION_TARGETS,
-    argument_parser,
+    Table,
     median_seconds,
     peak_megabytes_of,
-    print_header,
-    print_machine,
-    print_row,
     read_regression,
+    run,
 )
-from constrained_sets import FOLDS, read_problem
 from sklearn.model_selection import cross_validate
 from sklearn.tree import DecisionTreeRegressor
 
@@ -48,37 +46,35 @@ def squared_errors(model, X, y) -> float:
 def versus_pystreed(data: Path) -> None:
     from pystreed import STreeDRegressor
 
-    print_header("Set", "Squared errors", "Known optimum", "pystreed, s", "certree, ms", "Ratio")
+    columns = {"Squared errors": ".6f", "Known optimum": ".6f"}
+    table = Table("Set", columns | {"pystreed, s": ".2g", "certree, ms": ".2g", "Ratio": ".0f"})
     for name, optimum in OPTIMA.items():
         X, y = read_regression(data, name)
         ours = OptimalTreeRegressor(2)
-        seconds = median_seconds(lambda ours=ours, X=X, y=y: ours.fit(X, y))
-        cells = [name, f"{squared_errors(ours, X, y):.6f}", f"{optimum:.6f}"]
+        seconds = median_seconds(ours.fit, X, y)
+        cells = name, squared_errors(ours, X, y), optimum
         if y.ndim > 1:  # which pystreed does not take
-            print_row([*cells, "", f"{1000 * seconds:.2g}", ""])
+            table.add(*cells, "", 1000 * seconds, "")
             continue
         # Every threshold, as a column of 0 and 1. Making them is not timed.
         binary = np.hstack([one[:, None] <= np.unique(one)[:-1] for one in X.T]).astype(np.intc)
         peer = STreeDRegressor(max_depth=2, cost_complexity=0)
-        its_seconds = median_seconds(lambda peer=peer, X=binary, y=y: peer.fit(X, y))
+        its_seconds = median_seconds(peer.fit, binary, y)
         if abs(squared_errors(peer, binary, y) - optimum) > 1e-6 * optimum:
             raise SystemExit(f"pystreed finds another optimum on {name}")
-        times = f"{its_seconds:.2g}", f"{1000 * seconds:.2g}", f"{its_seconds / seconds:.0f}"
-        print_row([*cells, *times])
+        table.add(*cells, its_seconds, 1000 * seconds, its_seconds / seconds)
 
 
 def proofs(data: Path, peaks: list[float]) -> None:
-    errors = (
-        f"{rows}, {tree}" for rows in ("Training", "Held out") for tree in ("greedy", "optimal")
-    )
-    print_header("Set", "Depth", "Status", "Seconds", "Over greedy", "Peak MB", *errors)
+    columns = {"Depth": "", "Status": "", "Seconds": ".2g", "Over greedy": ".2g", "Peak MB": ".0f"}
+    for rows in "Training", "Held out":
+        columns |= {f"{rows}, greedy": ".4g", f"{rows}, optimal": ".4g"}
+    table = Table("Set", columns)
     for (name, depth), peak in zip(PROOFS, peaks, strict=True):
         X, y, rules = problem_of(data, name)
         greedy = ConstrainedTreeRegressor(rules) if rules else DecisionTreeRegressor(random_state=0)
         models = greedy.set_params(max_depth=depth), OptimalTreeRegressor(depth, constraints=rules)
-        greedy_seconds, seconds = (
-            median_seconds(lambda one=one, X=X, y=y: one.fit(X, y)) for one in models
-        )
+        greedy_seconds, seconds = (median_seconds(one.fit, X, y) for one in models)
         scores = [
             cross_validate(
                 one, X, y, cv=FOLDS, scoring="neg_mean_squared_error", return_train_score=True
@@ -86,20 +82,15 @@ def proofs(data: Path, peaks: list[float]) -> None:
             for one in models
         ]
         losses = (-one[part].mean() for part in ("train_score", "test_score") for one in scores)
-        times = f"{seconds:.2g}", f"{seconds / greedy_seconds:.2g}", f"{peak:.0f}"
-        print_row(
-            [name, depth, models[1].result_.status, *times, *(f"{one:.4g}" for one in losses)]
-        )
+        status = models[1].result_.status
+        table.add(name, depth, status, seconds, seconds / greedy_seconds, peak, *losses)
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("pystreed", "scikit-learn")
+def main(data: Path) -> None:
     peaks = [peak_megabytes_of(prove, data, *proof) for proof in PROOFS]
     versus_pystreed(data)
-    print()
     proofs(data, peaks)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "pystreed", "scikit-learn")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import median_seconds, print_header, print_machine, print_row
+from harness import Table, median_seconds, run
 
 from certree import ConstrainedTreeRegressor, DilemmaTreeClassifier, OptimalTreeClassifier
 
@@ -27,15 +27,14 @@ def tables() -> dict[str, object]:
 
 
 def main() -> None:
-    print_machine("scikit-learn")
     models = {
         "Classes, depth 2": OptimalTreeClassifier(2),
         "Classes, depth 8": DilemmaTreeClassifier(8, max_iterations=1),
         "Regression, depth 16": ConstrainedTreeRegressor(max_depth=16),
     }
-    print_header("Input", *models)
-    for name, table in tables().items():
-        training = table[:N_TRAINING_ROWS]
+    table = Table("Input", list(models))
+    for name, rows in tables().items():
+        training = rows[:N_TRAINING_ROWS]
         scores = (np.asarray(training) / np.asarray(training).std(axis=0)).sum(axis=1)
         cells = []
         for model in models.values():
@@ -43,15 +42,15 @@ def main() -> None:
                 training, scores if isinstance(model, ConstrainedTreeRegressor) else scores > 0
             )
             both = model, model.to_sklearn()
-            ours, theirs = (median_seconds(partial(one.predict, table)) for one in both)
+            ours, theirs = (median_seconds(one.predict, rows) for one in both)
             cells.append(f"{theirs / ours:.2f} ({1000 * ours:.0f} ms)")
-        print_row([name, *cells])
+        table.add(name, *cells)
 
-    run = partial(subprocess.run, check=True, capture_output=True)
-    ours = median_seconds(partial(run, [Path(sys.executable).with_name("certree"), "--help"]))
-    theirs = median_seconds(partial(run, [sys.executable, "-c", "import sklearn"]), budget=20)
+    call = partial(subprocess.run, check=True, capture_output=True)
+    ours = median_seconds(call, [Path(sys.executable).with_name("certree"), "--help"])
+    theirs = median_seconds(call, [sys.executable, "-c", "import sklearn"], budget=20)
     print(f"\ncertree --help: {ours:.2f} s, {ours / theirs:.2f} of importing scikit-learn")
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

@@ -1,6 +1,6 @@
 """The paper's two figures on mnist-5k, and the errors of each priority as it iterates.
 
-Nothing is solved exactly, so that the search is the paper's.
+Nothing is solved exactly, so that the search is the paper's. The picture is written to `figure`.
 """
 
 import time
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
-from common import Table, argument_parser, print_header, print_machine, print_row, read_set
+from harness import DataSet, Table, count_errors, read_set, run
 from scipy.stats import spearmanr
 
 from certree import DilemmaTreeClassifier, _core
@@ -29,7 +29,7 @@ OTHER_SETS = "pendigits", "spambase", "statlog-landsat", "contraceptive", "statl
 SECONDS = 5
 
 
-class Run(NamedTuple):
+class Trace(NamedTuple):
     depth: np.ndarray
     difference: np.ndarray
     gain: np.ndarray
@@ -37,9 +37,9 @@ class Run(NamedTuple):
     errors: np.ndarray
 
 
-def search(table: Table, priority) -> Run:
+def search(data_set: DataSet, priority) -> Trace:
     model = DilemmaTreeClassifier()
-    problem = ClassProblem(training_set(model, *table, None, parameters.checked(model)), 0)
+    problem = ClassProblem(training_set(model, *data_set, None, parameters.checked(model)), 0)
     revisits, started = [], time.perf_counter()
     method = DilemmaMethod(
         problem,
@@ -51,22 +51,22 @@ def search(table: Table, priority) -> Run:
     )
     greedy = Coordinator(problem, method, Limits()).run().result.history[0].objective
     depth, difference, gain, seconds = np.array(revisits).T
-    return Run(depth, difference, gain, seconds, round(greedy * len(table[1])) - gain.cumsum())
+    return Trace(depth, difference, gain, seconds, round(greedy * len(data_set[1])) - gain.cumsum())
 
 
-def draw(runs: dict[str, list[Run]], path: Path) -> None:
+def draw(traces: dict[str, list[Trace]], path: Path) -> None:
     figure, rows = plt.subplots(2, 2, figsize=(10, 7), layout="constrained")
     (by_depth, by_difference), (by_iteration, by_time) = rows
     for offset, name in ((-0.15, "published"), (0.15, "random")):
-        parts = Run(*map(np.concatenate, zip(*runs[name], strict=True)))
+        parts = Trace(*map(np.concatenate, zip(*traces[name], strict=True)))
         style = {"s": 14, "alpha": 0.6, "color": COLOURS[name], "label": name, "linewidths": 0}
         by_depth.scatter(parts.depth + offset, parts.gain, **style)
         by_difference.scatter(parts.difference, parts.gain, **style)
-    for name, own in runs.items():
-        for number, run in enumerate(own):
+    for name, own in traces.items():
+        for number, trace in enumerate(own):
             style = {"color": COLOURS[name], "label": None if number else name, "where": "post"}
-            by_iteration.step(1 + np.arange(len(run.errors)), run.errors, **style)
-            by_time.step(run.seconds, run.errors, **style)
+            by_iteration.step(1 + np.arange(len(trace.errors)), trace.errors, **style)
+            by_time.step(trace.seconds, trace.errors, **style)
     gain = "Errors saved by one iteration"
     by_depth.set(xlabel="Depth of the revisited node", ylabel=gain)
     by_difference.set(xlabel="Difference in information gain (bits)", ylabel=gain)
@@ -79,39 +79,34 @@ def draw(runs: dict[str, list[Run]], path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-def print_gains(title: str, run: Run, groups: dict[str, np.ndarray]) -> None:
-    print()
-    print_header(title, "Iterations", "That gained", "Mean gain", "Largest")
+def print_gains(title: str, trace: Trace, groups: dict[str, np.ndarray]) -> None:
+    columns = {"Iterations": "", "That gained": ".1%", "Mean gain": ".3f", "Largest": ".0f"}
+    table = Table(title, columns)
     for name, chosen in groups.items():
-        gains = run.gain[chosen]
-        figures = f"{np.mean(gains > 0):.1%}", f"{gains.mean():.3f}", f"{gains.max():.0f}"
-        print_row([name, len(gains), *figures])
+        gains = trace.gain[chosen]
+        table.add(name, len(gains), np.mean(gains > 0), gains.mean(), gains.max())
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("figure", type=Path, help="where to write the picture")
-    arguments = parser.parse_args()
-    table = read_set(arguments.data, "mnist-5k")
-    runs = {
-        "published": [search(table, Published())],
-        "random": [search(table, Random(seed)) for seed in range(SEEDS)],
-        "default": [search(table, None)],
+def main(data: Path, figure: Path) -> None:
+    data_set = read_set(data, "mnist-5k")
+    traces = {
+        "published": [search(data_set, Published())],
+        "random": [search(data_set, Random(seed)) for seed in range(SEEDS)],
+        "default": [search(data_set, None)],
     }
-    draw(runs, arguments.figure)
+    draw(traces, figure)
 
-    print_machine()
     marks = 100, 1000, ITERATIONS
-    print_header("Priority", "Greedy", *(f"{mark:,} iterations" for mark in marks), "Seconds")
-    for name, own in runs.items():
-        for run in own:
-            errors = [run.errors[0] + run.gain[0], *(run.errors[mark - 1] for mark in marks)]
-            print_row([name, *map(int, errors), f"{run.seconds[-1]:.0f}"])
-    published = runs["published"][0]
+    table = Table("Priority", ["Greedy", *(f"{mark:,} iterations" for mark in marks), "Seconds"])
+    for name, own in traces.items():
+        for trace in own:
+            errors = [trace.errors[0] + trace.gain[0], *(trace.errors[mark - 1] for mark in marks)]
+            table.add(name, *map(int, errors), f"{trace.seconds[-1]:.0f}")
+    published = traces["published"][0]
     print(f"\nPublished: {np.mean(published.difference < 1e-12):.0%} of revisits were exact ties.")
 
     # The published order only ever sees small differences; the random one samples them all.
-    pooled = Run(*map(np.concatenate, zip(*runs["random"], strict=True)))
+    pooled = Trace(*map(np.concatenate, zip(*traces["random"], strict=True)))
     print_gains("Depth", pooled, {str(depth): pooled.depth == depth for depth in range(DEPTH)})
     edges = np.quantile(pooled.difference, [0, 0.25, 0.5, 0.75, 1])
     quarter = np.digitize(pooled.difference, edges[1:-1])
@@ -121,18 +116,17 @@ def main() -> None:
         print(f"Rank correlation of gain with {name}: ", end="")
         print(f"{spearmanr(getattr(pooled, name), pooled.gain).statistic:.3f}")
 
-    print()
     variants = {name: {"priority": name} for name in COLOURS}
     variants |= {f"`exact_depth={depth}`": {"exact_depth": depth} for depth in (0, 2)}
-    print_header("Set", "Greedy", *variants)
+    table = Table("Set", ["Greedy", *variants])
     for name in ("mnist-5k", *OTHER_SETS):
-        X, y = read_set(arguments.data, name)
+        data_set = read_set(data, name)
         errors = []
         for options in [{"max_iterations": 0}, *variants.values()]:
             model = DilemmaTreeClassifier(DEPTH, time_limit=SECONDS, random_state=0, **options)
-            errors.append((model.fit(X, y).predict(X) != y).sum())
-        print_row([name, *errors])
+            errors.append(count_errors(model.fit(*data_set), data_set))
+        table.add(name, *errors)
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -1,11 +1,12 @@
 """Tables 3 and 4 of Hua, Ren and Cao, redone with the default method beside scikit-learn's CART."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import Table, argument_parser, print_header, print_machine, print_row, read_set
+from harness import DataSet, Table, read_set, run
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
@@ -18,19 +19,21 @@ LARGE_ROWS = 7000
 PENALTY_SHARES = 0.1, 0.03, 0.01, 0.003, 0.001, 0
 
 
-def parts_of(table: Table, seed: int) -> tuple[Table, Table, Table, Table]:
+def parts_of(data_set: DataSet, seed: int) -> tuple[DataSet, DataSet, DataSet, DataSet]:
     """The first half, the middle quarter, those two together, and the last quarter."""
 
-    def split(table: Table, share: float) -> tuple[Table, Table]:
-        arrays = train_test_split(*table, test_size=share, stratify=table[1], random_state=seed)
+    def split(data_set: DataSet, share: float) -> tuple[DataSet, DataSet]:
+        arrays = train_test_split(
+            *data_set, test_size=share, stratify=data_set[1], random_state=seed
+        )
         return tuple(arrays[::2]), tuple(arrays[1::2])
 
-    both, test = split(table, 1 / 4)
+    both, test = split(data_set, 1 / 4)
     return *split(both, 1 / 3), both, test
 
 
 def tuned(
-    make: Callable[[float], Any], penalties: Iterable[float], parts: tuple[Table, ...]
+    make: Callable[[float], Any], penalties: Iterable[float], parts: tuple[DataSet, ...]
 ) -> Any:
     """Of the penalties that tie on the middle part, the highest."""
     first, middle, both, _ = parts
@@ -38,9 +41,9 @@ def tuned(
     return make(max(by_size, key=lambda one: make(one).fit(*first).score(*middle))).fit(*both)
 
 
-def accuracies(table: Table, depth: int, seed: int) -> list[float]:
+def accuracies(data_set: DataSet, depth: int, seed: int) -> list[float]:
     """CART's on the training and the test rows, then certree's."""
-    first, _, both, test = parts = parts_of(table, seed)
+    first, _, both, test = parts = parts_of(data_set, seed)
 
     def cart(alpha: float) -> DecisionTreeClassifier:
         return DecisionTreeClassifier(max_depth=depth, ccp_alpha=alpha, random_state=seed)
@@ -61,27 +64,25 @@ def pairs(figures: np.ndarray) -> list[str]:
     return [f"{train:.1f} / {test:.1f}" for train, test in figures.reshape(-1, 2)]
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("scikit-learn")
+def main(data: Path) -> None:
     paper = pd.read_csv(data / "published-accuracy.csv", index_col=["dataset", "method"])
     columns = "CART", "certree", "Paper's CART", "Paper's RS-OCT"
-    print_header("Set", *(f"{title}, {depth}" for depth in DEPTHS for title in columns))
+    table = Table("Set", [f"{title}, {depth}" for depth in DEPTHS for title in columns])
 
     by_size: dict[str, list[np.ndarray]] = {"small": [], "large": []}
     for name in paper.index.unique("dataset").drop("ht-sensor"):
-        table = read_set(data, FILES.get(name, name))
+        data_set = read_set(data, FILES.get(name, name))
         figures = []
         for depth in DEPTHS:
-            ours = np.mean([accuracies(table, depth, seed) for seed in SEEDS], axis=0)
+            ours = np.mean([accuracies(data_set, depth, seed) for seed in SEEDS], axis=0)
             theirs = paper.loc[name].loc[
                 ["CART", "RS-OCT"], [f"train_depth{depth}", f"test_depth{depth}"]
             ]
             figures.append([*ours, *theirs.to_numpy(float).ravel()])
-        by_size["large" if len(table[1]) >= LARGE_ROWS else "small"].append(np.array(figures))
-        print_row([name, *pairs(np.array(figures))])
+        by_size["large" if len(data_set[1]) >= LARGE_ROWS else "small"].append(np.array(figures))
+        table.add(name, *pairs(np.array(figures)))
     for size, sets in by_size.items():
-        print_row([f"Mean of {len(sets)} {size} sets", *pairs(np.mean(sets, axis=0))])
+        table.add(f"Mean of {len(sets)} {size} sets", *pairs(np.mean(sets, axis=0)))
 
     print()
     for size, sets in by_size.items():
@@ -95,4 +96,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

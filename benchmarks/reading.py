@@ -4,15 +4,15 @@ It writes its own seeded tables. Each reading runs in a fresh process, and its m
 adds to the peak of the imports.
 """
 
-import argparse
-import statistics
+import itertools
 import tempfile
-import time
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import measured, print_header, print_machine, print_row
+from harness import Table, measured, peak_megabytes_of, run, seconds_of, take_turns
 
 from certree.cli.reading.options import ReadOptions
 from certree.cli.training_table import read_training_table
@@ -42,44 +42,34 @@ def write(path: Path, kind: str, millions: int) -> None:
         table_of(kind, part).to_csv(path, index=False, header=not part, mode="a")
 
 
-def read(reader: str, path: Path) -> float:
-    started = time.perf_counter()
+def read(path: Path, reader: str) -> float:
     if reader == "pandas":
-        pd.read_csv(path)
-    elif reader == "certree":
-        read_training_table(path, ReadOptions(), targets=["y"])
-    return time.perf_counter() - started
+        return seconds_of(pd.read_csv, path)
+    return seconds_of(lambda: read_training_table(path, ReadOptions(), targets=["y"]))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--millions", type=int, nargs="+", default=[1, 10])
-    parser.add_argument("--kinds", nargs="+", default=["numbers", "mixed", "money"])
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
+def stay_idle() -> None:
+    """A process that runs this has only the memory of this script's imports."""
 
-    print_machine("pandas", "pyarrow")
-    print_header(
-        "Table", "Rows", "pandas, s", "certree, s", "Ratio", "pandas, MB", "certree, MB", "Ratio"
-    )
-    _, idle = measured(read, "neither", Path())
-    for kind in arguments.kinds:
-        for millions in arguments.millions:
-            with tempfile.TemporaryDirectory() as folder:
-                measured(write, path := Path(folder, "table.csv"), kind, millions)
-                rounds = [
-                    [measured(read, reader, path) for reader in ("pandas", "certree")]
-                    for _ in range(arguments.rounds)
-                ]
-            cells = []
-            for figure, base, digits in ((0, 0, 2), (1, idle, 0)):
-                theirs, ours = (
-                    statistics.median(one[reader][figure] for one in rounds) - base
-                    for reader in (0, 1)
-                )
-                cells += [f"{theirs:.{digits}f}", f"{ours:.{digits}f}", f"{ours / theirs:.1f}"]
-            print_row([kind, f"{millions}e6", *cells])
+
+def main(
+    *,
+    millions: Sequence[int] = (1, 10),
+    kinds: Sequence[str] = ("numbers", "mixed", "money"),
+    rounds: int = 3,
+) -> None:
+    times = {"pandas, s": ".2f", "certree, s": ".2f", "Time, ratio": ".1f"}
+    memory = {"pandas, MB": ".0f", "certree, MB": ".0f", "Memory, ratio": ".1f"}
+    table = Table("Table", {"Rows": ""} | times | memory)
+    idle = peak_megabytes_of(stay_idle)
+    for kind, size in itertools.product(kinds, millions):
+        with tempfile.TemporaryDirectory() as folder:
+            measured(write, path := Path(folder, "table.csv"), kind, size)
+            by_reader = take_turns(partial(measured, read, path), ("pandas", "certree"), rounds)
+        (peer_seconds, peer_mb), (seconds, mb) = np.median(by_reader, axis=1) - [0, idle]
+        timings = peer_seconds, seconds, seconds / peer_seconds
+        table.add(kind, f"{size}e6", *timings, peer_mb, mb, mb / peer_mb)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "pandas", "pyarrow")

@@ -1,18 +1,10 @@
 """Tables 5 and 6 of Hua, Ren and Cao for the five sets that they closed, beside other methods."""
 
-import statistics
-import warnings
 from pathlib import Path
+from statistics import median
 
 import numpy as np
-from common import (
-    argument_parser,
-    peak_megabytes_of,
-    print_header,
-    print_machine,
-    print_row,
-    read_set,
-)
+from harness import Table, peak_megabytes_of, quiet_fit, read_set, run
 
 from certree import OptimalTreeClassifier, SearchResult
 
@@ -31,8 +23,7 @@ def fit(data: Path, name: str, options: dict | None = None, **more: object) -> S
     penalty = LAMBDA * np.bincount(y).max() / len(y) ** 2
     settings = {"method": "reduced_space", "time_limit": PUBLISHED.get(name), "max_gap": GAP} | more
     model = OptimalTreeClassifier(2, complexity_cost=penalty, method_options=options, **settings)
-    with warnings.catch_warnings(action="ignore"):
-        return model.fit(X, y).result_
+    return quiet_fit(model, (X, y)).result_
 
 
 def seconds_or_gap(result: SearchResult) -> str:
@@ -40,57 +31,53 @@ def seconds_or_gap(result: SearchResult) -> str:
 
 
 def table_5(data: Path) -> None:
-    titles = "Boxes", "Deepest level", "Most settled", "Mean settled", "Gap", "Peak MB"
-    print_header("Set", *titles)
+    shares = {"Most settled": ".1%", "Mean settled": ".1%", "Gap": ".2%"}
+    table = Table("Set", {"Boxes": "", "Deepest level": ""} | shares | {"Peak MB": ".0f"})
     peaks = {name: peak_megabytes_of(fit, data, name) for name in PUBLISHED}
     for name, peak in peaks.items():
         result = fit(data, name)
-        boxes, level, *shares = result.statistics.values()
-        percentages = (f"{share:.1%}" for share in shares)
-        print_row([name, boxes, level, *percentages, f"{result.gap:.2%}", f"{peak:.0f}"])
+        table.add(name, *result.statistics.values(), result.gap, peak)
 
 
 def table_6(data: Path) -> None:
-    titles = "Paper, s", "With reduction, s", "Slowest seed, s", "Without, ratio", "Largest gap"
-    print_header("Set", *titles, "Over `interval`", f"`mip` in {SHORT_SECONDS} s")
+    columns = {"Paper, s": "", "With reduction, s": ".2g", "Slowest seed, s": ".2g"}
+    columns |= {"Without, ratio": ".2f", "Largest gap": ".2%", "Over `interval`": ".0f"}
+    table = Table("Set", columns | {f"`mip` in {SHORT_SECONDS} s": ""})
     for name, published in PUBLISHED.items():
         runs = [
             [fit(data, name, {"seed": seed, "sample_reduction": is_on}) for is_on in (True, False)]
             for seed in SEEDS
         ]
         seconds = [on.seconds for on, _ in runs]
-        median = statistics.median(seconds)
-        ratio = statistics.median(off.seconds / on.seconds for on, off in runs)
+        typical = median(seconds)
+        ratio = median(off.seconds / on.seconds for on, off in runs)
         gap = max(result.gap for pair in runs for result in pair)
         default = min(fit(data, name, method="interval").seconds for _ in SEEDS)
         by_mip = fit(data, name, method="mip", time_limit=SHORT_SECONDS)
-        figures = f"{median:.2g}", f"{max(seconds):.2g}", f"{ratio:.2f}", f"{gap:.2%}"
-        print_row([name, published, *figures, f"{median / default:.0f}", seconds_or_gap(by_mip)])
+        figures = typical, max(seconds), ratio, gap, typical / default
+        table.add(name, published, *figures, seconds_or_gap(by_mip))
 
 
 def other_options(data: Path) -> None:
     variants = {"Default": {}} | {f"No `{name}`": {name: False} for name in SWITCHES[1:]}
     variants |= {f"Groups of {size}": {"group_size": size} for size in (25, 400)}
-    print_header("Set", *variants)
+    table = Table("Set", list(variants))
     for name in PUBLISHED:
         results = [fit(data, name, one, time_limit=SHORT_SECONDS) for one in variants.values()]
-        print_row([name, *map(seconds_or_gap, results)])
+        table.add(name, *map(seconds_or_gap, results))
 
 
 def threads(data: Path) -> None:
-    print_header("Set", "One thread, s", "Two threads, ratio")
+    table = Table("Set", {"One thread, s": ".2g", "Two threads, ratio": ".2f"})
     for name, gap in THREADED.items():
         one, two = (fit(data, name, n_jobs=jobs, max_gap=gap, time_limit=None) for jobs in (1, 2))
-        print_row([name, f"{one.seconds:.2g}", f"{two.seconds / one.seconds:.2f}"])
+        table.add(name, one.seconds, two.seconds / one.seconds)
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("numpy", "pyscipopt")
-    for table in (table_5, table_6, other_options, threads):
-        table(data)
-        print()
+def main(data: Path) -> None:
+    for print_table in (table_5, table_6, other_options, threads):
+        print_table(data)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "numpy", "pyscipopt")

@@ -11,14 +11,15 @@ import queue
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from pathlib import Path
 from statistics import median
 from typing import Any
 from unittest import mock
 
-from cluster import local_cluster, timed_proof
-from common import argument_parser, print_header, print_machine, print_row, read_set
+from cluster import local_cluster
+from harness import Table, read_set, require_agreement, run, timed_proof
 
-from certree import OptimalTreeClassifier, _core
+from certree import _core
 from certree.cluster.connection import Connection
 from certree.cluster.dispatcher import Dispatcher
 from certree.cluster.fit_plugin import Recipe
@@ -98,43 +99,33 @@ class VirtualCluster:
         self.seconds = self.now
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("--set", default="avila-train")
-    parser.add_argument("--depth", type=int, default=4)
-    parser.add_argument("--workers", type=int, nargs="+", default=[16, 64, 256, 1000])
-    arguments = parser.parse_args()
-    table = read_set(arguments.data, arguments.set)
-
-    costs = dask_costs()
-    alone, optimum = timed_proof(table, arguments.depth)
-    print_machine("distributed")
+def main(
+    data: Path,
+    *,
+    set: str = "avila-train",
+    depth: int = 4,
+    workers: Sequence[int] = (16, 64, 256, 1000),
+) -> None:
+    data_set = read_set(data, set)
+    round_trip, per_batch = dask_costs()
+    alone, optimum = timed_proof(data_set, depth)
     print(
-        "A batch takes {:.1f} ms there and back, or {:.1f} ms in a flood.".format(
-            *(1e3 * one for one in costs)
-        )
+        f"\nA batch takes {1e3 * round_trip:.1f} ms there and back, "
+        f"or {1e3 * per_batch:.1f} ms in a flood.\n"
+        f"One real thread takes {alone:.1f} s. All that follows is simulated."
     )
-    print(f"One real thread takes {alone:.1f} s. All that follows is simulated.\n")
-    print_header(
-        "Workers",
-        "Seconds",
-        "Speed-up",
-        "Work over one thread's",
-        "Workers busy",
-        "Coordinator busy",
-        "Longest job, s",
-    )
-    for n_workers in arguments.workers:
-        virtual = VirtualCluster(n_workers, *costs)
+    columns = {"Seconds": ".3g", "Speed-up": ".1f", "Work over one thread's": ".2f"}
+    columns |= {"Workers busy": ".0%", "Coordinator busy": ".0%", "Longest job, s": ".2f"}
+    table = Table("Workers", columns)
+    for n_workers in workers:
+        virtual = VirtualCluster(n_workers, round_trip, per_batch)
         with mock.patch("certree.solve.searches.connect", virtual.connect):
-            model = OptimalTreeClassifier(arguments.depth, time_limit=None, scheduler="virtual")
-            if model.fit(*table).result_.objective != optimum:
-                raise SystemExit(f"{n_workers} workers found another optimum")
+            proof = timed_proof(data_set, depth, scheduler="virtual")
+        require_agreement(f"{n_workers} workers", [optimum, proof.optimum])
         seconds, busy = virtual.seconds, virtual.busy
-        shares = f"{busy / n_workers / seconds:.0%}", f"{1 - virtual.waited / seconds:.0%}"
-        figures = f"{seconds:.3g}", f"{alone / seconds:.1f}", f"{busy / alone:.2f}"
-        print_row([n_workers, *figures, *shares, f"{virtual.longest_job:.2f}"])
+        shares = busy / n_workers / seconds, 1 - virtual.waited / seconds
+        table.add(n_workers, seconds, alone / seconds, busy / alone, *shares, virtual.longest_job)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "distributed")

@@ -2,12 +2,12 @@
 
 import signal
 import threading
-import time
 import warnings
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
-from common import Table, print_header, print_machine, print_row
+from harness import Table, count_errors, run, seconds_of
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.tree import DecisionTreeClassifier
 
@@ -16,11 +16,11 @@ from certree import DilemmaTreeClassifier, OptimalTreeClassifier
 SECONDS = 2
 
 
-def fit_until_ctrl_c(model, table: Table) -> None:
+def fit_until_ctrl_c(model, X: np.ndarray, y: np.ndarray) -> None:
     timer = threading.Timer(SECONDS, signal.pthread_kill, [threading.get_ident(), signal.SIGINT])
     timer.start()
     with suppress(KeyboardInterrupt):
-        model.fit(*table)
+        model.fit(X, y)
     timer.cancel()
 
 
@@ -30,8 +30,7 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    print_machine("scikit-learn")
-    print_header("Fit", "Depth", "Seconds", "Errors")
+    table = Table("Fit", {"Depth": "", "Seconds": ".2f", "Errors": ""})
     for depth in (4, 30):
         limited = OptimalTreeClassifier(depth, time_limit=SECONDS)
         for name, model in [
@@ -41,14 +40,9 @@ def main() -> None:
             (f"Dilemma, `time_limit={SECONDS}`", DilemmaTreeClassifier(depth, time_limit=SECONDS)),
             (f"Dilemma, Ctrl-C after {SECONDS} s", DilemmaTreeClassifier(depth)),
         ]:
-            started = time.perf_counter()
-            if "Ctrl-C" in name:
-                fit_until_ctrl_c(model, (X, y))
-            else:
-                model.fit(X, y)
-            seconds = time.perf_counter() - started
-            print_row([name, depth, f"{seconds:.2f}", (model.predict(X) != y).sum()])
+            fit = partial(fit_until_ctrl_c, model) if "Ctrl-C" in name else model.fit
+            table.add(name, depth, seconds_of(fit, X, y), count_errors(model, (X, y)))
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from common import argument_parser, print_header, print_machine, print_row
+from harness import Table, run
 
 TABLES = {
     "titanic": "tables/titanic.csv.gz --target survived",
@@ -29,15 +29,14 @@ def fit(data: Path, arguments: str) -> Any:
 
 
 def print_proofs(data: Path) -> None:
-    print_header("Table", "Rows", "Training loss", "Status", "Seconds")
+    table = Table("Table", {"Rows": ",", "Training loss": ".4f", "Status": "", "Seconds": ".2f"})
     for name, arguments in TABLES.items():
         found = fit(data, arguments)
-        loss, seconds = f"{found['objective']:.4f}", f"{found['seconds']:.2f}"
-        print_row([name, f"{found['rows']:,}", loss, found["status"], seconds])
+        table.add(name, found["rows"], found["objective"], found["status"], found["seconds"])
 
 
 def print_held_out(data: Path, flags: str, n_splits: int) -> None:
-    print_header("Table", "certree", "CART", "CART, same size", "Gain over CART", "Leaves")
+    table = Table("Table", ["certree", "CART", "CART, same size", "Gain over CART", "Leaves"])
     for name, arguments in TABLES.items():
         splits = [
             fit(data, f"{arguments} {flags} --test-size 0.25 --random-state {seed}")["held_out"]
@@ -49,20 +48,15 @@ def print_held_out(data: Path, flags: str, n_splits: int) -> None:
         gains = [split["cart"]["loss"] - split["certree"]["loss"] for split in splits]
         gain = f"{fmean(gains):+.4f} ± {stdev(gains):.4f}"
         leaves = [f"{fmean(one['leaves'] for one in trees):.1f}" for trees in (own, cart)]
-        print_row([name, *losses, gain, " / ".join(leaves)])
+        table.add(name, *losses, gain, " / ".join(leaves))
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("--splits", type=int, default=5)
-    arguments = parser.parse_args()
-
-    print_machine("scikit-learn")
-    print_proofs(arguments.data)
+def main(data: Path, *, splits: int = 5) -> None:
+    print_proofs(data)
     for flags in ("--depth 3", "--depth 3 --tune"):
-        print(f"\nHeld-out loss with {flags}\n")
-        print_held_out(arguments.data, flags, arguments.splits)
+        print(f"\nHeld-out loss with {flags}")
+        print_held_out(data, flags, splits)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn")

@@ -1,22 +1,23 @@
 """What each technique of the exact search is worth: the time without it, over the time with all."""
 
-import time
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
 from unittest.mock import patch
 
-from common import (
+from harness import (
+    DataSet,
+    Proof,
     Table,
-    argument_parser,
-    print_header,
-    print_machine,
-    print_row,
+    beside_the_first,
     read_set,
+    require_agreement,
+    run,
+    take_turns,
+    timed_proof,
     train_sets,
 )
 
-from certree import OptimalTreeClassifier
 from certree.exact import interval_method
 from certree.problems import class_problem as problem
 from certree.problems.duplicates import Merger
@@ -31,8 +32,8 @@ def without(shortcut: str) -> AbstractContextManager[object]:
     return patch.object(problem, "SHORTCUTS", limits)
 
 
-SETTINGS: dict[str, AbstractContextManager[object]] = {
-    "With all, s": nullcontext(),
+# Each of these switches its technique off.
+TECHNIQUES: dict[str, AbstractContextManager[object]] = {
     "Hard rows": without("rows_to_thin"),
     "Screen": without("rows_to_screen"),
     "Merged rows": patch.object(Merger, "of", lambda *_: Merger()),
@@ -40,41 +41,26 @@ SETTINGS: dict[str, AbstractContextManager[object]] = {
 }
 
 
-def prove(table: Table, setting: AbstractContextManager[object]) -> tuple[float, float]:
-    """Seconds, and the optimum."""
-    model = OptimalTreeClassifier(3, time_limit=None)
+def prove(data_set: DataSet, setting: AbstractContextManager[object]) -> Proof:
     with setting:
-        started = time.perf_counter()
-        model.fit(*table)
-        return time.perf_counter() - started, model.result_.objective
+        return timed_proof(data_set, 3)
 
 
-def compare(data: Path, name: str, n_rounds: int) -> list[float]:
-    table = read_set(data, name)
-    # Taking turns spreads the machine's noise over all the settings.
-    rounds = [[prove(table, setting) for setting in SETTINGS.values()] for _ in range(n_rounds)]
-    if len({optimum for fits in rounds for _, optimum in fits}) > 1:
-        raise SystemExit(f"{name}: the optima differ")
-    full, *others = (median(seconds for seconds, _ in fits) for fits in zip(*rounds, strict=True))
-    ratios = [seconds / full for seconds in others]
-    print_row([name, f"{full:.3g}", *(f"{ratio:.2f}" for ratio in ratios)])
-    return ratios
+def main(data: Path, *, rounds: int = 5) -> None:
+    table = Table("Set", {"With all, s": ".3g"} | dict.fromkeys(TECHNIQUES, ".2f"))
+    settings = nullcontext(), *TECHNIQUES.values()
 
+    def compare(name: str) -> None:
+        by_way = take_turns(partial(prove, read_set(data, name)), settings, rounds)
+        require_agreement(name, (proof.optimum for proofs in by_way for proof in proofs))
+        table.add(name, *beside_the_first(by_way))
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    arguments = parser.parse_args()
-    data, n_rounds = arguments.data, arguments.rounds
-
-    print_machine()
-    print_header("Set", *SETTINGS)
-    ratios = [compare(data, name, n_rounds) for name in train_sets(data)]
-    means = [f"{geometric_mean(column):.2f}" for column in zip(*ratios, strict=True)]
-    print_row(["Geometric mean", "", *means])
+    for name in train_sets(data):
+        compare(name)
+    table.add_geometric_means(*TECHNIQUES)
     for name in LARGE_SETS:
-        compare(data, name, n_rounds)
+        compare(name)
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -1,59 +1,54 @@
 """Times two threads beside one at depth 3, on the *-train sets that take over 0.2 s.
 
-Two separate fits at once share no work, so their speed-up shows what the machine allows.
+Two separate fits at once share no work, so their speed-up shows what the machine allows. Name other
+sets after the folder to time them as well.
 """
 
-import time
 from concurrent.futures import ThreadPoolExecutor
-from statistics import geometric_mean, median
+from functools import partial
+from pathlib import Path
+from statistics import median
 
-from common import (
+from harness import (
+    DataSet,
     Table,
-    argument_parser,
-    print_header,
-    print_machine,
-    print_row,
+    ratios_by_round,
     read_set,
+    run,
+    seconds_of,
+    take_turns,
     train_sets,
 )
 
 from certree import OptimalTreeClassifier
 
 ROUNDS = 21
+SPEED_UPS = "Speed-up, two threads", "Speed-up, two separate fits"
+# The threads of each fit, and the fits that run at once.
+ALONE, TWO_THREADS, TWO_FITS = (1, 1), (2, 1), (1, 2)
 
 
-def seconds_per_fit(table: Table, n_jobs: int = 1, fits_at_once: int = 1) -> float:
+def seconds_per_fit(data_set: DataSet, way: tuple[int, int]) -> float:
+    n_jobs, fits_at_once = way
     models = [OptimalTreeClassifier(time_limit=None, n_jobs=n_jobs) for _ in range(fits_at_once)]
-    started = time.perf_counter()
-    with ThreadPoolExecutor(fits_at_once) as pool:
-        list(pool.map(lambda model: model.fit(*table), models))
-    return (time.perf_counter() - started) / fits_at_once
+
+    def fit_all() -> None:
+        with ThreadPoolExecutor(fits_at_once) as pool:
+            list(pool.map(lambda model: model.fit(*data_set), models))
+
+    return seconds_of(fit_all) / fits_at_once
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("sets", nargs="*", help="other sets to time as well")
-    arguments = parser.parse_args()
-
-    print_machine()
-    print_header("Set", "One thread, s", "Speed-up, two threads", "Speed-up, two separate fits")
-    speed_ups = []
-    for name in train_sets(arguments.data) + arguments.sets:
-        table = read_set(arguments.data, name)
-        if median(seconds_per_fit(table) for _ in range(3)) <= 0.2:
+def main(data: Path, *sets: str) -> None:
+    table = Table("Set", {"One thread, s": ".3g"} | dict.fromkeys(SPEED_UPS, ".2f"))
+    for name in [*train_sets(data), *sets]:
+        measure = partial(seconds_per_fit, read_set(data, name))
+        if median(measure(ALONE) for _ in range(3)) <= 0.2:
             continue
-        # Taking turns spreads the machine's noise over all three.
-        rounds = [
-            [seconds_per_fit(table, *setting) for setting in ((1, 1), (2, 1), (1, 2))]
-            for _ in range(ROUNDS)
-        ]
-        speed_ups.append([median(times[0] / times[way] for times in rounds) for way in (1, 2)])
-        single = median(times[0] for times in rounds)
-        print_row([name, f"{single:.3g}", *(f"{ratio:.2f}" for ratio in speed_ups[-1])])
-    if speed_ups:
-        means = [f"{geometric_mean(column):.2f}" for column in zip(*speed_ups, strict=True)]
-        print_row(["Geometric mean", "", *means])
+        alone, *others = take_turns(measure, (ALONE, TWO_THREADS, TWO_FITS), ROUNDS)
+        table.add(name, median(alone), *(median(ratios_by_round(alone, one)) for one in others))
+    table.add_geometric_means(*SPEED_UPS)
 
 
 if __name__ == "__main__":
-    main()
+    run(main)

@@ -1,9 +1,13 @@
-"""Deep trees in ten seconds on one thread, beside CART and pytrees-rs's anytime search."""
+"""Deep trees in ten seconds on one thread, beside CART and pytrees-rs's anytime search.
+
+It counts training errors. With --held-out, it fits to three quarters and scores on the rest.
+"""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
-from common import argument_parser, print_header, print_machine, print_row, read_set, train_sets
+from harness import Table, count_errors, read_set, run, train_sets
 from pytrees import ConTreeClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
@@ -29,7 +33,7 @@ def models(depth: int) -> dict[str, object]:
 
 def training_errors(depth, X, y):
     fitted = models(depth) | {"Optimal": OptimalTreeClassifier(depth, time_limit=SECONDS)}
-    return {name: int((one.fit(X, y).predict(X) != y).sum()) for name, one in fitted.items()}
+    return {name: count_errors(one.fit(X, y), (X, y)) for name, one in fitted.items()}
 
 
 def held_out_accuracy(depth, X, y):
@@ -41,31 +45,24 @@ def held_out_accuracy(depth, X, y):
     }
 
 
-def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("--held-out", action="store_true", help="fit to 75%%, score on the rest")
-    arguments = parser.parse_args()
+def main(data: Path, *, held_out: bool = False) -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
-    measure, form = (held_out_accuracy, ".1f") if arguments.held_out else (training_errors, "d")
+    measure, form = (held_out_accuracy, ".1f") if held_out else (training_errors, "d")
+    learners = *models(0), "With a penalty" if held_out else "Optimal"
+    titles = [f"{learner}, {depth}" for depth in DEPTHS for learner in learners]
+    table, names = Table("Set", dict.fromkeys(titles, form)), train_sets(data)
+    for name in names:
+        data_set = read_set(data, name)
+        scores = (score for depth in DEPTHS for score in measure(depth, *data_set).values())
+        table.add(name.removesuffix("-train"), *scores)
 
-    print_machine("scikit-learn", "pytrees-rs")
-    rows = []
-    for name in train_sets(arguments.data):
-        table = read_set(arguments.data, name)
-        row = {(d, key): one for d in DEPTHS for key, one in measure(d, *table).items()}
-        if not rows:
-            print_header("Set", *(f"{key}, {depth}" for depth, key in row))
-        print_row([name.removesuffix("-train"), *(format(one, form) for one in row.values())])
-        rows.append(row)
-
-    columns = {key: np.array([row[key] for row in rows]) for key in rows[0]}
-    if arguments.held_out:
-        print_row(["Mean", *(f"{column.mean():.2f}" for column in columns.values())])
+    if held_out:
+        table.add("Mean", *(f"{np.mean(table.column(title)):.2f}" for title in titles))
         return
     for depth in DEPTHS:
-        cart, peer, dilemma, optimal = (own for (d, _), own in columns.items() if d == depth)
+        cart, peer, dilemma, optimal = np.array([table.column(f"{x}, {depth}") for x in learners])
         print(
-            f"\nDepth {depth}, of {len(rows)} sets: Dilemma is no worse than CART on "
+            f"\nDepth {depth}, of {len(names)} sets: Dilemma is no worse than CART on "
             f"{sum(dilemma <= cart)}, and beats pytrees-rs or both are perfect on "
             f"{sum((dilemma < peer) | (dilemma == 0))}; Optimal is no worse than pytrees-rs on "
             f"{sum(optimal <= peer)}."
@@ -73,4 +70,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "scikit-learn", "pytrees-rs")

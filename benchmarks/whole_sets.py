@@ -1,6 +1,9 @@
 """Depth 3 on the 19 whole sets of Hua, Ren and Cao, beside pycontree on two. One thread each."""
 
-from common import argument_parser, print_header, print_machine, print_row, read_set, timed_fit
+from functools import partial
+from pathlib import Path
+
+from harness import Table, read_set, require_agreement, run, timed_fit
 from pycontree import ConTree
 
 from certree import OptimalTreeClassifier
@@ -13,30 +16,24 @@ SETS = (
 )
 
 
-def main() -> None:
-    data = argument_parser(__doc__).parse_args().data
-    print_machine("pycontree")
-    print_header("Set", "Rows", "Features", "Errors", "certree, s", "pycontree, s")
-    own_total = peer_total = 0.0
+def main(data: Path) -> None:
+    columns = {"Rows": ",", "Features": "", "Errors": ""}
+    table = Table("Set", columns | {"certree, s": ".3g", "pycontree, s": ".0f"})
+    peer_seconds = {}
     for name in SETS:
-        table = read_set(data, name)
-        model = OptimalTreeClassifier(3, time_limit=None)
-        seconds, errors = timed_fit(lambda model=model: model, table)
+        data_set, model = read_set(data, name), OptimalTreeClassifier(3, time_limit=None)
+        seconds, errors = timed_fit(lambda model=model: model, data_set)
         if model.result_.status != "optimal":
             raise SystemExit(f"{name}: the status is {model.result_.status}")
-        own_total += seconds
-        peer = ""
         if name in PEER_SETS:
-            peer_seconds, peer_errors = timed_fit(lambda: ConTree(3, time_limit=10**6), table)
-            if errors != peer_errors:
-                raise SystemExit(f"{name}: certree makes {errors} errors, pycontree {peer_errors}")
-            peer_total += peer_seconds
-            peer = f"{peer_seconds:.0f}"
-        n_rows, n_features = table[0].shape
-        print_row([name, f"{n_rows:,}", n_features, errors, f"{seconds:.3g}", peer])
-    print_row(["Total", "", "", "", f"{own_total:.3g}", f"{peer_total:.0f}"])
+            peer = timed_fit(partial(ConTree, 3, time_limit=10**6), data_set)
+            require_agreement(name, [errors, peer.errors])
+            peer_seconds[name] = peer.seconds
+        table.add(name, *data_set[0].shape, errors, seconds, peer_seconds.get(name, ""))
+    own_total, peer_total = sum(table.column("certree, s")), sum(peer_seconds.values())
+    table.add("Total", "", "", "", own_total, peer_total)
     print(f"\ncertree's total is {own_total / peer_total:.3f} of pycontree's")
 
 
 if __name__ == "__main__":
-    main()
+    run(main, "pycontree")
