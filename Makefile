@@ -17,9 +17,9 @@ demo: .venv/.installed
 test: .venv/.installed .venv/.group-test
 	$(BIN)/python $(PYTEST) -m "not sweep"
 
-# Runs every test with all of its cases.
+# Runs the cases that `make test` leaves out.
 sweep: .venv/.installed .venv/.group-test
-	$(BIN)/python $(PYTEST)
+	$(BIN)/python $(PYTEST) -m sweep
 
 lint: .venv/.installed .venv/.group-lint
 	$(BIN)/ruff check .

@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 
 from certree import DilemmaTreeClassifier, _core
 from certree.dilemma.method import Budget, DilemmaMethod
-from certree.estimators import options as parameters
+from certree.estimators import parameters
 from certree.estimators.targets import training_set
 from certree.problems.class_problem import ClassProblem
 from certree.problems.coordinator import Coordinator, Limits

@@ -18,7 +18,6 @@ from harness import (
     train_sets,
 )
 
-from certree.exact import interval_method
 from certree.problems import class_problem as problem
 from certree.problems.duplicates import Merger
 
@@ -37,7 +36,7 @@ TECHNIQUES: dict[str, AbstractContextManager[object]] = {
     "Hard rows": without("rows_to_thin"),
     "Screen": without("rows_to_screen"),
     "Merged rows": patch.object(Merger, "of", lambda *_: Merger()),
-    "Cold start": patch.object(interval_method, "_BRIEF_WORK", 0),
+    "Cold start": patch.object(problem.ClassProblem, "brief_work", 0),
 }
 
 
