@@ -34,20 +34,19 @@ class Features:
         self._encoded = {
             column for column, own in columns.types.items() if own.kind not in {"number", "boolean"}
         }
-        by_column: dict[int, dict[Split, None]] = defaultdict(dict)
+        self._splits: dict[int, dict[Split, None]] = defaultdict(dict)  # an ordered set by column
         for tree in predictor.trees:
             for node in self._encoded_nodes(tree):
                 split = split_of(tree, node, columns)
-                by_column[split.column][split] = None
-        self._by_column = by_column
+                self._splits[split.column][split] = None
 
     @cached_property
     def all(self) -> list[int | Split]:
-        """The place of a column that stays, or a split, in the order of the columns."""
-        columns, by_column = self.columns, self._by_column
+        """The features in column order: each is the place of a column that stays, or a split."""
+        columns = self.columns
         features: list[int | Split] = []
         for column in range(columns.count):
-            splits = list(by_column.get(column, ()))
+            splits = list(self._splits.get(column, ()))
             if column not in self._encoded:
                 features += [column, *splits]
             else:  # a column that no tree uses still needs a number to stand for it
@@ -67,18 +66,20 @@ class Features:
         feature = tree.feature.copy()
         if not self.are_columns:
             feature[:] = [self._place.get(column, LEAF) for column in feature.tolist()]
-        is_turned = (tree.feature != LEAF) & np.isinf(tree.threshold)
-        threshold = np.where(is_turned, np.inf, tree.threshold)
+        # `number <= threshold` is true for the rows that such a split sends right, so its children
+        # are swapped. That goes for a test for missing values, and for a 0-or-1 feature.
+        is_swapped = (tree.feature != LEAF) & np.isinf(tree.threshold)
+        threshold = np.where(is_swapped, np.inf, tree.threshold)
         to_round = _are_among(self._to_round, tree)
         threshold[to_round] = threshold[to_round].astype(np.float32)
         for node in self._encoded_nodes(tree):
             feature[node] = self._place[split_of(tree, node, self.columns)]
-            threshold[node], is_turned[node] = 0.5, True
-        left, right = np.where(is_turned, [tree.right, tree.left], [tree.left, tree.right])
-        return NumericTree(feature, threshold, tree.missing_left ^ is_turned, left, right)
+            threshold[node], is_swapped[node] = 0.5, True
+        left, right = np.where(is_swapped, [tree.right, tree.left], [tree.left, tree.right])
+        return NumericTree(feature, threshold, tree.missing_left ^ is_swapped, left, right)
 
     def values_of(self, values: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
-        """From the values that certree's own trees see."""
+        """Computes the features from the values that certree's own trees see."""
         return np.column_stack(
             [
                 values[:, one] if isinstance(one, int) else _goes_left(one, values)

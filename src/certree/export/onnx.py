@@ -25,7 +25,7 @@ with needs_extra("onnx", "ONNX export"):
 
 _ML = "ai.onnx.ml"
 _OPSETS = [helper.make_opsetid("", 15), helper.make_opsetid(_ML, 3)]
-_MOST_NODES = 2**24  # which float32 can number
+_MOST_NODES = 2**24  # A leaf's number comes back as a float32, which is exact up to this.
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -38,7 +38,7 @@ class _Graph:
         self._names = {""}
 
     def name(self, wanted: str) -> str:
-        """Inputs are named first, so it is never a column that gives way to one of ours."""
+        """Returns an unused name. The inputs are named first, so the columns keep theirs."""
         refuse_unportable_text("ONNX", [wanted])
         while wanted in self._names:
             wanted += "_"
@@ -99,7 +99,7 @@ def _numbers(graph: _Graph, features: Features) -> str:
 
 
 def _without_codes(graph: _Graph, tensor: str, types: list[ColumnType]) -> str:
-    """Turns the numbers and dates that stand for a missing value into one, in each column."""
+    """Replaces each column's codes for a missing value, such as -999, with NaN or not-a-time."""
     is_time = _input_type(types[0]) == TensorProto.INT64
     missing = np.int64(_NOT_A_TIME) if is_time else np.float64("nan")
     for codes in zip_longest(*(one.reading.missing_values for one in types), fillvalue=missing):
@@ -116,7 +116,7 @@ def _input_type(column: ColumnType) -> int:
 
 
 def _goes_left(graph: _Graph, column: str, split: Split) -> str:
-    """1 or 0 for each row, as a double."""
+    """Adds the steps that give 1.0 for each row that the split sends left, and otherwise 0.0."""
     kind = _input_type(split.type)
     if kind == TensorProto.STRING:
         return _text_goes_left(graph, column, split)
@@ -136,7 +136,7 @@ def _goes_left(graph: _Graph, column: str, split: Split) -> str:
 
 
 def _codes(split: Split, kind: int) -> NDArray[Any]:
-    """The split's levels, as the input holds them."""
+    """Returns the split's levels as the numbers that the input tensor holds."""
     if kind == TensorProto.INT64:
         keys = (str(split.type.key_of(level)).removesuffix("+00:00") for level in split.levels)
         return np.array(list(keys), dtype="datetime64[us]").view(np.int64)
@@ -184,9 +184,8 @@ def _leaves(graph: _Graph, numbers: str, tree: NumericTree) -> str:
         target_ids=[0] * len(leaves),
         target_weights=list(map(float, leaves)),
     )
-    return graph.step(
-        "Reshape", graph.step("Cast", number, to=TensorProto.INT64), graph.table([-1])
-    )
+    as_integer = graph.step("Cast", number, to=TensorProto.INT64)
+    return graph.step("Reshape", as_integer, graph.table([-1]))
 
 
 def _class_outputs(graph: _Graph, predictor: Classes, leaves: str) -> None:
@@ -205,6 +204,7 @@ def _value_outputs(graph: _Graph, predictor: Values, leaves: list[str]) -> None:
         graph.step("Gather", graph.table(tree.node_value), own)
         for tree, own in zip(predictor.trees, leaves, strict=True)
     )
+    # As in `predict`, the mean of n trees is first + sum(other - first) / n.
     mean = first = next(answers)
     if len(leaves) > 1:
         offsets = graph.table(0.0)

@@ -11,7 +11,7 @@ from certree.export.splits import Split, coded_values, split_of
 from certree.export.wording import conditions, units_expected
 from certree.model import values
 from certree.model.columns import Columns, ColumnType
-from certree.model.predictor import Predictor, Values
+from certree.model.predictor import Predictor
 from certree.model.tree import LEAF, Tree
 
 _READ = """\
@@ -47,16 +47,13 @@ def to_python(predictor: Predictor) -> str:
     if used:
         converters = {column: _converter(columns.type_of(column)) for column in used}
         has_codes = any(columns.type_of(column).reading.missing for column in used)
-        helpers: list[Callable[..., object]] = (
-            [values.is_missing, values.is_among] if has_codes else [values.is_missing]
-        )
-        parts.append(_definitions([*helpers, *converters.values()]))
+        helpers = [values.is_among] if has_codes else []
+        parts.append(_definitions([values.is_missing, *helpers, *converters.values()]))
         if columns.labels:
-            parts.append(
-                _BY_NAME.format(names=columns.labels) + ("" if columns.names else _BY_LABEL)
-            )
+            by_name = _BY_NAME.format(names=columns.labels)
+            parts.append(by_name if columns.names else by_name + _BY_LABEL)
         parts += [_READ + (_READ_CODED if has_codes else ""), _reading(columns, converters)]
-    if isinstance(predictor, Values) and predictor.is_forest:
+    if predictor.is_forest:
         parts += _forest(predictor)
     else:
         outputs = [one[0] if len(one) == 1 else (*one,) for one in predictor.node_outputs.tolist()]
@@ -95,7 +92,7 @@ def _converter(column: ColumnType) -> Callable[[Any], object]:
 
 
 def _definitions(functions: Sequence[Callable[..., object]]) -> str:
-    """The source of those functions of `certree.model.values`, with all that they need."""
+    """Returns the source of these functions of `model.values`, and of all that they use."""
     needed = {function.__name__ for function in functions}
     parts = []
     # Each name is defined above its uses, so one pass from the bottom finds them all.
@@ -113,16 +110,17 @@ def _definitions(functions: Sequence[Callable[..., object]]) -> str:
     return "".join(reversed(parts)).lstrip("\n")
 
 
-def _forest(predictor: Values) -> Iterator[str]:
+def _forest(predictor: Predictor) -> Iterator[str]:
     for number, tree in enumerate(predictor.trees):
-        body = _body(tree, predictor.columns, list(map(tuple, tree.node_value.tolist())))
+        outputs = predictor.member(number).node_outputs.tolist()
+        body = _body(tree, predictor.columns, list(map(tuple, outputs)))
         yield f"def tree_{number}():\n{indent(body, '    ')}"
     trees = ", ".join(f"tree_{number}" for number in range(len(predictor.trees)))
     yield f"trees = [{trees}]\n{_MEAN}{'[0]' if len(predictor.targets) == 1 else ''}\n"
 
 
 def _body(tree: Tree, columns: Columns, answers: Sequence[object]) -> str:
-    """Only the side with fewer leaves is indented, as Python allows just 100 levels."""
+    """Python allows just 100 levels of indentation, so the side with fewer leaves is nested."""
     leaves, lines, pending = tree.leaves_below, [], [(0, "")]
     while pending:
         node, margin = pending.pop()
@@ -133,9 +131,8 @@ def _body(tree: Tree, columns: Columns, answers: Sequence[object]) -> str:
         if not (goes_left := bool(leaves[inner] <= leaves[outer])):
             inner, outer = outer, inner
         split = split_of(tree, node, columns)
-        lines.append(
-            f"{margin}if {_test(split, f'x[{_key(columns, split.column)}]', goes_left)}:\n"
-        )
+        value = f"x[{_key(columns, split.column)}]"
+        lines.append(f"{margin}if {_test(split, value, goes_left)}:\n")
         pending += [(outer, margin), (inner, f"{margin}    ")]
     return "".join(lines)
 
@@ -147,9 +144,8 @@ def _test(split: Split, value: str, goes_left: bool) -> str:
         return missing
     if split.test in {"in", "not_in"}:
         sign = "in" if (split.test == "in") == goes_left else "not in"
-        operand = (
-            f"{{{', '.join(map(repr, dict.fromkeys(map(split.type.key_of, split.spellings))))}}}"
-        )
+        levels = dict.fromkeys(map(split.type.key_of, split.spellings))
+        operand = "{" + ", ".join(map(repr, levels)) + "}"
     elif split.test == "before":
         sign, operand = "<" if goes_left else ">=", _time(split)
     else:

@@ -24,7 +24,7 @@ def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
 
 
 def splits_covered(columns: Columns) -> str | None:
-    """None if a search of these columns tries every split."""
+    """Says which splits a search of these columns leaves out, or None if it tries them all."""
     names = [
         inert(columns.name_of(column))
         for column, own in sorted(columns.types.items())

@@ -22,12 +22,12 @@ from certree.table.float32 import within_float32
 
 _UNDEFINED = -2  # scikit-learn's feature and threshold in a leaf
 
-# From the user's table to the values that certree's trees see.
+# A function from the user's table to the values that certree's trees see.
 Reader = Callable[[Any], NDArray[np.floating[Any]]]
 
 
 def to_sklearn(predictor: Predictor, read: Reader) -> Any:
-    """A pipeline that ends in the estimator, if float32 numbers cannot stand for some columns."""
+    """Returns the estimator, in a pipeline after an encoder if float32 cannot hold some column."""
     features = Features(predictor, in_float32=True)
     types = map(predictor.columns.type_of, predictor.used_columns)
     is_bare = features.are_columns and not any(own.reading.missing_values for own in types)
@@ -52,9 +52,8 @@ class _Encoder:
 
     def frame_of(self, X: Any) -> pd.DataFrame:
         values = within_float32(self.features.values_of(self.read(X)))
-        return pd.DataFrame(
-            values, columns=self.names, index=X.index if isinstance(X, pd.DataFrame) else None
-        )
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(values, columns=self.names, index=index)
 
     def names_out(self, *_: object) -> list[str]:
         return self.names
@@ -62,12 +61,8 @@ class _Encoder:
 
 def _names(features: Features) -> list[str]:
     names: dict[str, None] = {}
-    for feature in features.all:
-        name = (
-            features.columns.name_of(feature)
-            if isinstance(feature, int)
-            else conditions(feature)[0]
-        )
+    for one in features.all:
+        name = features.columns.name_of(one) if isinstance(one, int) else conditions(one)[0]
         while name in names:
             name += "_"
         names[name] = None
@@ -75,7 +70,7 @@ def _names(features: Features) -> list[str]:
 
 
 def _blank(n_rows: int, features: Features, names: list[str] | None) -> Any:
-    """A fit to this gives an estimator all its attributes, whatever scikit-learn's version."""
+    """Returns dummy rows. A fit to them sets all the attributes, in any version of scikit-learn."""
     zeros = np.zeros((n_rows, len(features.all)), dtype=np.float32)
     return zeros if names is None else pd.DataFrame(zeros, columns=names)
 
@@ -120,7 +115,7 @@ def _fill(
     impurity: NDArray[np.float64],
     values: NDArray[np.float64],
 ) -> None:
-    # As in unpickling. The state must go into a new tree: an old one would not make room for it.
+    # The nodes are set as unpickling sets them, in a new tree, as an old one would not grow to fit.
     new_tree, arguments, state = model.tree_.__reduce__()
     model.tree_ = new_tree(*arguments)
     nodes, is_leaf = np.zeros(len(values), dtype=state["nodes"].dtype), tree.feature == LEAF

@@ -11,11 +11,12 @@ from certree.model.columns import Columns, ColumnType, Level
 from certree.model.tree import Tree
 
 Test = Literal["missing", "at_most", "is_false", "before", "in", "not_in"]
+_THRESHOLD_TESTS: dict[str, Test] = {"boolean": "is_false", "date": "before"}
 
 
 @dataclass(frozen=True)
 class Split:
-    """`test` is what sends a present value left, which under "missing" is nothing."""
+    """`test` says which present values go left. If it is "missing", only missing values do."""
 
     column: int
     name: str
@@ -26,13 +27,12 @@ class Split:
     levels: tuple[Level, ...] = ()
 
     def __hash__(self) -> int:
-        return hash((self.column, self.threshold))  # a column may have very many levels
+        return hash((self.column, self.threshold))  # Hashing all of a column's levels is slow.
 
     @property
     def spellings(self) -> list[Level]:
-        """The levels, for a format that can only compare them as they are stored. A day may be
-        stored with its midnight, the ends of a bin with or without ".0", and text in any way
-        that the training file had it."""
+        """Every way to write the levels, for formats that compare values as they are stored. A day
+        may have 00:00:00, a bin's ends may have ".0", and text is as the training file had it."""
         others = [text for text, level in self.type.reading.spellings if level in self.levels]
         spellings = [*self.levels, *others]
         for text in map(str, self.levels):
@@ -51,7 +51,7 @@ class Split:
 
     @property
     def time(self) -> str:
-        """That time, as shortly as ISO 8601 and SQL both allow."""
+        """The first time that goes right, in the shortest form that ISO 8601 and SQL share."""
         return _time_text(self.microseconds, self.type.is_utc)
 
 
@@ -63,9 +63,9 @@ def _time_text(microseconds: int, is_utc: bool) -> str:
 def coded_values(column: ColumnType) -> list[float] | list[str]:
     """The numbers or dates that stand for a missing value."""
     codes = list(column.reading.missing_values)
-    return (
-        [_time_text(int(one), column.is_utc) for one in codes] if column.kind == "date" else codes
-    )
+    if column.kind == "date":
+        return [_time_text(int(one), column.is_utc) for one in codes]
+    return codes
 
 
 def split_of(tree: Tree, node: int, columns: Columns) -> Split:
@@ -74,14 +74,12 @@ def split_of(tree: Tree, node: int, columns: Columns) -> Split:
     levels = tuple(own.levels[level] for level in tree.named_levels(node))
     test: Test
     if own.kind == "ordered":
-        # Unknown levels go where missing values do, so it is the other side that is listed.
+        # Unknown levels must go with the missing values, so the other side's levels are listed.
         n_left = int(max(threshold, -1)) + 1
         test = "not_in" if missing_left else "in"
         levels = own.levels[n_left:] if missing_left else own.levels[:n_left]
     elif threshold == -math.inf:
         test = "in" if levels else "missing"
     else:
-        test = (
-            "is_false" if own.kind == "boolean" else "before" if own.kind == "date" else "at_most"
-        )
+        test = _THRESHOLD_TESTS.get(own.kind, "at_most")
     return Split(column, columns.name_of(column), own, test, missing_left, threshold, levels)

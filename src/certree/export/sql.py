@@ -10,7 +10,7 @@ from certree.model.tree import LEAF
 
 
 def to_sql(predictor: Predictor) -> str:
-    """With several targets, a named expression for each, as a `SELECT` lists them."""
+    """With several targets, it gives a named expression for each, as a `SELECT` lists them."""
     tests = list(_tests(predictor))
     by_target = predictor.node_outputs.T.tolist()
     cases = [_case((test, answers[leaf]) for leaf, test in tests) for answers in by_target]
@@ -38,7 +38,7 @@ def _literal(value: object) -> str:
 
 
 def _comparisons(split: Split) -> tuple[str, str]:
-    """For the present values on the left and on the right."""
+    """Returns the comparisons that send a value that is not missing left, and right."""
     if split.test == "is_false":
         return "= FALSE", "= TRUE"
     if split.test == "before":
@@ -50,7 +50,7 @@ def _comparisons(split: Split) -> tuple[str, str]:
 
 
 def _missing_codes(column: ColumnType) -> Sequence[object]:
-    """Those that a column of its type can hold. A day may be stored with its midnight."""
+    """Returns the missing codes that such a column can hold. A day may be stored with 00:00:00."""
     if column.level_type in {"text", "printed", "interval"}:
         return column.reading.missing
     codes = coded_values(column)
@@ -73,19 +73,16 @@ def _conditions(split: Split) -> tuple[str, str]:
 
 
 def _tests(predictor: Predictor) -> Iterator[tuple[int, str]]:
-    """One for each leaf; every row meets exactly one."""
+    """Yields each leaf with the test that selects its rows. Every row meets exactly one test."""
     tree = predictor.tree
     pending: list[tuple[int, list[str]]] = [(0, [])]
     while pending:
-        node, conditions = pending.pop()
+        node, path = pending.pop()
         if tree.feature[node] == LEAF:
-            yield node, " AND ".join(conditions) or "1 = 1"
+            yield node, " AND ".join(path) or "1 = 1"
             continue
         left, right = _conditions(split_of(tree, node, predictor.columns))
-        pending += [
-            (tree.right[node], [*conditions, right]),
-            (tree.left[node], [*conditions, left]),
-        ]
+        pending += [(tree.right[node], [*path, right]), (tree.left[node], [*path, left])]
 
 
 def _case(branches: Iterable[tuple[str, object]]) -> str:

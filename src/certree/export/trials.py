@@ -25,9 +25,8 @@ def trials_table(trials: Sequence[Trial]) -> str:
     best = best_trial(trials)
     by_outcome: dict[object, Trial] = {}
     for trial in trials:
-        by_outcome.setdefault(
-            (*trial.leaves, *trial.losses, *trial.timed_out, trial.standing), trial
-        )
+        outcome = (*trial.leaves, *trial.losses, *trial.timed_out, trial.standing)
+        by_outcome.setdefault(outcome, trial)
     by_size = sorted(by_outcome.values(), key=lambda trial: sum(trial.leaves))
     lines = [trial_line(trial) + ("  <- chosen" if trial is best else "") for trial in by_size]
     if n_alike := len(trials) - len(lines):

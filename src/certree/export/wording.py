@@ -11,7 +11,7 @@ _DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", 
 
 
 def inert(text: str) -> str:
-    """Spells out what would break a line, reorder it, command a terminal, or not be XML."""
+    """Escapes the characters that break or reorder a line, control a terminal, or are not XML."""
     return "".join(
         ascii(character)[1:-1]
         if unicodedata.category(character) in {"Cc", "Cs", "Zl", "Zp"}
@@ -31,19 +31,19 @@ def refuse_unportable_text(format_name: str, texts: Iterable[object]) -> None:
 
 
 def level_text(level: object) -> str:
-    """In quotes where it could be taken for a part of the rule, or be overlooked."""
+    """Quotes a level that could be taken for a part of the condition, or be overlooked."""
     text = str(level)
     is_plain = text == text.strip() != "" and not re.search(r'[,{}"]|(^| )missing$', text)
     return inert(text if is_plain else '"' + text.replace('"', '""') + '"')
 
 
 def amount(value: float, digits: int = 6) -> str:
-    """Keeps every digit before the point, as whole numbers must still add up."""
+    """Rounds, but keeps every digit before the point, so that whole numbers still add up."""
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
 def percent(share: float) -> str:
-    """Never rounds to none or to all."""
+    """A share strictly between 0 and 1 is never rounded to 0% or to 100%."""
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{100 * share:.1f}".removesuffix(".0") + "%"
@@ -72,7 +72,7 @@ def units_expected(predictor: Predictor) -> list[str]:
 
 
 def boundary(split: Split) -> str:
-    """The first date on the right, or else the highest value on the left, in full."""
+    """Returns the first date that goes right, or else the highest value that goes left."""
     if split.type.kind == "date":
         return split.time
     if split.type.kind == "ordered":
@@ -85,7 +85,7 @@ def is_about_missing(split: Split) -> bool:
 
 
 def branches(split: Split, sign: Callable[[str], str] = str) -> tuple[str, str]:
-    """What sends a row left and right. Missing values are named if the training column had any."""
+    """Returns the conditions for left and right. They name missing values if training had any."""
     if is_about_missing(split):
         return "is missing", "is not missing"
     if split.type.kind == "boolean":

@@ -22,7 +22,8 @@ class _Predictor(ABC, Generic[_Tree]):
     trees: Sequence[_Tree]
     columns: Columns
     loss: str = ""  # its name in `losses.LOSSES`; the estimator sets it from its parameters
-    is_forest: bool = False  # it predicts the mean of its trees, summed as offsets from the first
+    # A forest predicts the mean of its n trees, as first + sum(other - first) / n.
+    is_forest: bool = False
 
     @property
     def tree(self) -> _Tree:
@@ -31,12 +32,12 @@ class _Predictor(ABC, Generic[_Tree]):
     @property
     @abstractmethod
     def targets(self) -> Sequence[str]:
-        """A name for each column of `node_outputs`."""
+        """The targets' names, one for each column of `node_outputs`."""
 
     @property
     @abstractmethod
     def node_outputs(self) -> NDArray[Any]:
-        """What each node of the first tree predicts, or would as a leaf: by node and target."""
+        """What each node of the first tree predicts, or would as a leaf, by node and target."""
 
     @property
     def used_columns(self) -> list[int]:
@@ -53,6 +54,10 @@ class _Predictor(ABC, Generic[_Tree]):
             used = tree.feature[tree.splits]
             total[used] += tree.feature_importances(self.columns.count)[used]
         return np.asarray(total / (total.sum() or 1))
+
+    def member(self, number: int) -> Self:
+        """Returns one tree of a forest as a predictor of its own."""
+        return replace(self, trees=[self.trees[number]], is_forest=False)
 
     def without_private_levels(self) -> Self:
         columns, trees = without_private_levels(self.columns, self.trees)

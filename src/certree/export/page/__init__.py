@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
-from certree.export.markup import tag
-from certree.export.page import errors, leaves, sections
+from certree.export.markup import note, tag
+from certree.export.output_views import view_of
+from certree.export.page import leaves, sections
 from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
 from certree.export.wording import inert
@@ -20,7 +21,7 @@ _FOREST_LEVELS = 3
 def to_html(
     predictor: Predictor, record: FitRecord, title: str | None, max_depth: int | None
 ) -> str:
-    title = inert(title or sections.title_of(predictor))
+    title = inert(title or view_of(predictor).title)
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -48,15 +49,17 @@ def notebook_view(predictor: Predictor, record: FitRecord) -> str:
 def _sections(
     predictor: Predictor, record: FitRecord, max_depth: int | None
 ) -> Iterator[tuple[str, list[Element]]]:
+    view = view_of(predictor)
     yield "Result", sections.result(predictor, record)
-    yield "Rules that every prediction obeys", sections.output_rules(predictor)
+    yield "Rules that every prediction obeys", view.output_rules()
     if predictor.is_forest:
         depth = _FOREST_LEVELS if max_depth is None else max_depth
         yield "The top of the first tree", sections.picture(predictor, depth)
     else:
         yield "The tree", sections.picture(predictor, max_depth)
         yield "The tree in words", leaves.in_words(predictor)
-        yield "Errors on the training rows", errors.of(predictor, record)
+        caution = note("Errors on new rows are usually higher. Measure them on held-out data.")
+        yield "Errors on the training rows", [*view.training_errors(record), caution]
     yield "The columns that matter", sections.importances(predictor)
     yield "The search", sections.search(record)
     yield "Settings", sections.settings(record)

@@ -1,19 +1,19 @@
-"""The way to a leaf, with all that it asks of one column said at once."""
+"""The path to a leaf in words, with its conditions on each column merged into one clause."""
 
 from collections.abc import Sequence
 
 from certree.export.splits import Split
 from certree.export.wording import boundary, is_about_missing, level_text
 
-# A split, and whether the way goes left there.
+# A split, and whether the path goes left there.
 Turn = tuple[Split, bool]
 _JOINING_WORDS = {"or", "and", "not", "neither", "nor"}
 
 
-def clauses(way: Sequence[Turn]) -> list[tuple[str, str]]:
-    """Each column's name, and the rest of a sentence about it."""
+def clauses(path: Sequence[Turn]) -> list[tuple[str, str]]:
+    """Returns each column's name, with the rest of a sentence about it."""
     by_column: dict[int, list[Turn]] = {}
-    for split, is_left in way:
+    for split, is_left in path:
         by_column.setdefault(split.column, []).append((split, is_left))
     return [(turns[0][0].name, _predicate(turns)) for turns in by_column.values()]
 

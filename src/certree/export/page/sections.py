@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element
 
-from certree.export.markup import tag
-from certree.export.page.tables import Cell, Figure, note, table
+from certree.export.markup import Cell, Figure, note, table, tag
+from certree.export.output_views import view_of
 from certree.export.pictures.chart import bounds_picture
 from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
@@ -11,36 +11,25 @@ from certree.export.result_wording import meaning_of_objective, optimality, spli
 from certree.export.trials import trials_table
 from certree.export.wording import amount, counted, inert, percent, units_expected
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Classes, Predictor, Values
+from certree.model.predictor import Predictor
 
-_MOST_COLUMNS, _MOST_NAMES_IN_TITLE = 20, 4
+_MOST_COLUMNS = 20
 _STOPS = {
     "gap_reached": "The search ended with a gap left",
     "time_limit": "The search reached its time limit",
     "iteration_limit": "The search ran out of iterations or candidates",
     "interrupted": "The search was interrupted",
 }
-# Where a fit ran says nothing of the model, and the others have sections of their own.
+# The first three settings do not affect the model, and the others have sections of their own.
 _UNLISTED = {"verbose", "n_jobs", "scheduler", "constraints", "cost_matrix"}
-
-
-def title_of(predictor: Predictor) -> str:
-    if isinstance(predictor, Classes):
-        return "Classification tree" + (f" for {predictor.name}" if predictor.name else "")
-    kind = "Regression forest" if predictor.is_forest else "Regression tree"
-    if predictor.outputs.names and len(predictor.outputs.names) <= _MOST_NAMES_IN_TITLE:
-        return f"{kind} for {', '.join(predictor.outputs.names)}"
-    return kind
 
 
 def summary(predictor: Predictor, record: FitRecord) -> str:
     leaves = counted(sum(tree.n_leaves for tree in predictor.trees), "leaf", "leaves")
     depth, columns = max(tree.depth for tree in predictor.trees), predictor.columns.count
     if predictor.is_forest:
-        size = (
-            f"{counted(len(predictor.trees), 'tree')} of depth up to {depth}, with {leaves} in all"
-        )
-        return f"{record.estimator}: {size}, fitted to {counted(columns, 'column')}."
+        size = f"{counted(len(predictor.trees), 'tree')} of depth up to {depth}, with {leaves}"
+        return f"{record.estimator}: {size} in all, fitted to {counted(columns, 'column')}."
     data = f"{counted(predictor.tree.node_rows[0], 'row')} and {counted(columns, 'column')}"
     return f"{record.estimator}: a tree of depth {depth} with {leaves}, fitted to {data}."
 
@@ -51,9 +40,8 @@ def verdict(predictor: Predictor, record: FitRecord) -> str:
         return f"Not proven optimal. {how} grown greedily, so there is no lower bound."
     covered = splits_covered(predictor.columns)
     if found.status == "optimal":
-        words = (
-            f"Proven optimal: on the training rows, {optimality(record.parameters, not covered)}."
-        )
+        claim = optimality(record.parameters, not covered)
+        words = f"Proven optimal: on the training rows, {claim}."
     else:
         words = (
             f"Not proven optimal. {_STOPS[found.status]}. On the training rows, another tree "
@@ -86,20 +74,6 @@ def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     return parts
 
 
-def output_rules(predictor: Predictor) -> list[Element]:
-    if not isinstance(predictor, Values) or not (outputs := predictor.outputs).rules:
-        return []
-    rules = [tag("code", inert(rule)) for rule in outputs.rules]
-    if outputs.rows_breaking is None:
-        shown = table([], ([rule] for rule in rules))
-    else:
-        counts = (Figure(f"{count:,}") for count in outputs.rows_breaking)
-        shown = table(
-            ["Rule", Figure("Training rows that break it")], zip(rules, counts, strict=True)
-        )
-    return [shown, note("This page rounds predictions to six digits. The model keeps them all.")]
-
-
 def picture(predictor: Predictor, max_depth: int | None) -> list[Element]:
     drawn = tree_picture(predictor, max_depth)
     # It may shrink a little to fit the window; past that, it scrolls.
@@ -117,7 +91,7 @@ def importances(predictor: Predictor) -> list[Element]:
     shares = predictor.importances
     used = shares.nonzero()[0]
     largest = used[(-shares[used]).argsort(kind="stable")[:_MOST_COLUMNS]].tolist()
-    measure = "Gini impurity" if isinstance(predictor, Classes) else "loss"
+    measure = view_of(predictor).impurity
     lines: list[list[Cell]] = [
         [inert(predictor.columns.name_of(place)), Figure(percent(shares[place]))]
         for place in largest
@@ -141,8 +115,6 @@ def search(record: FitRecord) -> list[Element]:
 
 
 def settings(record: FitRecord) -> list[Element]:
-    listed = sorted(record.parameters.keys() - _UNLISTED)
-    values = {
-        name: record.parameters[name] for name in listed if record.parameters[name] is not None
-    }
-    return [table([], ([tag("code", name), inert(str(value))] for name, value in values.items()))]
+    listed = sorted(pair for pair in record.parameters.items() if pair[0] not in _UNLISTED)
+    lines = [(tag("code", name), inert(str(value))) for name, value in listed if value is not None]
+    return [table([], lines)]

@@ -27,18 +27,16 @@ def bounds_picture(result: SearchResult) -> Picture:
         shapes.append(Path([(left, y), (_RIGHT, y)], _GRID))
         shapes.append(Text(left - 8, y + 4, f"{tick:g}", FAINT_INK, anchor="end"))
     for tick in times:
-        shapes.append(
-            Text(place(tick, 0)[0], _BOTTOM + 18, f"{tick:g}", FAINT_INK, anchor="middle")
-        )
+        x, _ = place(tick, 0)
+        shapes.append(Text(x, _BOTTOM + 18, f"{tick:g}", FAINT_INK, anchor="middle"))
     shapes.append(Text((left + _RIGHT) / 2, _BOTTOM + 38, "seconds", FAINT_INK, anchor="middle"))
     for x, name, colour, is_dashed, values in (
         (left, "best tree so far", BLUE, False, [step.objective for step in steps]),
         (left + 150, "lower bound", VERMILION, True, [step.lower_bound for step in steps]),
     ):
         points = _stairs(map(place, (step.seconds for step in steps), values))
-        shapes += [
-            Path(line, colour, 2, is_dashed) for line in (points, [(x, 16.0), (x + 26, 16.0)])
-        ]
+        for line in (points, [(x, 16.0), (x + 26, 16.0)]):  # the curve, and its legend entry
+            shapes.append(Path(line, colour, 2, is_dashed))
         shapes.append(Text(x + 32, 20, name))
     return picture
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from certree.export.pictures.cards import Card, deck_of
+from certree.export.output_views import Card
+from certree.export.pictures.cards import cards_of
 from certree.export.pictures.shapes import FONT_SIZE, LINE_COLOUR, PAPER, TINT
 from certree.model.predictor import Predictor
 
@@ -10,7 +11,7 @@ _FONT = f'fontname="Helvetica", fontsize={FONT_SIZE}, color="{LINE_COLOUR}"'
 
 
 def to_dot(predictor: Predictor, max_depth: int | None) -> str:
-    cards = deck_of(predictor, max_depth).cards
+    cards = cards_of(predictor, max_depth)
     lines = [
         f'node [shape=box, style=filled, fillcolor="{PAPER}", {_FONT}]',
         f"edge [dir=both, arrowtail=none, {_FONT}]",

@@ -2,7 +2,8 @@
 
 from itertools import accumulate
 
-from certree.export.pictures.cards import Card, Deck, deck_of
+from certree.export.output_views import Card, view_of
+from certree.export.pictures.cards import cards_of
 from certree.export.pictures.shapes import (
     FAINT_INK,
     LINE_COLOUR,
@@ -25,8 +26,8 @@ _LEAST_WIDTH = 360
 
 
 def tree_picture(predictor: Predictor, max_depth: int | None) -> Picture:
-    deck, tree = deck_of(predictor, max_depth), predictor.tree
-    cards, last = deck.cards, max(card.depth for card in deck.cards)
+    cards, tree = cards_of(predictor, max_depth), predictor.tree
+    last = max(card.depth for card in cards)
     # All the cards without children share the last column, where they are easy to compare.
     column = {card.node: card.depth if card.children else last for card in cards}
     widths, branch_widths = [0.0] * (last + 1), [0.0] * (last + 1)
@@ -37,11 +38,13 @@ def tree_picture(predictor: Predictor, max_depth: int | None) -> Picture:
     steps = (width + branch for width, branch in zip(widths, branch_widths[1:], strict=False))
     lefts = list(accumulate(steps, initial=float(_MARGIN)))
 
-    title = (
-        f"A decision tree of depth {tree.depth}, with {counted(tree.n_leaves, 'leaf', 'leaves')}"
-    )
+    leaves = counted(tree.n_leaves, "leaf", "leaves")
+    title = f"A decision tree of depth {tree.depth}, with {leaves}"
     picture = Picture(title, max(lefts[-1] + widths[-1] + _MARGIN, _LEAST_WIDTH))
-    middles, bottom = _middles(cards, _draw_key(picture, deck))
+    legend = view_of(predictor).legend()
+    if len(cards) > 1:
+        legend.append(("", "where missing values go"))
+    middles, bottom = _middles(cards, _draw_legend(picture, legend))
     picture.height = bottom + _MARGIN - _GAP
     for card in cards:
         x, width, y = lefts[column[card.node]], widths[column[card.node]], middles[card.node]
@@ -52,7 +55,7 @@ def tree_picture(predictor: Predictor, max_depth: int | None) -> Picture:
     return picture
 
 
-def _tag(card: Card) -> str:
+def _leaf_number(card: Card) -> str:
     return f"#{card.node}" if card.is_leaf else ""
 
 
@@ -62,7 +65,7 @@ def _title_indent(card: Card) -> float:
 
 def _width(card: Card) -> float:
     lines = [_title_indent(card) + width_of(line, is_bold=True) for line in card.title]
-    lines += [width_of(f"{line}   {_tag(card)}".rstrip()) for line in card.details]
+    lines += [width_of(f"{line}   {_leaf_number(card)}".rstrip()) for line in card.details]
     return max(lines) + 2 * _PADDING
 
 
@@ -73,9 +76,9 @@ def _height(card: Card) -> float:
 
 def _middles(cards: list[Card], top: float) -> tuple[dict[int, float], float]:
     """Returns each card's vertical centre, and the bottom. Each subtree gets its own band."""
-    above: dict[int, float] = {}  # a band's reach from its card's middle
+    above: dict[int, float] = {}  # how far a subtree's band reaches from its card's centre
     below: dict[int, float] = {}
-    spread: dict[int, float] = {}
+    spread: dict[int, float] = {}  # from a card's centre to that of each child
     for card in reversed(cards):
         node = card.node
         above[node] = below[node] = _height(card) / 2
@@ -92,10 +95,9 @@ def _middles(cards: list[Card], top: float) -> tuple[dict[int, float], float]:
     return middles, middles[0] + below[0] + _GAP
 
 
-def _draw_key(picture: Picture, deck: Deck) -> float:
-    """Draws the legend, and returns the height at which the tree may start."""
+def _draw_legend(picture: Picture, entries: list[tuple[str, str]]) -> float:
+    """Returns the height at which the tree may start. An entry without a colour gets a ring."""
     x, y = float(_MARGIN), float(_MARGIN)
-    entries = [*deck.key, ("", "where missing values go")] if len(deck.cards) > 1 else deck.key
     for colour, meaning in entries:
         [text] = wrapped(meaning, picture.width - 2 * _MARGIN - _SWATCH - _PADDING, most_lines=1)
         width = _SWATCH + _PADDING + width_of(text)
@@ -132,7 +134,7 @@ def _draw_card(picture: Picture, card: Card, x: float, middle: float, width: flo
     for line in card.details:
         shapes.append(Text(inside, y := y + LINE_HEIGHT, line, FAINT_INK))
     if card.is_leaf:
-        shapes.append(Text(x + width - _PADDING, y, _tag(card), FAINT_INK, anchor="end"))
+        shapes.append(Text(x + width - _PADDING, y, _leaf_number(card), FAINT_INK, anchor="end"))
     for share, colour in card.bar:
         if share > 1e-4:
             shapes.append(Box(x, top + height - _BAR, share * width, _BAR, colour))

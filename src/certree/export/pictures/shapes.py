@@ -12,7 +12,7 @@ INK, FAINT_INK, LINE_COLOUR, PAPER, TINT = "#1a1a1a", "#555555", "#8c8c8c", "#ff
 BLUE, VERMILION = "#0072b2", "#d55e00"
 COLOURS = (BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", VERMILION, "#f0e442", "#000000")
 OTHER_COLOUR = "#c4c4c4"
-_LONGEST_NUMBER = 27  # with a sign of comparison before it, and a space after
+_LONGEST_NUMBER = 27  # in characters, with a comparison sign before it and a space after
 
 
 class Box(NamedTuple):
@@ -52,15 +52,15 @@ class Picture:
     title: str
     width: float = 0
     height: float = 0
-    shapes: list[Box | Dot | Path | Text] = field(default_factory=list)  # the lowest first
+    shapes: list[Box | Dot | Path | Text] = field(default_factory=list)  # in drawing order
 
 
 def width_of(text: str, is_bold: bool = False) -> float:
     """An estimate for DejaVu Sans, the widest of the fonts that a reader is likely to have."""
-    return sum(map(_ems, text)) * FONT_SIZE * (1.14 if is_bold else 1)
+    return sum(map(_width_in_ems, text)) * FONT_SIZE * (1.14 if is_bold else 1)
 
 
-def _ems(character: str) -> float:
+def _width_in_ems(character: str) -> float:
     if character in " '.,:;|/\\ijlfIJ":
         return 0.34
     if character in '()[]-!"rt':

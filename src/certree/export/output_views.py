@@ -1,0 +1,226 @@
+"""How each kind of leaf output is shown to people.
+
+The text, the pictures and the page work out the route to a leaf, and ask an `OutputView` for all
+that depends on what the leaf predicts. A new kind of output needs one new view in `_VIEWS`.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from certree.export.confusion import confusion_matrix
+from certree.export.markup import Cell, Figure, note, table, tag
+from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
+from certree.export.wording import amount, counted, inert, percent
+from certree.losses import VALUE_LOSSES
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Classes, Predictor, Values
+from certree.model.tree import LEAF
+
+_LEAF_WIDTH, _MOST_TARGETS_ON_CARD, _MOST_TARGETS_IN_TITLE = 260, 12, 4
+_Kind = TypeVar("_Kind", bound=Predictor)
+
+
+@dataclass
+class Card:
+    """The box that a picture draws for a node."""
+
+    node: int
+    title: list[str]
+    details: list[str]
+    bar: list[tuple[float, str]]  # the share of its width and the colour of each part
+    tooltip: str
+    colour: str | None = None  # of the predicted class
+    # The rest is its place in the tree, which `cards_of` fills in.
+    depth: int = 0
+    is_leaf: bool = False
+    branch: list[str] = field(default_factory=list)  # the condition that leads here from the parent
+    takes_missing: bool = False
+    children: list["Card"] = field(default_factory=list)
+
+
+class OutputView(ABC, Generic[_Kind]):
+    predictor: _Kind
+    title: str  # the page's default heading
+    impurity: str  # the name of the measure whose fall gives the columns' importances
+    fit_headings: list[str]  # of the figures that `leaf_cells` gives after the prediction
+
+    @abstractmethod
+    def leaf_text(self, leaf: int) -> tuple[str, str]:
+        """Returns the leaf's prediction, and how well that fits its rows, as plain text."""
+
+    @abstractmethod
+    def leaf_cells(self, leaf: int) -> list[Cell]:
+        """Returns the same as cells of the page's table of leaves."""
+
+    @abstractmethod
+    def card(self, node: int) -> Card:
+        """Returns the node's card, titled with what the node predicts, or would as a leaf."""
+
+    @abstractmethod
+    def legend(self) -> list[tuple[str, str]]:
+        """Returns the cards' colours, each with its meaning."""
+
+    @abstractmethod
+    def training_errors(self, record: FitRecord) -> list[Element]: ...
+
+    def output_rules(self) -> list[Element]:
+        return []
+
+
+class ClassView(OutputView[Classes]):
+    impurity = "Gini impurity"
+
+    def __init__(self, predictor: Classes) -> None:
+        self.predictor, self._tree = predictor, (tree := predictor.tree)
+        self._labels = [inert(str(label)) for label in predictor.labels.tolist()]
+        # The tree works these out anew each time that it is asked, so they are kept.
+        self._rows, self._errors = tree.node_rows, tree.node_errors
+        self._accuracy, self._is_weighted = tree.node_accuracy, tree.is_weighted
+        self._basis = " by weight" if self._is_weighted else ""
+        self.title = "Classification tree" + (f" for {predictor.name}" if predictor.name else "")
+        self.fit_headings = ["Wrong", f"Right{self._basis}"]
+
+    def _label(self, node: int) -> str:
+        return self._labels[int(self._tree.node_class[node])]
+
+    @cached_property
+    def _colours(self) -> dict[int, str]:
+        """If there are too few colours, the predicted classes come first, and then the largest."""
+        tree = self._tree
+        is_predicted = np.isin(range(len(self._labels)), tree.node_class[tree.feature == LEAF])
+        ranking = np.lexsort([-tree.counts.shares_in(np.array([0]))[0], ~is_predicted])
+        return dict(zip(sorted(ranking[: len(COLOURS)].tolist()), COLOURS, strict=False))
+
+    def leaf_text(self, leaf: int) -> tuple[str, str]:
+        wrong = f"{self._errors[leaf]:,} wrong"
+        if self._is_weighted and self._errors[leaf]:
+            wrong += f", {100 * (1 - self._accuracy[leaf]):.3g}%{self._basis}"
+        return self._label(leaf), wrong
+
+    def leaf_cells(self, leaf: int) -> list[Cell]:
+        wrong, right = f"{self._errors[leaf]:,}", percent(self._accuracy[leaf])
+        return [tag("b", self._label(leaf)), Figure(wrong), Figure(right)]
+
+    def card(self, node: int) -> Card:
+        lead_in = f"{inert(self.predictor.name)} = " if self.predictor.name else ""
+        title = wrapped(lead_in + self._label(node), _LEAF_WIDTH, is_bold=True)
+        details = counted(self._rows[node], "row")
+        if self._tree.feature[node] == LEAF:
+            details += f", {percent(self._accuracy[node])} right{self._basis}"
+        counts = self._tree.counts[np.array([node])]
+        shares = dict(zip(counts.label.tolist(), counts.shares.tolist(), strict=True))
+        bar = [(shares.get(label, 0.0), colour) for label, colour in self._colours.items()]
+        bar.append((1 - sum(share for share, _ in bar), OTHER_COLOUR))
+        largest = (-counts.shares).argsort(kind="stable")[: len(COLOURS)]
+        tooltip = "\n".join(
+            f"{self._labels[label]}: {counted(rows, 'row')}, {percent(shares[label])}{self._basis}"
+            for label, rows in zip(counts.label[largest], counts.rows[largest], strict=True)
+        )
+        colour = self._colours.get(int(self._tree.node_class[node]), OTHER_COLOUR)
+        return Card(node, title, [details], bar, tooltip, colour)
+
+    def legend(self) -> list[tuple[str, str]]:
+        named = [(colour, self._labels[label]) for label, colour in self._colours.items()]
+        return (
+            named if len(named) == len(self._labels) else [*named, (OTHER_COLOUR, "other classes")]
+        )
+
+    def training_errors(self, record: FitRecord) -> list[Element]:
+        return confusion_matrix(self._tree, self._labels, record.parameters["cost_matrix"])
+
+
+class ValueView(OutputView[Values]):
+    impurity = "loss"
+
+    def __init__(self, predictor: Values) -> None:
+        self.predictor, self._tree, self._names = predictor, predictor.tree, predictor.outputs.names
+        self._targets = [inert(name) for name in predictor.targets]
+        self._is_single, self._loss = len(self._targets) == 1, VALUE_LOSSES[predictor.loss]
+        # With one target, a card's bar runs from zero to its prediction, on a scale of this range.
+        first = self._tree.node_value[:, 0]
+        self._low, self._high = min(float(first.min()), 0), max(float(first.max()), 0)
+        self._has_bars = self._is_single and self._low != self._high
+        self.title = "Regression forest" if predictor.is_forest else "Regression tree"
+        if self._names and len(self._names) <= _MOST_TARGETS_IN_TITLE:
+            self.title += f" for {', '.join(self._names)}"
+        self.fit_headings = [_capitalized(self._loss.wording())]
+
+    def _values(self, node: int, sign: str, is_named: bool) -> list[tuple[str, str]]:
+        """Returns each target's value, after its name and the sign if it is to be named."""
+        pairs = zip(self._targets, self._tree.node_value[node].tolist(), strict=True)
+        return [(name + sign if is_named else "", amount(value)) for name, value in pairs]
+
+    def leaf_text(self, leaf: int) -> tuple[str, str]:
+        values = self._values(leaf, "=", bool(self._names) and not self._is_single)
+        return ", ".join(map("".join, values)), f"loss {amount(self._tree.node_loss[leaf], 3)}"
+
+    def leaf_cells(self, leaf: int) -> list[Cell]:
+        values = self._values(leaf, " = ", not self._is_single)
+        lines = (tag("div", name, tag("b", value), " ") for name, value in values)
+        return [tag("div", *lines), Figure(amount(self._tree.node_loss[leaf], 3))]
+
+    def card(self, node: int) -> Card:
+        values = [
+            *map("".join, self._values(node, " = ", bool(self._names) or not self._is_single))
+        ]
+        tooltip = "\n".join([*values, f"loss {amount(self._tree.node_loss[node], 3)}"])
+        if (n_over := len(values) - _MOST_TARGETS_ON_CARD) > 0:
+            values[_MOST_TARGETS_ON_CARD - 1 :] = [f"and {n_over + 1:,} more"]
+        title: list[str] = []
+        for value in values:
+            if title and len(wrapped(f"{title[-1]}, {value},", _LEAF_WIDTH, is_bold=True)) == 1:
+                title[-1] += f", {value}"
+            else:
+                title += wrapped(value, _LEAF_WIDTH, is_bold=True)
+        bar = []
+        if self._has_bars:
+            ends = np.sort([0, self._tree.node_value[node, 0]])
+            start, end = ((ends - self._low) / (self._high - self._low)).tolist()
+            bar = [(start, OTHER_COLOUR), (end - start, BLUE), (1 - end, OTHER_COLOUR)]
+        return Card(node, title, [counted(self._tree.node_rows[node], "row")], bar, tooltip)
+
+    def legend(self) -> list[tuple[str, str]]:
+        scale = f"prediction, on a scale from {amount(self._low)} to {amount(self._high)}"
+        return [(BLUE, scale)] if self._has_bars else []
+
+    def training_errors(self, record: FitRecord) -> list[Element]:
+        name, losses = self._loss.wording(), [self._tree.loss, float(self._tree.node_loss[0])]
+        lines: list[list[Cell]] = [[_capitalized(name), *(Figure(amount(one)) for one in losses)]]
+        if self._loss.degree == 2:  # The root of such a loss is in the targets' own units.
+            lines.append([f"Root {name}", *(Figure(amount(math.sqrt(one))) for one in losses)])
+        parts = [table(["", Figure("This tree"), Figure("One prediction for all rows")], lines)]
+        basis = f"Each mean is over the rows and the {len(self._targets):,} targets."
+        return parts if self._is_single else [*parts, note(basis)]
+
+    def output_rules(self) -> list[Element]:
+        outputs = self.predictor.outputs
+        if not (rules := [tag("code", inert(rule)) for rule in outputs.rules]):
+            return []
+        if outputs.rows_breaking is None:
+            shown = table([], ([rule] for rule in rules))
+        else:
+            lines = zip(rules, (Figure(f"{n:,}") for n in outputs.rows_breaking), strict=True)
+            shown = table(["Rule", Figure("Training rows that break it")], lines)
+        return [
+            shown,
+            note("This page rounds predictions to six digits. The model keeps them all."),
+        ]
+
+
+def _capitalized(name: str) -> str:
+    """Unlike `str.capitalize`, this leaves the other letters as they are."""
+    return name[0].upper() + name[1:]
+
+
+_VIEWS: dict[type, Callable[[Any], OutputView[Any]]] = {Classes: ClassView, Values: ValueView}
+
+
+def view_of(predictor: Predictor) -> OutputView[Any]:
+    return _VIEWS[type(predictor)](predictor)
