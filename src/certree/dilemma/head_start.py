@@ -7,13 +7,14 @@ from certree.dilemma.method import Budget, DilemmaMethod
 from certree.problems.incumbent import Incumbent
 from certree.problems.native_problem import NativeProblem
 
-# For each mistake that it must prove, until those are many, a proof at depth 4 takes some 7 to 50
-# times the work of the warm start's first round. Each further level multiplies that.
+# The budget is a share of the proof's expected work. At depth 4, a proof takes some 7 to 50 times
+# the work of the warm start's first round for each mistake between its bounds, until those
+# mistakes are many. Each further level multiplies that.
 _WORK_PER_MISTAKE = 0.125
 _MANY_MISTAKES = 80
 _GROWTH_PER_LEVEL = 30
-# Where a proof is easier than it looks, this ends the search: it may take this many times the work
-# that its last better tree took.
+# A proof may be easier than it looks, so the search also ends once it has done this many times the
+# work that it took to find its best tree.
 _PATIENCE = 8
 _LEAST_WORK = 10**7  # a tree that is found sooner counts as having taken this
 
@@ -25,7 +26,7 @@ def head_start(
     stop: _core.StopSignal,
     scans: float,
 ) -> None:
-    """Ends by the work done, not by the clock, so that a proof always finds the same tree."""
+    """Improves `best`. It stops by work done, not by the clock, so that results are repeatable."""
     warm_work = scans * problem.all_rows.size
     cost, work_at_last_gain = best.tree.cost, max(warm_work, _LEAST_WORK)
     for work in DilemmaMethod(problem, shape, Budget()).iterate(best, stop):
@@ -38,6 +39,7 @@ def head_start(
 def _allowance(
     problem: NativeProblem[Any], shape: _core.Shape, best: Incumbent[_core.Node]
 ) -> float:
+    """Returns the budget, as a multiple of the warm start's work."""
     depth: float = shape.depth
     if split_cost := problem.objective.split_cost:
         depth = min(depth, best.cutoff // split_cost)  # a deeper tree cannot pay for its splits

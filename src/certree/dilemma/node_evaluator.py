@@ -1,110 +1,111 @@
-"""What the states of one search share: the native core, the rows of recent nodes, and a count of
-the work done."""
+"""Runs the native core on the nodes of one search, with a cache of rows and a count of work."""
 
 import math
 from collections import OrderedDict
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from certree import _core
+from certree.problems.native_problem import NativeProblem
 
 Cut = tuple[int, int]  # a column of ranks, and a rank
 
 # Work is counted in the table cells that the exact kernel would scan in the same time.
 _WORK_PER_SCORED_CELL = 4
 _WORK_PER_CALL = 10_000
-# The rows of nodes take eight bytes a cell, and a few hundred bytes each besides.
+# The cache of rows takes eight bytes a cell, and a few hundred bytes more for each node.
 _KEPT_CELLS = 2**24
 _CELLS_PER_NODE = 128
 
 
-class Place:
-    """A node's rows, as the way to them. The rows themselves would not all fit in memory."""
+@dataclass(slots=True, eq=False)
+class NodePath:
+    """The cuts that select a node's rows. The rows of all the nodes would not fit in memory."""
 
-    __slots__ = "cut", "parent", "side", "size"
-
-    def __init__(self, parent: "Place | None", cut: Cut, side: int, size: int) -> None:
-        self.parent, self.cut, self.side, self.size = parent, cut, side, size
-
-
-class Tools(NamedTuple):
-    objective: _core.ObjectiveBase
-    brancher: _core.Brancher
-    solver: _core.Solver
-    exact_depth: int  # the most levels that the solver is given
-    scores_loss: bool  # whether the best-scored stump is the best one
+    parent: "NodePath | None"
+    cut: Cut
+    side: int  # 0 for the left, and 1 for the right
+    size: int  # the number of rows
 
 
 class NodeEvaluator:
-    def __init__(self, tools: Tools, all_rows: _core.Subset) -> None:
-        self._brancher, self._solver, self._all_rows = tools.brancher, tools.solver, all_rows
-        self.join, self.exact_depth = tools.objective.join, tools.exact_depth
-        self.margin, self.scores_loss = tools.brancher.margin, tools.scores_loss
-        self.n_columns = all_rows.features
-        self.root = Place(None, (0, 0), 0, all_rows.size)
+    def __init__(
+        self, problem: NativeProblem[Any], criterion: str, exact_depth: int, stop: _core.StopSignal
+    ) -> None:
+        self._brancher = problem.brancher(criterion, stop)
+        self._solver, self._all_rows = problem.objective.solver(stop), problem.all_rows
+        self.join, self.margin = problem.objective.join, self._brancher.margin
+        self.exact_depth = exact_depth  # the most levels that the exact solver is given
+        self.scores_loss = problem.scores_loss  # whether the best-scored stump is the best stump
+        self.n_columns = self._all_rows.features
+        self.root = NodePath(None, (0, 0), 0, self._all_rows.size)
         self.work = 0
-        self._kept: OrderedDict[Place, _core.Subset] = OrderedDict()
-        self._room = max(_KEPT_CELLS, 3 * self._cells(self.root))
+        self._cache: OrderedDict[NodePath, _core.Subset] = OrderedDict()
+        self._free_cells = max(_KEPT_CELLS, 3 * self._cells(self.root))
 
-    def outlook(self, place: Place, shape: _core.Shape) -> tuple[_core.Node, float]:
-        """The rows as one leaf, and a bound on every tree for them."""
-        return self._brancher.outlook(self._rows(place), shape)
+    def leaf_and_bound(self, path: NodePath, shape: _core.Shape) -> tuple[_core.Node, float]:
+        """Returns the rows as one leaf, and a lower bound on the cost of any tree for them."""
+        return self._brancher.outlook(self._rows(path), shape)
 
-    def cuts(self, place: Place, per_column: int, begin: int, end: int) -> list[tuple[Cut, float]]:
-        """A slice of the scored cuts, best first."""
-        self._count(place, _WORK_PER_SCORED_CELL)
-        return self._brancher.cuts(self._rows(place), per_column, begin, end)
+    def cuts(
+        self, path: NodePath, per_column: int, begin: int, end: int
+    ) -> list[tuple[Cut, float]]:
+        """Returns a slice of the cuts with their scores, best first."""
+        self._count(path, _WORK_PER_SCORED_CELL)
+        return self._brancher.cuts(self._rows(path), per_column, begin, end)
 
-    def split(self, place: Place, cut: Cut) -> list[Place]:
+    def split(self, path: NodePath, cut: Cut) -> list[NodePath]:
         sides = []
-        for side, rows in enumerate(self._split(place, cut)):
-            sides.append(Place(place, cut, side, rows.size))
-            self._keep(sides[-1], rows)
+        for side, rows in enumerate(self._split(path, cut)):
+            sides.append(NodePath(path, cut, side, rows.size))
+            self._remember(sides[-1], rows)
         return sides
 
-    def greedy(self, place: Place, shape: _core.Shape) -> _core.Node:
-        self._count(place, _WORK_PER_SCORED_CELL * shape.depth)
-        return self._brancher.greedy(self._rows(place), shape)
+    def greedy(self, path: NodePath, shape: _core.Shape) -> _core.Node:
+        self._count(path, _WORK_PER_SCORED_CELL * shape.depth)
+        return self._brancher.greedy(self._rows(path), shape)
 
-    def leaves_on_left(self, place: Place, sides: list[Place], shape: _core.Shape) -> int:
-        self._count(place, _WORK_PER_SCORED_CELL * shape.depth)
+    def leaves_on_left(self, path: NodePath, sides: list[NodePath], shape: _core.Shape) -> int:
+        self._count(path, _WORK_PER_SCORED_CELL * shape.depth)
         return self._brancher.leaves_on_left(self._rows(sides[0]), self._rows(sides[1]), shape)
 
     def solve(
-        self, place: Place, shape: _core.Shape, roots: Collection[int], cutoff: float
+        self, path: NodePath, shape: _core.Shape, roots: Collection[int], cutoff: float
     ) -> _core.Solution:
-        """For the best tree below the cutoff that starts with one of these columns."""
-        known = [math.inf] * self.n_columns  # which rules a column out
+        """Finds the best tree that costs less than the cutoff and first splits one of `roots`."""
+        # A lower bound of infinity keeps the solver from trying a column at the root.
+        bounds = [math.inf] * self.n_columns
         for root in roots:
-            known[root] = 0.0
+            bounds[root] = 0.0
         scans = self._solver.scans
-        solution = self._solver.solve(self._rows(place), shape, cutoff, known)
-        self._count(place, 1)
-        self.work += (self._solver.scans - scans) * place.size
+        solution = self._solver.solve(self._rows(path), shape, cutoff, bounds)
+        self._count(path, 1)
+        self.work += (self._solver.scans - scans) * path.size
         return solution
 
-    def _rows(self, place: Place) -> _core.Subset:
-        if place.parent is None:
+    def _rows(self, path: NodePath) -> _core.Subset:
+        if path.parent is None:
             return self._all_rows
-        if (rows := self._kept.get(place)) is not None:
-            self._kept.move_to_end(place)
+        if (rows := self._cache.get(path)) is not None:
+            self._cache.move_to_end(path)
             return rows
-        rows = self._split(place.parent, place.cut)[place.side]
-        self._keep(place, rows)
+        rows = self._split(path.parent, path.cut)[path.side]
+        self._remember(path, rows)
         return rows
 
-    def _split(self, place: Place, cut: Cut) -> tuple[_core.Subset, _core.Subset]:
-        self._count(place, 1)
-        return self._brancher.split(self._rows(place), cut)
+    def _split(self, path: NodePath, cut: Cut) -> tuple[_core.Subset, _core.Subset]:
+        self._count(path, 1)
+        return self._brancher.split(self._rows(path), cut)
 
-    def _keep(self, place: Place, rows: _core.Subset) -> None:
-        self._kept[place] = rows
-        self._room -= self._cells(place)
-        while self._room < 0:
-            self._room += self._cells(self._kept.popitem(last=False)[0])
+    def _remember(self, path: NodePath, rows: _core.Subset) -> None:
+        self._cache[path] = rows
+        self._free_cells -= self._cells(path)
+        while self._free_cells < 0:
+            self._free_cells += self._cells(self._cache.popitem(last=False)[0])
 
-    def _cells(self, place: Place) -> int:
-        return place.size * self.n_columns + _CELLS_PER_NODE
+    def _cells(self, path: NodePath) -> int:
+        return path.size * self.n_columns + _CELLS_PER_NODE
 
-    def _count(self, place: Place, work_per_cell: int) -> None:
-        self.work += _WORK_PER_CALL + place.size * self.n_columns * work_per_cell
+    def _count(self, path: NodePath, work_per_cell: int) -> None:
+        self.work += _WORK_PER_CALL + path.size * self.n_columns * work_per_cell

@@ -6,15 +6,15 @@ from typing import Any
 from certree.dilemma.subtrees import Solve, Subtree
 from certree.search.engine import Dilemma
 
-# A node costs about this many rows' work besides its own.
+# Visiting a node has a fixed cost, which is about the work for this many rows.
 _OVERHEAD_ROWS = 30
 
 
-class ByPromise:
-    """Roughly, minus the logarithm of what a revisit may gain for its work.
+class GainPerWork:
+    """A priority of roughly -log(possible gain / work) for a revisit. The lowest goes first.
 
-    The published rule sees only differences in score, and small deep nodes tie exactly. This one
-    also sees the costs that were reached, counted in mistakes on a typical row.
+    The published priority sees only differences in score, on which small deep nodes tie exactly.
+    This one also sees the costs that were reached, in units of a mistake on a typical row.
     """
 
     def __init__(self, row_loss: float) -> None:
@@ -25,15 +25,11 @@ class ByPromise:
         assert isinstance(node, Subtree)
         shortfall = 1 - state.score / state.top_score if state.top_score > 0 else 0.0
         mistakes = max((state.best.cost - node.floor) / self._row_loss, 1e-9)
-        work_per_mistake = (node.place.size + _OVERHEAD_ROWS) / mistakes
+        work_per_mistake = (node.path.size + _OVERHEAD_ROWS) / mistakes
         is_deep_solve = isinstance(state.action, Solve) and node.shape.depth > 2
-        return (
-            shortfall
-            + 0.7 * math.log(state.tried)
-            + 0.5 * math.log(work_per_mistake)
-            + is_deep_solve
-        )
+        priority = shortfall + 0.7 * math.log(state.tried) + 0.5 * math.log(work_per_mistake)
+        return priority + 1 if is_deep_solve else priority
 
     def of_detour(self, cost: float, best_cost: float) -> float:
-        """Among m mistakes, a lead of about the root of m can be luck."""
+        """Among m mistakes a lead of sqrt(m) can be luck, so this is 2 * lead / sqrt(m + 1)."""
         return 2 * (cost - best_cost) / self._row_loss / math.sqrt(best_cost / self._row_loss + 1)

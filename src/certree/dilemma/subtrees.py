@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from certree._core import Node, Shape
-from certree.dilemma.node_evaluator import Cut, NodeEvaluator, Place
+from certree.dilemma.node_evaluator import Cut, NodeEvaluator, NodePath
 
 _CUTS_PER_COLUMN = 8
 # Scored cuts are fetched this many at a time, which bounds the memory of a state.
 _BATCH = 16
-# What a cut keeps of its score for each leaf that moves from one of its sides to the other.
+# Under a leaf limit, a cut's score is multiplied by this for each leaf moved to its other side.
 _KEPT_PER_MOVED_LEAF = 0.9
-# A solve of up to two levels takes this many root columns.
+# An exact solve of up to two levels tries this many columns at its root.
 _ROOTS_PER_SOLVE = 4
-# A state holds this many at a time, so that its memory does not grow with the table's width.
+# A state holds this many root columns at a time, so its memory does not grow with the table.
 _ROOTS_HELD = 64
 # Three levels are solved only after this many cuts, and only in tables of so few columns.
 _CUTS_BEFORE_SOLVING = 8
@@ -26,7 +26,7 @@ _MOST_COLUMNS_TO_SOLVE = 64
 @dataclass(slots=True)
 class Branching:
     cut: Cut
-    leaves_on_left: int  # under a leaf limit; 0 until greedy subtrees have settled it
+    leaves_on_left: int  # under a leaf limit; 0 until greedy subtrees have decided it
 
 
 @dataclass(slots=True)
@@ -38,56 +38,56 @@ Scored = Iterator[tuple[Branching | Solve, float]]
 
 
 class Subtree:
-    __slots__ = "_bound", "_cutoff", "_leaf", "_shop", "_unsolved", "floor", "place", "shape"
+    __slots__ = "_bound", "_cutoff", "_evaluator", "_leaf", "_unsolved", "floor", "path", "shape"
 
-    def __init__(self, shop: NodeEvaluator, place: Place, shape: Shape) -> None:
-        self._shop, self.place, self.shape = shop, place, shape
-        self._leaf, self.floor = shop.outlook(place, shape)
+    def __init__(self, evaluator: NodeEvaluator, path: NodePath, shape: Shape) -> None:
+        self._evaluator, self.path, self.shape = evaluator, path, shape
+        self._leaf, self.floor = evaluator.leaf_and_bound(path, shape)
         self._cutoff = self._leaf.cost
-        # Solves that are still to come, and the least bound of those before.
+        # The number of exact solves still to run, and the least lower bound of those that have run.
         self._unsolved, self._bound = 0, math.inf
 
     def actions(self) -> Scored:
-        depth, shop = self.shape.depth, self._shop
+        depth, evaluator = self.shape.depth, self._evaluator
         if self._leaf.cost <= self.floor:
             return iter(())
-        if depth <= min(shop.exact_depth, 2):
+        if depth <= min(evaluator.exact_depth, 2):
             return self._solves(_ROOTS_PER_SOLVE)
-        if depth <= shop.exact_depth and shop.n_columns <= _MOST_COLUMNS_TO_SOLVE:
+        if depth <= evaluator.exact_depth and evaluator.n_columns <= _MOST_COLUMNS_TO_SOLVE:
             first = itertools.islice(self._branchings(), _CUTS_BEFORE_SOLVING)
             return _never_rising(itertools.chain(first, self._solves(1)))
-        return iter(()) if depth == 1 and shop.scores_loss else self._branchings()
+        return iter(()) if depth == 1 and evaluator.scores_loss else self._branchings()
 
     def finish(self) -> Node:
         if self._leaf.cost <= self.floor:
             return self._leaf
-        return self._shop.greedy(self.place, self.shape)
+        return self._evaluator.greedy(self.path, self.shape)
 
     def parts(self, action: Branching | Solve) -> Sequence["Subtree"]:
         if isinstance(action, Solve):
             return ()
-        shop, shape = self._shop, self.shape
-        left, right = sides = shop.split(self.place, action.cut)
+        evaluator, shape = self._evaluator, self.shape
+        left, right = sides = evaluator.split(self.path, action.cut)
         left_shape = right_shape = Shape(shape.depth - 1)
         if shape.limits_leaves:
-            leaves = action.leaves_on_left or shop.leaves_on_left(self.place, sides, shape)
+            leaves = action.leaves_on_left or evaluator.leaves_on_left(self.path, sides, shape)
             action.leaves_on_left = leaves
             left_shape = Shape(shape.depth - 1, leaves)
             right_shape = Shape(shape.depth - 1, shape.leaves - leaves)
-        return Subtree(shop, left, left_shape), Subtree(shop, right, right_shape)
+        return Subtree(evaluator, left, left_shape), Subtree(evaluator, right, right_shape)
 
     def join(self, action: Branching | Solve, solutions: Sequence[Node]) -> Node:
         if isinstance(action, Solve):
             tree = self._solve(action.roots)
         else:
-            tree = self._shop.join(action.cut, *solutions)
-        if tree.cost >= self._leaf.cost * (1 - self._shop.margin):
+            tree = self._evaluator.join(action.cut, *solutions)
+        if tree.cost >= self._leaf.cost * (1 - self._evaluator.margin):
             return self._leaf
         self._cutoff = min(self._cutoff, tree.cost)
         return tree
 
     def _solve(self, roots: list[int]) -> Node:
-        solution = self._shop.solve(self.place, self.shape, roots, self._cutoff)
+        solution = self._evaluator.solve(self.path, self.shape, roots, self._cutoff)
         self._unsolved -= 1
         self._bound = min(self._bound, solution.lower_bound)
         if not self._unsolved:
@@ -95,12 +95,13 @@ class Subtree:
         return solution.tree
 
     def _solves(self, size: int) -> Scored:
-        """Between them they cover every column that has a cut."""
-        for begin in range(0, self._shop.n_columns, _ROOTS_HELD):
-            cuts = self._shop.cuts(self.place, 1, begin, begin + _ROOTS_HELD)
+        """Yields solves of `size` root columns each, which together cover all that have a cut."""
+        for begin in range(0, self._evaluator.n_columns, _ROOTS_HELD):
+            cuts = self._evaluator.cuts(self.path, 1, begin, begin + _ROOTS_HELD)
             roots, scores = [cut[0] for cut, _ in cuts], [score for _, score in cuts[::size]]
-            del cuts
-            # These are counted before the last solve of those before them runs.
+            del cuts  # A paused generator would keep them in memory.
+            # The engine fetches an action before it runs the previous one, so the count reaches
+            # zero only after the last solve of all.
             self._unsolved += len(scores)
             for batch, score in enumerate(scores):
                 yield Solve(roots[batch * size : (batch + 1) * size]), score
@@ -108,11 +109,13 @@ class Subtree:
                 return
 
     def _branchings(self) -> Scored:
-        """Under a leaf limit, each cut comes again for every way to share out the leaves."""
+        """Under a leaf limit, each cut is yielded again for every way to divide the leaves."""
         cuts, shape = self._cuts(), self.shape
         if not shape.limits_leaves:
             yield from ((Branching(cut, 0), score) for cut, score in cuts)
             return
+        # An entry is (-score, cut, leaves on the left, step). A cut starts with step 0 and the
+        # greedy division, and comes back with one more leaf moved each time, by step -1 or 1.
         waiting: list[tuple[float, Cut, int, int]] = []
         step = 0
         while True:
@@ -128,12 +131,12 @@ class Subtree:
                     heapq.heappush(waiting, (key * _KEPT_PER_MOVED_LEAF, cut, leaves, move))
 
     def _cuts(self) -> Iterator[tuple[Cut, float]]:
-        # Most states are never revisited, and need only the best cut and a rival.
-        first = self._shop.cuts(self.place, 1, 0, 2)
+        # Most states are never revisited, and need only the best cut and the runner-up.
+        first = self._evaluator.cuts(self.path, 1, 0, 2)
         yield from first
         given = [cut for cut, _ in first]
         for begin in itertools.count(0, _BATCH):
-            batch = self._shop.cuts(self.place, _CUTS_PER_COLUMN, begin, begin + _BATCH)
+            batch = self._evaluator.cuts(self.path, _CUTS_PER_COLUMN, begin, begin + _BATCH)
             yield from (scored for scored in batch if scored[0] not in given)
             if len(batch) < _BATCH:
                 return
