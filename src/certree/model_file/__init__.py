@@ -38,9 +38,10 @@ def write_model(path: str | os.PathLike[str], predictor: Predictor, record: FitR
     is_large = sum(tree.n_figures for tree in trees) > MAX_PLAIN_SIZE
     is_compact = is_large and all(map(compact.is_in_reading_order, trees))
     content = json_text.encoded(to_document(predictor, record, with_nodes=not is_compact))
+    # The checks of loading run first, so that no file is written that could not be read back.
     try:
         document = _document_of(content)
-        with _complaining("is damaged"):
+        with _failing_as("is damaged"):
             _predictor_of(document, trees if is_compact else [])
     except ModelFileError as error:
         raise ValueError(f"this model cannot be saved, as its file {error}") from None
@@ -64,7 +65,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Predictor, FitRecord]:
         with Path(path).open("rb") as file:
             content, arrays = _parts_of(file)
         document = _document_of(content)
-        with _complaining("is damaged"):
+        with _failing_as("is damaged"):
             trees = _compact_trees(document, arrays) if arrays else []
             return _predictor_of(document, trees), record_of(document)
     except ModelFileError as error:
@@ -72,7 +73,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Predictor, FitRecord]:
 
 
 def _parts_of(file: BinaryIO) -> tuple[bytes, compact.Arrays]:
-    """The JSON, and the arrays of the compact form."""
+    """Returns the JSON and the arrays of the compact form. A plain file has no arrays."""
     start = file.read(len(archive.SIGNATURE))
     if start != archive.SIGNATURE:
         _check_length(os.fstat(file.fileno()).st_size)
@@ -82,7 +83,7 @@ def _parts_of(file: BinaryIO) -> tuple[bytes, compact.Arrays]:
             content += chunk
             _check_length(len(content))
         return bytes(content), {}
-    with _complaining(_NO_MODEL):
+    with _failing_as(_NO_MODEL):
         return archive.read_archive(file if file.seekable() else io.BytesIO(start + file.read()))
 
 
@@ -93,7 +94,7 @@ def _check_length(n_bytes: int) -> None:
 
 def _document_of(content: bytes) -> Document:
     _check_length(len(content))
-    with _complaining(_NO_MODEL):
+    with _failing_as(_NO_MODEL):
         document = json_text.decoded(content)
         header = Header.model_validate(document)
     if header.version > FORMAT_VERSION:
@@ -102,7 +103,7 @@ def _document_of(content: bytes) -> Document:
             f"({FORMAT_VERSION}); upgrade certree"
         )
     document = migrated(document, header.version)
-    with _complaining("is damaged"):
+    with _failing_as("is damaged"):
         kind = RegressorDocument if header.task == "regression" else ClassifierDocument
         return kind.model_validate(document)
 
@@ -122,14 +123,14 @@ def _predictor_of(document: Document, trees: Sequence[Any]) -> Predictor:
 
 
 @contextmanager
-def _complaining(verdict: str) -> Iterator[None]:
-    """Turns a failed check into an error whose words read on from the file's name."""
+def _failing_as(problem: str) -> Iterator[None]:
+    """Turns a failed check into an error whose message is to follow the file's name."""
     try:
         yield
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = ".".join(map(str, first["loc"]))
         complaint = first["msg"].removeprefix("Value error, ")
-        raise ModelFileError(": ".join(filter(None, [verdict, place, complaint]))) from None
+        raise ModelFileError(": ".join(filter(None, [problem, place, complaint]))) from None
     except ValueError as error:
-        raise ModelFileError(f"{verdict}: {error}") from None
+        raise ModelFileError(f"{problem}: {error}") from None

@@ -17,12 +17,12 @@ from certree.model_file.compact import Arrays
 
 SIGNATURE = b"PK\x03\x04"
 _DOCUMENT, _LENGTHS = "model.json", "lengths"
-# From the narrowest to the widest. Each holds every value of those before it.
+# The types go from narrow to wide, and each holds every value of those before it.
 _TYPES = {name: np.dtype(name).newbyteorder("<") for name in ("int8", "int16", "int32", "float64")}
 
 
 def write_archive(file: BinaryIO, document: bytes, trees: Iterable[Arrays]) -> None:
-    """Each member holds one array of every tree, one after the other."""
+    """Each member of the archive holds the same array of all the trees, joined end to end."""
     parts: dict[str, list[NDArray[Any]]] = {_LENGTHS: []}
     for arrays in trees:
         lengths = np.array([len(array) for array in arrays.values()], dtype=np.float64)
@@ -40,7 +40,7 @@ def write_archive(file: BinaryIO, document: bytes, trees: Iterable[Arrays]) -> N
 
 
 def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
-    """In the narrowest type that gives back the same bits, the sign of a zero included."""
+    """Casts to the narrowest type that gives back the same bits, the sign of a zero included."""
     *integers, widest = _TYPES.values()
     for dtype in integers:
         with np.errstate(invalid="ignore"):
@@ -51,7 +51,7 @@ def _narrowed(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def read_archive(file: BinaryIO) -> tuple[bytes, dict[str, NDArray[Any]]]:
-    """The document, and the arrays by name."""
+    """Returns the JSON document, and the arrays by name."""
     size = file.seek(0, io.SEEK_END)
     try:
         with zipfile.ZipFile(file) as archive:

@@ -38,9 +38,8 @@ def check_value_tree(tree: ValueTree, columns: Columns) -> None:
     _check_splits(tree, columns)
     nodes, splits, rows = np.arange(len(tree.feature)), tree.splits, tree.node_rows
     _check_sizes(nodes, rows, tree.node_weight)
-    _refuse(
-        splits[rows[splits] != rows[tree.left[splits]] + rows[tree.right[splits]]], _UNEVEN_ROWS
-    )
+    is_uneven = rows[splits] != rows[tree.left[splits]] + rows[tree.right[splits]]
+    _refuse(splits[is_uneven], _UNEVEN_ROWS)
     is_allowed = (tree.node_loss >= 0) & (tree.node_loss <= _LARGEST_TOTAL)
     _refuse(nodes[~is_allowed], "the loss of node {} is out of range")
     largest = abs(tree.node_value).max(axis=1)
@@ -71,9 +70,7 @@ def _check_splits(tree: Tree, columns: Columns) -> None:
     _refuse(nodes[n_parents == 0][1:], "no earlier node leads to node {}")
 
     _refuse(nodes[~(tree.threshold < np.inf)], "the threshold of node {} is not a finite number")
-    _refuse(
-        np.flatnonzero(tree.levels < NO_LEVEL) // tree.levels.shape[1], "node {} has a bad level"
-    )
+    _refuse(nodes[(tree.levels < NO_LEVEL).any(axis=1)], "node {} has a bad level")
     has_threshold, has_levels = np.isfinite(tree.threshold), (tree.levels != NO_LEVEL).any(axis=1)
     _refuse(nodes[has_threshold & has_levels], "node {} has both a threshold and levels")
     sends_left = has_threshold | has_levels | tree.missing_left

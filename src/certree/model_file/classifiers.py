@@ -10,11 +10,7 @@ from certree.model.predictor import Classes
 from certree.model.tree import LEAF, ClassCounts, ClassTree
 from certree.model_file.checks import check_class_tree
 from certree.model_file.labels import labels_of, saved_labels
-from certree.model_file.parts import (
-    columns_of,
-    splits_of,
-    tree_of_splits,
-)
+from certree.model_file.parts import columns_of, splits_of, tree_of_splits
 from certree.model_file.schema import ClassifierDocument, ClassNode, Split
 
 
@@ -28,7 +24,7 @@ def classifier_fields(predictor: Classes, *, with_nodes: bool) -> dict[str, Any]
 
 
 def classes_of(document: ClassifierDocument, trees: Sequence[ClassTree]) -> Classes:
-    """`trees` are those that the file holds outside its document."""
+    """`trees` come from the arrays of the compact form, and are empty for plain JSON."""
     if document.nodes is not None:
         trees = [*trees, _tree_of(document.nodes, len(document.classes.values))]
     if len(trees) != 1:
@@ -61,18 +57,14 @@ def _tree_of(nodes: list[ClassNode], n_classes: int) -> ClassTree:
     )
     splits = [node.split or leaf for node in nodes]
     lists = {name: [getattr(split, name) for split in splits] for name in Split.model_fields}
+    weights = [weight for node in nodes for weight in node.class_weights or node.class_rows]
     counts = ClassCounts(
         n_nodes=len(nodes),
         n_classes=n_classes,
         node=np.arange(len(nodes)).repeat([len(node.classes) for node in nodes]),
         label=np.array([label for node in nodes for label in node.classes], dtype=np.intp),
         rows=np.array([rows for node in nodes for rows in node.class_rows], dtype=np.int64),
-        weight=np.array(
-            [w for node in nodes for w in node.class_weights or node.class_rows], float
-        ),
+        weight=np.array(weights, dtype=np.float64),
     )
-    return ClassTree(
-        **vars(tree_of_splits(**lists)),
-        counts=counts,
-        node_class=np.array([node.predicts for node in nodes], dtype=np.intp),
-    )
+    node_class = np.array([node.predicts for node in nodes], dtype=np.intp)
+    return ClassTree(**vars(tree_of_splits(lists)), counts=counts, node_class=node_class)

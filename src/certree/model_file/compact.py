@@ -26,7 +26,7 @@ class _Shape(NamedTuple):
     last: NDArray[np.intp]  # the last node of each node's subtree
 
     def totals(self, by_leaf: NDArray[Any]) -> NDArray[Any]:
-        """For each node, the sum over the leaves of its subtree."""
+        """Returns, for each node, the sum over the leaves of its subtree."""
         own = np.zeros(len(self.is_leaf), dtype=by_leaf.dtype)
         own[self.is_leaf] = by_leaf
         # A sum that overflows gives a total that is refused later.
@@ -36,10 +36,10 @@ class _Shape(NamedTuple):
 
 
 def _shape_of(column: NDArray[np.int32]) -> _Shape:
-    """Counts the right subtrees that are still to come when each node is reached.
+    """Rebuilds the links between the nodes from which of them are leaves.
 
-    A split's right child is the next node with the same count, and its subtree ends at the next
-    leaf with that count.
+    `pending` counts the right subtrees that are still to come at each node. A split's right child
+    is the next node with the same count, and its subtree ends at the next leaf with that count.
     """
     is_leaf, nodes = column == LEAF, np.arange(len(column), dtype=np.int32)
     steps = np.where(is_leaf, -1, 1)
@@ -57,7 +57,7 @@ def _shape_of(column: NDArray[np.int32]) -> _Shape:
 
 
 def is_in_reading_order(tree: Tree) -> bool:
-    """Every fitted tree is; one from an edited file may not be."""
+    """Every fitted tree is in reading order, but one from an edited file may not be."""
     shape = _shape_of(tree.feature)
     return np.array_equal(shape.left, tree.left) and np.array_equal(shape.right, tree.right)
 
@@ -88,7 +88,7 @@ def _class_arrays(tree: ClassTree) -> dict[str, NDArray[Any]]:
 
 def _value_arrays(tree: ValueTree) -> dict[str, NDArray[Any]]:
     shape, weight = _shape_of(tree.feature), tree.node_weight
-    # Sums of weights that are not whole numbers depend on the order in which they were added.
+    # A sum of fractions depends on its order, so the leaves may not give a split's exact weight.
     adds_up = np.array_equal(shape.totals(weight[shape.is_leaf]), weight)
     has_loss = (tree.node_loss != 0) | np.signbit(tree.node_loss)
     return {
@@ -109,13 +109,9 @@ def class_tree_of(arrays: Arrays, n_classes: int) -> ClassTree:
     rows = _array(arrays, "class_rows", np.int64, n_entries)
     weighed_by = "class_weights" if len(arrays["class_weights"]) else "class_rows"
     weight = _array(arrays, weighed_by, np.float64, n_entries)
-    return ClassTree(
-        **vars(tree),
-        counts=ClassCounts(
-            n_nodes, n_classes, np.arange(n_nodes).repeat(sizes), label, rows, weight
-        ),
-        node_class=_array(arrays, "predicts", np.intp, n_nodes),
-    )
+    counts = ClassCounts(n_nodes, n_classes, np.arange(n_nodes).repeat(sizes), label, rows, weight)
+    node_class = _array(arrays, "predicts", np.intp, n_nodes)
+    return ClassTree(**vars(tree), counts=counts, node_class=node_class)
 
 
 def value_tree_of(arrays: Arrays, n_targets: int) -> ValueTree:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-# No object of any format version comes near this. Each unknown key would cost an error report.
+# The schema would build an error for each unknown key. No real object has nearly this many.
 _MOST_KEYS = 1000
 # UTF-8 has no surrogates, which Python gives for bytes that it could not decode, so they are
 # escaped. A reader would join two escapes into one character, so a surrogate that follows a high

@@ -19,7 +19,7 @@ def migrated(document: Any, version: int) -> Any:
 
 
 def _from_version_1(document: Any) -> Any:
-    """It had only numbers without missing values, and neither weights nor costs."""
+    """Version 1 had only numbers without missing values, and neither weights nor costs."""
     nodes = document["nodes"]
     rows = {index: sum(node["class_rows"]) for index, node in enumerate(nodes)}
     for node in nodes:
@@ -40,17 +40,17 @@ def _from_version_1(document: Any) -> Any:
 
 
 def _from_version_2(document: Any) -> Any:
-    """It had only classifiers."""
+    """Version 2 had only classifiers."""
     return document | {"version": 3, "task": "classification"}
 
 
 def _from_version_3(document: Any) -> Any:
-    """Its regressors were greedy, and had no result."""
+    """The regressors of version 3 were greedy, and had no result."""
     return {"result": None} | document | {"version": 4}
 
 
 def _from_version_4(document: Any) -> Any:
-    """It had one exact method and no cluster. No regressor was tuned, or solved in part exactly."""
+    """Version 4 had one exact method, no cluster, and no tuned or partly exact regressors."""
     if document["estimator"] in {"OptimalTreeClassifier", "OptimalTreeClassifierCV"}:
         document["parameters"] |= {"method_options": None, "scheduler": None}
     if document["estimator"] == "DilemmaTreeRegressor":
@@ -59,8 +59,8 @@ def _from_version_4(document: Any) -> Any:
 
 
 def _from_version_5(document: Any) -> Any:
-    """Each node of a classifier counted every class, and not only those that it has rows of.
-    The columns said less about themselves."""
+    """In version 5 a classifier's node counted every class, even those that it has no rows of.
+    The columns lacked the fields that `complete_columns` adds."""
     for index, node in enumerate(document["nodes"] if document["task"] == "classification" else ()):
         rows, weights = node["class_rows"], node["class_weights"]
         # Too many classes are left for the schema to report.

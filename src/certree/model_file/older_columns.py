@@ -9,7 +9,7 @@ from certree.model.columns import LEVEL_KEYS, Level, LevelType
 from certree.model.tree import FEW_LEVELS
 from certree.table.levels import type_of_text_levels
 
-# As pandas prints a timestamp, which is how those files hold a date that is a level.
+# Those files hold a level that is a date in the form in which pandas prints a timestamp.
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?([+-]\d\d:\d\d)?")
 
 
@@ -48,8 +48,9 @@ def _are_distinct_times(texts: list[str], level_type: LevelType) -> bool:
 
 
 def _fine_thresholds(document: Any) -> list[tuple[int, list[float]]]:
-    """The training rows are gone. But a threshold has no more digits than it took to part two of
-    them, so it is taken as fine if its last digit is within two steps of float32."""
+    """Guesses which thresholds float32 cannot express, as the training rows are gone. A threshold
+    has only the digits that it took to separate two rows, so it counts as too fine if its last
+    digit is worth less than two steps of float32."""
     splits = [node["split"] for node in document.get("nodes", ()) if node["split"]]
     pairs = [(split["column"], split["threshold"]) for split in splits]
     for tree in document.get("trees", ()):

@@ -1,7 +1,7 @@
 """The parts that the documents of all models share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -26,7 +26,7 @@ def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
         "columns": _columns_fields(predictor.columns),
         "result": result and {name: getattr(result, name) for name in Result.model_fields},
         "trials": [
-            vars(trial) | {"scores": list(map(finite_or_none, trial.scores))}
+            vars(trial) | {"scores": list(map(_finite_or_none, trial.scores))}
             for trial in record.trials
         ],
     }
@@ -84,15 +84,15 @@ def _result_of(saved: Result) -> SearchResult:
     return replace(SearchResult(**dict(saved)), history=tuple(map(Progress._make, saved.history)))
 
 
-def finite_or_none(value: float) -> float | None:
+def _finite_or_none(value: float) -> float | None:
     return value if math.isfinite(value) else None
 
 
 def splits_of(tree: Tree) -> dict[str, list[Any]]:
-    """A list for each property of a split, with an entry for every node."""
+    """Returns a list for each property of a split, with an entry for every node."""
     return {
         "column": tree.feature.tolist(),
-        "threshold": list(map(finite_or_none, tree.threshold.tolist())),
+        "threshold": list(map(_finite_or_none, tree.threshold.tolist())),
         "levels": [[one for one in own if one != NO_LEVEL] for own in tree.levels.tolist()],
         "missing_left": tree.missing_left.tolist(),
         "left": tree.left.tolist(),
@@ -100,23 +100,17 @@ def splits_of(tree: Tree) -> dict[str, list[Any]]:
     }
 
 
-def tree_of_splits(
-    column: Sequence[int],
-    threshold: Sequence[float | None],
-    levels: Sequence[list[int]],
-    missing_left: Sequence[bool],
-    left: Sequence[int],
-    right: Sequence[int],
-) -> Tree:
-    padded = np.full((len(levels), FEW_LEVELS - 1), NO_LEVEL, dtype=np.int32)
-    for node, own in enumerate(levels):
+def tree_of_splits(lists: Mapping[str, Sequence[Any]]) -> Tree:
+    """The inverse of `splits_of`."""
+    padded = np.full((len(lists["levels"]), FEW_LEVELS - 1), NO_LEVEL, dtype=np.int32)
+    for node, own in enumerate(lists["levels"]):
         if own:
             padded[node, : len(own)] = own
     return Tree(
-        feature=np.array(column, dtype=np.int32),
-        threshold=np.array([-np.inf if value is None else value for value in threshold]),
+        feature=np.array(lists["column"], dtype=np.int32),
+        threshold=np.array([-np.inf if value is None else value for value in lists["threshold"]]),
         levels=padded,
-        missing_left=np.array(missing_left, dtype=np.bool_),
-        left=np.array(left, dtype=np.int32),
-        right=np.array(right, dtype=np.int32),
+        missing_left=np.array(lists["missing_left"], dtype=np.bool_),
+        left=np.array(lists["left"], dtype=np.int32),
+        right=np.array(lists["right"], dtype=np.int32),
     )

@@ -10,12 +10,8 @@ from certree.model.outputs import Outputs
 from certree.model.predictor import Values
 from certree.model.tree import ValueTree
 from certree.model_file.checks import check_value_tree
-from certree.model_file.parts import (
-    columns_of,
-    splits_of,
-    tree_of_splits,
-)
-from certree.model_file.schema import RegressorDocument, Split, ValueNodes
+from certree.model_file.parts import columns_of, splits_of, tree_of_splits
+from certree.model_file.schema import RegressorDocument, ValueNodes
 
 
 def regressor_fields(predictor: Values, record: FitRecord, *, with_nodes: bool) -> dict[str, Any]:
@@ -28,7 +24,7 @@ def regressor_fields(predictor: Values, record: FitRecord, *, with_nodes: bool) 
 
 
 def values_of(document: RegressorDocument, trees: Sequence[ValueTree]) -> Values:
-    """`trees` are those that the file holds outside its document."""
+    """`trees` come from the arrays of the compact form, and are empty for plain JSON."""
     if bool(trees) == bool(document.trees):
         raise ValueError("it must hold trees, either as lists or in the compact form")
     columns, trees = columns_of(document), list(trees or map(_tree_of, document.trees or ()))
@@ -51,7 +47,7 @@ def _nodes_of(tree: ValueTree) -> dict[str, Any]:
 
 def _tree_of(nodes: ValueNodes) -> ValueTree:
     return ValueTree(
-        **vars(tree_of_splits(**{name: getattr(nodes, name) for name in Split.model_fields})),
+        **vars(tree_of_splits(dict(nodes))),
         node_rows=np.array(nodes.rows, dtype=np.int64),
         node_weight=np.array(nodes.weight),
         node_value=np.array(nodes.value).T.copy(),

@@ -12,7 +12,7 @@ from certree.model_file.labels import LABEL_TYPES, labels_of
 FORMAT_VERSION = 6
 
 _Item = TypeVar("_Item")
-# A report on every item of a long, damaged list would take far more memory than the file.
+# Checks stop at a list's first bad item, as reports on all would take more memory than the file.
 _List: TypeAlias = Annotated[list[_Item], Field(fail_fast=True)]
 _Tuple: TypeAlias = Annotated[tuple[_Item, ...], Field(strict=False, fail_fast=True)]
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
@@ -21,7 +21,7 @@ _Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
 _Levels = Annotated[_List[_Index], Field(max_length=FEW_LEVELS - 1)]
 _Link = Annotated[int, Field(ge=LEAF, lt=2**31)]
 _Float32 = Annotated[float, Field(ge=-3.4028235e38, le=3.4028235e38)]
-# By column: its place, and some of its thresholds. JSON has a list for a pair.
+# Pairs of a column's place and some of its thresholds. They are not strict, as JSON has no tuples.
 _Thresholds: TypeAlias = _List[Annotated[tuple[_Index, _List[_Item]], Strict(False)]]
 _Scalar = bool | int | float | str
 _Parameter = (
