@@ -10,9 +10,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from certree.losses.base import ClassOutput
 
-# CART needs a dense column for each level, so the rarest of a longer list share one.
+# CART needs a dense column for each level, so beyond this many the rarest levels share one.
 _MOST_LEVELS = 50
-# It computes in float32.
+# CART computes in float32, so larger values are clipped to this.
 _LARGEST = 1e30
 
 
@@ -47,14 +47,14 @@ def cart_predictions(
     test: NDArray[np.intp],
     **limits: Any,
 ) -> tuple[ClassOutput, int]:
-    """For the rows `test`, from those that have weight; and the number of leaves."""
+    """Fits the rows that have weight. Returns the output for `test`, and the number of leaves."""
     rows = np.flatnonzero(weights)
     leaves, n_leaves = np.zeros(len(values), dtype=np.intp), 1
     # Costs enter the growth as weights, which is Breiman's method of altered priors.
-    stakes = weights if costs is None else weights * np.ptp(costs, axis=1)[labels]
-    if limits["max_leaf_nodes"] != 1 and stakes.any():
+    cost_weights = weights if costs is None else weights * np.ptp(costs, axis=1)[labels]
+    if limits["max_leaf_nodes"] != 1 and cost_weights.any():
         cart = DecisionTreeClassifier(**limits, random_state=0)
-        cart.fit(values[rows], labels[rows], stakes[rows])
+        cart.fit(values[rows], labels[rows], cost_weights[rows])
         leaves, n_leaves = cart.apply(values), int(cart.get_n_leaves())
     by_leaf = np.zeros((leaves.max() + 1, labels.max() + 1))
     np.add.at(by_leaf, (leaves, labels), weights)

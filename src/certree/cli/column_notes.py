@@ -19,7 +19,7 @@ _NUMBER_WITH_AFFIX = re.compile(r"(\W*[0-9]|[^0-9]{1,5}[0-9]+[.,][0-9])[0-9.,]*[
 
 
 def describe_types(features: Sequence[Typed], targets: Sequence[Typed]) -> Iterator[str]:
-    """Rules are about the targets as read, so those are listed if they have a unit."""
+    """Lists the columns by type, and any target with a unit, since rules apply to it as read."""
     groups = {
         name: [one for one in features if one.kind == kind] for kind, name in _HEADINGS.items()
     }
@@ -41,22 +41,20 @@ def _details(one: Typed) -> Iterator[str]:
         yield from (f"reading {text!r} as {level!r}" for text, level in merged[:3])
     if one.kind == "date" and n_missing < len(one.values):
         yield f"{one.values.min().date()} to {one.values.max().date()}"
-        yield from ["in UTC"] if one.values.tz else []
+        if one.values.tz:
+            yield "in UTC"
     if one.reading.unit:
         yield unit_in_words(one.reading.unit)
     if n_missing:
         # A word such as None may have been meant as a value, so it is named.
-        cells = (
-            ()
-            if one.kind == "text" or not one.column.grid.separator
-            else map(str, one.column.cells.iloc[:_FIRST_ROWS])
-        )
+        has_words = one.kind != "text" and one.column.grid.separator
+        cells = map(str, one.column.cells.iloc[:_FIRST_ROWS] if has_words else ())
         word = next((f" with {cell!r}" for cell in cells if cell.lower() in WORDS), "")
         yield f"{'all' if n_missing == len(one.values) else n_missing} missing{word}"
 
 
 def doubts_about(features: Sequence[Typed]) -> list[str]:
-    """Where only the user can tell whether a column is what it seems."""
+    """Returns warnings about the columns that may have been misread, which only the user knows."""
     lines = [
         f"warning: {one.column.name!r} {doubt}"
         for one in features
@@ -81,7 +79,7 @@ def _about_numbers(one: Typed) -> Iterator[str]:
 
 def _about_text(one: Typed) -> Iterator[str]:
     column, total = one.column, int(one.values.notna().sum())
-    counts = column.counts * ~are_among(column.texts, one.reading.missing)
+    counts = np.where(are_among(column.texts, one.reading.missing), 0, column.counts)
     for parse, what, least in (
         (is_number, "numbers", 1),
         (looks_like_date, "dates", 1),

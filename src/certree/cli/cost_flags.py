@@ -19,13 +19,13 @@ def numbers_in(flag: str, text: str) -> list[float]:
 
 
 def parse_cost_matrix(text: str) -> list[list[float]]:
-    """From `0,1;5,0` or `[[0, 1], [5, 0]]`."""
+    """Reads `0,1;5,0` or `[[0, 1], [5, 0]]`."""
     lines = "".join(text.split()).replace("],", ";").removesuffix(";").split(";")
     return [numbers_in("--cost-matrix", line) for line in lines]
 
 
 def parse_class_weight(texts: Sequence[str], labels: Sequence[object]) -> str | dict[Any, float]:
-    """From `balanced`, `yes=5,no=1` or `{"yes": 5}`."""
+    """Reads `balanced`, `yes=5,no=1` or `{"yes": 5}`."""
     if list(texts) == ["balanced"]:
         return "balanced"
     by_name = {str(label): label for label in dict.fromkeys(labels)}
@@ -56,7 +56,7 @@ def _pairs_in(text: str) -> dict[str, float]:
 
 
 def describe_costs(costs: Sequence[Sequence[float]], classes: Sequence[object]) -> str:
-    """In words, since a table that is the wrong way round still gives a tree."""
+    """Spells the costs out, since a matrix that was typed transposed still gives a tree."""
     if len(classes) > _FEW_CLASSES:
         order = listed([str(label) for label in classes])
         return f"a row for each true class and a column for each prediction, in the order {order}"

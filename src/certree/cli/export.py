@@ -38,7 +38,7 @@ def export_model(model: Any, chosen: str, out: Path | None, **options: object) -
         raise ValueError(f"--format {chosen} is for one tree; a forest has python, onnx and html")
     given = {name: value for name, value in options.items() if value is not None}
     made = getattr(model, f"to_{chosen}")(**given)
-    # As bytes, so that no system's line ends get into a quoted label.
+    # Text is written as bytes, so that no system changes a line break inside a quoted label.
     content = made.SerializeToString() if chosen == "onnx" else f"{made.rstrip()}\n".encode()
     if out is None:
         sys.stdout.buffer.write(content)

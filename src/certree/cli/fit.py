@@ -15,17 +15,10 @@ import pandas as pd
 
 from certree.cli.cost_flags import parse_class_weight
 from certree.cli.flags import parameters_of, read_options
-from certree.cli.held_out import Rows, classification_held_out, split_rows
+from certree.cli.held_out import Rows, mean_loss, score_held_out, split_rows
 from certree.cli.learners import choose_learner, choose_task, new_model
 from certree.cli.output import check_destination, note
-from certree.cli.regression import (
-    Constrained,
-    Regressor,
-    RuleBound,
-    constrained_summary,
-    regression_held_out,
-)
-from certree.cli.report import Model, Tuned, describe
+from certree.cli.report import Constrained, Model, RuleBound, Tuned, describe
 from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
 from certree.export.wording import inert
@@ -73,12 +66,13 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
     if flags.test_size is not None:
         train, test = split_rows(table, flags.test_size, flags.random_state)
     if isinstance(model, Tuned):
-        # Files are often sorted, and the folds take rows in order.
+        # The rows are shuffled, since files are often sorted and the folds take rows in order.
         train = np.random.default_rng(flags.random_state).permutation(train)
 
-    # Someone who watches can act on the notes at once; for a script, a refusal stays one line.
+    # Someone watching gets the notes before the fit, and can act on them. A script gets them after
+    # it, so that an error is the only line that a refused fit prints.
     early, late = (table.notes, []) if model.verbose else ([], table.notes)
-    _tell(early)
+    note(*early)
     held_out: dict[str, Any] = {}
     held_out_text = ""
     try:
@@ -94,27 +88,30 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
                 model.fit(features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more)
             _save(model, flags.out)
             if test is not None:
-                held_out, held_out_text = _held_out(model, table, train, test)
+                held_out, held_out_text = score_held_out(model, table, train, test)
     except (KeyboardInterrupt, SystemExit):
         despite_ctrl_c(lambda: _save(model, flags.out))
         raise
     finally:
-        # Whatever fails after the search must not cost the printed tree.
+        # The tree is printed even if something fails after the search.
         if _is_fitted(model):
-            _tell(late + list(dict.fromkeys(f"warning: {one.message}" for one in caught)))
+            note(*late, *dict.fromkeys(f"warning: {one.message}" for one in caught))
 
             def report() -> str:
                 if flags.as_json:
                     left_out = {"left_out": table.left_out} if table.left_out else {}
                     return json.dumps(_summary(model, table, train) | left_out | held_out)
-                return describe(model) + _left_out_text(table) + held_out_text
+                parts = inert("; ".join(table.left_out))
+                return (
+                    describe(model) + (f"\n\nLeft out: {parts}." if parts else "") + held_out_text
+                )
 
             print(despite_ctrl_c(report))
 
 
 @contextmanager
 def _saving_to(checkpoint: Path | None) -> Iterator[dict[str, Any]]:
-    """Gives the further arguments of `fit`, and lets SIGTERM end the command in good order."""
+    """Yields the further arguments of `fit`. SIGTERM raises `SystemExit`, so the work is saved."""
     if checkpoint is None:
         yield {}
         return
@@ -125,28 +122,8 @@ def _saving_to(checkpoint: Path | None) -> Iterator[dict[str, Any]]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _held_out(
-    model: Model, table: TrainingTable, train: Rows, test: Rows
-) -> tuple[dict[str, Any], str]:
-    if isinstance(model, Regressor):
-        scores, lines = regression_held_out(model, table, train, test)
-    else:
-        scores, lines = classification_held_out(model, table, train, test)
-    heading = f"Fitted to {len(train):,} rows, and scored on the other {len(test):,}:"
-    return {"held_out": {"rows": len(test)} | scores}, "\n".join(["\n", heading, *lines])
-
-
-def _left_out_text(table: TrainingTable) -> str:
-    return f"\n\nLeft out: {inert('; '.join(table.left_out))}." if table.left_out else ""
-
-
 def _is_fitted(model: Model) -> bool:
     return hasattr(model, "n_features_in_")
-
-
-def _tell(notes: list[str]) -> None:
-    for line in notes:
-        note(line)
 
 
 def _save(model: Model, out: Path | None) -> None:
@@ -156,7 +133,14 @@ def _save(model: Model, out: Path | None) -> None:
 
 def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
     if isinstance(model, Constrained):
-        return constrained_summary(model, table, train)
+        return {
+            "objective": mean_loss(model, table, train, model.predict(table.features.iloc[train])),
+            "lower_bound": None,
+            "gap": None,
+            "status": "greedy",
+            "rows": len(train),
+            "rows_breaking": model.rows_breaking_,
+        }
     fields = ("objective", "lower_bound", "gap", "status", "seconds")
     summary = {name: getattr(model.result_, name) for name in fields} | {"rows": len(train)}
     if model.splits_covered_ != "all":

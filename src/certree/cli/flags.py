@@ -24,13 +24,10 @@ def read_options(flags: SimpleNamespace) -> ReadOptions:
 
 
 def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
-    """One that is None was not given. A flag with an option's name needs no line here, unless its
-    text must be parsed."""
-    rules = [
-        *(text for path in flags.rules or () for text in read_rules(path)),
-        *(flags.rule or ()),
-    ]
-    Constraints(rules)  # which refuses a malformed rule before the data is read
+    """Returns the parameters, with None for those not given. A flag that has an option's name
+    needs no line here, unless its text must be parsed."""
+    rules = [text for path in flags.rules or () for text in read_rules(path)] + (flags.rule or [])
+    Constraints(rules)  # This refuses a malformed rule before the data is read.
     leaf, costs, penalties = flags.min_samples_leaf, flags.cost_matrix, flags.complexity_costs
     return {name: getattr(flags, name, None) for name in OPTIONS.keys() - _SET_ELSEWHERE} | {
         "constraints": rules or None,

@@ -5,14 +5,13 @@ from typing import Any, Literal
 
 import certree
 from certree.cli.report import Model
+from certree.cli.training_table import Task
 from certree.losses import LOSSES
 
 _READABLE_DEPTH = 3
 _FOR_TUNING = "cv", "scoring", "complexity_costs"
 
-Task = Literal["classification", "regression"]
-
-# Of the learners, criteria and losses that have only one.
+# The task of each learner, criterion and loss that serves only one.
 _TASK_OF: dict[str, Task] = {
     "entropy": "classification",
     "gini": "classification",
@@ -25,7 +24,7 @@ _ONLY_GREEDY = "split_search", "leaf", "min_samples_split", "max_features"
 
 
 def choose_learner(given: str | None, parameters: Mapping[str, Any]) -> str:
-    """Here and below, a parameter that is None was not given."""
+    """Throughout this module, a parameter that is None was not given."""
     is_greedy = any(parameters[name] is not None for name in _ONLY_GREEDY)
     regresses = _TASK_OF.get(parameters["criterion"]) == "regression"
     return given or ("greedy" if is_greedy or regresses else "optimal")
@@ -34,7 +33,7 @@ def choose_learner(given: str | None, parameters: Mapping[str, Any]) -> str:
 def choose_task(
     given: Task | Literal["auto"], learner: str, parameters: Mapping[str, Any], n_targets: int
 ) -> Task | None:
-    """None where that depends on the target's values."""
+    """Returns None if the flags leave the task open, so that the target's values must decide."""
     task = _TASK_OF.get(learner)
     if given != "auto":
         if task not in {None, given}:
@@ -53,7 +52,7 @@ def choose_task(
 def new_model(
     learner: str, task: Task | None, tune: bool, parameters: Mapping[str, Any], seed: int
 ) -> Model:
-    """A parameter that the learner lacks is refused. With no task yet, it classifies."""
+    """Refuses a parameter that the learner lacks. While the task is open, it gives a classifier."""
     regresses = task == "regression"
     model: Model
     if learner == "optimal":

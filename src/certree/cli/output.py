@@ -18,8 +18,9 @@ from certree.files import write_atomically
 _SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
 
 
-def note(message: str) -> None:
-    print(f"certree: {inert(message)}", file=sys.stderr)
+def note(*messages: str) -> None:
+    for message in messages:
+        print(f"certree: {inert(message)}", file=sys.stderr)
 
 
 def labels_csv(labels: Iterable[object]) -> str:
@@ -27,7 +28,7 @@ def labels_csv(labels: Iterable[object]) -> str:
 
 
 def values_csv(names: Iterable[str], rows: Iterable[Iterable[float]]) -> str:
-    """Every number in full, so that the file obeys the rules as the predictions do."""
+    """Writes every digit, so that the file obeys the output rules as the predictions do."""
     lines = (",".join(repr(value).removesuffix(".0") for value in row) + "\n" for row in rows)
     return _csv([map(_never_a_formula, names)]) + "".join(lines)
 
@@ -46,7 +47,7 @@ def _never_a_formula(label: object) -> object:
 
 
 def check_destination(out: Path | None, *inputs: Path, flag: str = "--out") -> None:
-    """Finds out before the work, not after it, that its result could not be kept."""
+    """Refuses a path that cannot be written, or is an input, before any work is spent on it."""
     if out is None:
         return
     try:
@@ -93,7 +94,7 @@ def _try_replacing(file: Path) -> None:
     trial.unlink()
     if os.path.ismount(file):
         raise OSError(errno.EBUSY, "a mounted file cannot be replaced; mount its folder instead")
-    # This cannot remove a file. But Linux first checks that the name may be removed, as replacing
-    # it needs, and refuses for another user's file in a shared folder such as /tmp.
+    # Replacing a file needs the right to remove it, which is lacking for another user's file in a
+    # folder such as /tmp. `rmdir` never removes a file, but Linux checks that right first.
     with suppress(NotADirectoryError, FileNotFoundError):
         file.rmdir()

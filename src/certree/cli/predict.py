@@ -8,8 +8,7 @@ import pandas as pd
 from certree.cli.output import labels_csv, note, values_csv
 from certree.cli.reading.new_rows import read_new_rows
 from certree.cli.reading.options import ReadOptions
-from certree.cli.regression import Regressor
-from certree.cli.report import Model
+from certree.cli.report import Model, Regressor
 from certree.files import write_atomically
 
 
@@ -20,11 +19,9 @@ def predict_file(model: Model, data: Path, out: Path | None, options: ReadOption
     unused = pd.arrays.SparseArray(np.full(len(rows), np.nan))
     whole = {place: rows.get(place, unused) for place in range(columns.count)}
     table = pd.DataFrame(whole, copy=False)
-    predicted = model.predict(
-        table.set_axis(columns.names or columns.other_labels or table.columns, axis=1)
-    )
-    for line in notes:
-        note(line)
+    table = table.set_axis(columns.names or columns.other_labels or table.columns, axis=1)
+    predicted = model.predict(table)
+    note(*notes)
 
     if isinstance(model, Regressor):
         targets = model.target_names_ or [f"y{place}" for place in range(model.n_outputs_)]

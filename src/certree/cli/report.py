@@ -3,6 +3,8 @@
 from typing import TypeAlias
 
 from certree import (
+    ConstrainedForestRegressor,
+    ConstrainedTreeRegressor,
     DilemmaTreeClassifier,
     DilemmaTreeRegressor,
     OptimalTreeClassifier,
@@ -11,22 +13,20 @@ from certree import (
     OptimalTreeRegressorCV,
 )
 from certree.cli.cost_flags import describe_costs
-from certree.cli.regression import (
-    Constrained,
-    Regressor,
-    RuleBound,
-    about_rules,
-    describe_constrained,
-)
 from certree.export.result_wording import meaning_of_objective, optimality
 from certree.export.wording import inert
+from certree.losses import VALUE_LOSSES
 
+Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
+RuleBound: TypeAlias = Constrained | OptimalTreeRegressor | OptimalTreeRegressorCV
+Regressor: TypeAlias = RuleBound | DilemmaTreeRegressor
 Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV | DilemmaTreeClassifier
 Proven: TypeAlias = OptimalTreeClassifier | OptimalTreeRegressor
 Tuned: TypeAlias = OptimalTreeClassifierCV | OptimalTreeRegressorCV
 Searched: TypeAlias = Proven | DilemmaTreeClassifier | DilemmaTreeRegressor
 Model: TypeAlias = Classifier | Regressor
 
+_FEATURES_SHOWN = 10
 _BOX_FIGURES = {"boxes", "deepest_level", "mean_settled_share", "largest_settled_share"}
 _BOXES = (
     "boxes        {boxes:,}, down to level {deepest_level}; rows settled: "
@@ -35,19 +35,21 @@ _BOXES = (
 
 
 def settings_of(model: Searched | Tuned) -> Searched:
-    """The estimator whose parameters the result is about."""
+    """Returns the estimator whose parameters gave the result: after tuning, the chosen one."""
     return model.best_estimator_ if isinstance(model, Tuned) else model
 
 
 def describe(model: Model) -> str:
     if isinstance(model, Constrained):
-        return describe_constrained(model)
+        return _describe_constrained(model)
     result, settings = model.result_, settings_of(model)
+    is_weighted = getattr(settings, "is_weighted_", False)
+    meaning = meaning_of_objective(settings.loss_, settings.get_params(), is_weighted)
     lines = [
         model.to_text(),
         "",
         f"status       {result.status} ({_verdict(settings)})",
-        f"objective    {result.objective:.6g} ({_meaning(settings)})",
+        f"objective    {result.objective:.6g} ({meaning})",
     ]
     if isinstance(settings, Proven):
         lines += [f"lower bound  {result.lower_bound:.6g}", f"gap          {100 * result.gap:.3g}%"]
@@ -60,11 +62,10 @@ def describe(model: Model) -> str:
         lines.append(_BOXES.format_map(result.statistics))
     lines.append(f"seconds      {result.seconds:.3g}")
     if isinstance(model, Classifier) and len(model.cost_matrix or ()) == len(model.classes_):
-        lines.append(
-            f"costs        {inert(describe_costs(model.cost_matrix, model.classes_.tolist()))}"
-        )
+        costs = describe_costs(model.cost_matrix, model.classes_.tolist())
+        lines.append(f"costs        {inert(costs)}")
     if isinstance(model, RuleBound):
-        lines += about_rules(model)
+        lines += _about_rules(model)
     if isinstance(model, Tuned):
         lines += ["", "Cross-validation:", model.size_against_error()]
     return "\n".join(lines)
@@ -86,6 +87,33 @@ def _verdict(model: Searched) -> str:
     return "not proven optimal"
 
 
-def _meaning(model: Searched) -> str:
-    is_weighted = getattr(model, "is_weighted_", False)
-    return meaning_of_objective(model.loss_, model.get_params(), is_weighted)
+def _describe_constrained(model: Constrained) -> str:
+    if isinstance(model, ConstrainedTreeRegressor):
+        meaning = VALUE_LOSSES[model.loss_].wording()
+        loss = f"training loss  {model.training_loss_:.6g} ({meaning})"
+        lines = [model.to_text(), "", loss, "status         greedy (not proven optimal)"]
+    else:
+        lines = _about_forest(model)
+    return "\n".join(lines + _about_rules(model))
+
+
+def _about_rules(model: RuleBound) -> list[str]:
+    if (counts := model.rows_breaking_) is None:
+        return ["", "Every prediction obeys:", *map(inert, model.constraints_.rules)]
+    heading = ["", "Every prediction obeys these rules. Training rows that break them:"]
+    lines = [f"{count:8,}  {inert(rule)}" for rule, count in counts.items()]
+    return heading + lines if lines else []
+
+
+def _about_forest(model: ConstrainedForestRegressor) -> list[str]:
+    shares = model.feature_importances_
+    names = getattr(model, "feature_names_in_", [f"x{place}" for place in range(len(shares))])
+    largest = (-shares).argsort(kind="stable")[:_FEATURES_SHOWN]
+    return [
+        f"trees   {len(model.estimators_):,}",
+        f"leaves  {model.get_n_leaves():,}",
+        f"depth   {model.get_depth()}",
+        "",
+        "The features that lower the loss most:",
+        *(f"{shares[place]:8.1%}  {inert(names[place])}" for place in largest if shares[place]),
+    ]

@@ -38,6 +38,8 @@ _ROWS_TO_JUDGE = 5  # in fewer, values are often all distinct by chance
 _NEARLY_ALL = 0.9
 _MOST_THREADS = 4
 
+Task = Literal["classification", "regression"]
+
 
 @dataclass(frozen=True)
 class TrainingTable:
@@ -55,7 +57,7 @@ def read_training_table(
     options: ReadOptions,
     *,
     targets: Sequence[str],
-    task: Literal["classification", "regression"] | None = "classification",
+    task: Task | None = "classification",
     refuses_negative: bool = False,
     skips_missing_target: bool = False,
     weight: str | None = None,
@@ -63,7 +65,7 @@ def read_training_table(
     use: Sequence[str] = (),
     categorical: Sequence[str] = (),
 ) -> TrainingTable:
-    """Without a task, the target's values choose it."""
+    """If `task` is None, the target's values decide it."""
     roles = [(name, "the target") for name in targets]
     roles += [] if weight is None else [(weight, "the weight")]
     roles += [(name, "dropped") for name in drop]
@@ -138,17 +140,17 @@ def _skip_rows_without_target(
 def _features(
     grid: Grid, roles: dict[int, str], forced: list[int], options: ReadOptions
 ) -> dict[int, Typed]:
-    """By position."""
+    """Reads the columns that have no other role, and returns them by their place in the file."""
     names = grid.header.names
     places = [at for at, name in enumerate(names) if name and roles.get(at) in {None, "a feature"}]
     if unnamed := [str(at + 1) for at, name in enumerate(names) if not (name or grid.is_empty(at))]:
         grid.notes.append(f"left out column {listed(unnamed)}, for lack of a name")
-    # Without a header, only its being empty shows that a last column is a stray separator.
+    # Without a header, an empty last column is taken to come from a separator at each line's end.
     while (
         not options.has_header and places and places[-1] not in roles and grid.is_empty(places[-1])
     ):
         places.pop()
-    find_columns(grid.source, names, [names[at] for at in places])  # which refuses a repeated name
+    find_columns(grid.source, names, [names[at] for at in places])  # This refuses a repeated name.
 
     def read(at: int) -> Typed:
         return read_column(
