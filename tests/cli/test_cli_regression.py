@@ -187,3 +187,15 @@ def test_bad_input_is_named_and_loses_nothing(run, flags, cause):
 def test_a_missing_target_is_named_by_its_row(run):
     write(SALES.replace("4,b,10,", "4,b,,"))
     assert_refused(run(*FIT), "row 5, column 'nörth'")
+
+
+def test_cart_breaks_its_ties_the_same_way_in_every_run(run):
+    # The two columns agree on the training rows, so CART may split either, and differ on the rest.
+    table = pd.DataFrame({"p": np.arange(40) % 2, "q": np.arange(40) % 2})
+    table["y"] = table["p"] + 0.5
+    _, test = train_test_split(table.index, test_size=10, random_state=0)
+    table.loc[test, "q"] = 1 - table.loc[test, "q"]
+    table.to_csv("data.csv", index=False)
+    flags = "--target y --task regression --depth 1 --test-size 10 --json"
+    reports = [json.loads(run("fit", "data.csv", *flags.split())[1]) for _ in range(12)]
+    assert len({report["held_out"]["cart"]["loss"] for report in reports}) == 1

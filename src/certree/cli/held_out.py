@@ -127,7 +127,7 @@ def _regression_scores(model: Regressor, table: TrainingTable, train: Rows, test
     is_tree = not isinstance(model, ConstrainedForestRegressor)
     own = model.get_params() | getattr(model, "best_params_", {})
     has_rules = bool(own.get("constraints")) or isinstance(model, Constrained)
-    peer = DecisionTreeRegressor() if is_tree else RandomForestRegressor()
+    peer = DecisionTreeRegressor(random_state=0) if is_tree else RandomForestRegressor()
     shared = own.keys() & peer.get_params().keys() & set(_SHARED_WITH_CART.split())
     peer.set_params(**{name: own[name] for name in shared})
     if (
