@@ -83,7 +83,7 @@ def _check_splits(tree: Tree, columns: Columns) -> None:
     kinds = [PLAIN_NUMBER, *map(columns.type_of, used.tolist())]
     for kind, own in zip(kinds, [splits[~is_typed], *np.split(typed, starts)[1:]], strict=True):
         fits = _fits(kind, tree.threshold[own], tree.levels[own])
-        _refuse(own[~fits], "the rule of node {} does not fit the type of its column")
+        _refuse(own[~fits], "the split of node {} does not fit the type of its column")
 
 
 def _refuse(nodes: NDArray[np.intp], complaint: str) -> None:
