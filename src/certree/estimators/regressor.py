@@ -1,7 +1,7 @@
 """What every fitted regressor offers, and what every single regression tree does."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
@@ -12,11 +12,8 @@ from certree.estimators.table_model import TableModel
 from certree.estimators.target_columns import labels_of_frame
 from certree.estimators.weights import sample_weights
 from certree.model.columns import counts_columns
-from certree.model.fit_record import FitRecord
 from certree.model.predictor import Values
 from certree.model.tree import ValueTree
-from certree.model.trials import Trial
-from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import RuledSet
 from certree.table.float32 import noting_fine_thresholds
 
@@ -50,11 +47,8 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel[Values]):
         return getattr(self, "criterion", "squared_error")
 
     def _predictor_of(self, data: RuledSet, trees: Sequence[ValueTree]) -> Values:
-        return Values(
-            trees=trees,
-            columns=noting_fine_thresholds(data.columns, trees, data.values),
-            outputs=outputs_of(data),
-        )
+        columns = noting_fine_thresholds(data.columns, trees, data.values)
+        return Values(trees=trees, columns=columns, outputs=outputs_of(data))
 
 
 class TreeRegressor(Regressor, SingleTree[Values]):
@@ -62,9 +56,3 @@ class TreeRegressor(Regressor, SingleTree[Values]):
     def training_loss_(self) -> float:
         """The loss's weighted mean over the training rows and the targets."""
         return self._fitted().tree.loss
-
-    def _set_found(
-        self, data: RuledSet, outcome: Outcome[ValueTree], trials: Sequence[Trial] = ()
-    ) -> Self:
-        record = FitRecord(result=outcome.result, trials=trials)
-        return self._set_fitted(self._predictor_of(data, [outcome.tree]), record)

@@ -1,12 +1,16 @@
 """What a fitted model of one tree offers. Each export imports its format late."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree.estimators.table_model import Output, TableModel
 from certree.model.fit_record import FitRecord
+from certree.model.trials import Trial
+from certree.problems.coordinator import Outcome
+from certree.problems.ruled_set import Data
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -58,6 +62,10 @@ class SingleTree(TableModel[Output]):
         from certree.export.pictures.plot import plot
 
         return plot(tree_picture(self._fitted(), max_depth), ax)
+
+    def _set_found(self, data: Data, outcome: Outcome[Any], trials: Sequence[Trial] = ()) -> Self:
+        record = FitRecord(result=outcome.result, trials=trials)
+        return self._set_fitted(self._predictor_of(data, [outcome.tree]), record)
 
     def _check_loaded(self, predictor: Output, record: FitRecord) -> None:
         if len(predictor.trees) != 1:

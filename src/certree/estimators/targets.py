@@ -14,6 +14,7 @@ from certree.constraints.rules import names_of
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import target_columns
 from certree.estimators.weights import in_range, sample_weights
+from certree.export.wording import listed
 from certree.losses import CLASS_LOSSES
 from certree.model.tree import MAX_CLASSES
 from certree.solve.options import Settings
@@ -138,4 +139,4 @@ def _costs(cost_matrix: Any, classes: NDArray[Any]) -> NDArray[np.float64] | Non
 
 
 def _listed(classes: list[Any]) -> str:
-    return ", ".join(map(repr, classes[:10])) + (", ..." if len(classes) > 10 else "")
+    return listed(map(repr, classes))

@@ -15,8 +15,6 @@ from certree.estimators.weights import sample_weights
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes
 from certree.model.tree import ClassTree
-from certree.model.trials import Trial
-from certree.problems.coordinator import Outcome
 from certree.table.float32 import noting_fine_thresholds
 from certree.table.training_set import TrainingSet
 
@@ -42,16 +40,9 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
         """The loss of an estimator that has no parameter `loss`."""
         return "misclassification"
 
-    def _set_found(
-        self, data: TrainingSet, outcome: Outcome[ClassTree], trials: Sequence[Trial] = ()
-    ) -> Self:
-        predictor = Classes(
-            trees=[outcome.tree],
-            columns=noting_fine_thresholds(data.columns, [outcome.tree], data.values),
-            labels=data.classes,
-            name=data.target_name,
-        )
-        return self._set_fitted(predictor, FitRecord(result=outcome.result, trials=trials))
+    def _predictor_of(self, data: TrainingSet, trees: Sequence[ClassTree]) -> Classes:
+        columns = noting_fine_thresholds(data.columns, trees, data.values)
+        return Classes(trees=trees, columns=columns, labels=data.classes, name=data.target_name)
 
     def _set_fitted(self, predictor: Classes, record: FitRecord) -> Self:
         super()._set_fitted(predictor, record)

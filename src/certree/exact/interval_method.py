@@ -45,6 +45,7 @@ class IntervalMethod:
     """First the warm start, which solves subtrees of height 2, 3 and so on; then the full depth."""
 
     may_give_up = False
+    _first_tree: _core.Node | None = None  # if it is not to be CART's
 
     def __init__(
         self,
@@ -52,7 +53,6 @@ class IntervalMethod:
         shape: _core.Shape,
         workers: Workers = 1,
         head_start: HeadStart | None = None,
-        first_tree: _core.Node | None = None,
         *,
         saved: State | None = None,
         starts_cold: bool = False,
@@ -60,7 +60,6 @@ class IntervalMethod:
         """`saved` is None without a checkpoint, and empty if its file is new."""
         self._problem, self._shape, self._starts_cold = problem, shape, starts_cold
         self._workers, self._head_start = workers, head_start
-        self._first_tree = first_tree
         # A long job is divided into parts only where those must be saved or sent to a cluster.
         self._divides = saved is not None or not isinstance(workers, int)
         self._saved: State = saved or {}

@@ -13,7 +13,8 @@ from certree import _core
 from certree.checkpoint import Checkpoint
 from certree.errors import despite_ctrl_c
 from certree.model.result import Progress, SearchResult, Status
-from certree.problems.incumbent import Costed, Found, Incumbent
+from certree.problems.incumbent import Found, Incumbent
+from certree.search.engine import Priced
 
 _TICK_SECONDS = 0.1
 # After Ctrl-C, how long the first greedy tree may still take.
@@ -69,7 +70,7 @@ class Method(Protocol[Found]):
 
     def improve(self, best: Incumbent[Found], stop: _core.StopSignal) -> None: ...
 
-    def flatten(self, root: Found, /) -> Costed: ...
+    def flatten(self, root: Found, /) -> Priced: ...
 
 
 @runtime_checkable

@@ -2,10 +2,7 @@
 
 from typing import Generic, Protocol, TypeVar
 
-
-class Costed(Protocol):
-    @property
-    def cost(self) -> float: ...
+from certree.search.engine import Priced
 
 
 class Stop(Protocol):
@@ -13,7 +10,7 @@ class Stop(Protocol):
     def stopped(self) -> bool: ...
 
 
-Found = TypeVar("Found", bound=Costed)
+Found = TypeVar("Found", bound=Priced)
 
 
 class Incumbent(Generic[Found]):
