@@ -18,6 +18,8 @@ add_library(core_options INTERFACE)
 target_include_directories(core_options INTERFACE cpp)
 target_compile_options(core_options INTERFACE -Wall -Wextra -Wpedantic)
 if(CERTREE_SANITIZE)
+  # This definition switches on the assertions of cpp/core/invariants.hpp.
+  target_compile_definitions(core_options INTERFACE CERTREE_SANITIZE)
   target_compile_options(core_options INTERFACE
     -fsanitize=${CERTREE_SANITIZE} -fno-sanitize-recover=all -g -D_GLIBCXX_ASSERTIONS)
   target_link_options(core_options INTERFACE -fsanitize=${CERTREE_SANITIZE})
@@ -26,45 +28,44 @@ endif()
 # STABLE_ABI takes effect from Python 3.12, where one wheel then serves every later version.
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
   cpp/bindings/dilemma.cpp
+  cpp/bindings/exact.cpp
   cpp/bindings/growth.cpp
   cpp/bindings/module.cpp
-  cpp/bindings/objectives.cpp
   cpp/bindings/routing.cpp
-  cpp/bindings/search.cpp
-  cpp/data/dataset.cpp
-  cpp/data/subset.cpp
+  cpp/core/subset.cpp
+  cpp/exact/cuts.cpp
+  cpp/exact/frontier.cpp
   cpp/growth/cut_search.cpp
-  cpp/objectives/misclassification.cpp
-  cpp/objectives/squared_scanner.cpp
-  cpp/objectives/stump_scanner.cpp
-  cpp/objectives/stump_screen.cpp
-  cpp/search/class_pass.cpp
-  cpp/search/cuts.cpp
-  cpp/search/depth_two.cpp
-  cpp/search/depth_two_screening.cpp
-  cpp/search/frontier.cpp
-  cpp/search/greedy.cpp
-  cpp/search/hard_rows.cpp
-  cpp/search/root_screen.cpp
-  cpp/search/solver.cpp
-  cpp/search/squared_pass.cpp
-  cpp/search/squared_stumps.cpp
-  cpp/search/squared_tidy.cpp
-  cpp/search/tidy.cpp)
+  cpp/objectives/misclassification/bindings.cpp
+  cpp/objectives/misclassification/class_pass.cpp
+  cpp/objectives/misclassification/hard_rows.cpp
+  cpp/objectives/misclassification/misclassification.cpp
+  cpp/objectives/misclassification/root_screen.cpp
+  cpp/objectives/misclassification/simplify.cpp
+  cpp/objectives/misclassification/stump_scanner.cpp
+  cpp/objectives/misclassification/stump_screen.cpp
+  cpp/objectives/squared_error/bindings.cpp
+  cpp/objectives/squared_error/simplify.cpp
+  cpp/objectives/squared_error/squared_pass.cpp
+  cpp/objectives/squared_error/squared_scanner.cpp
+  cpp/objectives/squared_error/squared_stumps.cpp)
 target_link_libraries(_core PRIVATE core_options)
 # The loops over rows are a few instructions each.
 target_compile_options(_core PRIVATE -funroll-loops)
 # These loops are over a few targets: too short to unroll. The flag links no OpenMP library.
 set_source_files_properties(
-  cpp/growth/cut_search.cpp cpp/objectives/squared_scanner.cpp cpp/search/squared_stumps.cpp
+  cpp/growth/cut_search.cpp
+  cpp/objectives/squared_error/squared_scanner.cpp
+  cpp/objectives/squared_error/squared_stumps.cpp
   PROPERTIES COMPILE_OPTIONS -fno-unroll-loops)
 target_compile_options(_core PRIVATE -fopenmp-simd)
 
 # Only the kernels are built for wider vectors, so the rest runs on any processor.
 function(add_kernel name)
   add_library(kernel_${name} OBJECT
-    cpp/objectives/screen_kernel.cpp cpp/objectives/squared_kernel.cpp
-    cpp/objectives/stump_kernel.cpp)
+    cpp/objectives/misclassification/screen_kernel.cpp
+    cpp/objectives/misclassification/stump_kernel.cpp
+    cpp/objectives/squared_error/squared_kernel.cpp)
   target_compile_definitions(kernel_${name} PRIVATE CERTREE_KERNEL=${name})
   target_compile_options(kernel_${name} PRIVATE ${ARGN})
   target_link_libraries(kernel_${name} PRIVATE core_options)

@@ -5,11 +5,10 @@
 
 #include <span>
 
-// What the files of bindings share.
-
 namespace certree {
 
 namespace nb = nanobind;
+using namespace nb::literals;
 
 template <typename T, std::size_t Dimensions>
 using Array = nb::ndarray<const T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
@@ -18,11 +17,5 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using Held = nb::ndarray<nb::ro>;
 
 auto view(const auto& array) { return std::span(array.data(), array.size()); }
-
-void bind_dilemma(nb::module_& module);
-void bind_growth(nb::module_& module);
-void bind_objectives(nb::module_& module);
-void bind_routing(nb::module_& module);
-void bind_search(nb::module_& module);
 
 }  // namespace certree

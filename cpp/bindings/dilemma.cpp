@@ -6,32 +6,14 @@
 #include "dilemma/brancher.hpp"
 
 namespace certree {
-namespace {
-
-using CutPair = std::pair<Feature, Rank>;
-
-template <typename Impurity, typename Objective>
-void bind_maker(nb::module_& module, const char* name) {
-  module.def(
-      name,
-      [](const Objective& objective, StopSignal& stop) -> std::shared_ptr<Brancher> {
-        return std::make_shared<BrancherBy<Impurity>>(objective, stop);
-      },
-      nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>());
-}
-
-}  // namespace
 
 void bind_dilemma(nb::module_& module) {
-  bind_maker<Entropy, Misclassification>(module, "by_entropy");
-  bind_maker<Gini, Misclassification>(module, "by_gini");
-  bind_maker<Variance, SquaredError>(module, "by_variance");
-
+  using CutPair = std::pair<Feature, Rank>;
   nb::class_<Brancher>(module, "Brancher")
       .def_prop_ro("margin", &Brancher::margin)
       .def("outlook",
            [](const Brancher& self, const Subset& subset, Shape shape) {
-             const auto [leaf, floor] = self.outlook(subset.column(0), shape);
+             const auto [leaf, floor] = self.leaf_and_floor(subset.column(0), shape);
              return std::pair(make_leaf(leaf), floor);
            })
       .def(
@@ -49,7 +31,7 @@ void bind_dilemma(nb::module_& module) {
           "split",
           [](Brancher& self, const Subset& subset, CutPair cut) {
             std::pair<Subset, Subset> sides;
-            self.splitter.split(subset, cut.first, cut.second, sides.first, sides.second);
+            self.splitter.split(subset, {cut.first, cut.second}, sides.first, sides.second);
             return sides;
           },
           WithoutGil())

@@ -90,7 +90,6 @@ void divide(const Search& self, Lines lines) {
 }  // namespace
 
 void bind_growth(nb::module_& module) {
-  using namespace nb::literals;
   nb::enum_<Criterion>(module, "Criterion")
       .value("squared_error", Criterion::kSquaredError)
       .value("absolute_error", Criterion::kAbsoluteError)

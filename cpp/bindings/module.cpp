@@ -1,16 +1,20 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/arrays.hpp"
-#include "search/tidy.hpp"
+#include "bindings/kernel_choice.hpp"
+#include "core/objective_base.hpp"
 
-using namespace certree;
-using namespace nb::literals;
+namespace certree {
 
-namespace {
+void bind_dilemma(nb::module_& module), bind_exact(nb::module_& module),
+    bind_growth(nb::module_& module), bind_routing(nb::module_& module);
+// Each objective defines one of these in its own folder.
+void bind_misclassification(nb::module_& module), bind_squared_error(nb::module_& module);
 
-void bind_data(nb::module_& module) {
+static void bind_core(nb::module_& module) {
   nb::class_<Subset>(module, "Subset")
       .def_prop_ro("features", &Subset::features)
       .def_prop_ro("size", &Subset::size);
@@ -47,15 +51,43 @@ void bind_data(nb::module_& module) {
       .def_prop_ro("rows", [](const FlatTree& tree) {
         return nb::ndarray<nb::numpy, const Row>(tree.rows.data(), {tree.rows.size()});
       });
+
+  const auto split = [](const ObjectiveBase& self, const Subset& subset, Feature feature,
+                        Rank lowest, Rank rank, Rank highest) {
+    std::pair<Subset, Subset> sides;
+    Splitter splitter(self.data);
+    self.split(splitter, subset, {feature, rank}, lowest, highest, sides.first, sides.second);
+    return sides;
+  };
+  const auto flatten = [](const ObjectiveBase& self, const Node& root) {
+    return FlatTree(self.data, root);
+  };
+  nb::class_<ObjectiveBase>(module, "ObjectiveBase")
+      .def_ro("split_cost", &ObjectiveBase::split_cost)
+      .def_ro("min_leaf", &ObjectiveBase::min_leaf)
+      .def(
+          "sorter", [](const ObjectiveBase& self) { return Sorter(self.data); },
+          nb::keep_alive<0, 1>(), WithoutGil())
+      // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
+      .def("join",
+           [](const ObjectiveBase& self, std::pair<Feature, Rank> cut, const Node& left,
+              const Node& right) {
+             return make_split(cut.first, cut.second, std::make_shared<Node>(left),
+                               std::make_shared<Node>(right), self.split_cost);
+           })
+      .def("split", split, WithoutGil())
+      .def("flatten", flatten, WithoutGil());
 }
 
-}  // namespace
-
 NB_MODULE(_core, module) {
-  bind_data(module);
-  bind_search(module);
-  bind_objectives(module);
+  module.def("kernels", supported_kernels);
+  bind_core(module);
+  bind_exact(module);
   bind_dilemma(module);
   bind_growth(module);
   bind_routing(module);
+  bind_misclassification(module);
+  bind_squared_error(module);
 }
+
+}  // namespace certree

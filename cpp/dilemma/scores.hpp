@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
-#include "objectives/impurity.hpp"
-#include "search/stop_signal.hpp"
+#include "core/impurity.hpp"
 
 namespace certree {
 
@@ -36,8 +36,8 @@ inline void discount_repeats(std::span<ScoredCut> cuts, Row rows) {
 
 // The best cut in each of `parts` equal stretches of each column, scored by the fall in impurity,
 // best first. Ties go to the earlier column and the lower rank. None if it was stopped.
-template <typename Impurity>
-std::vector<ScoredCut> score_cuts(const ObjectiveBase& family, Impurity& impurity,
+template <ImpurityMeasure Impurity>
+std::vector<ScoredCut> score_cuts(const ObjectiveBase& objective, Impurity& impurity,
                                   const Subset& subset, Row parts, StopSignal& stop) {
   impurity.load(subset.column(0));
   const double base = impurity.base(), weight = impurity.weight();
@@ -57,10 +57,10 @@ std::vector<ScoredCut> score_cuts(const ObjectiveBase& family, Impurity& impurit
       }
       cuts.back() = {{feature, rank}, highest = purity, place};
     };
-    sweep_cuts(family, impurity, feature, subset.column(feature), visit);
+    sweep_cuts(objective, impurity, feature, subset.column(feature), visit);
     const std::span<ScoredCut> own = std::span(cuts).subspan(first);
     for (ScoredCut& cut : own) cut.score = cut.score > base ? (cut.score - base) / weight : 0;
-    if (own.size() > 1 && !family.data.by_level(feature)) discount_repeats(own, subset.size());
+    if (own.size() > 1 && !objective.data.by_level(feature)) discount_repeats(own, subset.size());
   }
   std::ranges::stable_sort(cuts, std::greater{}, &ScoredCut::score);
   return cuts;

@@ -87,9 +87,9 @@ class CutSearch::Scanner {
     }
   }
 
-  // Later ones ask about each gap between a column's solved cuts: by turns its most promising cut
-  // and its middle one, which keeps the rounds few. Tangents point so well that they are followed
-  // for some rounds; in a small node only into the best gap, as that saves solves.
+  // Later ones ask about each interval between a column's solved cuts: by turns its most promising
+  // cut and its middle one, which keeps the rounds few. Tangents point so well that they are
+  // followed for some rounds; in a small node only into the best interval, as that saves solves.
   void ask_more() {
     const int round = search_.round_;
     const bool follows_tangents = search_.excess_ == Excess::kConvex && round <= kTangentRounds;
@@ -114,13 +114,13 @@ class CutSearch::Scanner {
   }
 
  private:
-  // Calls `choose` for each gap that has cuts which could still win, with those in `open_`.
+  // Calls `choose` for each interval that has cuts which could still win, with those in `open_`.
   void bound(Feature feature, auto choose) {
     ColumnState& column = node_.columns[feature];
     std::uint8_t* const is_closed = &search_.is_closed_[feature * sample_.size()];
     if (search_.round_ == 0) std::fill_n(is_closed + node_.range.begin, node_.range.size(), false);
     Candidate least{{feature, {}}}, most_promising;
-    const auto end_gap = [&] {
+    const auto end_interval = [&] {
       if (!open_.empty()) choose(most_promising);
       open_.clear();
       most_promising = {};
@@ -134,7 +134,7 @@ class CutSearch::Scanner {
     scan(feature, first, last, [&](Cut cut, const Side& left, const Side& right) {
       while (after && after->cut.left.end <= cut.left.end) {
         before = std::exchange(after, after + 1 == end ? nullptr : after + 1);
-        end_gap();
+        end_interval();
       }
       if (before && before->cut.left.end == cut.left.end) return;
       if (std::exchange(is_closed[cut.left.end - 1], true)) return;
@@ -157,7 +157,7 @@ class CutSearch::Scanner {
       least.loss = std::min(least.loss, candidate.loss);
       least.floor = std::min(least.floor, candidate.floor);
     });
-    end_gap();
+    end_interval();
     column.least = least;
   }
 

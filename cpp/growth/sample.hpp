@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "data/dataset.hpp"
+#include "core/dataset.hpp"
 
 namespace certree {
 

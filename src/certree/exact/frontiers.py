@@ -8,22 +8,24 @@ from typing import Any, NamedTuple, Protocol
 from certree import _core
 from certree.exact.jobs import (
     Bounds,
+    Cut,
     CutJob,
     FeatureJob,
     Job,
     Outcome,
     Part,
+    Side,
     native_tree,
     plain_tree,
 )
 
-# Enough for a job's preparation of every column to be a small part of it.
+# Every job prepares all the columns, which is a small part of its work with this many roots.
 _FEATURES_PER_JOB = 8
-# A job at depth 4 takes about its rows times the cube of its features, of which this is a fifth of
-# a second's worth. Each further level multiplies that by some ten times the features.
+# A job at depth 4 takes about rows * features**3 steps, and this many take a fifth of a second.
+# Each further level multiplies the steps by about 10 * features.
 _LONG_WORK = 10**7
 _MOST_TIMES_LONG = 100
-# Of the table, in the sides of divided jobs.
+# The most table cells that the sides of all divided jobs may hold in memory.
 _MOST_CELLS_HELD = 2**25
 # Each side of a solved cut is saved with its own bound for this many roots, the weakest, and with
 # one bound for all the others. That keeps a checkpoint linear in the features.
@@ -70,7 +72,7 @@ class Frontier(Protocol):
         """Covers every tree that has a split, those in jobs in flight included."""
 
     def state(self) -> State:
-        """With the jobs in flight as not begun."""
+        """What a checkpoint saves. It records the jobs in flight as not yet begun."""
 
     def resume(self, state: State) -> None: ...
 
@@ -85,6 +87,8 @@ def open_frontier(
 
 
 class _FeatureFrontier:
+    """For trees of depth two or less, where a job solves every cut of a few root features."""
+
     def __init__(
         self, part: Part, shape: _core.Shape, tree: _core.Node, floors: list[float], n_workers: int
     ) -> None:
@@ -103,7 +107,7 @@ class _FeatureFrontier:
     def report(self, job: FeatureJob, outcome: Outcome, is_whole: bool) -> None:
         self.tree = _cheaper(self.tree, outcome.tree)
         for root in job.floors:
-            self._bounds[root] = max(self._bounds[root], outcome.bound, outcome.left[1][root])
+            self._bounds[root] = max(self._bounds[root], outcome.bound, outcome.left.by_root[root])
 
     def lower_bound(self) -> float:
         return min(self._bounds)
@@ -132,14 +136,13 @@ class _CutFrontier:
         self._intervals = context.solver.open_frontier(part.rows, shape, cutoff, floors)
         self._divided: list[_DividedJob] = []
         self._n_in_flight = 0
-        self._dearest_sides = 0.0
 
     def take(self, cutoff: float) -> Task | None:
         while not self._context.stop.stopped:
             for divided in list(self._divided):
                 if task := divided.take():
                     return task
-                # After a stop, what looks finished may be cut short.
+                # After a stop, a job that looks finished may only have been interrupted.
                 if divided.outcome and not self._context.stop.stopped:
                     self._divided.remove(divided)
                     self.report(divided.job, divided.outcome, is_whole=True)
@@ -147,43 +150,42 @@ class _CutFrontier:
             if (fields := self._intervals.take(self._cutoff)) is None:
                 break
             self._n_in_flight += 1
+            job = CutJob.from_fields(fields)
             if not self._context.should_divide(self._part.rows, self._shape):
-                return Task(self._part, CutJob(*fields), self)
-            self._divided.append(_DividedJob(self._context, self._part, CutJob(*fields)))
+                return Task(self._part, job, self)
+            self._divided.append(_DividedJob(self._context, self._part, job))
         return None
 
     def report(self, job: CutJob, outcome: Outcome, is_whole: bool) -> None:
         self.tree = _cheaper(self.tree, outcome.tree)
         if is_whole:
             self._n_in_flight -= 1
-            self._dearest_sides = max(self._dearest_sides, outcome.left[0] + outcome.right[0])
             self._intervals.report(job.id, outcome.left, outcome.right, outcome.bound)
 
     def lower_bound(self) -> float:
         return self._intervals.lower_bound()
 
-    def solution(self, premises: _core.SolveStart) -> _core.Solution | None:
-        """Once `take` has nothing left, and if no job is in flight."""
+    def solution(self, start: _core.SolveStart) -> _core.Solution | None:
+        """To be called once `take` has nothing left. It is None while a job is in flight."""
         if self._n_in_flight:
             return None
-        by_root = self._intervals.bounds_by_root()
-        return self._context.solver.conclude(premises, self.tree, by_root, self._dearest_sides)
+        return self._context.solver.conclude(start, self._intervals, self.tree)
 
     def state(self) -> State:
-        intervals, settled = self._intervals.open_gaps(self._cutoff, _MOST_ROOTS_SAVED)
+        intervals, settled = self._intervals.pending_cuts(self._cutoff, _MOST_ROOTS_SAVED)
         return {
             "tree": plain_tree(self.tree),
             "intervals": intervals,
             "settled": settled,
-            "dearest_sides": self._dearest_sides,
+            "dearest_sides": self._intervals.highest_sides_bound,
             "divided": [divided.state() for divided in self._divided],
         }
 
     def resume(self, state: State) -> None:
         self.tree = _cheaper(self.tree, native_tree(self._context.objective, state["tree"]))
-        self._dearest_sides = state["dearest_sides"]
-        jobs = [CutJob(*saved["job"]) for saved in state["divided"]]
-        self._intervals.resume(state["intervals"], state["settled"], [job.id for job in jobs])
+        jobs = [CutJob.from_fields(saved["job"]) for saved in state["divided"]]
+        ids = [job.id for job in jobs]
+        self._intervals.resume(state["intervals"], state["settled"], state["dearest_sides"], ids)
         self._n_in_flight = len(jobs)
         self._divided = [
             _DividedJob(self._context, self._part, job, saved)
@@ -191,26 +193,22 @@ class _CutFrontier:
         ]
 
 
-class _Side:
-    """One solve, as a frontier. One that is shallow, or closed by its bounds, is done at once."""
+class _SideSolve:
+    """Solves one side through a frontier, or at once if it is shallow or its bounds close it."""
 
     def __init__(
-        self,
-        context: FrontierContext,
-        part: Part,
-        task: tuple[int, int, float, Bounds],
-        saved: State | None,
+        self, context: FrontierContext, part: Part, side: Side, saved: State | None
     ) -> None:
-        depth, leaves, cutoff, (overall, by_root) = task
-        shape, solver = _core.Shape(depth, leaves), context.solver
-        self._premises = start = solver.premises(part.rows, shape, cutoff, (overall, by_root))
+        shape, solver = _core.Shape(side.depth, side.leaves), context.solver
+        overall, by_root = side.known
+        self._start = start = solver.start(part.rows, shape, side.cutoff, side.known)
         self.frontier: _CutFrontier | None = None
         self.solution: _core.Solution | None = None
-        if start.shape.depth <= 2 or start.known[0] >= start.cutoff:
-            self.solution = solver.solve(part.rows, shape, cutoff, by_root, overall)
+        if start.shape.depth <= 2 or start.is_closed:
+            self.solution = solver.solve(part.rows, shape, side.cutoff, by_root, overall)
             return
         tree = context.objective.grow_greedy(part.rows, start.shape, context.stop, 0)
-        self.frontier = _CutFrontier(context, part, start.shape, tree, start.known[1], start.cutoff)
+        self.frontier = _CutFrontier(context, part, start.shape, tree, start.by_root, start.cutoff)
         if saved:
             self.frontier.resume(saved)
 
@@ -218,12 +216,12 @@ class _Side:
         if self.solution or not self.frontier:
             return None
         if (task := self.frontier.take(math.inf)) is None:
-            self.solution = self.frontier.solution(self._premises)
+            self.solution = self.frontier.solution(self._start)
         return task
 
 
 class _DividedJob:
-    """Does what the core's `run` does, with the two sides' own jobs left to the workers."""
+    """A job that can pause and be saved. Its bounds are all stated in cpp/exact/cut_job.hpp."""
 
     def __init__(
         self, context: FrontierContext, part: Part, job: CutJob, saved: State | None = None
@@ -231,7 +229,7 @@ class _DividedJob:
         self._context, self._part, self.job = context, part, job
         self.outcome: Outcome | None = None
         context.cells_held += part.rows.size * part.rows.features
-        # Trees may owe their leaf sizes to ghosts, so such a cut is then solved again by itself.
+        # The sides' bounds from the solve with ghosts, while the cut is solved again without them.
         self._with_ghosts: list[Bounds] | None = saved["with_ghosts"] if saved else None
         self._open(saved["sides"] if saved else [None, None])
 
@@ -242,20 +240,15 @@ class _DividedJob:
             return task
         if not (left.solution and right.solution) or self._context.stop.stopped:
             return None
-        job, objective = self.job, self._context.objective
-        solutions = left.solution, right.solution
-        bounds = [(one.lower_bound, one.bounds_by_root) for one in solutions]
-        sides_bound = bounds[0][0] + bounds[1][0]
-        has_ghosts = objective.min_leaf > 1 and job.lowest != job.highest and not self._with_ghosts
-        if has_ghosts and sides_bound < job.sides_cutoff:
-            self._with_ghosts = bounds
+        (*bounds, bound, tree), needs_solve_without_ghosts = _core.join_sides(
+            self._context.objective, self._running, left.solution, right.solution
+        )
+        if needs_solve_without_ghosts:
+            self._with_ghosts = [Bounds(*side) for side in bounds]
             self._open([None, None])
             return self.take()
-        tree = None
-        if not has_ghosts and sum(one.tree.cost for one in solutions) < job.sides_cutoff:
-            tree = objective.join((job.feature, job.rank), left.solution.tree, right.solution.tree)
         on_left, on_right = self._with_ghosts or bounds
-        self.outcome = Outcome(on_left, on_right, objective.split_cost + sides_bound, tree)
+        self.outcome = Outcome(Bounds(*on_left), Bounds(*on_right), bound, tree)
         self._context.cells_held -= self._part.rows.size * self._part.rows.features
         return None
 
@@ -266,15 +259,11 @@ class _DividedJob:
     def _open(self, saved: list[State | None]) -> None:
         job = self.job
         if self._with_ghosts:
-            left, right = self._with_ghosts
-            job = job._replace(
-                lowest=job.rank,
-                highest=job.rank,
-                left=(*job.left[:2], job.sides_cutoff - right[0], left),
-                right=(*job.right[:2], job.sides_cutoff, right),
-            )
-        parts = self._part.sides(self._context.objective, job.cut)
-        self._sides = list(map(_Side, [self._context] * 2, parts, (job.left, job.right), saved))
+            job = CutJob.from_fields(_core.without_ghosts(job, *self._with_ghosts))
+        cut = Cut(job.feature, job.lowest, job.rank, job.highest)
+        parts = self._part.sides(self._context.objective, cut)
+        sides = zip(parts, (job.left, job.right), saved, strict=True)
+        self._running, self._sides = job, [_SideSolve(self._context, *side) for side in sides]
 
 
 def _cheaper(held: _core.Node, challenger: _core.Node | None) -> _core.Node:

@@ -1,17 +1,22 @@
 """The units of an exact search. They are plain data, so threads and other machines run the same."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from certree import _core
 
-Bounds: TypeAlias = tuple[float, list[float]]  # on all trees, and by the feature of their root
 # A leaf's cost, or a cut's feature and rank with its two subtrees.
 PlainTree: TypeAlias = float | list[Any]
 
 
+class Bounds(NamedTuple):
+    overall: float
+    by_root: list[float]  # on the trees whose root splits on each feature
+
+
 class Cut(NamedTuple):
-    """Under a leaf minimum, its sides get as ghosts the rows of the cuts from lowest to highest."""
+    """A cut at `rank`, whose sides' bounds must also hold for the cuts from lowest to highest."""
 
     feature: int
     lowest: int
@@ -38,8 +43,15 @@ class Outcome(NamedTuple):
     tree: _core.Node | None  # if it beats the job's cutoff
 
 
+class Side(NamedTuple):
+    depth: int
+    leaves: int
+    cutoff: float
+    known: Bounds
+
+
 class CutJob(NamedTuple):
-    """Solves both sides of a cut. A side is its depth, its leaves, its cutoff and its bounds."""
+    """Solves both sides of a cut. The core and checkpoints read the fields in this order."""
 
     id: int
     feature: int
@@ -47,15 +59,17 @@ class CutJob(NamedTuple):
     rank: int
     highest: int
     sides_cutoff: float
-    left: tuple[int, int, float, Bounds]
-    right: tuple[int, int, float, Bounds]
+    left: Side
+    right: Side
 
-    @property
-    def cut(self) -> Cut:
-        return Cut(self.feature, self.lowest, self.rank, self.highest)
+    @classmethod
+    def from_fields(cls, fields: Sequence[Any]) -> "CutJob":
+        sides = [Side._make([*side, Bounds(*known)]) for *side, known in fields[6:]]
+        return cls._make([*fields[:6], *sides])
 
     def run(self, solver: _core.Solver, rows: _core.Subset) -> Outcome:
-        return Outcome(*solver.run(rows, self))
+        left, right, bound, tree = solver.run(rows, self)
+        return Outcome(Bounds(*left), Bounds(*right), bound, tree)
 
 
 class FeatureJob(NamedTuple):
@@ -70,7 +84,7 @@ class FeatureJob(NamedTuple):
         # An infinite bound rules out the roots that belong to other jobs.
         known = [self.floors.get(root, math.inf) for root in range(rows.features)]
         solution = solver.solve(rows, _core.Shape(self.depth, self.leaves), self.cutoff, known)
-        bounds = solution.lower_bound, solution.bounds_by_root
+        bounds = Bounds(solution.lower_bound, solution.bounds_by_root)
         return Outcome(bounds, bounds, solution.lower_bound, solution.tree)
 
 

@@ -12,12 +12,12 @@ from certree.exact.jobs import Cut, Job, Outcome, Path, native_tree, plain_tree
 from certree.exact.open_search import OpenSearch
 from certree.problems.objective_spec import ObjectiveSpec
 
-# The jobs of a batch mostly share their rows.
+# The jobs of a batch mostly share their rows, so a worker keeps the sides of its last few cuts.
 _SUBSETS_KEPT = 4
 
 
 class JobRunner:
-    """The worker's end."""
+    """Runs jobs on a worker, with one solver for each of its threads."""
 
     def __init__(self, spec: ObjectiveSpec, stop: _core.StopSignal) -> None:
         objective: _core.Searchable = spec.build()
@@ -33,10 +33,10 @@ class JobRunner:
         self._objective, self._stop, self._rows_at = objective, stop, rows_at
         self._own = threading.local()
 
-    def __call__(self, order: tuple[Path, Job]) -> tuple[Any, ...]:
+    def __call__(self, request: tuple[Path, Job]) -> tuple[Any, ...]:
         if (solver := getattr(self._own, "solver", None)) is None:
             solver = self._own.solver = self._objective.solver(self._stop)
-        (path, job), cuts, scans = order, solver.cuts_solved, solver.scans
+        (path, job), cuts, scans = request, solver.cuts_solved, solver.scans
         *bounds, tree = job.run(solver, self._rows_at(path))
         plain = None if tree is None else plain_tree(tree)
         return bounds, plain, solver.cuts_solved - cuts, solver.scans - scans
@@ -49,7 +49,7 @@ class ClusterExecutor:
         self._objective, self._dispatcher, self._stop = objective, dispatcher, stop
         self.own_solver = objective.solver(stop)
         self._counts = {"cuts": 0, "scans": 0}
-        dispatcher.wait_for_data(stop)  # jobs are cut to suit the number of workers
+        dispatcher.wait_for_data(stop)  # the size of a job depends on the number of workers
 
     @property
     def n_workers(self) -> int:
@@ -60,11 +60,11 @@ class ClusterExecutor:
         return self._counts | self._dispatcher.statistics
 
     def run(self, search: OpenSearch) -> None:
-        self._dispatcher.run(_Orders(search, self._objective, self._counts), self._stop)
+        self._dispatcher.run(_RemoteJobs(search, self._objective, self._counts), self._stop)
 
 
 @dataclass
-class _Orders:
+class _RemoteJobs:
     search: OpenSearch
     objective: _core.ObjectiveBase
     counts: dict[str, int]

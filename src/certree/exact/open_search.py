@@ -15,7 +15,7 @@ class OpenSearch:
     frontier: Frontier
     incumbent: Incumbent[_core.Node]
     stop: _core.StopSignal
-    lock: threading.Lock  # under which a checkpoint sees it between two changes
+    lock: threading.Lock  # held during every change, so that a checkpoint never sees half of one
 
     @property
     def is_over(self) -> bool:
@@ -46,4 +46,4 @@ class Executor(Protocol):
     def statistics(self) -> dict[str, int]: ...
 
     def run(self, search: OpenSearch) -> None:
-        """Until the search is over, or has no job left."""
+        """Runs the search's jobs until it is over or has none left."""

@@ -33,27 +33,20 @@ class Searcher:
         """Improves the incumbent until it is settled or the stop signal is given."""
         name = json.dumps([part.path, shape.depth, shape.leaves])
         if name in self._finished:
-            tree = native_tree(self.objective, self._finished[name])
-            incumbent.update(tree)
+            incumbent.update(native_tree(self.objective, self._finished[name]))
             return
         if saved := self._begun.get(name):
             incumbent.update(native_tree(self.objective, saved["tree"]))
         if incumbent.is_settled or self.stop.stopped:
             return
-        executor = self._executor
-        context = FrontierContext(
-            self.objective,
-            executor.own_solver,
-            self.stop,
-            lambda: executor.n_workers,
-            self._divides,
-        )
+        solver, count_workers = self._executor.own_solver, lambda: self._executor.n_workers
+        context = FrontierContext(self.objective, solver, self.stop, count_workers, self._divides)
         frontier = open_frontier(context, part, shape, incumbent.tree, incumbent.lower_bound)
         if saved:
             frontier.resume(saved["frontier"])
         with self.lock:
             self._running[name] = search = OpenSearch(frontier, incumbent, self.stop, self.lock)
-        executor.run(search)
+        self._executor.run(search)
 
     def close(self) -> None:
         """The running search has ended by itself, and only its tree is of further use."""
@@ -64,7 +57,7 @@ class Searcher:
             self._running.clear()
 
     def state(self) -> State:
-        """To be called under the lock."""
+        """What a checkpoint saves. The caller must hold the lock."""
         running = {
             name: {"tree": plain_tree(search.incumbent.tree), "frontier": search.frontier.state()}
             for name, search in self._running.items()

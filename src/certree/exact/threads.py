@@ -17,7 +17,7 @@ class ThreadExecutor:
         self.n_workers, self._stop = n_threads, stop
         self._solvers = [objective.solver(stop) for _ in range(n_threads)]
         self.own_solver = objective.solver(stop) if n_threads > 1 else self._solvers[0]
-        self._turn = threading.Condition()
+        self._changed = threading.Condition()
         self._in_flight = 0
 
     @property
@@ -40,25 +40,25 @@ class ThreadExecutor:
         try:
             while (task := self._take(search)) is not None:
                 outcome = task.job.run(solver, task.part.rows)
-                with self._turn:
+                with self._changed:
                     self._in_flight -= 1
                     search.report(task, outcome)
-                    self._turn.notify_all()
+                    self._changed.notify_all()
         except BaseException:
             # The other threads would wait for this one's job for ever.
-            with self._turn:
+            with self._changed:
                 self._stop.stop()
-                self._turn.notify_all()
+                self._changed.notify_all()
             raise
 
     def _take(self, search: OpenSearch) -> Task | None:
-        with self._turn:
+        with self._changed:
             while not search.is_over:
                 if (task := search.take()) is not None:
                     self._in_flight += 1
                     return task
                 if self._in_flight == 0:
                     break
-                self._turn.wait()
-            self._turn.notify_all()
+                self._changed.wait()
+            self._changed.notify_all()
             return None

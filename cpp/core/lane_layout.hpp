@@ -1,0 +1,31 @@
+#pragma once
+
+// Kernels are compiled once per instruction set, so their headers hold no inline function: the
+// linker could pick a copy that the processor cannot run.
+
+namespace certree {
+
+struct Entry;
+
+// A lane is one side of one root cut. One scan of a sorted column finds its best stump in every
+// lane. The left sides come first.
+inline constexpr int kCutsPerPass = 16;
+inline constexpr int kLanes = 2 * kCutsPerPass;
+
+template <typename T>
+struct alignas(sizeof(T) == 1 ? kLanes : 64) PerLane {
+  T lane[kLanes];
+};
+using LaneCosts = PerLane<double>;
+
+// A row's zone is the first cut of the pass that has it on the left, or the last zone if none does.
+inline constexpr int kZones = kCutsPerPass + 1;
+
+// Declares the copies of a kernel, one for each instruction set that CMakeLists.txt compiles it
+// for.
+// clang-format off
+#define CERTREE_DECLARE_KERNEL(Type, name) \
+  namespace portable { Type name; } namespace avx2 { Type name; } namespace avx512 { Type name; }
+// clang-format on
+
+}  // namespace certree

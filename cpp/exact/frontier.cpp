@@ -1,0 +1,206 @@
+#include "exact/frontier.hpp"
+
+#include <stdexcept>
+
+#include "core/invariants.hpp"
+
+namespace certree {
+
+Frontier::Frontier(const ObjectiveBase& objective, const Subset& subset, Shape shape, Cost cutoff,
+                   const std::vector<Cost>& known_by_root, Bounds below_root)
+    : subset_(subset),
+      shape_(shape),
+      split_cost_(objective.split_cost),
+      below_root_(std::move(below_root)),
+      cuts_(known_by_root.size()),
+      levels_(known_by_root.size()),
+      settled_by_root_(known_by_root) {
+  const auto start = std::make_shared<SolvedCut>(SolvedCut{0, {}, {}});
+  for (Feature feature = 0; feature < subset.features(); ++feature) {
+    if (known_by_root[feature] >= cutoff) continue;
+    settled_by_root_[feature] = kUnreachable;
+    PendingCuts pending{
+        .bound = known_by_root[feature], .feature = feature, .covers_later_allotments = true};
+    if (objective.data.by_level(feature)) {
+      levels_[feature] = list_levels(objective, subset.column(feature));
+      for (; pending.cut < levels_[feature].size(); ++pending.cut) add(pending);
+    } else {
+      cuts_[feature].list(objective, subset.column(feature));
+      cuts_[feature].shrink();
+      pending.low = start;
+      pending.high = std::make_shared<SolvedCut>(SolvedCut{cuts_[feature].last(), {}, {}});
+      add(std::move(pending));
+    }
+  }
+}
+
+// The result has a bound for every root, though either argument may have only an overall one.
+Bounds Frontier::bounds_between(const Bounds& of_subset, const Bounds& of_superset,
+                                Cost extra) const {
+  const auto at = [](const Bounds& bounds, std::size_t root) {
+    return bounds.by_root.empty() ? bounds.overall : bounds.by_root[root];
+  };
+  Bounds bounds{bound_between(of_subset.overall, of_superset.overall, extra),
+                std::vector<Cost>(cuts_.size())};
+  for (std::size_t root = 0; root < cuts_.size(); ++root) {
+    bounds.by_root[root] = bound_between(at(of_subset, root), at(of_superset, root), extra);
+  }
+  return bounds;
+}
+
+// The pending comes with the bound that it inherits.
+void Frontier::add(PendingCuts pending) {
+  const Cost sides =
+      pending.low
+          ? Interval(cuts_[pending.feature], pending.low->overall(), pending.high->overall())
+                .sides_bound()
+          : bound_between(0, below_root_.overall, levels_[pending.feature][pending.cut].weight);
+  if (sides == kUnreachable) return;
+  pending.own_bound = split_cost_ + sides;
+  pending.bound = std::max(pending.bound, pending.own_bound);
+  pending.id = next_id_++;
+  waiting_.push_back(std::move(pending));
+  std::ranges::push_heap(waiting_, HasHigherBound{});
+}
+
+std::optional<CutJob> Frontier::take(Cost cutoff) {
+  if (waiting_.empty() || waiting_.front().bound >= cutoff) return std::nullopt;
+  std::ranges::pop_heap(waiting_, HasHigherBound{});
+  PendingCuts& pending = in_flight_[waiting_.back().id] = std::move(waiting_.back());
+  waiting_.pop_back();
+  if (pending.covers_later_allotments && pending.allotment + 1 < shape_.allotments()) {
+    PendingCuts later = pending;
+    ++later.allotment;
+    add(std::move(later));
+  }
+  pending.covers_later_allotments = false;
+  return pending.low ? threshold_job(pending, cutoff - split_cost_)
+                     : level_job(pending, cutoff - split_cost_);
+}
+
+CutJob Frontier::level_job(const PendingCuts& pending, Cost sides_cutoff) const {
+  const LeftSide& level = levels_[pending.feature][pending.cut];
+  const Rank rank = subset_.column(pending.feature)[level.begin].rank();
+  const auto [left, right] = shape_.sides(pending.allotment);
+  const Bounds rest = bounds_between({}, below_root_, level.weight);
+  const CutJob::Side on_left{
+      left, sides_cutoff - rest.overall, {0, std::vector<Cost>(cuts_.size())}};
+  return {pending.id, pending.feature, rank,    rank,
+          rank,       sides_cutoff,    on_left, {right, sides_cutoff, rest}};
+}
+
+CutJob Frontier::threshold_job(PendingCuts& pending, Cost sides_cutoff) const {
+  const Cuts& cuts = cuts_[pending.feature];
+  const SolvedCut &low = *pending.low, &high = *pending.high;
+  const Interval interval(cuts, low.overall(), high.overall());
+  const CutRange open = interval.open_cuts(sides_cutoff);
+  CERTREE_ASSERT(low.index < open.first && open.first <= open.last && open.last < high.index);
+  const Row &first = cuts.rows_left(open.first), &last = cuts.rows_left(open.last);
+  pending.cut =
+      open.first + Row(std::lower_bound(&first, &last, first + (last - first) / 2) - &first);
+  const auto rank_at = [&](Row cut) {
+    return subset_.column(pending.feature)[cuts.rows_left(cut) - 1].rank();
+  };
+
+  // A left side that reaches its cutoff closes every open cut from here up; the right, from here
+  // down. So neither needs solving any further than that.
+  const auto [left, right] = shape_.sides(pending.allotment);
+  return {pending.id,
+          pending.feature,
+          rank_at(pending.cut),
+          rank_at(low.index + 1),
+          rank_at(high.index - 1),
+          sides_cutoff,
+          {left, sides_cutoff - interval.right_bound(open.last),
+           bounds_between(low.left, high.left, cuts.weight_between(pending.cut, high.index))},
+          {right, sides_cutoff - interval.left_bound(open.first),
+           bounds_between(high.right, low.right, cuts.weight_between(low.index, pending.cut))}};
+}
+
+void Frontier::report(std::uint64_t job, CutOutcome outcome) {
+  Cost bound_before = 0;
+  CERTREE_ASSERT((bound_before = lower_bound()) >= 0);
+  auto held = in_flight_.extract(job);
+  if (!held) throw std::invalid_argument("this job is not in flight");
+  PendingCuts& below = held.mapped();
+  Cost& settled = settled_by_root_[below.feature];
+  settled = std::min(settled, std::max(outcome.bound, below.bound));
+  highest_sides_bound_ = std::max(highest_sides_bound_, outcome.sides_bound());
+  if (!below.low) return;
+
+  PendingCuts above = below;
+  below.high = above.low = std::make_shared<SolvedCut>(
+      SolvedCut{below.cut, std::move(outcome.left), std::move(outcome.right)});
+  add(std::move(below));
+  add(std::move(above));
+  CERTREE_ASSERT(lower_bound() >= bound_before);
+}
+
+Cost Frontier::lower_bound() const {
+  Cost bound = std::ranges::min(settled_by_root_);
+  if (!waiting_.empty()) bound = std::min(bound, waiting_.front().bound);
+  for (const auto& [id, pending] : in_flight_) bound = std::min(bound, pending.bound);
+  return bound;
+}
+
+RootSearch Frontier::result(Tree best) const {
+  std::vector<Cost> bounds = settled_by_root_;
+  const auto cover = [&](const PendingCuts& pending) {
+    bounds[pending.feature] = std::min(bounds[pending.feature], pending.bound);
+  };
+  for (const PendingCuts& pending : waiting_) cover(pending);
+  for (const auto& [id, pending] : in_flight_) cover(pending);
+  return {std::move(best), std::move(bounds), highest_sides_bound_};
+}
+
+std::pair<std::vector<Frontier::PendingCuts>, std::vector<Cost>> Frontier::pending_cuts(
+    Cost cutoff) const {
+  std::vector<PendingCuts> open;
+  std::vector<Cost> settled = settled_by_root_;
+  for (const auto& [id, pending] : in_flight_) open.push_back(pending);
+  for (const PendingCuts& pending : waiting_) {
+    if (pending.bound < cutoff) {
+      open.push_back(pending);
+    } else {
+      settled[pending.feature] = std::min(settled[pending.feature], pending.bound);
+    }
+  }
+  return {std::move(open), std::move(settled)};
+}
+
+void Frontier::resume(const std::vector<PendingCuts>& intervals, std::vector<Cost> settled_by_root,
+                      Cost highest_sides_bound, const std::vector<std::uint64_t>& in_flight) {
+  if (settled_by_root.size() != cuts_.size() ||
+      !std::ranges::all_of(intervals, [&](const PendingCuts& pending) { return fits(pending); })) {
+    throw std::invalid_argument("its intervals do not fit the table");
+  }
+  settled_by_root_ = std::move(settled_by_root);
+  highest_sides_bound_ = highest_sides_bound;
+  waiting_.clear();
+  for (const PendingCuts& pending : intervals) {
+    next_id_ = std::max(next_id_, pending.id + 1);
+    if (std::ranges::count(in_flight, pending.id)) {
+      in_flight_[pending.id] = pending;
+    } else {
+      waiting_.push_back(pending);
+    }
+  }
+  std::ranges::make_heap(waiting_, HasHigherBound{});
+}
+
+bool Frontier::fits(const PendingCuts& pending) const {
+  if (std::size_t(pending.feature) >= cuts_.size() || pending.allotment < 0 ||
+      pending.allotment >= shape_.allotments() || !pending.low != !pending.high) {
+    return false;
+  }
+  if (!pending.low) return pending.cut < levels_[pending.feature].size();
+  for (const Bounds* bounds :
+       {&pending.low->left, &pending.low->right, &pending.high->left, &pending.high->right}) {
+    if (!bounds->by_root.empty() && bounds->by_root.size() != cuts_.size()) return false;
+  }
+  const Cuts& cuts = cuts_[pending.feature];
+  return cuts.is_listed() && pending.high->index <= cuts.last() &&
+         std::size_t{pending.low->index} + 1 < pending.high->index;
+}
+
+}  // namespace certree

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "exact/cut_job.hpp"
+#include "exact/interval.hpp"
+
+namespace certree {
+
+// The unsolved root cuts of a subset, as intervals, weakest bound first. Whoever runs the jobs
+// holds the best tree and supplies the cutoff, which must never rise.
+class Frontier {
+ public:
+  // A side's `by_root` is empty where nothing is known beyond its overall bound. So the two ends
+  // of every feature's range take no room for each other feature.
+  struct SolvedCut {
+    Row index;
+    Bounds left, right;
+
+    CutBounds overall() const { return {index, left.overall, right.overall}; }
+  };
+  using CutPointer = std::shared_ptr<const SolvedCut>;
+
+  // The thresholds between two solved ones, or else one level.
+  struct PendingCuts {
+    Cost bound;
+    Cost own_bound = 0;  // without what it inherits; it orders intervals that inherit the same
+    std::uint64_t id = 0;
+    Feature feature;
+    int allotment = 0;
+    bool covers_later_allotments = false;  // they get intervals of their own once this one is taken
+    CutPointer low = nullptr, high = nullptr;
+    Row cut = 0;  // the level, or the threshold in flight
+  };
+
+  // `below_root` bounds the trees that are one level shallower, on the whole subset.
+  Frontier(const ObjectiveBase& objective, const Subset& subset, Shape shape, Cost cutoff,
+           const std::vector<Cost>& known_by_root, Bounds below_root);
+
+  // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.
+  std::optional<CutJob> take(Cost cutoff);
+  void report(std::uint64_t job, CutOutcome outcome);
+
+  // Bounds over all cuts, whether solved, waiting or in flight.
+  Cost lower_bound() const;
+  RootSearch result(Tree best) const;
+  Cost highest_sides_bound() const { return highest_sides_bound_; }
+
+  // The intervals below the cutoff and those in flight, and by root a bound on all other cuts.
+  std::pair<std::vector<PendingCuts>, std::vector<Cost>> pending_cuts(Cost cutoff) const;
+  // Takes up where a frontier over the same subset was, whose cutoff was no higher than this one's.
+  // Gaps keep their ids, and only the listed ones are still in flight.
+  void resume(const std::vector<PendingCuts>& intervals, std::vector<Cost> settled_by_root,
+              Cost highest_sides_bound, const std::vector<std::uint64_t>& in_flight);
+
+ private:
+  struct HasHigherBound {
+    bool operator()(const PendingCuts& a, const PendingCuts& b) const {
+      return std::tie(a.bound, a.own_bound, a.id) > std::tie(b.bound, b.own_bound, b.id);
+    }
+  };
+
+  Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Cost extra) const;
+  void add(PendingCuts pending);
+  bool fits(const PendingCuts& pending) const;
+  CutJob level_job(const PendingCuts& pending, Cost sides_cutoff) const;
+  CutJob threshold_job(PendingCuts& pending, Cost sides_cutoff) const;
+
+  const Subset& subset_;
+  const Shape shape_;
+  const Cost split_cost_;
+  const Bounds below_root_;
+  std::vector<Cuts> cuts_;
+  std::vector<std::vector<LeftSide>> levels_;
+  std::vector<PendingCuts> waiting_;  // a heap
+  std::map<std::uint64_t, PendingCuts> in_flight_;
+  std::vector<Cost> settled_by_root_;
+  Cost highest_sides_bound_ = 0;
+  std::uint64_t next_id_ = 0;
+};
+
+}  // namespace certree

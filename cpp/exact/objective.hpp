@@ -1,0 +1,85 @@
+#pragma once
+
+#include "core/impurity.hpp"
+#include "exact/pass.hpp"
+
+namespace certree {
+
+// What the shared search needs of an objective. A tree costs the sum of its leaves' losses, which
+// are never negative, plus `split_cost` for each split. An objective derives from `ObjectiveBase`,
+// whose defaults switch the optional bounds off, and its folder's bindings.cpp instantiates the
+// search by calling `bind_objective`. A false declaration gives a false proof of optimality.
+//
+//   Bound                         Declared by              If unsure
+//   interval, inheritance, ghost  kGrowsWithRows           required
+//   distance, level               most_added               leave it empty
+//   contradiction, penalty        Summary::unavoidable     0
+//   floor                         floor                    0
+//   hard rows                     RowFilter                leave it `AllRows`
+//   screen                        Screen                   leave it `NoScreen`
+template <typename O>
+concept Objective =
+    std::derived_from<O, ObjectiveBase> && std::derived_from<typename O::Pass, Pass> &&
+    ImpurityMeasure<typename O::Impurity> &&
+    // The best cost never falls when a row is added or a ghost becomes a row, and never rises when
+    // a ghost is added. Under a leaf minimum, only the claims about ghosts are needed.
+    O::kGrowsWithRows &&
+    requires(const O& objective, const Subset& subset, const O::Summary& summary, Shape shape,
+             Cost cutoff, std::vector<Cost> by_root, StopSignal& stop, const Tree& tree) {
+      // The relative difference between two costs that rounding alone can cause; 0 if sums are
+      // exact.
+      { O::kMargin } -> std::convertible_to<double>;
+      // A summary gives the rows' cost as one leaf, and a loss that no tree of any size can avoid.
+      { objective.summarize(subset.column(0)) } -> std::same_as<typename O::Summary>;
+      { summary.leaf_cost() - summary.unavoidable } -> std::same_as<Cost>;
+      // A lower bound on every tree of this shape, from the summary alone.
+      { objective.floor(summary, shape) } -> std::same_as<Cost>;
+      // Finds the best stump below the cutoff, or else the leaf, and raises each root's known
+      // bound.
+      {
+        objective.search_depth_one(subset, summary, cutoff, by_root, stop)
+      } -> std::same_as<RootSearch>;
+      // Turns a pass's sketch into a whole tree. The default suits passes that give whole trees.
+      { objective.complete(subset, tree) } -> std::same_as<Tree>;
+      // Both run the whole table through a tree, count its cost afresh, and drop each split that a
+      // leaf or one of its own subtrees can replace at no cost.
+      { objective.simplify(*tree) } -> std::same_as<Tree>;
+      { objective.simplify_and_flatten(*tree) } -> std::same_as<FlatTree>;
+    };
+
+// The default `RowFilter`. A filter lets jobs run on fewer rows, as a bound on some rows bounds
+// all.
+struct AllRows {
+  explicit AllRows(const ObjectiveBase&) {}
+  // The rows on which to solve a cut, with some on both of its sides. Only trees below `cutoff`
+  // matter.
+  const Subset& rows_for(const Subset& subset, RankCut, Cost /*cutoff*/) const { return subset; }
+  // True if a tree found on those rows loses anything on the others. The job then runs again.
+  bool learn_from(const Node&) const { return false; }
+};
+
+inline constexpr int kMostScreenedRoots = 8;  // in one run of a screen
+struct ScreenedRoot {
+  Feature feature;
+  Cuts cuts;
+  std::vector<Row> chosen;  // the cuts that the screen bounds, as indices into `cuts`
+  int first_pass;           // where the screen keeps this root's results
+};
+
+// The default `Screen`. A screen gives cheap, rough bounds on evenly spread root cuts of depth-two
+// trees. It replaces each root's first pass, and leaves only a few intervals to exact passes.
+struct NoScreen {
+  using Features = std::span<const Feature>;
+
+  NoScreen(const ObjectiveBase&, StopSignal&) {}
+  // False if the screen cannot serve this subset, or would not save time. Nothing else is then
+  // called.
+  bool load(const Subset&, const auto& /*summary*/, Cost /*cutoff*/) { return false; }
+  // Screens as many of the first roots as fit. The result is empty if the search was stopped.
+  std::span<const ScreenedRoot> run(Features /*roots*/, Features /*children*/) { return {}; }
+  // Bounds the chosen cuts of a root of the last run, for the shapes that the pass is set to.
+  void bound_cuts(const ScreenedRoot&, const Pass&, std::vector<SolvedCut>&) const {}
+  std::uint64_t scans() const { return 0; }
+};
+
+}  // namespace certree

@@ -1,0 +1,45 @@
+#include "bindings/objective.hpp"
+#include "objectives/misclassification/class_pass.hpp"
+#include "objectives/misclassification/hard_rows.hpp"
+#include "objectives/misclassification/impurities.hpp"
+#include "objectives/misclassification/root_screen.hpp"
+
+namespace certree {
+namespace {
+
+// The objective, holding on to the arrays that it views.
+struct OwningMisclassification : Misclassification {
+  OwningMisclassification(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level,
+                          Array<Label, 1> labels, Array<Cost, 1> weights,
+                          Array<Cost, 1> unavoidable, Array<bool, 1> contested,
+                          Array<Cost, 2> gain_table, Array<std::uint32_t, 1> kinds,
+                          bool proportional, Cost cost_of_split, Row fewest_rows,
+                          std::tuple<Row, Row, double, double> limits, const std::string& kernel)
+      : Misclassification(
+            Dataset(view(ranks), view(by_level), view(labels), Label(gain_table.shape(1))),
+            {view(weights), view(unavoidable), view(contested), view(gain_table), view(kinds),
+             proportional},
+            cost_of_split, fewest_rows, std::make_from_tuple<Shortcuts>(limits),
+            choose_kernel(kernel, CERTREE_COPIES_OF(scan_stumps)),
+            choose_kernel(kernel, CERTREE_COPIES_OF(screen_stumps))),
+        arrays{Held(ranks),       Held(by_level),  Held(labels),     Held(weights),
+               Held(unavoidable), Held(contested), Held(gain_table), Held(kinds)} {}
+
+  std::vector<Held> arrays;
+};
+
+}  // namespace
+
+void bind_misclassification(nb::module_& module) {
+  bind_objective<OwningMisclassification>(module, "Objective")
+      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
+                    Array<Cost, 1>, Array<bool, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool,
+                    Cost, Row, std::tuple<Row, Row, double, double>, const std::string&>(),
+           "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "contested"_a,
+           "gain_table"_a, "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "shortcuts"_a,
+           "kernel"_a);
+  bind_brancher<OwningMisclassification, Entropy>(module, "by_entropy");
+  bind_brancher<OwningMisclassification, Gini>(module, "by_gini");
+}
+
+}  // namespace certree

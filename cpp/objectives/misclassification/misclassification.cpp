@@ -1,0 +1,120 @@
+#include "objectives/misclassification/misclassification.hpp"
+
+#include <cmath>
+#include <functional>
+#include <stdexcept>
+
+namespace certree {
+namespace {
+
+const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
+  const std::size_t size = data.rows_and_ghosts(),
+                    kinds = losses.gain_table.size() / data.classes();
+  if (min_leaf < 1 || (min_leaf > 1 && size == data.rows()) || losses.weights.size() != size ||
+      losses.unavoidable.size() != size || losses.contested.size() != data.rows() ||
+      (kinds > 0 && (losses.kinds.size() != size || std::ranges::max(losses.kinds) >= kinds))) {
+    throw std::invalid_argument("the losses do not fit the table");
+  }
+  return losses;
+}
+
+}  // namespace
+
+Misclassification::Misclassification(const Dataset& data, const Losses& losses, Cost split_cost,
+                                     Row min_leaf, Shortcuts shortcuts, ScanFunction* scan,
+                                     ScreenFunction* screen)
+    : ObjectiveBase{data, split_cost, min_leaf, losses.weights,
+                    std::ranges::all_of(losses.weights, [](Cost weight) { return weight == 1; })},
+      losses(checked(losses, data, min_leaf)),
+      shortcuts(shortcuts),
+      scan(scan),
+      screen(screen),
+      heaviest(std::ranges::max(losses.weights)),
+      has_contested_rows(std::ranges::max(losses.contested)) {}
+
+ClassSummary Misclassification::summarize(Column rows) const {
+  if (each_adds_one && !has_gain_table() && !has_contested_rows) {
+    // Two counts for each class halve the time that a row waits for the last one's.
+    std::vector<Row> counts(2 * data.classes());
+    for (std::size_t i = 0; i < rows.size(); ++i) ++counts[2 * data.labels()[rows[i].row] + i % 2];
+    ClassSummary summary{std::vector<Cost>(data.classes()), Cost(rows.size())};
+    for (std::size_t i = 0; i < counts.size(); ++i) summary.gains[i / 2] += counts[i];
+    summary.best_gain = std::ranges::max(summary.gains);
+    return summary;
+  }
+
+  // Sums in memory are several times quicker as integers.
+  std::vector<std::int64_t> gains(data.classes());
+  std::int64_t weight = 0;
+  Cost unavoidable = 0;
+  for (const Entry entry : rows) {
+    const auto own_weight = static_cast<std::int64_t>(losses.weights[entry.row]);
+    weight += own_weight;
+    // No split parts identical rows, and contested ones are always hard, so a subset holds all of
+    // such a group or none of it.
+    unavoidable += losses.unavoidable[entry.row];
+    if (has_gain_table()) {
+      const Cost* own_gain = gains_of(entry.row);
+      for (std::int64_t& gain : gains) gain += static_cast<std::int64_t>(*own_gain++);
+    } else {
+      gains[data.labels()[entry.row]] += own_weight;
+    }
+  }
+  return {{gains.begin(), gains.end()}, Cost(weight), Cost(std::ranges::max(gains)), unavoidable};
+}
+
+// A tree with s splits names at most s + 1 classes, and gains nothing from the others.
+Cost Misclassification::floor(const ClassSummary& summary, Shape shape) const {
+  std::vector<Cost> gains = summary.gains;
+  std::erase(gains, 0.0);
+  std::ranges::sort(gains, std::greater{});
+  const double leaves = std::min<double>(shape.leaves(), std::ldexp(1.0, shape.depth()));
+  Cost unnamed = summary.leaf_cost(), lowest = unnamed;
+  for (Row splits = 1; splits < leaves; ++splits) {
+    if (splits < gains.size()) unnamed -= gains[splits];
+    lowest = std::min(lowest, std::max(unnamed, summary.unavoidable) + split_cost * splits);
+    if (unnamed <= summary.unavoidable) break;
+  }
+  return lowest;
+}
+
+Stump Misclassification::best_stump(Feature feature, Column column,
+                                    const ClassSummary& summary) const {
+  Stump best;
+  ClassSummary left = no_rows();
+  // The right side's gain only falls as a threshold rises, which spares most looks at every class.
+  Cost best_gain = -1, most_on_right = summary.best_gain;
+  const auto visit = [&](Rank rank) {
+    if (left.best_gain + most_on_right <= best_gain) return;
+    Cost right_gain = 0;
+    for (Label label = 0; label < data.classes(); ++label) {
+      right_gain = std::max(right_gain, summary.gains[label] - left.gains[label]);
+    }
+    if (!data.by_level(feature)) most_on_right = right_gain;
+    if (left.best_gain + right_gain <= best_gain) return;
+    best_gain = left.best_gain + right_gain;
+    best = {left.leaf_cost(), summary.weight - left.weight - right_gain, rank};
+  };
+  const auto clear = [&] {
+    std::ranges::fill(left.gains, 0);
+    left.weight = left.best_gain = 0;
+  };
+  for_each_cut(feature, column, [&](Row row) { add(row, left); }, visit, clear);
+  return best;
+}
+
+RootSearch Misclassification::search_depth_one(const Subset& subset, const Summary& summary,
+                                               Cost cutoff, std::vector<Cost> by_root,
+                                               StopSignal& stop) const {
+  Tree best = make_leaf(summary.leaf_cost());
+  for (Feature root = 0; root < subset.features(); ++root) {
+    if (by_root[root] >= std::min(cutoff, best->cost)) continue;
+    if (!stop.allows_scan()) break;
+    const Stump stump = best_stump(root, subset.column(root), summary);
+    by_root[root] = split_cost + stump.left_loss + stump.right_loss;
+    if (by_root[root] < best->cost) best = stump.tree(root, split_cost);
+  }
+  return {std::move(best), std::move(by_root), summary.leaf_cost()};
+}
+
+}  // namespace certree

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/objective_base.hpp"
+#include "objectives/misclassification/screen_kernel.hpp"
+#include "objectives/misclassification/stump_kernel.hpp"
+
+namespace certree {
+
+// A row loses its weight, less its gain for the class that its leaf predicts. All are whole
+// numbers.
+struct Losses {
+  std::span<const Cost> weights;  // by row or ghost
+  // What each loses where identical rows have a leaf of their own, and whether any of those loses.
+  std::span<const Cost> unavoidable;
+  std::span<const bool> contested;
+
+  // Without a table, a row gains its weight for its own label and nothing for any other.
+  std::span<const Cost> gain_table;  // by kind of row, then class
+  std::span<const std::uint32_t> kinds;
+  // Whether the gains of rows with one label are exact multiples of one another.
+  bool proportional;
+};
+
+// Where the search takes its shortcuts. They change its speed, never its answer's cost.
+struct Shortcuts {
+  Row rows_to_screen;     // the fewest in a subset of several classes
+  Row rows_to_thin;       // the fewest in a subset that is searched on its hard rows
+  double loss_to_thin;    // the highest share of that subset's weight that a good tree may lose
+  double loss_to_screen;  // the lowest such share in a subset that is screened
+};
+
+// What some rows' labels say before any split is tried.
+struct ClassSummary {
+  std::vector<Cost> gains;  // by predicted class
+  Cost weight = 0, best_gain = 0;
+  Cost unavoidable = 0;  // the loss of a tree with no limit on its size
+
+  Cost leaf_cost() const { return weight - best_gain; }
+};
+
+struct Stump {
+  Cost left_loss = kUnreachable, right_loss = kUnreachable;
+  Rank rank = 0;
+
+  Tree tree(Feature feature, Cost split_cost) const {
+    return make_split(feature, rank, make_leaf(left_loss), make_leaf(right_loss), split_cost);
+  }
+};
+
+// The objective: the rows' losses, plus `split_cost` for each split, over the trees that have at
+// least `min_leaf` rows and ghosts in each leaf.
+class Misclassification : public ObjectiveBase {
+ public:
+  using Summary = ClassSummary;
+  using Pass = class ClassPass;
+  using Impurity = class Gini;
+  using RowFilter = class HardRows;
+  using Screen = class RootScreen;
+
+  static constexpr double kMargin = 0;  // sums are exact
+  static constexpr bool kGrowsWithRows = true;
+
+  Misclassification(const Dataset& data, const Losses& losses, Cost split_cost, Row min_leaf,
+                    Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen);
+
+  bool has_gain_table() const { return !losses.gain_table.empty(); }
+  Cost loss(Row row, Label predicted) const {
+    if (!has_gain_table()) return data.labels()[row] == predicted ? 0 : losses.weights[row];
+    return losses.weights[row] - gains_of(row)[predicted];
+  }
+
+  ClassSummary no_rows() const { return {std::vector<Cost>(data.classes())}; }
+  // Leaves `unavoidable` as it is.
+  void add(Row row, ClassSummary& summary) const {
+    summary.weight += losses.weights[row];
+    const auto add_gain = [&](Label label, Cost gain) {
+      summary.best_gain = std::max(summary.best_gain, summary.gains[label] += gain);
+    };
+    if (!has_gain_table()) return add_gain(data.labels()[row], losses.weights[row]);
+    for (Label label = 0; label < data.classes(); ++label) add_gain(label, gains_of(row)[label]);
+  }
+  ClassSummary summarize(Column rows) const;
+
+  // A bound on every tree of this shape, from class sizes alone.
+  Cost floor(const ClassSummary& summary, Shape shape) const;
+
+  // `summary` is that of the column's rows. The losses are unreachable if no cut is allowed.
+  Stump best_stump(Feature feature, Column column, const ClassSummary& summary) const;
+  RootSearch search_depth_one(const Subset& subset, const Summary& summary, Cost cutoff,
+                              std::vector<Cost> by_root, StopSignal& stop) const;
+
+  // The kernel gives costs but no cuts, so a pass yields a sketch, in which a leaf that names a
+  // feature stands for the best stump on that feature. This finds those stumps, at one scan each.
+  Tree complete(const Subset& subset, const Tree& sketch) const;
+  Tree simplify(const Node& root) const;
+  FlatTree simplify_and_flatten(const Node& root) const;
+
+  const Losses losses;
+  const Shortcuts shortcuts;
+  ScanFunction* const scan;
+  ScreenFunction* const screen;
+  const Cost heaviest;
+  const bool has_contested_rows;
+
+ private:
+  const Cost* gains_of(Row row) const {
+    return &losses.gain_table[std::size_t{losses.kinds[row]} * data.classes()];
+  }
+};
+
+}  // namespace certree

@@ -1,0 +1,357 @@
+#include "objectives/misclassification/stump_kernel.hpp"
+
+#include "core/lanes.hpp"
+#include "core/subset.hpp"
+
+namespace certree::CERTREE_KERNEL {
+namespace {
+
+template <typename T>
+constexpr bool kIsByte = sizeof(T) == 1;
+
+template <typename T>
+using Stored = std::conditional_t<std::is_integral_v<T>, std::int32_t, double>;
+
+// What a row adds to each lane, by its step: 1, -1 or 0 in bytes, and otherwise a mask.
+template <typename T>
+struct StepTable {
+  constexpr explicit StepTable(bool root_by_level) {
+    constexpr T kUnits[] = {1, T(-1), 0};
+    for (int step = 0; step < 3 * kZones; ++step) {
+      const T value = kIsByte<T> ? kUnits[step / kZones] : Lanes<T>::kKeep;
+      for (int cut = 0; cut < kCutsPerPass; ++cut) {
+        const bool is_left = root_by_level ? step % kZones == cut : step % kZones <= cut;
+        steps[step].lane[is_left ? cut : kCutsPerPass + cut] = value;
+      }
+    }
+  }
+
+  PerLane<T> steps[3 * kZones]{};
+};
+
+template <typename T>
+constexpr StepTable<T> kStepTables[] = {StepTable<T>(false), StepTable<T>(true)};
+
+template <typename T>
+inline Lanes<T> load_step(const PerLane<T>* steps, std::size_t scaled_step) {
+  return Lanes<T>::load(reinterpret_cast<const char*>(steps) +
+                        scaled_step * (sizeof *steps / kStepScale));
+}
+
+// Running sums over the block of rows from `begin`: `sums[i]` covers its first i + 1 rows.
+// Returns the block's end.
+template <typename Step>
+inline Row sum_block(const StumpScan& scan, Row begin, PerLane<Step>* sums) {
+  const Row size = scan.rows - begin < scan.block_rows ? scan.rows - begin : scan.block_rows;
+  const Entry* const entries = scan.column + begin;
+  const std::uint8_t* const step_of_row = scan.step_of_row;
+  const auto* const weights = static_cast<const Stored<Step>*>(scan.weight_of_row);
+  const PerLane<Step>* const steps = kStepTables<Step>[scan.root_by_level].steps;
+  auto sum = Lanes<Step>::all(0);
+#pragma GCC unroll 4
+  for (Row i = 0; i < size; ++i) {
+    const Row row = entries[i].row;
+    const auto step = load_step(steps, step_of_row[row]);
+    sum = sum + (kIsByte<Step> ? step : masked(step, static_cast<Step>(weights[row])));
+    sum.store(&sums[i]);
+  }
+  return begin + size;
+}
+
+// With s the first class's lead on the left of a cut and t its lead overall, a stump gains
+// (weight + |2s - t|) / 2 if its leaves differ. So only the extremes of s matter.
+template <typename Sums>
+struct Leads {
+  Sums last = Sums::all(0), highest = last, lowest = last;
+
+  // The extremes must cover the empty prefix and the whole column, and so both single leaves.
+  void to_losses(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) const {
+    const Sums weight = Sums::of_costs(*scan.lane_weights);
+    const Sums first = Sums::from([&](int i) { return (weight.part[i] + last.part[i]) / 2; });
+    const Sums second = weight - first;
+    min(first - highest, second + lowest).to_costs(stump_losses);
+    min(first, second).to_costs(leaf_losses);
+  }
+};
+
+// Steps in bytes are so cheap that a look at every row beats listing the runs. The rows of one
+// value come in order of class, so among them the lead is lowest at an end, which is a cut.
+template <bool kRootByLevel>
+void scan_two_classes_by_row(const StumpScan& scan, LaneCosts& stump_losses,
+                             LaneCosts& leaf_losses) {
+  using Steps = Lanes<std::uint8_t>;
+  using Sums = Lanes<std::int32_t>;
+  typedef std::uint32_t Ranks __attribute__((vector_size(Steps::kPartBytes)));
+  // Bytes are biased, as only unsigned ones have a maximum in every instruction set.
+  constexpr std::uint8_t kZero = 128;
+  const std::uint8_t* const step_of_row = scan.step_of_row;
+  const PerLane<std::uint8_t>* const steps = kStepTables<std::uint8_t>[kRootByLevel].steps;
+  Leads<Sums> leads;
+  const std::uint8_t* has_tie = scan.block_has_tie;
+  for (const Entry *entry = scan.column, *last = entry + scan.rows; entry != last;) {
+    const Entry* const end = last - entry < kMostBlockRows ? last : entry + kMostBlockRows;
+    const std::uint32_t before = entry[entry == scan.column ? 0 : -1].rank_and_flag;
+    Steps sum = Steps::all(kZero), high = Steps::all(0), low = sum;
+    const auto add = [&](Row row) {
+      sum = sum + load_step(steps, step_of_row[row]);
+      low = min(low, sum);
+    };
+    if (*has_tie++) {
+      Ranks previous = Ranks{} + before;
+#pragma GCC unroll 4
+      for (; entry != end; ++entry) {
+        const Ranks rank = Ranks{} + entry->rank_and_flag;
+        const auto is_tie = Steps::Part(rank == previous);
+        previous = rank;
+        high = max(high, Steps::from([&](int i) { return sum.part[i] & ~is_tie; }));
+        add(entry->row);
+      }
+    } else {
+#pragma GCC unroll 4
+      for (; entry != end; ++entry) {
+        high = max(high, sum);
+        add(entry->row);
+      }
+    }
+    const Sums base = leads.last - Sums::all(kZero);
+    const auto lead_of = [&](const Steps& biased) {
+      PerLane<std::uint8_t> bytes;
+      biased.store(&bytes);
+      return base + Sums::widen(bytes);
+    };
+    leads.last = lead_of(sum);
+    if (before != end[-1].rank_and_flag) leads.highest = max(leads.highest, lead_of(high));
+    leads.lowest = min(leads.lowest, lead_of(low));
+  }
+  leads.highest = max(leads.highest, leads.last);
+  leads.to_losses(scan, stump_losses, leaf_losses);
+}
+
+template <typename Step>
+void scan_two_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Steps = Lanes<Step>;
+  using Sums = Lanes<Stored<Step>>;
+  PerLane<Step> sums[kMostBlockRows];
+  Leads<Sums> leads;
+  const Run* run = scan.runs;
+  for (Row begin = 0, end; begin < scan.rows; begin = end) {
+    end = sum_block(scan, begin, sums);
+    const Sums base = leads.last;
+    leads.last = base + Sums::widen(sums[end - begin - 1]);
+    if (run->end > end) continue;
+
+    Steps high = Steps::load(&sums[run->end - begin - 1]), low = high;
+    while ((++run)->end <= end) {
+      const Steps sum = Steps::load(&sums[run->end - begin - 1]);
+      high = max(high, sum);
+      low = min(low, sum);
+    }
+    high.store(&sums[0]);
+    low.store(&sums[1]);
+    leads.highest = max(leads.highest, base + Sums::widen(sums[0]));
+    leads.lowest = min(leads.lowest, base + Sums::widen(sums[1]));
+  }
+  leads.to_losses(scan, stump_losses, leaf_losses);
+}
+
+// `score[k]` is the most so far that a stump whose right leaf says k gains. Such a stump may begin
+// its right leaf at any cut, having gained `left_leaf` by then.
+template <typename Step, typename Sum>
+void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Sums = Lanes<Sum>;
+  struct Tally {
+    PerLane<Sum> gain, score;
+  };
+  Tally* const tallies = reinterpret_cast<Tally*>(scan.scratch);
+  __builtin_memset(tallies, 0, scan.classes * sizeof(Tally));
+
+  PerLane<Step> sums[kMostBlockRows];
+  Sums majority = Sums::all(0), left_leaf = majority;
+  const Run* next_run = scan.runs;
+  for (Row begin = 0, end; begin < scan.rows; begin = end) {
+    end = sum_block(scan, begin, sums);
+    Sums before = Sums::all(0);
+    Run run;
+    do {
+      run = *next_run++;
+      Tally& tally = tallies[run.label_and_cut >> 1];
+      const Sums after = Sums::widen(sums[run.end - begin - 1]);
+      const Sums added = after - before;
+      const Sums gain = Sums::load(&tally.gain) + added;
+      (max(Sums::load(&tally.score), left_leaf) + added).store(&tally.score);
+      gain.store(&tally.gain);
+      majority = max(majority, gain);
+      const auto at_cut = static_cast<Sum>(Sums::kKeep * static_cast<int>(run.label_and_cut & 1));
+      left_leaf = max(left_leaf, masked(majority, at_cut));
+      before = after;
+    } while (run.end != end);
+  }
+
+  Sums best = majority;
+  for (Label label = 0; label < scan.classes; ++label) {
+    best = max(best, Sums::load(&tallies[label].score));
+  }
+  const Sums weight = Sums::of_costs(*scan.lane_weights);
+  (weight - best).to_costs(stump_losses);
+  (weight - majority).to_costs(leaf_losses);
+}
+
+// Counts each lane's rows on the left of a cut, to tell where the leaf minimum allows one.
+template <typename Sum>
+class LeafSizes {
+  using Sums = Lanes<Sum>;
+
+ public:
+  explicit LeafSizes(const StumpScan& scan)
+      : position_of_row_(scan.minimum->position_of_row),
+        fewest_(static_cast<Sum>(scan.minimum->rows)),
+        begin_(Sums::of_costs(scan.minimum->begin)),
+        end_(Sums::of_costs(scan.minimum->end)) {
+    LaneCosts is_left, most;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const double within = scan.minimum->end.lane[lane] - scan.minimum->begin.lane[lane];
+      is_left.lane[lane] = lane < kCutsPerPass;
+      most.lane[lane] = (lane < kCutsPerPass ? within : scan.rows - within) - fewest_;
+    }
+    if_within_ = Sums::of_costs(is_left);
+    if_beyond_ = Sums::all(1) - if_within_;
+    most_ = Sums::of_costs(most);
+  }
+
+  void add(Row row) {
+    const auto position = static_cast<Sum>(position_of_row_[row]);
+    rows_ = rows_ + Sums::from([&](int i) {
+              const auto unless_early =
+                  begin_.part[i] <= position ? if_within_.part[i] : if_beyond_.part[i];
+              return end_.part[i] > position ? unless_early : if_beyond_.part[i];
+            });
+  }
+  void clear() { rows_ = Sums::all(0); }
+
+  Sums where_allowed(const Sums& values) const {
+    return Sums::from([&](int i) {
+      const typename Sums::Part none{},
+          unless_few = rows_.part[i] >= fewest_ ? values.part[i] : none;
+      return rows_.part[i] <= most_.part[i] ? unless_few : none;
+    });
+  }
+
+ private:
+  const std::uint32_t* const position_of_row_;
+  const Sum fewest_;
+  Sums begin_, end_, if_within_, if_beyond_, most_, rows_ = Sums::all(0);
+};
+
+struct AnyLeafSizes {
+  explicit AnyLeafSizes(const StumpScan&) {}
+  void add(Row) {}
+  void clear() {}
+  auto where_allowed(const auto& values) const { return values; }
+};
+
+// Looks at every class at each cut, which allows for levels, gain tables and a leaf minimum.
+// `lead[k]` is the most that a left leaf has gained beyond what saying k there would.
+template <typename Sum, typename Sizes>
+void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Sums = Lanes<Sum>;
+  struct Tally {
+    PerLane<Sum> left, earlier_levels, lead;
+  };
+  Tally* const tallies = reinterpret_cast<Tally*>(scan.scratch);
+  __builtin_memset(tallies, 0, scan.classes * sizeof(Tally));
+  const auto add_to = [](PerLane<Sum>& sum, const Sums& added) {
+    const Sums total = Sums::load(&sum) + added;
+    total.store(&sum);
+    return total;
+  };
+
+  const PerLane<Sum>* const masks = kStepTables<Sum>[scan.root_by_level].steps;
+  const auto* const weights = static_cast<const Stored<Sum>*>(scan.weight_of_row);
+  const auto* const gain_table = static_cast<const Stored<Sum>*>(scan.gain_table);
+  const Sums zero = Sums::all(0);
+  Sums run_weight = zero, left_leaf = zero;
+  Sizes sizes(scan);
+  for (Row position = 0; position < scan.rows; ++position) {
+    const bool is_last = position + 1 == scan.rows;
+    const Entry entry = scan.column[position], next = scan.column[position + !is_last];
+    const Sums mask = load_step(masks, scan.step_of_row[entry.row]);
+    sizes.add(entry.row);
+    if (gain_table) {
+      const auto* const gains =
+          gain_table + std::size_t{scan.kind_of_row[entry.row]} * scan.classes;
+      for (Label k = 0; k < scan.classes; ++k) {
+        left_leaf = max(left_leaf, add_to(tallies[k].left, masked(mask, Sum(gains[k]))));
+      }
+    } else {
+      const auto weight = weights[entry.row];
+      run_weight = run_weight + masked(mask, Sum(weight < 0 ? -weight : weight));
+    }
+
+    const Label label = scan.label_of_row[entry.row];
+    const bool label_changes = label != scan.label_of_row[next.row];
+    const bool may_be_useful =
+        scan.tries_every_cut | label_changes | ((entry.rank_and_flag | next.rank_and_flag) & 1);
+    const bool is_cut = is_last | ((entry.rank_and_flag != next.rank_and_flag) & may_be_useful);
+    if (!gain_table && (is_cut | label_changes)) {
+      left_leaf = max(left_leaf, add_to(tallies[label].left, run_weight));
+      run_weight = zero;
+    }
+    if (!is_cut) continue;
+
+    const Sums allowed = sizes.where_allowed(left_leaf);
+    for (Tally* tally = tallies; tally != tallies + scan.classes; ++tally) {
+      const Sums left = Sums::load(&tally->left);
+      max(Sums::load(&tally->lead), allowed - left).store(&tally->lead);
+      if (!scan.by_level) continue;
+      add_to(tally->earlier_levels, left);
+      zero.store(&tally->left);
+    }
+    if (scan.by_level) {
+      left_leaf = zero;
+      sizes.clear();
+    }
+  }
+
+  Sums leaf = zero, stump = zero;
+  for (const Tally* tally = tallies; tally != tallies + scan.classes; ++tally) {
+    const Sums gain = Sums::load(&tally->left) + Sums::load(&tally->earlier_levels);
+    leaf = max(leaf, gain);
+    stump = max(stump, gain + Sums::load(&tally->lead));
+  }
+  const Sums weight = Sums::of_costs(*scan.lane_weights);
+  (weight - stump).to_costs(stump_losses);
+  (weight - leaf).to_costs(leaf_losses);
+}
+
+template <typename Step, typename Sum>
+void scan_with(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  if (scan.minimum) return scan_generally<Sum, LeafSizes<Sum>>(scan, stump_losses, leaf_losses);
+  if (!scan.is_quick) return scan_generally<Sum, AnyLeafSizes>(scan, stump_losses, leaf_losses);
+  if (scan.classes > 2) return scan_many_classes<Step, Sum>(scan, stump_losses, leaf_losses);
+  if constexpr (kIsByte<Step>) {
+    (scan.root_by_level ? scan_two_classes_by_row<true>
+                        : scan_two_classes_by_row<false>)(scan, stump_losses, leaf_losses);
+  } else {
+    scan_two_classes<Step>(scan, stump_losses, leaf_losses);
+  }
+}
+
+}  // namespace
+
+void scan_stumps(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using std::int16_t, std::int32_t, std::uint8_t;
+  const bool is_small = scan.total_weight <= INT16_MAX && scan.rows <= INT16_MAX;
+  ScanFunction* kernel = scan_with<int32_t, int32_t>;
+  if (scan.width == Width::kDouble) {
+    kernel = scan_with<double, double>;
+  } else if (scan.width == Width::kByte) {
+    kernel = is_small ? scan_with<uint8_t, int16_t> : scan_with<uint8_t, int32_t>;
+  } else if (is_small) {
+    kernel = scan_with<int16_t, int16_t>;
+  } else if (scan.width == Width::kShort) {
+    kernel = scan_with<int16_t, int32_t>;
+  }
+  kernel(scan, stump_losses, leaf_losses);
+}
+
+}  // namespace certree::CERTREE_KERNEL

@@ -1,0 +1,253 @@
+#include "objectives/misclassification/stump_scanner.hpp"
+
+#include <numeric>
+#include <ranges>
+#include <utility>
+
+namespace certree {
+namespace {
+
+// Between two values whose rows all have one label, a stump's loss is concave in the cut's
+// position in every lane, so the best cut is never strictly inside such a stretch.
+inline bool is_useful_cut(Entry before, Entry after, bool label_changes) {
+  const bool mixed = (before.rank_and_flag | after.rank_and_flag) & 1;
+  return (before.rank_and_flag != after.rank_and_flag) & (label_changes | mixed);
+}
+
+Width width_for(const Misclassification& objective) {
+  const auto weights = objective.losses.weights;
+  // The two-class kernel adds two sums of weights.
+  if (std::reduce(weights.begin(), weights.end()) > INT32_MAX / 2) return Width::kDouble;
+  if (objective.heaviest <= 1) return Width::kByte;
+  return objective.heaviest * kMostBlockRows <= INT16_MAX ? Width::kShort : Width::kInt;
+}
+
+}  // namespace
+
+StumpScanner::StumpScanner(const Misclassification& objective)
+    : objective_(objective),
+      width_(width_for(objective)),
+      // A block's sums must stay in the nearest cache.
+      block_rows_(width_ == Width::kDouble ? kMostBlockRows / 3 : kMostBlockRows),
+      label_of_row_(objective.data.rows_and_ghosts()),
+      offset_of_row_(label_of_row_.size()),
+      runs_(static_cast<std::size_t>(objective.data.features())),
+      ties_(runs_.size()),
+      step_of_row_(label_of_row_.size()),
+      scratch_(3 * std::size_t{objective.data.classes()}) {
+  if (width_ == Width::kDouble) {
+    wide_weights_.resize(label_of_row_.size());
+  } else {
+    narrow_weights_.resize(label_of_row_.size());
+    narrow_gains_.assign(objective.losses.gain_table.begin(), objective.losses.gain_table.end());
+  }
+}
+
+void StumpScanner::load(const Subset& subset, const ClassSummary& summary) {
+  subset_ = &subset;
+  total_weight_ = summary.weight;
+  is_listed_.assign(runs_.size(), false);
+  // Two classes need no renumbering, so the whole table is loaded once.
+  if (objective_.data.classes() == 2) {
+    constexpr Label kAsTheyAre[] = {0, 1};
+    if (std::exchange(classes_, 2) == 0)
+      load_rows(kAsTheyAre, std::views::iota(Row{0}, Row(label_of_row_.size())));
+    return;
+  }
+  std::vector<Label> renumbered;
+  classes_ = 0;
+  for (const Cost gain : summary.gains) {
+    // Rows of a class that is not present have no weight, so any label will do for them.
+    renumbered.push_back(gain > 0 || objective_.has_gain_table() ? classes_++ : 0);
+  }
+  classes_ = std::max(classes_, Label{1});
+  load_rows(renumbered,
+            subset.column(0) | std::views::transform([](Entry entry) { return entry.row; }));
+}
+
+void StumpScanner::load_rows(std::span<const Label> renumbered, auto rows) {
+  if (width_ == Width::kDouble) {
+    load_rows(renumbered, rows, wide_weights_.data());
+  } else {
+    load_rows(renumbered, rows, narrow_weights_.data());
+  }
+}
+
+template <typename Weight>
+void StumpScanner::load_rows(std::span<const Label> renumbered, auto rows, Weight* weight_of_row) {
+  const auto labels = objective_.data.labels();
+  const auto weights = objective_.losses.weights;
+  // Plain pointers, since the compiler must assume that storing a byte changes any member.
+  Label* const label_of_row = label_of_row_.data();
+  std::uint8_t* const offset_of_row = offset_of_row_.data();
+  const Label sign_mask = classes_ <= 2;
+  const std::uint8_t offset_mask = width_ == Width::kByte ? 0xFF : 0;
+  for (const Row row : rows) {
+    const Label label = label_of_row[row] = renumbered[labels[row]];
+    const int is_minus = static_cast<int>(label & sign_mask);
+    const auto weight = static_cast<Weight>(weights[row]);
+    weight_of_row[row] = weight * (1 - 2 * is_minus);
+    offset_of_row[row] = (weight == 0 ? kWeightless : is_minus * kMinus) * kStepScale & offset_mask;
+  }
+}
+
+void StumpScanner::set_cuts(Feature root, std::span<const LeftSide> cuts) {
+  root_ = root;
+  cuts_ = cuts;
+  has_positions_ = false;
+  const Column column = subset_->column(root);
+  const std::uint8_t* const offset_of_row = offset_of_row_.data();
+  std::uint8_t* const step_of_row = step_of_row_.data();
+  const auto set_zone = [&](Row begin, Row end, int zone) {
+#pragma GCC unroll 2  // zones are short
+    for (const Entry entry : column.subspan(begin, end - begin)) {
+      step_of_row[entry.row] =
+          static_cast<std::uint8_t>(zone * kStepScale + offset_of_row[entry.row]);
+    }
+  };
+
+  const bool by_level = objective_.data.by_level(root);
+  set_zone(by_level ? 0 : cuts.back().end, subset_->size(), kZones - 1);
+  Cost left_weight = 0;
+  for (int cut = 0; cut < kCutsPerPass; ++cut) {
+    if (cut < std::ssize(cuts)) {
+      set_zone(by_level || cut == 0 ? cuts[cut].begin : cuts[cut - 1].end, cuts[cut].end, cut);
+      left_weight = cuts[cut].weight;
+    } else if (by_level) {
+      left_weight = 0;
+    }
+    lane_weights_.lane[left_lane(cut)] = left_weight;
+    lane_weights_.lane[right_lane(cut)] = total_weight_ - left_weight;
+  }
+}
+
+StumpScan StumpScanner::scan_of(Feature feature) {
+  const Losses& losses = objective_.losses;
+  const bool is_wide = width_ == Width::kDouble, by_level = objective_.data.by_level(feature);
+  const void* const gains = is_wide ? losses.gain_table.data() : (const void*)narrow_gains_.data();
+  return {.column = subset_->column(feature).data(),
+          .rows = subset_->size(),
+          .classes = classes_,
+          .root_by_level = objective_.data.by_level(root_),
+          .step_of_row = step_of_row_.data(),
+          .lane_weights = &lane_weights_,
+          .total_weight = total_weight_,
+          .width = width_,
+          .weight_of_row = is_wide ? wide_weights_.data() : (const void*)narrow_weights_.data(),
+          .is_quick = false,
+          .block_has_tie = nullptr,
+          .runs = nullptr,
+          .block_rows = block_rows_,
+          .label_of_row = label_of_row_.data(),
+          .by_level = by_level,
+          .tries_every_cut = by_level || !losses.proportional,
+          .gain_table = objective_.has_gain_table() ? gains : nullptr,
+          .kind_of_row = losses.kinds.data(),
+          .minimum = nullptr,
+          .scratch = scratch_.data()};
+}
+
+void StumpScanner::scan(Feature feature, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  StumpScan scan = scan_of(feature);
+  scan.is_quick = !scan.by_level && !scan.gain_table;
+  if (scan.is_quick && width_ == Width::kByte && classes_ <= 2) {
+    scan.block_has_tie = ties_of(feature);
+  } else if (scan.is_quick) {
+    scan.runs = runs_of(feature);
+  }
+  objective_.scan(scan, stump_losses, leaf_losses);
+}
+
+void StumpScanner::scan_with_minimum(Feature feature, Counted counted, LaneCosts& stump_losses) {
+  if (!std::exchange(has_positions_, true)) {
+    position_of_row_.resize(label_of_row_.size());
+    Row position = 0;
+    for (const Entry entry : subset_->column(root_)) position_of_row_[entry.row] = position++;
+  }
+  LeafMinimum minimum{{}, {}, position_of_row_.data(), objective_.min_leaf};
+  for (int cut = 0; cut < std::ssize(cuts_); ++cut) {
+    const LeftSide& side = cuts_[cut];
+    const bool own = counted == Counted::kOwnRows;
+    minimum.begin.lane[left_lane(cut)] = minimum.begin.lane[right_lane(cut)] = side.begin;
+    minimum.end.lane[left_lane(cut)] = own ? side.end : side.highest_end;
+    minimum.end.lane[right_lane(cut)] = own ? side.end : side.lowest_end;
+  }
+  StumpScan scan = scan_of(feature);
+  scan.minimum = &minimum;
+  scan.tries_every_cut = true;  // the best cut may be the nearest allowed one to a useful cut
+  LaneCosts leaf_losses;
+  objective_.scan(scan, stump_losses, leaf_losses);
+}
+
+const std::uint8_t* StumpScanner::ties_of(Feature feature) {
+  std::vector<std::uint8_t>& ties = ties_[feature];
+  if (!is_listed_[feature]) {
+    is_listed_[feature] = true;
+    const Column column = subset_->column(feature);
+    ties.clear();
+    for (std::size_t begin = 0; begin < column.size(); begin += kMostBlockRows) {
+      const std::size_t end = std::min(begin + kMostBlockRows, column.size());
+      std::size_t at = std::max<std::size_t>(begin, 1);
+      while (at < end && (column[at].rank_and_flag & ~1U) + 1 != column[at - 1].rank_and_flag) ++at;
+      ties.push_back(at < end);
+    }
+  }
+  return ties.data();
+}
+
+const Run* StumpScanner::runs_of(Feature feature) {
+  UnfilledVector<Run>& runs = runs_[feature];
+  if (!is_listed_[feature]) {
+    is_listed_[feature] = true;
+    const Column column = subset_->column(feature);
+    runs.clear();
+    runs.resize(column.size() + 1);
+    Run* const last = classes_ <= 2 ? list_two_class_runs(column, runs.data())
+                                    : list_many_class_runs(column, runs.data());
+    const Label last_label = label_of_row_[column.back().row];
+    last[0] = {subset_->size(), last_label << 1};
+    last[1] = {subset_->size() + 1, 0};  // stops the two-class kernel's search for a block's runs
+  }
+  return runs.data();
+}
+
+// Both listings write every candidate and keep some, as a branch here would be unpredictable.
+// They return the place for the run that ends the column.
+Run* StumpScanner::list_two_class_runs(Column column, Run* out) const {
+  const Label* const labels = label_of_row_.data();
+  Entry before = column[0];
+  Label label = labels[before.row];
+  for (Row end = 1; end < column.size(); ++end) {
+    const Entry after = column[end];
+    const Label next_label = labels[after.row];
+    out->end = end;
+    out += is_useful_cut(before, after, label != next_label);
+    before = after;
+    label = next_label;
+  }
+  return out;
+}
+
+Run* StumpScanner::list_many_class_runs(Column column, Run* out) const {
+  const Label* const labels = label_of_row_.data();
+  Entry before = column[0];
+  Label label = labels[before.row];
+  const Row block_rows = block_rows_;
+  for (Row end = 1, block_end = block_rows; end < column.size(); ++end) {
+    const Entry after = column[end];
+    const Label next_label = labels[after.row];
+    const bool is_cut = is_useful_cut(before, after, label != next_label);
+    *out = {end, label << 1 | Label{is_cut}};
+    if (end == block_end) [[unlikely]] {
+      block_end += block_rows;
+      ++out;
+    } else {
+      out += is_cut | (label != next_label);
+    }
+    before = after;
+    label = next_label;
+  }
+  return out;
+}
+
+}  // namespace certree

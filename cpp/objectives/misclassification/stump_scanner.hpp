@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/left_side.hpp"
+#include "core/unfilled.hpp"
+#include "objectives/misclassification/misclassification.hpp"
+
+namespace certree {
+
+// Which rows count towards the leaf minimum in a lane.
+enum class Counted { kOwnRows, kRowsOfBoundedCuts };
+
+// Finds the best stump on both sides of several cuts of a subset at once, by feeding the kernel.
+class StumpScanner {
+ public:
+  explicit StumpScanner(const Misclassification& objective);
+
+  // The subset must outlive the scans.
+  void load(const Subset& subset, const ClassSummary& summary);
+
+  // Gives each side of each cut a lane. Thresholds must rise, and the cuts outlive the scans.
+  void set_cuts(Feature root, std::span<const LeftSide> cuts);
+
+  // Ignores the leaf minimum.
+  void scan(Feature feature, LaneCosts& stump_losses, LaneCosts& leaf_losses);
+  void scan_with_minimum(Feature feature, Counted counted, LaneCosts& stump_losses);
+
+ private:
+  void load_rows(std::span<const Label> renumbered, auto rows);
+  template <typename Weight>
+  void load_rows(std::span<const Label> renumbered, auto rows, Weight* weight_of_row);
+  StumpScan scan_of(Feature feature);
+  const std::uint8_t* ties_of(Feature feature);
+  const Run* runs_of(Feature feature);
+  Run* list_two_class_runs(Column column, Run* out) const;
+  Run* list_many_class_runs(Column column, Run* out) const;
+
+  const Misclassification& objective_;
+  const Width width_;
+  const Row block_rows_;
+  std::vector<std::int32_t> narrow_gains_;
+
+  const Subset* subset_ = nullptr;
+  Cost total_weight_ = 0;
+  // Classes are renumbered to those present, so that two of many get the two-class kernel.
+  Label classes_ = 0;
+  std::vector<Label> label_of_row_;
+  std::vector<std::int32_t> narrow_weights_;
+  std::vector<double> wide_weights_;
+  std::vector<std::uint8_t> offset_of_row_;
+  std::vector<UnfilledVector<Run>> runs_;
+  std::vector<std::vector<std::uint8_t>> ties_;
+  std::vector<bool> is_listed_;  // by feature: its runs or its ties
+
+  Feature root_ = 0;
+  std::span<const LeftSide> cuts_;
+  std::vector<std::uint8_t> step_of_row_;
+  LaneCosts lane_weights_{};
+  std::vector<Row> position_of_row_;
+  bool has_positions_ = false;
+  std::vector<LaneCosts> scratch_;
+};
+
+}  // namespace certree

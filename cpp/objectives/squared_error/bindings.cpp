@@ -1,0 +1,49 @@
+#include "bindings/objective.hpp"
+#include "objectives/squared_error/squared_pass.hpp"
+#include "objectives/squared_error/variance.hpp"
+
+namespace certree {
+namespace {
+
+// It borrows the function, which the objective keeps alive.
+Distances distances_by(nb::handle function) {
+  if (function.is_none()) return nullptr;
+  return [function](std::span<const double> means) {
+    const nb::gil_scoped_acquire gil;
+    const auto found =
+        nb::cast<Array<double, 1>>(function(nb::bytes(means.data(), means.size_bytes())));
+    return std::vector<double>(found.data(), found.data() + found.size());
+  };
+}
+
+// The objective, holding on to the arrays that it views.
+struct OwningSquaredError : SquaredError {
+  OwningSquaredError(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
+                     Array<double, 2> targets, Array<double, 1> weights, Array<Cost, 1> unavoidable,
+                     nb::object distances, std::size_t batch, Cost cost_of_split, Row fewest_rows,
+                     const std::string& kernel)
+      : SquaredError(
+            {Dataset(view(ranks), view(by_level), view(labels), 1), cost_of_split, fewest_rows},
+            {view(targets), view(weights), view(unavoidable)}, distances_by(distances), batch,
+            choose_kernel(kernel, CERTREE_COPIES_OF(scan_squares))),
+        arrays{Held(ranks),   Held(by_level), Held(labels),
+               Held(targets), Held(weights),  Held(unavoidable)},
+        function(std::move(distances)) {}
+
+  std::vector<Held> arrays;
+  nb::object function;
+};
+
+}  // namespace
+
+void bind_squared_error(nb::module_& module) {
+  bind_objective<OwningSquaredError>(module, "Regression")
+      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<double, 2>,
+                    Array<double, 1>, Array<Cost, 1>, nb::object, std::size_t, Cost, Row,
+                    const std::string&>(),
+           "ranks"_a, "by_level"_a, "labels"_a, "targets"_a, "weights"_a, "unavoidable"_a,
+           "distances"_a.none(), "cuts_per_question"_a, "split_cost"_a, "min_leaf"_a, "kernel"_a);
+  bind_brancher<OwningSquaredError, Variance>(module, "by_variance");
+}
+
+}  // namespace certree

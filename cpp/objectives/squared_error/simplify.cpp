@@ -1,0 +1,44 @@
+#include "objectives/squared_error/squared_error.hpp"
+
+namespace certree {
+namespace {
+
+// Trying a subtree in its parent's place takes a pass over the rows for each of its levels.
+constexpr int kMostLeavesToRaise = 16;
+
+struct Simplifier {
+  const SquaredError& objective;
+
+  Tree recount(const Node& model, std::span<Entry> rows, bool drops_splits) const {
+    const auto leaf = [&] { return make_leaf(objective.summarize(rows).leaf); };
+    if (model.is_leaf()) return leaf();
+    const std::span<Entry> right_rows = std::ranges::partition(rows, [&](Entry entry) {
+      return objective.data.goes_left(model.feature, model.rank, entry.row);
+    });
+    const std::span<Entry> left_rows = rows.first(rows.size() - right_rows.size());
+    if (right_rows.empty()) return recount(*model.left, rows, drops_splits);
+    if (left_rows.empty()) return recount(*model.right, rows, drops_splits);
+
+    const Tree left = recount(*model.left, left_rows, drops_splits);
+    const Tree right = recount(*model.right, right_rows, drops_splits);
+    const Tree kept = make_split(model.feature, model.rank, left, right, objective.split_cost);
+    if (!drops_splits) return kept;
+    const Cost as_good = kept->cost * (1 + SquaredError::kMargin);
+    if (const Tree whole = leaf(); whole->cost <= as_good) return whole;
+    for (const Tree& side : {left, right}) {
+      if (side->is_leaf() || side->leaves > kMostLeavesToRaise) continue;
+      if (recount(*side, rows, false)->cost <= as_good) return recount(*side, rows, true);
+    }
+    return kept;
+  }
+};
+
+}  // namespace
+
+Tree SquaredError::simplify(const Node& root) const {
+  std::vector<Entry> rows(data.rows());
+  for (Row row = 0; row < rows.size(); ++row) rows[row].row = row;
+  return Simplifier{*this}.recount(root, rows, true);
+}
+
+}  // namespace certree
