@@ -14,7 +14,7 @@ template <typename T, std::size_t Dimensions>
 using Array = nb::ndarray<const T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-using Held = nb::ndarray<nb::ro>;
+using AnyArray = nb::ndarray<nb::ro>;  // keeps an array alive while the core views its memory
 
 auto view(const auto& array) { return std::span(array.data(), array.size()); }
 

@@ -49,9 +49,8 @@ auto plain(const CutOutcome& outcome) {
   return tuple(plain(outcome.left), plain(outcome.right), outcome.bound, outcome.tree);
 }
 
-// Every feature has intervals, so a bound for every root in each would be quadratic in the
-// features. Only the weakest roots are listed. The others share the least of their bounds, which
-// holds for all.
+// Saving a bound for every root in every interval would be quadratic in the features. So only the
+// lowest bounds are listed, and the other roots share the least of their bounds.
 SparseBounds sparse(const Bounds& bounds, std::size_t most_roots) {
   if (bounds.by_root.empty()) return {bounds.overall, bounds.overall, {}};
   std::vector<Cost> ordered = bounds.by_root;
@@ -84,27 +83,13 @@ Frontier::CutPointer native(const PlainCut& cut, std::size_t n_roots) {
 
 PlainPendingCuts plain(const Frontier::PendingCuts& pending, std::size_t most_roots) {
   const auto& [bound, own_bound, id, feature, allotment, covers_later, low, high, cut] = pending;
-  return {id,
-          feature,
-          allotment,
-          covers_later,
-          cut,
-          bound,
-          own_bound,
-          plain(low, most_roots),
-          plain(high, most_roots)};
+  const PlainCut below = plain(low, most_roots), above = plain(high, most_roots);
+  return {id, feature, allotment, covers_later, cut, bound, own_bound, below, above};
 }
 Frontier::PendingCuts native(const PlainPendingCuts& pending, std::size_t n_roots) {
   const auto& [id, feature, allotment, covers_later, cut, bound, own_bound, low, high] = pending;
-  return {bound,
-          own_bound,
-          id,
-          feature,
-          allotment,
-          covers_later,
-          native(low, n_roots),
-          native(high, n_roots),
-          cut};
+  const Frontier::CutPointer below = native(low, n_roots), above = native(high, n_roots);
+  return {bound, own_bound, id, feature, allotment, covers_later, below, above, cut};
 }
 
 void bind_frontier(nb::module_& module) {

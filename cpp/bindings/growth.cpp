@@ -22,7 +22,8 @@ struct Search : CutSearch {
          Array<double, 1> weights, Order order, Criterion criterion, Excess excess, Row min_leaf)
       : CutSearch({view(ranks), view(by_level), view(targets), view(weights), view(order)},
                   criterion, excess, min_leaf),
-        arrays{Held(ranks), Held(by_level), Held(targets), Held(weights), Held(order)} {
+        arrays{AnyArray(ranks), AnyArray(by_level), AnyArray(targets), AnyArray(weights),
+               AnyArray(order)} {
     if (ranks.shape(0) != by_level.size() || order.shape(0) != by_level.size() ||
         ranks.shape(1) != weights.size() || targets.shape(0) != weights.size() ||
         order.size() == 0 || std::ranges::max(view(order)) >= weights.size() || min_leaf == 0) {
@@ -53,7 +54,7 @@ struct Search : CutSearch {
     return std::pair(copied<std::int64_t>(lines, 5), copied<double>(losses, 1));
   }
 
-  std::vector<Held> arrays;
+  std::vector<AnyArray> arrays;
   std::vector<Range> nodes;
 };
 

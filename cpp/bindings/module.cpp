@@ -9,10 +9,13 @@
 
 namespace certree {
 
-void bind_dilemma(nb::module_& module), bind_exact(nb::module_& module),
-    bind_growth(nb::module_& module), bind_routing(nb::module_& module);
+void bind_dilemma(nb::module_& module);
+void bind_exact(nb::module_& module);
+void bind_growth(nb::module_& module);
+void bind_routing(nb::module_& module);
 // Each objective defines one of these in its own folder.
-void bind_misclassification(nb::module_& module), bind_squared_error(nb::module_& module);
+void bind_misclassification(nb::module_& module);
+void bind_squared_error(nb::module_& module);
 
 static void bind_core(nb::module_& module) {
   nb::class_<Subset>(module, "Subset")
@@ -68,7 +71,7 @@ static void bind_core(nb::module_& module) {
       .def(
           "sorter", [](const ObjectiveBase& self) { return Sorter(self.data); },
           nb::keep_alive<0, 1>(), WithoutGil())
-      // Copied, so that no tree owns a Python object and threads may drop trees without the GIL.
+      // The sides are copied so that no tree owns a Python object, which needs the GIL to free.
       .def("join",
            [](const ObjectiveBase& self, std::pair<Feature, Rank> cut, const Node& left,
               const Node& right) {

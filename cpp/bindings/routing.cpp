@@ -22,7 +22,7 @@ struct Step {
   bool missing_left;
 };
 
-// A group of rows goes down a level at a time, so its steps neither branch nor wait for each other.
+// A group of rows descends one level at a time, so the loop has no branch and its loads overlap.
 template <bool kHasLevels, typename T>
 [[gnu::noinline]] void route(const T* values, std::ptrdiff_t row_stride, const Step* root,
                              std::size_t levels, std::span<std::int64_t> leaves) {
@@ -30,7 +30,7 @@ template <bool kHasLevels, typename T>
   for (std::size_t begin = 0; begin < leaves.size(); begin += kGroup) {
     const std::size_t size = std::min(kGroup, leaves.size() - begin);
     const T* const rows = values + std::ptrdiff_t(begin) * row_stride;
-    // Later rows mostly need the same columns as these.
+    // Later rows mostly read the same columns as these, so those cells are prefetched.
     const std::ptrdiff_t ahead = begin + 3 * kGroup <= leaves.size() ? 2 * kGroup : 0;
     const Step* at[kGroup];
     std::fill_n(at, size, root);

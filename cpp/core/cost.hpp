@@ -4,9 +4,8 @@
 
 namespace certree {
 
-// Losses plus the cost of splits, compared without any tolerance. For classes the caller puts all
-// of them on a binary grid on which sums are exact. For squared errors it allows a margin once, at
-// the end.
+// A tree's losses plus the cost of its splits. The search compares costs without any tolerance: the
+// caller either puts them on a binary grid on which sums are exact, or allows a margin at the end.
 using Cost = double;
 
 inline constexpr Cost kUnreachable = std::numeric_limits<Cost>::infinity();

@@ -7,8 +7,8 @@
 
 namespace certree {
 
-// Row r of the table has a ghost, numbered r + rows(), that counts towards the size of a leaf but
-// has no loss. Ghosts exist only under a leaf minimum.
+// Under a leaf minimum, row r has a ghost numbered r + rows(): a weightless copy that counts
+// towards a leaf's size. Ghosts stand for the rows that neighbouring cuts would add to a side.
 using Row = std::uint32_t;
 using Rank = std::uint32_t;
 using Label = std::uint32_t;
@@ -24,7 +24,7 @@ struct RankCut {
 // the next distinct one, and so on.
 class Dataset {
  public:
-  // `ranks` holds one column after another. `labels` covers the rows and any ghosts.
+  // `ranks` holds one column after another. `labels` covers rows and ghosts, and orders tied rows.
   Dataset(std::span<const Rank> ranks, std::span<const std::uint8_t> by_level,
           std::span<const Label> labels, Label classes)
       : ranks_(ranks), by_level_(by_level), labels_(labels), classes_(classes) {

@@ -11,7 +11,7 @@ struct Division {
   Row row_below, row_above;
 };
 
-// Free of branches, because this runs after a stop has been asked for.
+// Partitions rows by a cut. It is branch-free for speed, as a user who asked to stop waits for it.
 inline Division divide(std::span<Row> rows, const Dataset& data, Feature feature, Rank last_left) {
   const auto ranks = data.ranks(feature);
   const Rank first_left = data.by_level(feature) ? last_left : 0;

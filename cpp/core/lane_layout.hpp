@@ -7,8 +7,8 @@ namespace certree {
 
 struct Entry;
 
-// A lane is one side of one root cut. One scan of a sorted column finds its best stump in every
-// lane. The left sides come first.
+// A pass solves this many root cuts of depth-two trees at once. Each side of each cut has one SIMD
+// lane, left sides first. One scan of a column finds its best stump (one-split tree) in every lane.
 inline constexpr int kCutsPerPass = 16;
 inline constexpr int kLanes = 2 * kCutsPerPass;
 

@@ -13,7 +13,7 @@ constexpr int right_lane(int cut) { return kCutsPerPass + cut; }
 struct LeftSide {
   Row begin, end;
   Cost weight;  // the most that its rows can add to a cost
-  // The ends of the lowest and highest cut that will be bounded by this one.
+  // The values of `end` for the lowest and highest neighbouring cut that this one's bounds serve.
   Row lowest_end, highest_end;
 
   bool has_neighbours() const { return lowest_end != highest_end; }

@@ -10,19 +10,18 @@ namespace certree {
 struct AllRows;
 struct NoScreen;
 
-// What every objective has: a table, the price of a split, and the fewest rows and ghosts in a
-// leaf.
+// The data and the defaults that all objectives share. exact/objective.hpp says what each must add.
 struct ObjectiveBase {
   using RowFilter = AllRows;
   using Screen = NoScreen;
   Tree complete(const Subset&, const Tree& sketch) const { return sketch; }
 
-  // Feeds rows to `add`, and calls `visit` with a cut whenever those since the last `clear` are the
-  // left side of one that the leaf minimum allows.
+  // Passes each row of a sorted column to `add`, and calls `visit` with a cut's rank whenever the
+  // rows added since the last `clear` are the left side of a cut that the leaf minimum allows.
   template <typename Add, typename Visit, typename Clear>
   void for_each_cut(Feature feature, Column column, Add add, Visit visit, Clear clear) const {
     const bool by_level = data.by_level(feature);
-    // A sweep's branches keep the processor from running ahead to rows that are not in its cache.
+    // The sweep's branches defeat the processor's own prefetching, which matters on large tables.
     constexpr std::size_t kAhead = 24, kCachedRows = 1 << 16;
     const bool fetches_ahead = most_added.size() > kCachedRows;
     for (std::size_t begin = 0, end = 1; end <= column.size(); ++end) {
@@ -55,11 +54,11 @@ struct ObjectiveBase {
 
   const Dataset data;
   const Cost split_cost;
-  const Row min_leaf;
+  const Row min_leaf;  // the fewest rows and ghosts in a leaf
   // By row or ghost, the most that adding it can raise a best cost. The distance and level bounds
   // are off unless an objective declares this.
   const std::span<const Cost> most_added{};
-  const bool each_adds_one = false;
+  const bool each_adds_one = false;  // whether every entry of `most_added` is 1
 };
 
 }  // namespace certree

@@ -5,8 +5,7 @@
 
 namespace certree {
 
-// Entry i is the best tree with at most i + 1 leaves. Without a leaf limit, the best is the only
-// one.
+// Entry i is the best tree with at most i + 1 leaves. Without a leaf limit there is one entry.
 using Prunings = std::vector<Tree>;
 
 // Adds the trees that start with this cut. `margin` is the share of a cost that a split must save.

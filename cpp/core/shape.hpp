@@ -6,7 +6,7 @@
 
 namespace certree {
 
-// The most levels and leaves that a tree may have, with neither limit higher than it can matter.
+// Limits on a tree's depth and leaves, normalised so that equal sets of trees have equal shapes.
 class Shape {
  public:
   static constexpr int kAnyLeaves = INT_MAX;
@@ -19,10 +19,10 @@ class Shape {
   int leaves() const { return leaves_; }
   bool limits_leaves() const { return leaves_ != kAnyLeaves; }
 
-  // Covers every subtree of the root.
+  // A shape that every subtree of the root fits.
   Shape below_root() const { return {depth_ - 1, leaves_ - limits_leaves()}; }
 
-  // The ways to share out the leaves between the root's two sides.
+  // An allotment is one way to share the leaves between the root's two sides. They count from 0.
   int fewest_on_a_side() const { return std::max(1, leaves_ - most_leaves(depth_ - 1)); }
   int allotments() const { return limits_leaves() ? leaves_ - 2 * fewest_on_a_side() + 1 : 1; }
   std::pair<Shape, Shape> sides(int allotment) const {

@@ -11,7 +11,7 @@ namespace certree {
 struct Node;
 using Tree = std::shared_ptr<Node>;
 
-// Never changed once made, so trees share subtrees freely, across threads too.
+// A node is never changed once made, so trees share subtrees freely, across threads too.
 struct Node {
   Cost cost;  // of the subtree, on the rows that it was made for
   Feature feature = -1;
@@ -38,13 +38,13 @@ inline Tree cheaper(const Tree& held, const Tree& challenger) {
 // Lower bounds on the trees of one shape over one subset.
 struct Bounds {
   Cost overall = 0;
-  // On trees that split on this feature first. Without a leaf minimum, that includes splits
-  // with an empty side, which is what keeps the bound true when rows are added.
+  // Bounds on the trees whose root splits on each feature. Without a leaf minimum they also cover
+  // splits with an empty side, because added rows can turn such a split into a real one.
   std::vector<Cost> by_root;
 };
 
-// True however the solve ended. If it ran to its end, either the tree is optimal and
-// `bounds.overall` is its cost, or `bounds.overall` is at least the cutoff.
+// The bounds hold even if the solve was stopped. If it ran to its end, either the tree is optimal
+// and `bounds.overall` is its cost, or `bounds.overall` is at least the cutoff.
 struct Solution {
   Bounds bounds;
   Tree tree;

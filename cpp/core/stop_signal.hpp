@@ -16,7 +16,7 @@ class StopSignal {
   void stop() { stopped_.store(true, std::memory_order_relaxed); }
   bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
 
-  // Asks leave to pass once over one column.
+  // Counts one scan of a column against the work limit. False if the search must stop instead.
   bool allows_scan() {
     if (limited_ && work_left_.fetch_sub(1, std::memory_order_relaxed) <= 0) stop();
     return !stopped();

@@ -45,7 +45,7 @@ void Subset::reshape(Row size, Feature features) {
   serial_ = ++subsets_made;
   size_ = size;
   features_ = features;
-  // The spare entry takes the branch-free split's last write.
+  // Splits write each entry before they know whether to keep it, so one spare entry is needed.
   const std::size_t needed = static_cast<std::size_t>(features) * size + 1;
   if (needed > capacity_) {
     entries_.reset();

@@ -32,13 +32,13 @@ class Subset {
   Column column(Feature feature) const {
     return {entries_.get() + static_cast<std::size_t>(feature) * size_, size_};
   }
-  // Differs whenever the rows may, which an address does not.
+  // Changes whenever the subset is refilled, so it can key a cache where an address could not.
   std::uint64_t serial() const { return serial_; }
 
   // Whether every column is sorted and lists the same rows, as far as a checksum can tell.
   bool is_consistent() const;
 
-  // Becomes the rows of another subset that are marked, of which there are `size`.
+  // Refills this subset with the `size` rows of `other` whose mark is 1.
   void keep(const Subset& other, std::span<const std::uint8_t> marks, Row size);
 
  private:
@@ -61,7 +61,7 @@ class Sorter {
   explicit Sorter(const Dataset& data);
 
   void sort(Feature feature);
-  // Once every column is sorted.
+  // To be called once every column is sorted.
   Subset finish() { return std::move(all_); }
 
  private:
@@ -77,8 +77,7 @@ class Splitter {
 
   void split(const Subset& subset, RankCut cut, Subset& left, Subset& right);
 
-  // Each side also gets, as ghosts, the rows that some cut from `lowest` to `highest` would give
-  // it.
+  // Each side also gets ghosts of the rows that a cut from `lowest` to `highest` would give it.
   void split_with_ghosts(const Subset& subset, RankCut cut, Rank lowest, Rank highest, Subset& left,
                          Subset& right);
 

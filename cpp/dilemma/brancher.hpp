@@ -26,7 +26,7 @@ class Brancher {
     return grow(subset, shape.depth(), shape).back();
   }
 
-  // The left side's leaves, when those of `shape` go where greedy subtrees gain most from them.
+  // How many of the shape's leaves go left, if they go where the greedy subtrees gain most.
   int leaves_on_left(const Subset& left_rows, const Subset& right_rows, Shape shape) {
     const Prunings left = grow(left_rows, shape.depth() - 1, shape);
     const Prunings right = grow(right_rows, shape.depth() - 1, shape);

@@ -14,8 +14,8 @@ struct ScoredCut {
   Row place;  // the rows at or before it in its column
 };
 
-// A column's runner-up is the threshold beside its best, which is no real alternative. So each cut
-// after the best loses score for each one before it, and more for lying near one.
+// A column's second-best cut is usually next to its best, and so is no real alternative. The k-th
+// cut chosen scores gain * kKept^k * min(1, rows to the nearest earlier choice / (kReach * rows)).
 inline void discount_repeats(std::span<ScoredCut> cuts, Row rows) {
   constexpr double kKept = 0.7;   // of the score, for each cut before it
   constexpr double kReach = 0.2;  // the share of the rows within which a cut is near

@@ -19,7 +19,7 @@ void Cuts::list(const ObjectiveBase& objective, Column column) {
   if (objective.most_added.empty()) per_row_ = kUnreachable;
   if (objective.most_added.empty() || objective.each_adds_one) return;
 
-  // Sums for every position, of which those at cuts are then moved down.
+  // Prefix sums of `most_added` are taken at every position, and only those at cuts are kept.
   weights_.resize(size + 2);
   Cost sum = weights_[0] = 0;
   for (Row position = 0; position < size; ++position) {

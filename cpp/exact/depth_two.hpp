@@ -60,6 +60,7 @@ class DepthTwoSearch {
   std::uint64_t scans() const { return pass_.scans() + screen_.scans(); }
 
  private:
+  // The unsolved cuts between two solved ones. Those in `open` could still beat the cutoff.
   struct PendingCuts {
     SolvedCut low, high;
     Cost bound;
@@ -81,10 +82,10 @@ class DepthTwoSearch {
     root_bound_ = kUnreachable;
   }
 
-  // Sets aside trees that cost at least `bound`.
+  // Ends the search of some of the current root's trees, which cost at least `bound`.
   void set_aside(Cost bound) { root_bound_ = std::min(root_bound_, bound); }
 
-  // Or settles it, if it cannot beat the cutoff.
+  // Queues the cuts between two solved ones, or sets them aside if they cannot beat the cutoff.
   void add_interval(const SolvedCut& low, const SolvedCut& high,
                     std::vector<PendingCuts>& intervals) {
     const Cost bound =
@@ -93,7 +94,8 @@ class DepthTwoSearch {
     intervals.push_back({low, high, bound});
   }
 
-  // Splitting off a level saves at most its weight on the best stump, which rules out light levels.
+  // Level bound: a tree that splits off one level costs at least split_cost + the best stump on all
+  // rows - that level's weight. Levels come heaviest first, so the first to fail ends the search.
   void search_levels(const Summary& summary, Features children) {
     const std::vector<LeftSide> levels = list_levels(objective_, subset_->column(root_));
     for (std::span<const LeftSide> rest = levels; !rest.empty();) {
@@ -119,7 +121,7 @@ class DepthTwoSearch {
     if (depth == rounds_.size()) rounds_.emplace_back();
     Round& round = rounds_[depth];
     for (auto next = intervals.begin(); next != intervals.end();) {
-      // Takes as many open intervals as leave each of them two cuts of the pass.
+      // Takes intervals for as long as each can have two of the pass's cuts.
       round.intervals.clear();
       for (Row claimed = 0; next != intervals.end() && claimed + 2 <= kCutsPerPass; ++next) {
         if (next->bound >= pass_.cutoff() || stop_.stopped()) {
@@ -144,8 +146,8 @@ class DepthTwoSearch {
     }
   }
 
-  // Within a interval, a stump on the left loses at least what it did at the low cut, and the right
-  // side costs at least what it did at the high cut; likewise the other way round.
+  // Within an interval, a child's stump on the left loses at least what it did at the low cut, and
+  // the right side costs at least what it did at the high cut. A stump on the right mirrors that.
   void keep_promising_children(Features children, Round& round) {
     round.children.clear();
     for (const Feature child : children) {
@@ -168,7 +170,7 @@ class DepthTwoSearch {
     }
   }
 
-  // Each spare cut goes to the interval whose pieces are widest.
+  // Each cut that the pass has to spare goes to the interval whose pieces would be widest.
   void share_out_cuts(std::span<PendingCuts> intervals) const {
     Row claimed = 0;
     for (const PendingCuts& interval : intervals) claimed += interval.cuts_to_solve;

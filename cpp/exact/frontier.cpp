@@ -34,7 +34,7 @@ Frontier::Frontier(const ObjectiveBase& objective, const Subset& subset, Shape s
   }
 }
 
-// The result has a bound for every root, though either argument may have only an overall one.
+// Inheritance: `bound_between` also holds among the trees that start with one given feature.
 Bounds Frontier::bounds_between(const Bounds& of_subset, const Bounds& of_superset,
                                 Cost extra) const {
   const auto at = [](const Bounds& bounds, std::size_t root) {
@@ -48,7 +48,8 @@ Bounds Frontier::bounds_between(const Bounds& of_subset, const Bounds& of_supers
   return bounds;
 }
 
-// The pending comes with the bound that it inherits.
+// `pending.bound` arrives as the bound of the interval that it came from, and can only rise. Level
+// bound: the rest without one level costs at least `below_root_` less that level's weight.
 void Frontier::add(PendingCuts pending) {
   const Cost sides =
       pending.low

@@ -9,12 +9,13 @@
 
 namespace certree {
 
-// The unsolved root cuts of a subset, as intervals, weakest bound first. Whoever runs the jobs
-// holds the best tree and supplies the cutoff, which must never rise.
+// The unsolved root cuts of a subset, as a queue of intervals with the lowest bound first. A job
+// solves an interval's middle cut and leaves two halves. Whoever runs the jobs holds the best tree
+// and supplies the cutoff, which must never rise.
 class Frontier {
  public:
-  // A side's `by_root` is empty where nothing is known beyond its overall bound. So the two ends
-  // of every feature's range take no room for each other feature.
+  // A side's `by_root` is empty where only its overall bound is known, as at the two ends of a
+  // column. Otherwise those ends would take memory quadratic in the features.
   struct SolvedCut {
     Row index;
     Bounds left, right;
@@ -26,11 +27,11 @@ class Frontier {
   // The thresholds between two solved ones, or else one level.
   struct PendingCuts {
     Cost bound;
-    Cost own_bound = 0;  // without what it inherits; it orders intervals that inherit the same
+    Cost own_bound = 0;  // without the inherited bound; it breaks ties in the queue
     std::uint64_t id = 0;
     Feature feature;
     int allotment = 0;
-    bool covers_later_allotments = false;  // they get intervals of their own once this one is taken
+    bool covers_later_allotments = false;  // the next one is queued when this one is taken
     CutPointer low = nullptr, high = nullptr;
     Row cut = 0;  // the level, or the threshold in flight
   };
@@ -46,12 +47,13 @@ class Frontier {
   // Bounds over all cuts, whether solved, waiting or in flight.
   Cost lower_bound() const;
   RootSearch result(Tree best) const;
+  // The highest bound reported for the two sides of one cut together, which a checkpoint keeps.
   Cost highest_sides_bound() const { return highest_sides_bound_; }
 
-  // The intervals below the cutoff and those in flight, and by root a bound on all other cuts.
+  // For a checkpoint: the cuts below the cutoff or in flight, and by root a bound on all others.
   std::pair<std::vector<PendingCuts>, std::vector<Cost>> pending_cuts(Cost cutoff) const;
-  // Takes up where a frontier over the same subset was, whose cutoff was no higher than this one's.
-  // Gaps keep their ids, and only the listed ones are still in flight.
+  // Restores the state of a frontier over the same subset, whose cutoff was no higher than this
+  // one's. Intervals keep their ids, and only the listed ones are still in flight.
   void resume(const std::vector<PendingCuts>& intervals, std::vector<Cost> settled_by_root,
               Cost highest_sides_bound, const std::vector<std::uint64_t>& in_flight);
 

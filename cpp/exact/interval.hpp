@@ -7,18 +7,19 @@
 namespace certree {
 
 // A cut of the root feature, with lower bounds on its two subtrees. Under a leaf minimum, each side
-// has as ghosts the rows that the cuts in the neighbouring intervals would add to it.
+// was solved with ghosts of the rows that the cuts in the neighbouring intervals would add to it.
 struct CutBounds {
   Row index = 0;  // into the feature's list of cuts
   Cost left = 0, right = 0;
-  bool is_open = false;  // its bounds are rough, so the interval below it covers it too
+  bool is_open = false;  // it was only screened, so the interval below it must still solve it
 
   Cost sides_bound() const { return left + right; }
   Row end() const { return index + is_open; }
 };
 
-// A bound for a set of rows, from one for a subset of it and one for a superset that is heavier.
-// Infinity less infinity loses the comparison, as it must.
+// Bounds the best cost of a set of rows by those of a subset and a superset of it. Adding rows
+// never lowers a cost (the interval bound), and removing rows lowers it by at most their weight
+// (the distance bound). If infinity - infinity gives NaN, std::max returns its first argument.
 inline Cost bound_between(Cost of_subset, Cost of_superset, Cost extra_weight) {
   return std::max(of_subset, of_superset - extra_weight);
 }
@@ -29,8 +30,8 @@ struct CutRange {
   Row size() const { return last - first + 1; }
 };
 
-// The cuts between two cuts of one feature. Each one's left side holds all of the low
-// cut's left side and lies within the high cut's; the right sides mirror that.
+// The cuts between two cuts of one feature. Each one's left side contains the low cut's left side
+// and lies within the high cut's. The right sides mirror that.
 class Interval {
  public:
   Interval(const Cuts& cuts, CutBounds low, CutBounds high) : cuts_(cuts), low_(low), high_(high) {}
@@ -42,7 +43,8 @@ class Interval {
     return bound_between(high_.right, low_.right, cuts_.weight_between(low_.index, index));
   }
 
-  // No cut inside has subtrees that cost less together.
+  // A bound on the two subtrees of any cut inside: each side costs at least what it does where it
+  // is smallest, and both together at least high.left + low.right less the weight between the ends.
   Cost sides_bound() const {
     const Row first = low_.index + 1, last = high_.end() - 1;
     if (first > last) return kUnreachable;
@@ -51,8 +53,9 @@ class Interval {
                     bound_between(0, high_.left + low_.right, width));
   }
 
-  // The cuts whose subtrees might cost less than `cutoff`, which is above `sides_bound`. If heavy
-  // rows leave none, it is one that comes close.
+  // The cuts whose subtrees might cost less than `cutoff`, which must exceed `sides_bound`. Moving
+  // a cut saves at most the weight that it passes, which rules out the cuts near a costly end. If
+  // heavy rows rule out every cut, the range still holds one.
   CutRange open_cuts(Cost cutoff) const {
     const Row first = first_failing(low_.index + 1, high_.end() - 1, [&](Row index) {
       return low_.left + low_.right - cuts_.weight_between(low_.index, index) >= cutoff;

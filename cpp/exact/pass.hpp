@@ -8,7 +8,7 @@
 
 namespace certree {
 
-// A root cut with bounds that cover the child features which were still in play when it was solved.
+// A root cut whose bounds cover only the child features that could still win when it was solved.
 struct SolvedCut : CutBounds {
   const LaneCosts* stump_bounds = nullptr;  // by child feature; null at the column's ends
   int slot = 0;
@@ -18,9 +18,12 @@ struct SolvedCut : CutBounds {
   }
 };
 
-// A pass solves several root cuts of depth-two trees at once, and keeps the best tree of all
-// passes. Each objective's own kind adds `start` and `solve`. That fills `stump_bounds`, by child
-// feature, with bounds that also serve the neighbouring cuts, and is false if it was stopped.
+// A pass solves up to `kCutsPerPass` root cuts of depth-two trees at once. Each objective derives
+// its own, which is built from the objective and the stop signal, and adds two methods.
+// `start(subset, summary, cutoff)` begins a subset. `solve(root, cuts, children, stump_bounds)`
+// scans the child features, and returns false if it was stopped. It fills `stump_bounds`, by child,
+// with bounds that also hold for neighbouring cuts, and sets `side_bounds_` and `own_bounds_`. It
+// keeps any tree that beats `cutoff_` in `best_`, and lowers `cutoff_` to that tree's cost.
 class Pass {
  public:
   void set_sides(std::pair<Shape, Shape> sides) {
@@ -33,9 +36,10 @@ class Pass {
   // and a bound on the trees of one cut, which is never below the cutoff.
   Cost side_bound(int lane) const { return side_bounds_.lane[lane]; }
   Cost cut_bound(int slot) const {
-    return split_cost_ + own_.lane[left_lane(slot)] + own_.lane[right_lane(slot)];
+    return split_cost_ + own_bounds_.lane[left_lane(slot)] + own_bounds_.lane[right_lane(slot)];
   }
 
+  // In each lane: min(leaf loss, split_cost + the least stump loss of any child).
   LaneCosts side_costs(const std::vector<LaneCosts>& stump_losses, const LaneCosts& leaf_losses,
                        std::span<const Feature> children) const {
     LaneCosts costs = stump_losses[children.front()];
@@ -78,7 +82,7 @@ class Pass {
   bool left_splits_ = true, right_splits_ = true;
 
   std::span<const Feature> children_;
-  LaneCosts leaf_losses_{}, side_bounds_{}, own_{};
+  LaneCosts leaf_losses_{}, side_bounds_{}, own_bounds_{};
 };
 
 }  // namespace certree

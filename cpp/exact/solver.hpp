@@ -14,7 +14,7 @@ struct SolveStart {
   bool is_closed() const { return known.overall >= cutoff; }
 };
 
-// One thread's recursive search, with the memory that it reuses from job to job.
+// One thread's search, whatever its objective. It reuses its memory from job to job.
 class Solver {
  public:
   virtual ~Solver() = default;

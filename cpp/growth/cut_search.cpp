@@ -6,7 +6,7 @@
 namespace certree {
 namespace {
 
-// Rows come in no order that the processor could foresee.
+// Rows come in an order that the processor cannot predict, so they are prefetched this far ahead.
 constexpr Row kLookAhead = 16;
 constexpr double kLeastShare = 1e-12;
 constexpr int kTangentRounds = 4;
@@ -83,13 +83,13 @@ class CutSearch::Scanner {
     if (search_.excess_ == Excess::kZero) {
       node_.best = first;
     } else if (first.cut.feature >= 0) {
-      pose(first.cut.feature, {first.cut.left});
+      ask_about(first.cut.feature, {first.cut.left});
     }
   }
 
-  // Later ones ask about each interval between a column's solved cuts: by turns its most promising
-  // cut and its middle one, which keeps the rounds few. Tangents point so well that they are
-  // followed for some rounds; in a small node only into the best interval, as that saves solves.
+  // Later rounds ask about each interval between a column's solved cuts, alternating between its
+  // most promising cut and its middle one, which keeps the rounds few. Tangent bounds are so tight
+  // that the first few rounds skip the middle, and in a small node try only the best interval.
   void ask_more() {
     const int round = search_.round_;
     const bool follows_tangents = search_.excess_ == Excess::kConvex && round <= kTangentRounds;
@@ -109,12 +109,12 @@ class CutSearch::Scanner {
         });
         if (follows_tangents && is_small && !chosen.empty()) chosen = {first.cut.left};
       }
-      pose(feature, chosen);
+      ask_about(feature, chosen);
     }
   }
 
  private:
-  // Calls `choose` for each interval that has cuts which could still win, with those in `open_`.
+  // Calls `choose` for each interval with cuts that could still win, which `open_` then lists.
   void bound(Feature feature, auto choose) {
     ColumnState& column = node_.columns[feature];
     std::uint8_t* const is_closed = &search_.is_closed_[feature * sample_.size()];
@@ -161,7 +161,8 @@ class CutSearch::Scanner {
     column.least = least;
   }
 
-  // From the same side of the solved cuts on either hand. The node is the largest side of all.
+  // Bounds a side's loss by the same side of the nearest solved cuts, one smaller and one larger.
+  // Where no larger side is solved, the whole node serves as one.
   double least_loss(const Side& side, double floor, const Solved* smaller, const Solved* larger,
                     std::size_t is_right, bool nests) {
     const std::size_t above = larger ? larger->side + is_right : index_;
@@ -179,8 +180,8 @@ class CutSearch::Scanner {
     return std::max(least, search_.floors_[below] + search_.weights_[below] * excesses[below]);
   }
 
-  // The left sides are in order.
-  void pose(Feature feature, const std::vector<Range>& lefts) {
+  // Adds a question for each of these left sides, which must be in order.
+  void ask_about(Feature feature, const std::vector<Range>& lefts) {
     if (lefts.empty()) return;
     auto next = lefts.begin();
     scan(feature, lefts.front().end, lefts.back().end,
@@ -217,6 +218,8 @@ void CutSearch::with_side(auto work) {
   }
 }
 
+// A convex excess lies above its tangent: e(c) >= e(s) + slope . (c - s), for a solved centre s. A
+// squared distance obeys the triangle inequality: sqrt(e(c)) >= sqrt(e(s)) - |c - s|.
 inline double CutSearch::least_excess(const double* centre, std::size_t solved_side) const {
   const double excess = excesses_[solved_side];
   const std::size_t width = sample_.width(), start = solved_side * width;

@@ -35,8 +35,8 @@ struct Candidate {
          std::tie(other.cut.feature, other.cut.left.end);
 }
 
-// Finds the best cut of each of many nodes, in rounds: it asks for the excess of some sides, is
-// told, and uses the answers to rule out other cuts.
+// Finds the best cut of each of many nodes, in rounds. `ask` lists sides whose excess the caller
+// must compute, and `tell` takes the answers, which rule out other cuts.
 class CutSearch {
  public:
   CutSearch(Sample sample, Criterion criterion, Excess excess, Row min_leaf)
@@ -48,7 +48,7 @@ class CutSearch {
 
   const Sample& sample() const { return sample_; }
 
-  // The nodes are the first sides that were asked about, so `tell` comes next.
+  // The first question is about the nodes themselves, so `tell` must be called next.
   void start(std::span<const Range> nodes, std::span<const double> centres,
              std::span<const double> margins, std::span<const std::uint8_t> allowed);
 
@@ -59,7 +59,7 @@ class CutSearch {
     std::uint32_t node;
     Cut cut;
   };
-  // Each has a left and a right side. None once every node's best cut is known.
+  // Each question is about a cut's two sides. There are none once every node's best cut is known.
   std::vector<Question> ask();
   std::span<const double> centres_in_question() const;
 
@@ -102,7 +102,7 @@ class CutSearch {
   int round_ = 0;
   std::vector<NodeState> nodes_;
   std::vector<Question> questions_;
-  // By side. Those that `excesses_` does not reach are in question.
+  // These are indexed by side. The sides past the end of `excesses_` still await their answers.
   std::vector<double> centres_, weights_, floors_, excesses_, slopes_;
 };
 

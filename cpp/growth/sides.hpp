@@ -11,7 +11,7 @@
 
 namespace certree {
 
-// In any order, so that it can use vectors.
+// Sums the terms in any order, which lets the compiler vectorise the loop.
 inline double sum_over(std::size_t count, auto term) {
   double sum = 0;
 #pragma omp simd reduction(+ : sum)
@@ -40,7 +40,7 @@ class MeanSide {
         const double value = sample.targets[row * width + target];
         record[1] += weight * loss(value, centre[target]);
         record[2 + target] = weight * (IsPoisson ? value : value - centre[target]);
-        // Counted, as a Poisson mean that should be zero must not be left at 1e-17.
+        // Positive values are counted, so that a mean that should be zero is not left at 1e-17.
         if constexpr (IsPoisson) record[2 + width + target] = value > 0;
       }
     }

@@ -7,7 +7,7 @@
 namespace certree {
 namespace {
 
-// The objective, holding on to the arrays that it views.
+// Keeps the arrays that the objective views alive. nanobind needs its name to be unique.
 struct OwningMisclassification : Misclassification {
   OwningMisclassification(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level,
                           Array<Label, 1> labels, Array<Cost, 1> weights,
@@ -22,10 +22,10 @@ struct OwningMisclassification : Misclassification {
             cost_of_split, fewest_rows, std::make_from_tuple<Shortcuts>(limits),
             choose_kernel(kernel, CERTREE_COPIES_OF(scan_stumps)),
             choose_kernel(kernel, CERTREE_COPIES_OF(screen_stumps))),
-        arrays{Held(ranks),       Held(by_level),  Held(labels),     Held(weights),
-               Held(unavoidable), Held(contested), Held(gain_table), Held(kinds)} {}
+        arrays{AnyArray(ranks),       AnyArray(by_level),  AnyArray(labels),     AnyArray(weights),
+               AnyArray(unavoidable), AnyArray(contested), AnyArray(gain_table), AnyArray(kinds)} {}
 
-  std::vector<Held> arrays;
+  std::vector<AnyArray> arrays;
 };
 
 }  // namespace

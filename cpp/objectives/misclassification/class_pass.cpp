@@ -17,7 +17,7 @@ bool ClassPass::solve(Feature root, std::span<const LeftSide> cuts,
     scanner_.scan(child, stump_bounds[child], leaf_losses_);
     ++scans_;
   }
-  own_ = side_bounds_ = side_costs(stump_bounds);
+  own_bounds_ = side_bounds_ = side_costs(stump_bounds);
   if (cut_bound(cheapest_cut(cuts.size())) >= cutoff_) return true;
 
   const bool has_minimum = objective_.min_leaf > 1;
@@ -32,8 +32,8 @@ bool ClassPass::solve(Feature root, std::span<const LeftSide> cuts,
   return true;
 }
 
-// The quick scans ignore the leaf minimum, so they give bounds only. This scans again just the
-// children of the cheapest cut, until that cut is out of the running or its cost is exact.
+// The quick scans ignore the leaf minimum, so they give bounds only. This rescans the best children
+// of the cheapest cut with the minimum, until that cut reaches the cutoff or its cost is exact.
 bool ClassPass::enforce_minimum(std::span<const LeftSide> cuts,
                                 std::vector<LaneCosts>& stump_bounds) {
   const bool has_neighbours = std::ranges::any_of(cuts, &LeftSide::has_neighbours);
@@ -49,12 +49,12 @@ bool ClassPass::enforce_minimum(std::span<const LeftSide> cuts,
     is_exact[child] = true;
     scanner_.scan_with_minimum(child, Counted::kOwnRows, own_stumps_[child]);
     ++scans_;
-    // The bounds for the neighbours lie between the quick figures and these.
+    // The neighbours' bounds lie between the quick losses and these, so equal losses settle them.
     if (has_neighbours && !std::ranges::equal(own_stumps_[child].lane, stump_bounds[child].lane)) {
       scanner_.scan_with_minimum(child, Counted::kRowsOfBoundedCuts, stump_bounds[child]);
       ++scans_;
     }
-    own_ = side_costs(own_stumps_);
+    own_bounds_ = side_costs(own_stumps_);
   }
   side_bounds_ = side_costs(stump_bounds);
   return true;
@@ -69,13 +69,13 @@ int ClassPass::cheapest_cut(std::size_t cuts) const {
 }
 
 Feature ClassPass::best_child(const std::vector<LaneCosts>& stump_losses, int lane) const {
-  if (own_.lane[lane] == leaf_losses_.lane[lane]) return kNone;
+  if (own_bounds_.lane[lane] == leaf_losses_.lane[lane]) return kNone;
   return std::ranges::min(children_, {},
                           [&](Feature child) { return stump_losses[child].lane[lane]; });
 }
 
 Tree ClassPass::sketch_side(const std::vector<LaneCosts>& stump_losses, int lane) const {
-  return std::make_shared<Node>(Node{own_.lane[lane], best_child(stump_losses, lane)});
+  return std::make_shared<Node>(Node{own_bounds_.lane[lane], best_child(stump_losses, lane)});
 }
 
 Tree Misclassification::complete(const Subset& subset, const Tree& sketch) const {

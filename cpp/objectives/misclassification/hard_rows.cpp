@@ -7,10 +7,10 @@ namespace {
 
 // The first hard rows are one in this many of each class.
 constexpr Row kSampleStride = 32;
-// A leaf's mistakes turn hard up to this share of a good tree's. More would mostly be wasted, as a
-// leaf that is wrong on a whole region is put right by a few of its rows.
+// One leaf adds at most this share of a good tree's mistakes to the hard rows. More would mostly be
+// wasted, as a few rows are enough to correct a leaf that is wrong on a whole region.
 constexpr double kShareToLearn = 0.2;
-// Bounds from fewer rows are weaker, so thinning pays only while it leaves out many.
+// Bounds from fewer rows are weaker, so thinning ends once this share of the rows is hard.
 constexpr double kMostHard = 0.6;
 
 // Returns the number of rows on the left. A branch here would be unpredictable.

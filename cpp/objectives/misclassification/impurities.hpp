@@ -6,6 +6,7 @@
 
 namespace certree {
 
+// Purity is the sum over both sides of (the sum of squared class weights) / (the side's weight).
 class Gini {
  public:
   explicit Gini(const Misclassification& objective)
@@ -57,7 +58,8 @@ class Gini {
   double weight_ = 0, squares_ = 0;
 };
 
-// In bits. Its terms are fixed-point numbers, so a score does not depend on the order of the rows.
+// Purity is the sum over both sides of (the sum over classes of w log2 w) - W log2 W, for class
+// weights w and the side's weight W. Terms are in fixed point, so the order of rows cannot matter.
 class Entropy {
  public:
   using Whole = std::int64_t;

@@ -34,7 +34,7 @@ Misclassification::Misclassification(const Dataset& data, const Losses& losses, 
 
 ClassSummary Misclassification::summarize(Column rows) const {
   if (each_adds_one && !has_gain_table() && !has_contested_rows) {
-    // Two counts for each class halve the time that a row waits for the last one's.
+    // Each class has two counters, used in turn, so that an increment need not wait for the last.
     std::vector<Row> counts(2 * data.classes());
     for (std::size_t i = 0; i < rows.size(); ++i) ++counts[2 * data.labels()[rows[i].row] + i % 2];
     ClassSummary summary{std::vector<Cost>(data.classes()), Cost(rows.size())};
@@ -50,8 +50,8 @@ ClassSummary Misclassification::summarize(Column rows) const {
   for (const Entry entry : rows) {
     const auto own_weight = static_cast<std::int64_t>(losses.weights[entry.row]);
     weight += own_weight;
-    // No split parts identical rows, and contested ones are always hard, so a subset holds all of
-    // such a group or none of it.
+    // This sum is a bound only if the subset holds all of a group of identical rows or none of it.
+    // That is so, as no split separates them and `HardRows` keeps every contested row.
     unavoidable += losses.unavoidable[entry.row];
     if (has_gain_table()) {
       const Cost* own_gain = gains_of(entry.row);
@@ -63,7 +63,8 @@ ClassSummary Misclassification::summarize(Column rows) const {
   return {{gains.begin(), gains.end()}, Cost(weight), Cost(std::ranges::max(gains)), unavoidable};
 }
 
-// A tree with s splits names at most s + 1 classes, and gains nothing from the others.
+// Class-size bound: a tree with s splits predicts at most s + 1 classes, so it costs at least
+// max(weight - the s + 1 largest gains, unavoidable) + s * split_cost.
 Cost Misclassification::floor(const ClassSummary& summary, Shape shape) const {
   std::vector<Cost> gains = summary.gains;
   std::erase(gains, 0.0);
@@ -82,7 +83,7 @@ Stump Misclassification::best_stump(Feature feature, Column column,
                                     const ClassSummary& summary) const {
   Stump best;
   ClassSummary left = no_rows();
-  // The right side's gain only falls as a threshold rises, which spares most looks at every class.
+  // The right side's gain only falls as a threshold rises, so most cuts skip the loop over classes.
   Cost best_gain = -1, most_on_right = summary.best_gain;
   const auto visit = [&](Rank rank) {
     if (left.best_gain + most_on_right <= best_gain) return;

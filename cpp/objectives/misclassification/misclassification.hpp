@@ -9,11 +9,10 @@
 
 namespace certree {
 
-// A row loses its weight, less its gain for the class that its leaf predicts. All are whole
-// numbers.
+// A row's loss is its weight minus its gain for its leaf's class. All are whole numbers.
 struct Losses {
   std::span<const Cost> weights;  // by row or ghost
-  // What each loses where identical rows have a leaf of their own, and whether any of those loses.
+  // Each row's loss if identical rows have their own leaf, and whether that leaf has any loss.
   std::span<const Cost> unavoidable;
   std::span<const bool> contested;
 
@@ -24,7 +23,7 @@ struct Losses {
   bool proportional;
 };
 
-// Where the search takes its shortcuts. They change its speed, never its answer's cost.
+// When to use the screen and the hard rows. These change the speed, never the optimal cost.
 struct Shortcuts {
   Row rows_to_screen;     // the fewest in a subset of several classes
   Row rows_to_thin;       // the fewest in a subset that is searched on its hard rows
@@ -32,7 +31,7 @@ struct Shortcuts {
   double loss_to_screen;  // the lowest such share in a subset that is screened
 };
 
-// What some rows' labels say before any split is tried.
+// The totals of a set of rows, from which its best leaf and its floor follow.
 struct ClassSummary {
   std::vector<Cost> gains;  // by predicted class
   Cost weight = 0, best_gain = 0;
@@ -60,8 +59,8 @@ class Misclassification : public ObjectiveBase {
   using RowFilter = class HardRows;
   using Screen = class RootScreen;
 
-  static constexpr double kMargin = 0;  // sums are exact
-  static constexpr bool kGrowsWithRows = true;
+  static constexpr double kMargin = 0;          // sums are exact
+  static constexpr bool kGrowsWithRows = true;  // a row's loss is never negative
 
   Misclassification(const Dataset& data, const Losses& losses, Cost split_cost, Row min_leaf,
                     Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen);
@@ -73,7 +72,7 @@ class Misclassification : public ObjectiveBase {
   }
 
   ClassSummary no_rows() const { return {std::vector<Cost>(data.classes())}; }
-  // Leaves `unavoidable` as it is.
+  // Adds one row to a summary, but does not update `unavoidable`.
   void add(Row row, ClassSummary& summary) const {
     summary.weight += losses.weights[row];
     const auto add_gain = [&](Label label, Cost gain) {

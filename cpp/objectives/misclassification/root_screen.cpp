@@ -5,17 +5,17 @@
 namespace certree {
 namespace {
 
-// A subset is large with this many times the fewest rows that are worth a screen.
+// A subset counts as large from this many times `rows_to_screen`.
 constexpr Row kLarge = 10;
 
-// At most `most` cuts, with about equal numbers of rows between them.
+// Chooses at most `most` cuts, with about equal numbers of rows between them.
 void spread(const Cuts& cuts, Row most, std::vector<Row>& chosen) {
   const Row *const first = &cuts.rows_left(0), *const last = first + cuts.last();
   const Row* cut = first;
   chosen.clear();
   for (Row to_come = std::min(most, cuts.last() - 1); to_come > 0; --to_come) {
     const Row step = std::max<Row>(1, (*last - *cut) / (to_come + 1)), aim = *cut + step;
-    // Without ties, every row has a cut of its own and this is the one.
+    // In a column without ties every row ends a cut, so this is the wanted cut and no search runs.
     const Row* const highest = cut + std::min<Row>(step, Row(last - cut) - to_come);
     cut = *highest <= aim ? highest : std::lower_bound(cut + 1, highest, aim);
     chosen.push_back(Row(cut - first));
@@ -28,7 +28,7 @@ bool RootScreen::load(const Subset& subset, const ClassSummary& summary, Cost cu
   const auto classes = std::ranges::count_if(summary.gains, [](Cost gain) { return gain > 0; });
   const Row fewest = objective_.shortcuts.rows_to_screen;
   const bool is_large = subset.size() / kLarge >= fewest;
-  // Two classes have a quicker exact kernel, and their blocks hide more.
+  // With two classes the exact kernel is quicker and the screen looser, so more rows are needed.
   if (!(classes > 2 ? subset.size() >= fewest : is_large) || classes > StumpScreen::kMostClasses ||
       objective_.heaviest > 1 || objective_.has_gain_table()) {
     return false;
@@ -36,18 +36,18 @@ bool RootScreen::load(const Subset& subset, const ClassSummary& summary, Cost cu
   for (Feature feature = 0; feature < subset.features(); ++feature) {
     if (objective_.data.by_level(feature)) return false;
   }
-  // Where mistakes are few, a block hides more of them than tell one cut from another.
+  // Where mistakes are few, the screen's error exceeds the differences between cuts.
   if (cutoff < objective_.shortcuts.loss_to_screen * summary.weight) return false;
   subset_ = &subset;
   passes_per_root_ = is_large ? 2 : 1;
-  // A block hides mistakes in step with its size, and takes the same time at any size.
+  // Larger blocks take less time but give looser bounds; about sqrt(rows) balances the two.
   screen_.load(subset, summary, Row((classes > 2 ? 2 : 0.6) * std::sqrt(subset.size())) + 1);
   return true;
 }
 
 auto RootScreen::run(std::span<const Feature> roots, std::span<const Feature> children)
     -> std::span<const ScreenedRoot> {
-  // Passes that would be idle go to finer cuts.
+  // With few roots left, each gets two passes, and so twice as many screened cuts.
   const int passes = roots.size() * 2 <= kPassesPerScreen ? 2 : int(passes_per_root_);
   screen_.clear_roots();
   std::size_t taken = 0;

@@ -5,21 +5,15 @@
 
 namespace certree {
 
-// Rough bounds on evenly spread cuts of several roots of depth-two trees at once. They cost a
-// fraction of those roots' first passes, and leave only a few intervals to exact ones.
+// The screen for classes. It chooses the cuts to screen; `NoScreen` describes the methods.
 class RootScreen {
  public:
   RootScreen(const Misclassification& objective, StopSignal& stop)
       : objective_(objective), stop_(stop), screen_(objective) {}
 
-  // False if the screen cannot serve this subset, or would not pay.
   bool load(const Subset& subset, const ClassSummary& summary, Cost cutoff);
-
-  // Screens as many of the first roots as fit. Empty if it was stopped.
   std::span<const ScreenedRoot> run(std::span<const Feature> roots,
                                     std::span<const Feature> children);
-
-  // The chosen cuts of a root of the last run, for the sides that the pass is set to.
   void bound_cuts(const ScreenedRoot& root, const Pass& pass, std::vector<SolvedCut>& cuts) const;
 
   std::uint64_t scans() const { return scans_; }

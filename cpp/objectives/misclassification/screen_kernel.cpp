@@ -40,9 +40,9 @@ inline void count_left(const Segment& segment, const std::uint64_t* zones_of_row
   for (int i = 0; i < kParts; ++i) static_cast<Bytes*>(counts)[i] = sums[i];
 }
 
-// As in the exact kernel, `score` is the most so far that a stump gains whose right leaf says this
-// class. At best, such a stump's cut has a block's rows of this class on its right and all the
-// others on its left.
+// `gain` counts a class's rows so far, and `score` is the highest gain so far of a stump whose
+// right leaf predicts that class. At best, a cut inside a block has the block's rows of that class
+// on its right and all others on its left: score = max(score, best left leaf) + those rows.
 template <typename Sum>
 struct Tally {
   PerLane<Sum> gain[2][kGroups], score[2][kGroups];

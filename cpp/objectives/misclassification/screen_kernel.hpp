@@ -17,7 +17,7 @@ struct Segment {
   std::uint32_t size, label;
 };
 
-// It ends at a cut. If it has cuts inside too, it has one segment at most for each class.
+// A stretch of a column that ends at a cut. With cuts inside, it has at most one segment a class.
 struct Block {
   std::uint32_t segments;
   bool has_cuts;

@@ -68,7 +68,7 @@ struct Simplifier {
 
   bool loses_at_most(const CountedNode& root, std::span<const Row> rows, Cost allowed) const {
     if (!root.left) return false;  // the parent as a leaf does at least as well, and was tried
-    // One row at a time would wait for memory at every level. Batches that double still stop early.
+    // Rows go in batches so that their memory loads overlap. Doubling the batch still stops early.
     for (std::size_t size = 8; !rows.empty() && allowed >= 0; size *= 2) {
       std::vector<Row> batch(rows.begin(), rows.begin() + std::min(size, rows.size()));
       allowed -= loss_of(root, batch);

@@ -58,8 +58,8 @@ inline Row sum_block(const StumpScan& scan, Row begin, PerLane<Step>* sums) {
   return begin + size;
 }
 
-// With s the first class's lead on the left of a cut and t its lead overall, a stump gains
-// (weight + |2s - t|) / 2 if its leaves differ. So only the extremes of s matter.
+// A lead is the first class's weight minus the second's. With lead s left of a cut and t overall, a
+// stump whose leaves differ gains (weight + |2s - t|) / 2. So only the extremes of s matter.
 template <typename Sums>
 struct Leads {
   Sums last = Sums::all(0), highest = last, lowest = last;
@@ -74,8 +74,8 @@ struct Leads {
   }
 };
 
-// Steps in bytes are so cheap that a look at every row beats listing the runs. The rows of one
-// value come in order of class, so among them the lead is lowest at an end, which is a cut.
+// Byte sums are so cheap that checking every row beats listing the runs. Tied rows come in order of
+// class, so among them the lead is lowest at an end, which is a cut; only the highest needs a mask.
 template <bool kRootByLevel>
 void scan_two_classes_by_row(const StumpScan& scan, LaneCosts& stump_losses,
                              LaneCosts& leaf_losses) {
@@ -154,8 +154,9 @@ void scan_two_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts&
   leads.to_losses(scan, stump_losses, leaf_losses);
 }
 
-// `score[k]` is the most so far that a stump whose right leaf says k gains. Such a stump may begin
-// its right leaf at any cut, having gained `left_leaf` by then.
+// For class k, `gain` is its weight so far and `score` the highest gain so far of a stump whose
+// right leaf predicts k. That leaf may begin at any cut, so for each run of class k: score =
+// max(score, gain of the best left leaf at any earlier cut) + the run's weight.
 template <typename Step, typename Sum>
 void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   using Sums = Lanes<Sum>;
@@ -249,8 +250,9 @@ struct AnyLeafSizes {
   auto where_allowed(const auto& values) const { return values; }
 };
 
-// Looks at every class at each cut, which allows for levels, gain tables and a leaf minimum.
-// `lead[k]` is the most that a left leaf has gained beyond what saying k there would.
+// Checks every class at each cut, which allows for levels, gain tables and a leaf minimum. The best
+// stump gains max over k of (k's total gain + lead[k]), where lead[k] is the maximum over cuts of
+// (the best left leaf's gain - k's gain on the left).
 template <typename Sum, typename Sizes>
 void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   using Sums = Lanes<Sum>;

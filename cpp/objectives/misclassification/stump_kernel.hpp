@@ -6,7 +6,8 @@
 
 namespace certree {
 
-// A row's step is its zone, plus one of these offsets if it is summed in bytes and adds -1 or 0.
+// A row's step indexes a table of what it adds to each lane. It is the row's zone, plus one of
+// these offsets if the row is summed in bytes and adds -1 or 0.
 inline constexpr int kMinus = kZones, kWeightless = 2 * kZones;
 // Steps are stored times this, which lets one instruction look up a step's bytes.
 inline constexpr int kStepScale = 4;
@@ -43,8 +44,8 @@ struct StumpScan {
   Width width;
   const void* weight_of_row;
 
-  // The quick kernels serve where none of the rest applies. That for two classes in bytes reads
-  // which blocks have a row of a mixed value after another, and the others read runs.
+  // The quick kernels serve when there are no levels, gain table or leaf minimum. The one for two
+  // classes in bytes reads which blocks have ties between labels, and the others read runs.
   bool is_quick;
   const std::uint8_t* block_has_tie;
   const Run* runs;

@@ -174,7 +174,7 @@ void StumpScanner::scan_with_minimum(Feature feature, Counted counted, LaneCosts
   }
   StumpScan scan = scan_of(feature);
   scan.minimum = &minimum;
-  scan.tries_every_cut = true;  // the best cut may be the nearest allowed one to a useful cut
+  scan.tries_every_cut = true;  // the minimum can force the best cut inside a run of one label
   LaneCosts leaf_losses;
   objective_.scan(scan, stump_losses, leaf_losses);
 }
@@ -211,8 +211,8 @@ const Run* StumpScanner::runs_of(Feature feature) {
   return runs.data();
 }
 
-// Both listings write every candidate and keep some, as a branch here would be unpredictable.
-// They return the place for the run that ends the column.
+// Both listings write every candidate and advance only past those to keep, as a branch would be
+// unpredictable. They return the place for the run that ends the column.
 Run* StumpScanner::list_two_class_runs(Column column, Run* out) const {
   const Label* const labels = label_of_row_.data();
   Entry before = column[0];

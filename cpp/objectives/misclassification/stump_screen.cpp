@@ -112,7 +112,7 @@ void StumpScreen::sort_by_class(Column block, Row** next) const {
     for (const Entry entry : block) *next[label_of_row[entry.row]]++ = entry.row;
     return;
   }
-  // Counters in memory make each row wait for the last one of its class, so these share a word.
+  // Counters in memory would make each row wait for the last, so eight share one 64-bit register.
   static constexpr std::uint64_t kOneInByte[] = {1,          1 << 8,     1 << 16,    1 << 24,
                                                  1ULL << 32, 1ULL << 40, 1ULL << 48, 1ULL << 56};
   for (std::size_t size; (size = std::min<std::size_t>(block.size(), UINT8_MAX));) {

@@ -24,7 +24,7 @@ class StumpScreen {
   void add_root(Feature root, std::span<const Row> rows_left);
   int passes() const { return passes_; }
 
-  // By pass: sets the child's entry in `stump_bounds`.
+  // `scan` sets the child's entry in `stump_bounds` for each pass.
   using StumpBounds = std::array<std::vector<LaneCosts>, kPassesPerScreen>;
   void scan(Feature child, StumpBounds& stump_bounds, LaneCosts* leaf_losses);
 
@@ -45,7 +45,7 @@ class StumpScreen {
   const Subset* subset_ = nullptr;
   int passes_ = 0;
   Row block_rows_ = 0;
-  // Classes are renumbered to those present. Weightless rows get one more.
+  // Classes are renumbered to those present. Weightless rows get an extra class of their own.
   std::vector<std::uint8_t> label_of_row_;
   std::vector<Row> class_starts_;
   std::vector<Blocks> columns_;

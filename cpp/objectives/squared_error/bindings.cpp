@@ -5,7 +5,7 @@
 namespace certree {
 namespace {
 
-// It borrows the function, which the objective keeps alive.
+// The result borrows the Python function, which the objective keeps alive.
 Distances distances_by(nb::handle function) {
   if (function.is_none()) return nullptr;
   return [function](std::span<const double> means) {
@@ -16,7 +16,7 @@ Distances distances_by(nb::handle function) {
   };
 }
 
-// The objective, holding on to the arrays that it views.
+// Keeps the arrays that the objective views alive. nanobind needs its name to be unique.
 struct OwningSquaredError : SquaredError {
   OwningSquaredError(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
                      Array<double, 2> targets, Array<double, 1> weights, Array<Cost, 1> unavoidable,
@@ -26,11 +26,11 @@ struct OwningSquaredError : SquaredError {
             {Dataset(view(ranks), view(by_level), view(labels), 1), cost_of_split, fewest_rows},
             {view(targets), view(weights), view(unavoidable)}, distances_by(distances), batch,
             choose_kernel(kernel, CERTREE_COPIES_OF(scan_squares))),
-        arrays{Held(ranks),   Held(by_level), Held(labels),
-               Held(targets), Held(weights),  Held(unavoidable)},
+        arrays{AnyArray(ranks),   AnyArray(by_level), AnyArray(labels),
+               AnyArray(targets), AnyArray(weights),  AnyArray(unavoidable)},
         function(std::move(distances)) {}
 
-  std::vector<Held> arrays;
+  std::vector<AnyArray> arrays;
   nb::object function;
 };
 

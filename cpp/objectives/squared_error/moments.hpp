@@ -7,14 +7,14 @@
 
 namespace certree {
 
-// The weight, mean and squared error of sets of rows. Each mean is held as an offset from one of
-// its own heavier rows, and an error only ever grows, so it is accurate to a few of its own last
-// bits wherever the targets lie.
+// The weight, mean and squared error of numbered sets of rows. Each mean is held as an offset from
+// one of the set's heavier rows, and errors are only ever added, so they stay accurate to their
+// last few bits however large the targets are.
 class Moments {
  public:
   explicit Moments(std::size_t width, std::size_t sets = 1) : width_(width) { reserve(sets); }
 
-  // Sets keep their numbers.
+  // Makes room for more sets, and keeps those that exist.
   void reserve(std::size_t sets) {
     if (sets <= heads_.size()) return;
     heads_.resize(sets);
@@ -24,7 +24,7 @@ class Moments {
 
   double weight(std::size_t set) const { return heads_[set].weight; }
   Cost loss(std::size_t set) const { return heads_[set].loss; }
-  // Of a set that has weight.
+  // The set must have weight.
   void append_mean(std::size_t set, std::vector<double>& means) const {
     for (std::size_t i = 0; i < width_; ++i) {
       means.push_back(heads_[set].origin[i] + offsets_[set * width_ + i]);
@@ -50,6 +50,7 @@ class Moments {
     const double* origin = nullptr;
   };
 
+  // loss(A + B) = loss(A) + loss(B) + |mean(A) - mean(B)|^2 * weight(A) * weight(B) / total weight.
   void merge(std::size_t set, const Head other, auto offset_of_other) {
     Head& own = heads_[set];
     double* const offsets = &offsets_[set * width_];

@@ -11,8 +11,8 @@
 
 namespace certree {
 
-// From means, one after another, to their distances from the nearest allowed predictions. Where
-// that is slow it answers only for the first few, so that the caller can stop.
+// Maps means, one after another, to their distances from the nearest predictions that the rules
+// allow. Where that is slow it answers only for the first few, so that the caller can stop.
 using Distances = std::function<std::vector<double>(std::span<const double> means)>;
 
 struct Targets {
@@ -21,9 +21,8 @@ struct Targets {
   std::span<const Cost> unavoidable;  // what each loses where identical rows have their own leaf
 };
 
-// The objective: the rows' weighted squared errors at the best allowed predictions, plus the cost
-// of splits. A leaf loses its error at its mean, plus its weight times that mean's distance
-// squared.
+// The objective: weighted squared errors at the best allowed predictions, plus the cost of splits.
+// A leaf loses its error about its mean + weight * (distance from its mean to the allowed set)^2.
 class SquaredError : public ObjectiveBase {
  public:
   using Pass = class SquaredPass;
@@ -31,7 +30,7 @@ class SquaredError : public ObjectiveBase {
 
   // Costs that are closer than this share of them may differ by rounding alone.
   static constexpr double kMargin = 1e-12;
-  // As for `Misclassification`, under any rules. But no weight limits what a row can add.
+  // A row's loss is never negative, under any rules. It is unbounded, so `most_added` is empty.
   static constexpr bool kGrowsWithRows = true;
 
   struct Summary {
@@ -62,7 +61,7 @@ class SquaredError : public ObjectiveBase {
   double weight(Row row) const { return targets_.weights[row]; }
   const double* targets(Row row) const { return &targets_.values[data.real(row) * width_]; }
 
-  // Zeros if the rows have no weight.
+  // The weighted mean of each target, or zeros if the rows have no weight.
   std::vector<double> mean_of(Column rows) const {
     std::vector<double> mean;
     if (const Moments all = moments_of(rows); all.weight(0) > 0) all.append_mean(0, mean);
@@ -96,7 +95,7 @@ class SquaredError : public ObjectiveBase {
   FlatTree simplify_and_flatten(const Node& root) const { return {data, *simplify(root)}; }
 
   const Distances distances;
-  const std::size_t cuts_per_question;  // whose answers cost about as much as the asking
+  const std::size_t cuts_per_question;  // how many cuts share one call of `distances`
   SquaredScanFunction* const scan;
 
  private:

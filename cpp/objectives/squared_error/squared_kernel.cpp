@@ -16,7 +16,7 @@ void scan_with(const SquaredScan scan, LaneCosts& gains) {
   LaneCosts only_sums;
   LaneCosts* const sums = kHasOneTarget ? &only_sums : scan.scratch;
   const Reals zero = Reals::all(0), total = Reals::load(scan.weights);
-  // It matters only where a side has no weight, and d is mere rounding error.
+  // This floor on l * r matters only where a side has no weight, and d is mere rounding error.
   const Reals least_product = max(total - Reals::all(1), Reals::all(1));
   Reals best = zero, left = zero, size = zero;
   for (std::size_t k = 0; k < width; ++k) zero.store(&sums[k]);

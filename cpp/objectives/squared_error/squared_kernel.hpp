@@ -28,7 +28,7 @@ struct SquaredScan {
   LaneCosts* scratch;  // one per target
 };
 
-// The most that a cut of the column lowers each lane's squared error, over that lane's weight.
+// Sets each lane's gain: the largest fall in squared error from one cut, per unit of weight.
 using SquaredScanFunction = void(const SquaredScan& scan, LaneCosts& gains);
 CERTREE_DECLARE_KERNEL(SquaredScanFunction, scan_squares)
 

@@ -19,7 +19,7 @@ bool SquaredPass::solve(Feature root, std::span<const LeftSide> cuts,
     scanner_.scan(child, stump_bounds[child]);
     ++scans_;
   }
-  own_ = side_bounds_ = side_costs(stump_bounds);
+  own_bounds_ = side_bounds_ = side_costs(stump_bounds);
 
   std::vector<int> slots(cuts.size());
   std::iota(slots.begin(), slots.end(), 0);
@@ -37,7 +37,7 @@ bool SquaredPass::solve(Feature root, std::span<const LeftSide> cuts,
 
 void SquaredPass::solve_cut(Feature root, int slot, const LeftSide& cut,
                             std::vector<LaneCosts>& stump_bounds) {
-  // Under rules the kernel's bounds are weak, so the neighbours get better ones.
+  // Under rules the kernel's bounds are weak, so a solve with ghosts raises the neighbours' bounds.
   if (objective_.distances && objective_.min_leaf > 1 && cut.has_neighbours()) {
     solve_side(left_lane(slot), cut, true, stump_bounds);
     solve_side(right_lane(slot), cut, true, stump_bounds);
@@ -65,14 +65,14 @@ Tree SquaredPass::solve_side(int lane, const LeftSide& cut, bool with_ghosts,
   if (may_split(lane)) {
     for (const Feature child : children_)
       bounds[child] = split_cost_ + stump_bounds[child].lane[lane];
-    const Cost other_side = cut.has_neighbours() ? 0 : own_.lane[lane ^ kCutsPerPass];
+    const Cost other_side = cut.has_neighbours() ? 0 : own_bounds_.lane[lane ^ kCutsPerPass];
     stump = stumps_.search(column_of, std::min(leaf, cutoff_ - split_cost_ - other_side), bounds);
   }
   const Cost bound = std::min(leaf, std::ranges::min(bounds));
-  own_.lane[lane] = std::max(own_.lane[lane], bound);
+  own_bounds_.lane[lane] = std::max(own_bounds_.lane[lane], bound);
 
   if (with_ghosts || objective_.min_leaf == 1) {
-    side_bounds_.lane[lane] = own_.lane[lane];
+    side_bounds_.lane[lane] = own_bounds_.lane[lane];
     for (const Feature child : may_split(lane) ? children_ : children_.first(0)) {
       Cost& known = stump_bounds[child].lane[lane];
       known = std::max(known, std::min(leaf, bounds[child] - split_cost_));

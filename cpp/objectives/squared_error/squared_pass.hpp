@@ -6,7 +6,8 @@
 
 namespace certree {
 
-// The kernel gives bounds only. Each cut that they leave open is then solved by itself.
+// The kernel's sums can cancel and it ignores the rules, so it gives lower bounds only. Each cut
+// that they leave open is then solved exactly by `SquaredStumps`.
 class SquaredPass : public Pass {
  public:
   SquaredPass(const SquaredError& objective, StopSignal& stop)

@@ -6,7 +6,7 @@
 namespace certree {
 namespace {
 
-// The cuts of several features share their questions, until so many wait.
+// The cuts of several features share their calls of `distances`, until this many are waiting.
 constexpr std::size_t kMostWaiting = 8192;
 
 }  // namespace
@@ -33,7 +33,7 @@ Tree SquaredStumps::search(const std::function<Column(Feature)>& column_of, Cost
                     make_leaf(best_.sides[1].loss()), objective_.split_cost);
 }
 
-// Sides are only ever added up, since taking one from the whole could leave mere rounding error.
+// Both sides are built by adding rows, since subtracting one from the whole could cancel badly.
 void SquaredStumps::sweep(Feature feature, Column column) {
   enum : std::size_t { kLeft, kEarlierLevels, kRest, kFirstTail };
   const auto add_row = [&](std::size_t set, Row row) {
@@ -82,7 +82,7 @@ inline void SquaredStumps::offer(RankCut cut, std::size_t left, std::size_t righ
   moments_.append_mean(moments_.weight(right) > 0 ? right : left, means_);
 }
 
-// Its cost must be exact, or else reach the cutoff.
+// Records a candidate whose cost is exact, or whose bound already reaches the cutoff.
 inline void SquaredStumps::accept(const Candidate& solved) {
   const Cost cost = cost_of(solved);
   least_[solved.cut.feature] = std::min(least_[solved.cut.feature], cost);
@@ -125,7 +125,7 @@ void SquaredStumps::settle_candidates() {
   means_.clear();
 }
 
-// Leaves some of them unsolved if it is stopped.
+// Asks for the distances of the chosen candidates. A stop leaves some of them unsolved.
 void SquaredStumps::solve(std::span<const std::size_t> chosen) {
   const std::size_t width = objective_.width();
   std::vector<double> means, distances;

@@ -5,15 +5,15 @@
 namespace certree {
 
 // Finds the best stump for one set of rows to full accuracy, within the leaf minimum and the rules.
-// It asks for the distances of few means: rules never lower a loss, and a distance moves no faster
-// than its mean.
+// It asks for the distances of few means, because rules never lower a loss, and by the triangle
+// inequality distance(b) >= distance(a) - |a - b| for any two means.
 class SquaredStumps {
  public:
   SquaredStumps(const SquaredError& objective, StopSignal& stop)
       : objective_(objective), stop_(stop), moments_(objective.width()) {}
 
-  // Null if none costs less than `cutoff`. `bounds` are those known for each feature's stumps, and
-  // are raised; they are true however the search ends. A column need last only until the next.
+  // Returns null if no stump costs less than `cutoff`. It raises `bounds`, those known for each
+  // feature's stumps, which hold even after a stop. Each column is read before the next is fetched.
   Tree search(const std::function<Column(Feature)>& column_of, Cost cutoff,
               std::vector<Cost>& bounds);
 

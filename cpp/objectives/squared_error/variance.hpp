@@ -4,6 +4,8 @@
 
 namespace certree {
 
+// A cut lowers the squared error by |d|^2 * W / (l * r), where l and r are the sides' weights, W is
+// their sum, and d is the weighted sum of the left rows' differences from the node's mean.
 class Variance {
  public:
   explicit Variance(const SquaredError& objective)
@@ -35,7 +37,7 @@ class Variance {
   }
   double purity(const Sweep& sweep) const {
     if (sweep.weight == 0) return 0;  // only ghosts
-    // A side that is lost in the rounding of the whole gets no credit for being light.
+    // A right side lighter than the total's rounding error must not inflate the score.
     const double right = std::max(weight_ - sweep.weight, weight_ * SquaredError::kMargin);
     return sweep.squares / sweep.weight * (weight_ / right);
   }
