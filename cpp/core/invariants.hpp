@@ -3,14 +3,21 @@
 #include <cstdio>
 #include <cstdlib>
 
-// Checks an invariant in a build with sanitizers. Other builds compile the condition, so that it
-// stays valid code, but never evaluate it.
+namespace certree {
+
 #if defined(CERTREE_SANITIZE)
-#define CERTREE_ASSERT(condition)                                                                \
-  ((condition)                                                                                   \
-       ? void()                                                                                  \
-       : (std::fprintf(stderr, "%s:%d: broken invariant: %s\n", __FILE__, __LINE__, #condition), \
-          std::abort()))
+inline constexpr bool kChecksInvariants = true;
 #else
-#define CERTREE_ASSERT(condition) void(false && (condition))
+inline constexpr bool kChecksInvariants = false;
 #endif
+
+[[noreturn]] inline void invariant_failed(const char* file, int line, const char* condition) {
+  std::fprintf(stderr, "%s:%d: broken invariant: %s\n", file, line, condition);
+  std::abort();
+}
+
+// Checks an invariant in a build with sanitizers. Other builds never evaluate the condition.
+#define CERTREE_ASSERT(condition) \
+  (!kChecksInvariants || (condition) ? void() : invariant_failed(__FILE__, __LINE__, #condition))
+
+}  // namespace certree

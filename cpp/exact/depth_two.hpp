@@ -94,8 +94,7 @@ class DepthTwoSearch {
     intervals.push_back({low, high, bound});
   }
 
-  // Level bound: a tree that splits off one level costs at least split_cost + the best stump on all
-  // rows - that level's weight. Levels come heaviest first, so the first to fail ends the search.
+  // Levels come heaviest first, so the first one that the level bound rules out ends the search.
   void search_levels(const Summary& summary, Features children) {
     const std::vector<LeftSide> levels = list_levels(objective_, subset_->column(root_));
     for (std::span<const LeftSide> rest = levels; !rest.empty();) {
@@ -105,8 +104,8 @@ class DepthTwoSearch {
             objective_.search_depth_one(*subset_, summary, kUnreachable, unknown, stop_);
         depth_one_bound_ = std::min(std::ranges::min(stumps.by_root), summary.leaf_cost());
       }
-      const Cost bound = std::max(
-          known_bound_, objective_.split_cost + depth_one_bound_.value_or(0) - rest.front().weight);
+      const Cost sides = level_bound(depth_one_bound_.value_or(0), rest.front());
+      const Cost bound = std::max(known_bound_, objective_.split_cost + sides);
       const auto cuts = rest.first(std::min<std::size_t>(rest.size(), kCutsPerPass));
       if (bound >= pass_.cutoff() || !pass_.solve(root_, cuts, children, rounds_[0].stump_bounds)) {
         return set_aside(bound);

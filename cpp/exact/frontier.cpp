@@ -48,14 +48,13 @@ Bounds Frontier::bounds_between(const Bounds& of_subset, const Bounds& of_supers
   return bounds;
 }
 
-// `pending.bound` arrives as the bound of the interval that it came from, and can only rise. Level
-// bound: the rest without one level costs at least `below_root_` less that level's weight.
+// `pending.bound` arrives as the bound of the interval that it came from, and can only rise.
 void Frontier::add(PendingCuts pending) {
   const Cost sides =
       pending.low
           ? Interval(cuts_[pending.feature], pending.low->overall(), pending.high->overall())
                 .sides_bound()
-          : bound_between(0, below_root_.overall, levels_[pending.feature][pending.cut].weight);
+          : level_bound(below_root_.overall, levels_[pending.feature][pending.cut]);
   if (sides == kUnreachable) return;
   pending.own_bound = split_cost_ + sides;
   pending.bound = std::max(pending.bound, pending.own_bound);
@@ -119,8 +118,7 @@ CutJob Frontier::threshold_job(PendingCuts& pending, Cost sides_cutoff) const {
 }
 
 void Frontier::report(std::uint64_t job, CutOutcome outcome) {
-  Cost bound_before = 0;
-  CERTREE_ASSERT((bound_before = lower_bound()) >= 0);
+  const Cost bound_before = kChecksInvariants ? lower_bound() : 0;
   auto held = in_flight_.extract(job);
   if (!held) throw std::invalid_argument("this job is not in flight");
   PendingCuts& below = held.mapped();

@@ -24,6 +24,12 @@ inline Cost bound_between(Cost of_subset, Cost of_superset, Cost extra_weight) {
   return std::max(of_subset, of_superset - extra_weight);
 }
 
+// The level bound, on the two subtrees of a cut that splits off one level. The other side is all
+// the rows less that level, so it costs at least their best shallower tree less the level's weight.
+inline Cost level_bound(Cost shallower, const LeftSide& level) {
+  return bound_between(0, shallower, level.weight);
+}
+
 struct CutRange {
   Row first, last;
 
