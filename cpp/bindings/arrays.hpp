@@ -5,24 +5,17 @@
 
 #include <span>
 
-// What the files of bindings share.
-
 namespace certree {
 
 namespace nb = nanobind;
+using namespace nb::literals;
 
 template <typename T, std::size_t Dimensions>
 using Array = nb::ndarray<const T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
 
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-using Held = nb::ndarray<nb::ro>;
+using AnyArray = nb::ndarray<nb::ro>;  // keeps an array alive while the core views its memory
 
 auto view(const auto& array) { return std::span(array.data(), array.size()); }
-
-void bind_dilemma(nb::module_& module);
-void bind_growth(nb::module_& module);
-void bind_objectives(nb::module_& module);
-void bind_routing(nb::module_& module);
-void bind_search(nb::module_& module);
 
 }  // namespace certree
