@@ -31,7 +31,7 @@ struct OwningMisclassification : Misclassification {
 }  // namespace
 
 void bind_misclassification(nb::module_& module) {
-  bind_objective<OwningMisclassification>(module, "Objective")
+  bind_objective<OwningMisclassification>(module, "Misclassification")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
                     Array<Cost, 1>, Array<bool, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool,
                     Cost, Row, std::tuple<Row, Row, double, double>, const std::string&>(),

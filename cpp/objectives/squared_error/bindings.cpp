@@ -37,7 +37,7 @@ struct OwningSquaredError : SquaredError {
 }  // namespace
 
 void bind_squared_error(nb::module_& module) {
-  bind_objective<OwningSquaredError>(module, "Regression")
+  bind_objective<OwningSquaredError>(module, "SquaredError")
       .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<double, 2>,
                     Array<double, 1>, Array<Cost, 1>, nb::object, std::size_t, Cost, Row,
                     const std::string&>(),

@@ -78,8 +78,8 @@ class ClassProblem:
             "min_leaf": min(min_leaf, len(data.labels)),
             "shortcuts": tuple(SHORTCUTS),
         }
-        self.spec = ObjectiveSpec("Objective", arguments)
-        self.objective: _core.Objective = self.spec.build()
+        self.spec = ObjectiveSpec("Misclassification", arguments)
+        self.objective: _core.Misclassification = self.spec.build()
         self.all_rows = self.spec.sorted_rows(self.objective, n_threads)
         self.row_loss = total / len(data.labels)
 

@@ -85,8 +85,8 @@ class SquaredErrorProblem:
             "split_cost": min(complexity_cost * self._units, 1e300),
             "min_leaf": min(min_leaf, n_rows),
         }
-        self.spec = ObjectiveSpec("Regression", arguments)
-        self.objective: _core.Regression = self.spec.build()
+        self.spec = ObjectiveSpec("SquaredError", arguments)
+        self.objective: _core.SquaredError = self.spec.build()
         self.all_rows = self.spec.sorted_rows(self.objective, n_threads)
         errors = targets - np.average(targets, axis=0, weights=weights)
         self.row_loss = float(weights @ _squares(errors)) / n_rows or 1.0
