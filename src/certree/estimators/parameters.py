@@ -11,6 +11,8 @@ import numpy as np
 from certree.solve.checks import Check, is_integer, is_number
 from certree.solve.options import METHOD_OPTIONS, OPTIONS, Option, Settings, values_if_absent
 
+_PLAIN_TYPES = {bool, int, float, str, type(None)}
+
 
 @cache
 def options_of(kind: Any) -> dict[str, Option]:
@@ -55,6 +57,8 @@ def _check_together(settings: Settings) -> None:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) in _PLAIN_TYPES:  # the tests below would show in the time of a small fit
+        return value
     if isinstance(value, Mapping):
         return {_plain(key): _plain(entry) for key, entry in value.items()}
     if hasattr(value, "__array__"):
