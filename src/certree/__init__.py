@@ -40,31 +40,18 @@ __all__ = [
     "search",
 ]
 
-# Imported on first use, so that `certree --help` does not wait for scikit-learn.
-_MODULE_OF = {
-    "CheckpointError": "errors",
-    "ConstrainedForestRegressor": "estimators.constrained_forest",
-    "ConstrainedTreeRegressor": "estimators.constrained_tree",
-    "Constraints": "constraints.rules",
-    "DilemmaTreeClassifier": "estimators.dilemma_classifier",
-    "DilemmaTreeRegressor": "estimators.dilemma_regressor",
-    "ModelFileError": "errors",
-    "OptimalTreeClassifier": "estimators.optimal_classifier",
-    "OptimalTreeClassifierCV": "estimators.optimal_classifier_cv",
-    "OptimalTreeRegressor": "estimators.optimal_regressor",
-    "OptimalTreeRegressorCV": "estimators.optimal_regressor_cv",
-    "SearchResult": "model.result",
-    "SolverError": "errors",
-    "load": "estimators.loading",
-}
+# Each name is imported on first use, so that `certree --help` does not wait for scikit-learn. Those
+# not listed here are the estimators and `load`, which `estimators.loading` has.
+_MODULE_OF = {"Constraints": "constraints.rules", "SearchResult": "model.result"}
+_MODULE_OF |= dict.fromkeys(["CheckpointError", "ModelFileError", "SolverError"], "errors")
 
 
 def __getattr__(name: str) -> Any:
     if name == "search":
         return import_module(f"{__name__}.search")
-    if name not in _MODULE_OF:
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULE_OF.get(name, 'estimators.loading')}"), name)
 
 
 def __dir__() -> list[str]:

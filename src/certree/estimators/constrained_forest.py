@@ -13,7 +13,6 @@ from certree.errors import despite_ctrl_c
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
-from certree.estimators.regression_inputs import regression_set
 from certree.greedy.forest import grow_trees
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Values
@@ -101,7 +100,7 @@ min_samples_leaf, max_features, categorical_features
         Ctrl-C leaves the finished trees on the estimator, and raises `KeyboardInterrupt`.
         """
         settings = parameters.checked(self)
-        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
+        data = self._data_of(X, y, sample_weight, settings).without_weightless_rows()
         plan = growth_plan(data, settings)
         n_draws = count_of(settings.max_samples or 1.0, len(plan.targets))
         if n_draws > len(plan.targets):

@@ -8,7 +8,6 @@ from sklearn.utils import check_random_state
 from certree.errors import despite_ctrl_c
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
-from certree.estimators.regression_inputs import regression_set
 from certree.estimators.regressor import TreeRegressor
 from certree.greedy.growth import Growth
 from certree.model.fit_record import FitRecord
@@ -45,8 +44,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
     max_features : int, float, "sqrt", "log2" or None, default=None
         How many columns each node draws to try. None is all.
     categorical_features : "from_dtype" or list, default="from_dtype"
-        Text and unordered categories are always split by level. A list of names, of numbers or
-        of a boolean per column adds further columns.
+        As in `OptimalTreeClassifier`.
     random_state : int, RandomState or None, default=None
         For `max_features`. Without that, the tree is the same every time.
     verbose : bool, default=False
@@ -104,7 +102,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         estimator, and raises `KeyboardInterrupt`.
         """
         settings = parameters.checked(self)
-        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
+        data = self._data_of(X, y, sample_weight, settings).without_weightless_rows()
         plan = growth_plan(data, settings)
         draws_features = plan.n_features_tried < plan.columns.count
         seed = check_random_state(self.random_state).randint(2**31) if draws_features else 0

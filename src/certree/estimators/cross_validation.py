@@ -53,7 +53,7 @@ class CrossValidated(BaseEstimator):
         started = time.perf_counter()
         settings = parameters.checked(self)
         for_splitter, for_scorer = self._route(sample_weight, groups, metadata)
-        data = self._single._data_of(self, X, y, sample_weight, settings)
+        data = self._data_of(X, y, sample_weight, settings)
         folds, to_try = self._folds(data, for_splitter), candidates(data, settings)
         deadline = started + _SHARE_FOR_FOLDS * settings.seconds
 

@@ -1,17 +1,13 @@
 """The deep classification tree that improves on a greedy one for as long as it may."""
 
-import time
-from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-from certree.estimators import parameters
-from certree.estimators.targets import training_set
+from certree.estimators.fitting import Improved
 from certree.estimators.tree_classifier import TreeClassifier
 from certree.solve.checks import one_of
-from certree.solve.searches import improve_tree
 
 
-class DilemmaTreeClassifier(TreeClassifier):
+class DilemmaTreeClassifier(Improved, TreeClassifier):
     """A greedy decision tree, improved by revisiting its closest calls.
 
     Lowers `loss + complexity_cost * splits`, as `OptimalTreeClassifier` does, at depths where a
@@ -92,17 +88,3 @@ categorical_features, verbose
         self.exact_depth = exact_depth
         self.random_state = random_state
         self.verbose = verbose
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grows the greedy tree, and improves it until a limit is reached.
-
-        The arguments, and what Ctrl-C does, are as in `OptimalTreeClassifier.fit`.
-        """
-        started = time.perf_counter()
-        settings = parameters.checked(self)
-        data = training_set(self, X, y, sample_weight, settings)
-        keep = partial(self._set_found, data)
-        outcome = improve_tree(data.without_weightless_rows(), settings, started, keep)
-        if outcome.interrupted:
-            raise KeyboardInterrupt
-        return self

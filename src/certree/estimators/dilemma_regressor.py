@@ -1,19 +1,15 @@
 """The deep regression tree that improves on a greedy one for as long as it may."""
 
-import time
-from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
-from certree.estimators import parameters
-from certree.estimators.regression_inputs import regression_set
+from certree.estimators.fitting import Improved
 from certree.estimators.regressor import TreeRegressor
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Values
 from certree.solve.checks import one_of
-from certree.solve.searches import improve_tree
 
 
-class DilemmaTreeRegressor(TreeRegressor):
+class DilemmaTreeRegressor(Improved, TreeRegressor):
     """A greedy regression tree, for one or many targets, improved by revisiting its closest calls.
 
     Lowers `loss + complexity_cost * splits`, where the loss is the weighted mean squared error over
@@ -79,19 +75,6 @@ depth_weight, random_state, verbose
         self.exact_depth = exact_depth
         self.random_state = random_state
         self.verbose = verbose
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grows the greedy tree, and improves it until a limit is reached.
-
-        The arguments, and what Ctrl-C does, are as in `OptimalTreeRegressor.fit`.
-        """
-        started = time.perf_counter()
-        settings = parameters.checked(self)
-        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
-        outcome = improve_tree(data, settings, started, partial(self._set_found, data))
-        if outcome.interrupted:
-            raise KeyboardInterrupt
-        return self
 
     def _check_loaded(self, predictor: Values, record: FitRecord) -> None:
         if predictor.outputs.rules:

@@ -1,18 +1,12 @@
 """The provably optimal classification tree."""
 
-import os
-import time
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
-from certree.estimators import parameters
-from certree.estimators.targets import training_set
+from certree.estimators.fitting import Proven
 from certree.estimators.tree_classifier import TreeClassifier
-from certree.solve.resuming import termination_deferred
-from certree.solve.searches import announce_stop, find_tree
 
 
-class OptimalTreeClassifier(TreeClassifier):
+class OptimalTreeClassifier(Proven, TreeClassifier):
     """The decision tree with the least training loss, and a lower bound that proves it.
 
     Minimises `loss + complexity_cost * splits` over all trees within the limits on their size, with
@@ -80,7 +74,6 @@ class OptimalTreeClassifier(TreeClassifier):
     """
 
     _saved_as = "OptimalTreeClassifier"
-    _data_of = staticmethod(training_set)
 
     def __init__(
         self,
@@ -116,35 +109,3 @@ class OptimalTreeClassifier(TreeClassifier):
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose
-
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        checkpoint: str | os.PathLike[str] | None = None,
-    ) -> Self:
-        """Searches for the optimal tree.
-
-        Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`.
-
-        Parameters
-        ----------
-        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
-            Numbers, booleans, dates, text or categories. Any value may be missing.
-        y : array-like of shape (n_samples,)
-            Class labels.
-        sample_weight : array-like of shape (n_samples,) or None
-            A row of weight zero counts as absent.
-        checkpoint : path or None
-            A file to which the search is saved as it goes, and from which it resumes if it exists.
-        """
-        started = time.perf_counter()
-        settings = parameters.checked(self, checkpoint)
-        data = training_set(self, X, y, sample_weight, settings)
-        with termination_deferred(checkpoint):
-            keep = partial(self._set_found, data)
-            outcome = find_tree(data.without_weightless_rows(), settings, started, keep=keep)
-            announce_stop(outcome, settings)
-        return self

@@ -1,19 +1,13 @@
 """The provably optimal regression tree."""
 
-import os
-import time
-from functools import partial
-from typing import Any, Self
+from typing import Any
 
-from certree.estimators import parameters
-from certree.estimators.regression_inputs import regression_set
+from certree.estimators.fitting import Proven
 from certree.estimators.regressor import TreeRegressor
 from certree.estimators.rule_bound import RuleBound
-from certree.solve.resuming import termination_deferred
-from certree.solve.searches import announce_stop, find_tree
 
 
-class OptimalTreeRegressor(RuleBound, TreeRegressor):
+class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
     """The regression tree with the least squared error, and a lower bound that proves it.
 
     Minimises `loss + complexity_cost * splits` over all trees within the limits on their size whose
@@ -57,7 +51,6 @@ scheduler, verbose
     """
 
     _saved_as = "OptimalTreeRegressor"
-    _data_of = staticmethod(regression_set)
 
     def __init__(
         self,
@@ -85,25 +78,3 @@ scheduler, verbose
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose
-
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: Any = None,
-        *,
-        checkpoint: str | os.PathLike[str] | None = None,
-    ) -> Self:
-        """Checks the rules, then searches for the optimal tree.
-
-        As `OptimalTreeClassifier.fit`, but `y` holds finite numbers, in one column for each target.
-        Rules may use the names of a frame's columns.
-        """
-        started = time.perf_counter()
-        settings = parameters.checked(self, checkpoint)
-        data = regression_set(self, X, y, sample_weight, settings).without_weightless_rows()
-        with termination_deferred(checkpoint):
-            keep = partial(self._set_found, data)
-            outcome = find_tree(data, settings, started, keep=keep)
-            announce_stop(outcome, settings)
-        return self

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 
-from certree.estimators.regression_inputs import numeric_targets, outputs_of
+from certree.estimators.regression_inputs import numeric_targets, outputs_of, regression_set
 from certree.estimators.single_tree import SingleTree
 from certree.estimators.table_model import TableModel
 from certree.estimators.target_columns import labels_of_frame
@@ -19,6 +19,8 @@ from certree.table.float32 import noting_fine_thresholds
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, TableModel[Values]):
+    _data_of = regression_set
+
     @property
     def n_outputs_(self) -> int:
         """The number of targets."""

@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
 from certree.estimators.single_tree import SingleTree
-from certree.estimators.targets import class_labels, costs_among
+from certree.estimators.targets import class_labels, costs_among, training_set
 from certree.estimators.weights import sample_weights
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes
@@ -20,6 +20,8 @@ from certree.table.training_set import TrainingSet
 
 
 class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
+    _data_of = training_set
+
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
         leaves = self.apply(X)

@@ -9,11 +9,9 @@ from certree.losses.base import Floats, ProgramTerms, ValueLoss
 
 class AbsoluteError(ValueLoss):
     name = cut_statistic = "absolute_error"
+    words = "mean absolute error"
     degree = 1
     solve_time = 20
-
-    def wording(self, has_costs: bool = False) -> str:
-        return "mean absolute error"
 
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
         return abs(actual - predicted)

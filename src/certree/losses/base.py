@@ -25,12 +25,12 @@ class Points(NamedTuple):
 
 class Loss(ABC):
     name: ClassVar[str]
+    words: ClassVar[str]  # for its mean over the rows, in a report
     task: ClassVar[Literal["classification", "regression"]]
     objective: ClassVar[Objective | None] = None  # None if only greedy trees take it
 
-    @abstractmethod
     def wording(self, has_costs: bool = False) -> str:
-        """Its mean over the rows, as a report names it."""
+        return self.words
 
     def score_of(self, mean_loss: float, has_costs: bool) -> float:
         """Tuning's default score, of which more is better."""

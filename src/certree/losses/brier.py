@@ -15,10 +15,8 @@ MAX_CELLS = 2**26  # of the one-hot labels
 
 class Brier(ClassLoss):
     name = "brier"
+    words = "Brier score"
     objective = "squared_error"
-
-    def wording(self, has_costs: bool = False) -> str:
-        return "Brier score"
 
     def row_losses(
         self, labels: NDArray[np.intp], output: ClassOutput, costs: Floats | None

@@ -8,10 +8,11 @@ from certree.losses.base import ClassLoss, ClassOutput, Floats
 
 class Misclassification(ClassLoss):
     name = "misclassification"
+    words = "share of rows misclassified"
     objective = "misclassification"
 
     def wording(self, has_costs: bool = False) -> str:
-        return "mean cost" if has_costs else "share of rows misclassified"
+        return "mean cost" if has_costs else self.words
 
     def score_of(self, mean_loss: float, has_costs: bool) -> float:
         """Without costs, the accuracy."""

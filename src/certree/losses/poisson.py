@@ -10,14 +10,12 @@ from certree.losses.base import Floats, ProgramTerms, ValueLoss
 
 class Poisson(ValueLoss):
     name = cut_statistic = "poisson"
+    words = "mean Poisson deviance"
     refuses_negative = True
     loss_per_impurity = 2
     degree = 1
     is_bregman = is_logarithmic = True
     solve_time = 5
-
-    def wording(self, has_costs: bool = False) -> str:
-        return "mean Poisson deviance"
 
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
         return self.loss_per_impurity * self.impurities(actual, predicted)

@@ -7,12 +7,10 @@ from certree.losses.base import Floats, Points, ProgramTerms, ValueLoss
 
 class SquaredError(ValueLoss):
     name = cut_statistic = "squared_error"
+    words = "mean squared error"
     objective = "squared_error"
     degree = 2
     is_bregman = is_squared_distance = True
-
-    def wording(self, has_costs: bool = False) -> str:
-        return "mean squared error"
 
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
         return (actual - predicted) ** 2

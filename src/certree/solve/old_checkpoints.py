@@ -1,7 +1,6 @@
 """Reads checkpoints of version 1, whose digest covers less of a problem than today's."""
 
 import hashlib
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,8 +18,9 @@ def from_version_1(data: Data, digest: str, state: State) -> State | None:
     """The state in today's form, or None if it is for other data."""
     if digest != _digest_of(data):
         return None
-    if isinstance(data, RuledSet) and any(applies(data.rules) for applies in _REASONS_TO_DISTRUST):
-        # A resumed search counts this tree's cost afresh, so it takes no figure on trust.
+    rules = data.rules if isinstance(data, RuledSet) else None
+    if rules and (_depend_on_n_variables(rules) or _may_have_needed_scip(rules)):
+        # The bounds may be false. A resumed search counts the tree's cost afresh, so that is safe.
         return {"tree": state["tree"], "finished": {}, "begun": {}}
     for search in state["begun"].values():
         _make_bounds_sparse(search["frontier"])
@@ -47,13 +47,6 @@ def _may_have_needed_scip(rules: BoundRules) -> bool:
     """Version 1 took SCIP's choice among the discrete cases of a leaf on trust."""
     feasible = rules.feasible_set()
     return feasible.needs_branching and not feasible.is_convex
-
-
-# Under rules for which any of these is true, a file's bounds may be false. Only its tree is kept.
-_REASONS_TO_DISTRUST: list[Callable[[BoundRules], bool]] = [
-    _depend_on_n_variables,
-    _may_have_needed_scip,
-]
 
 
 def _digest_of(data: Data) -> str:
