@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.sheet import read_grid
 from certree.cli.reading.typed import Typed, read_column, settle
 from certree.export.wording import counted, listed
+from certree.losses.base import Task
 from certree.model.columns import READINGS
 from certree.table.parallel import by_column
 
@@ -37,8 +38,6 @@ _ID_NAME = re.compile(
 _ROWS_TO_JUDGE = 5  # in fewer, values are often all distinct by chance
 _NEARLY_ALL = 0.9
 _MOST_THREADS = 4
-
-Task = Literal["classification", "regression"]
 
 
 @dataclass(frozen=True)

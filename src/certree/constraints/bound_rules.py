@@ -12,7 +12,7 @@ from certree.constraints.branching import Effort
 from certree.constraints.conditions import Floats, violation_of
 from certree.constraints.deadline import Deadline, Stopped
 from certree.constraints.feasible_set import TOLERANCE, FeasibleSet
-from certree.constraints.goals import Criterion, Means
+from certree.constraints.goals import Means
 from certree.constraints.parser import parse_rules, quoted
 from certree.constraints.targets import Targets
 from certree.errors import SolverError
@@ -34,7 +34,7 @@ class BoundRules:
 
     def feasible_set(
         self,
-        criterion: Criterion = "squared_error",
+        criterion: str = "squared_error",
         rules: Iterable[int] | None = None,
         effort: Effort = "best",
     ) -> FeasibleSet:
@@ -66,7 +66,7 @@ class BoundRules:
         return np.array(counts, dtype=np.int64)
 
     def check_satisfiable(
-        self, means: Floats, criterion: Criterion, time_limit: float | None = None
+        self, means: Floats, criterion: str, time_limit: float | None = None
     ) -> None:
         """Raises unless the means have an allowed point of finite loss; then every leaf has one."""
         goal = Means("squared_error", means[np.newaxis])

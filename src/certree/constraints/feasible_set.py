@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from certree.constraints.branching import Effort
 from certree.constraints.conditions import Condition, Floats, Linear, Whole
-from certree.constraints.goals import Criterion, Found, Goal
+from certree.constraints.goals import Found, Goal
 from certree.constraints.projections import Branching, OneByOne, Projection, projection_onto, uses
 from certree.constraints.region import Region
 from certree.errors import SolverError
@@ -34,7 +34,7 @@ class FeasibleSet:
         conditions: Sequence[Condition],
         n_targets: int,
         n_helpers: int = 0,
-        criterion: Criterion = "squared_error",
+        criterion: str = "squared_error",
         effort: Effort = "best",
     ) -> None:
         self.loss = VALUE_LOSSES[criterion]

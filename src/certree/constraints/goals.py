@@ -12,8 +12,6 @@ from certree.losses import VALUE_LOSSES
 from certree.losses.absolute_error import AbsoluteError
 from certree.losses.base import ValueLoss
 
-Criterion: TypeAlias = str  # a key of `VALUE_LOSSES`
-
 
 def coarse(values: Floats, bits: int = 36) -> Floats:
     """Rounds to `bits` significant bits, so that costs which differ only by rounding tie."""
@@ -26,7 +24,7 @@ class Means:
     """Any number of leaves. Under a Bregman divergence, a leaf's loss at a point is its loss at
     its mean, plus its weight times the loss of the mean at that point."""
 
-    criterion: Criterion
+    criterion: str  # a key of `VALUE_LOSSES`
     centres: Floats  # by leaf and target: the best predictions, were there no rules
 
     @property

@@ -25,7 +25,7 @@ def checked(estimator: Any, checkpoint: object = None) -> Settings:
     """Its parameters as plain Python values."""
     kind: type = type(estimator)
     own = options_of(kind)
-    values = {"loss": estimator._implied_loss()}
+    values = {"loss": estimator._implied_loss}
     for name, option in own.items():
         given = getattr(estimator, name)
         # The rows of folds are left as arrays, and a generator of them is left unspent.

@@ -45,6 +45,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel[Values]):
         weights = sample_weights(sample_weight, len(targets))
         return float(r2_score(targets, predicted, sample_weight=weights))
 
+    @property
     def _implied_loss(self) -> str:
         return getattr(self, "criterion", "squared_error")
 

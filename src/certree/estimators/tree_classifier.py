@@ -21,6 +21,7 @@ from certree.table.training_set import TrainingSet
 
 class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
     _data_of = training_set
+    _implied_loss = "misclassification"  # where `loss` is no parameter
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
@@ -37,10 +38,6 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
     def is_weighted_(self) -> bool:
         """Whether a training row had a weight other than 0 or 1, its class's weight included."""
         return self._fitted().tree.is_weighted
-
-    def _implied_loss(self) -> str:
-        """The loss of an estimator that has no parameter `loss`."""
-        return "misclassification"
 
     def _predictor_of(self, data: TrainingSet, trees: Sequence[ClassTree]) -> Classes:
         columns = noting_fine_thresholds(data.columns, trees, data.values)

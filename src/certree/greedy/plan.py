@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.constraints.bound_rules import BoundRules
-from certree.constraints.goals import Criterion
 from certree.losses import VALUE_LOSSES
 from certree.losses.base import ValueLoss
 from certree.model.columns import Columns
@@ -26,7 +25,7 @@ class Plan:
     other_labels: list[str] | None  # of the targets
     medoids: NDArray[np.bool_] | None  # the rows that a leaf may predict, if it is to take one
 
-    criterion: Criterion
+    criterion: str
     split_search: Literal["exact", "repair", "mip"]
     max_depth: int
     max_leaves: int | None

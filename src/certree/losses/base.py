@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Task = Literal["classification", "regression"]
 Objective = Literal["misclassification", "squared_error"]
 
 
@@ -26,7 +27,7 @@ class Points(NamedTuple):
 class Loss(ABC):
     name: ClassVar[str]
     words: ClassVar[str]  # for its mean over the rows, in a report
-    task: ClassVar[Literal["classification", "regression"]]
+    task: ClassVar[Task]
     objective: ClassVar[Objective | None] = None  # None if only greedy trees take it
 
     def wording(self, has_costs: bool = False) -> str:

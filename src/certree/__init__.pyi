@@ -1,0 +1,17 @@
+from . import search as search
+from .constraints.rules import Constraints as Constraints
+from .errors import CheckpointError as CheckpointError
+from .errors import ModelFileError as ModelFileError
+from .errors import SolverError as SolverError
+from .estimators.constrained_forest import ConstrainedForestRegressor as ConstrainedForestRegressor
+from .estimators.constrained_tree import ConstrainedTreeRegressor as ConstrainedTreeRegressor
+from .estimators.dilemma_classifier import DilemmaTreeClassifier as DilemmaTreeClassifier
+from .estimators.dilemma_regressor import DilemmaTreeRegressor as DilemmaTreeRegressor
+from .estimators.loading import load as load
+from .estimators.optimal_classifier import OptimalTreeClassifier as OptimalTreeClassifier
+from .estimators.optimal_classifier_cv import OptimalTreeClassifierCV as OptimalTreeClassifierCV
+from .estimators.optimal_regressor import OptimalTreeRegressor as OptimalTreeRegressor
+from .estimators.optimal_regressor_cv import OptimalTreeRegressorCV as OptimalTreeRegressorCV
+from .model.result import SearchResult as SearchResult
+
+__version__: str
