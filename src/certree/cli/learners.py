@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import certree
 from certree.cli.report import Model
-from certree.cli.training_table import Task
 from certree.losses import LOSSES
+from certree.losses.base import Task
 
 _READABLE_DEPTH = 3
 _FOR_TUNING = "cv", "scoring", "complexity_costs"

@@ -108,8 +108,8 @@ class ValueLoss(Loss):
         """By row and target. Reports give their weighted mean over both."""
 
     def encode(self, targets: Floats) -> Points:
-        """Needed only for the objective "squared_error"."""
-        raise NotImplementedError
+        """For the objective "squared_error": the targets as they are, with a mean over them."""
+        return Points(targets, targets.shape[1])
 
     def impurities(self, actual: Floats, predicted: Floats) -> Floats:
         """`row_losses` over `loss_per_impurity`."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from certree.losses.base import Floats, Points, ProgramTerms, ValueLoss
+from certree.losses.base import Floats, ProgramTerms, ValueLoss
 
 
 class SquaredError(ValueLoss):
@@ -14,9 +14,6 @@ class SquaredError(ValueLoss):
 
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
         return (actual - predicted) ** 2
-
-    def encode(self, targets: Floats) -> Points:
-        return Points(targets, targets.shape[1])
 
     def gradient(self, actual: Floats, predicted: Floats) -> Floats:
         return 2 * (actual - predicted)

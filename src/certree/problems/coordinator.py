@@ -4,10 +4,9 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 from certree import _core
 from certree.checkpoint import Checkpoint
@@ -73,7 +72,6 @@ class Method(Protocol[Found]):
     def flatten(self, root: Found, /) -> Priced: ...
 
 
-@runtime_checkable
 class Resumable(Protocol):
     """A method that can be saved. It is given that state again when it is made."""
 
@@ -162,11 +160,8 @@ class Coordinator(Generic[Fitted]):
         )
         for tree in first_trees:
             best.update(tree)
-        saving: AbstractContextManager[None] = nullcontext()
-        if self._checkpoint:
-            assert isinstance(method, Resumable)
-            saving = self._checkpoint.saving(partial(method.state, best))
-        with saving:
+        file, resumable = self._checkpoint, cast(Resumable, method)  # only such a one gets a file
+        with file.saving(lambda: resumable.state(best)) if file else nullcontext():
             method.improve(best, self._stop)
         flat = method.flatten(best.tree)
         bound = self._problem.final_bound(best.lower_bound, best.tree.cost, flat.cost)
