@@ -10,7 +10,7 @@ rm -rf "$target"
 # Greedy growth and routing have no threads, so only the memory sanitizers run them.
 tests="tests/exact/test_search.py tests/exact/test_regression_search.py tests/solve/test_stopping.py"
 tests="$tests tests/exact/test_shortcuts.py tests/dilemma/test_dilemma_trees.py tests/estimators/test_dilemma_estimators.py"
-tests="$tests tests/exact/test_divided_jobs.py tests/solve/test_checkpoints.py tests/problems/test_large_tables.py"
+tests="$tests tests/losses/test_brier.py tests/exact/test_divided_jobs.py tests/solve/test_checkpoints.py tests/problems/test_large_tables.py"
 if [ "$1" != thread ]; then
     tests="$tests tests/greedy/test_growth.py tests/estimators/test_constrained_estimators.py"
     tests="$tests tests/export/test_exports.py::test_rows_are_routed_as_by_walking_the_tree"
@@ -22,5 +22,6 @@ packages=$(.venv/bin/python -c 'import site; print(site.getsitepackages()[0])')
 setarch -R env \
     LD_PRELOAD="$(g++ -print-file-name="lib$2.so") $(g++ -print-file-name=libstdc++.so)" \
     PYTHONPATH="$target:$packages" OPENBLAS_NUM_THREADS=1 \
-    ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 \
+    ASAN_OPTIONS=detect_leaks=0 \
+    TSAN_OPTIONS="halt_on_error=1:suppressions=$PWD/tests/tsan-suppressions.txt" \
     .venv/bin/python -S -m pytest --capture=sys --timeout=0 $tests
