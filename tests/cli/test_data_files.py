@@ -414,7 +414,7 @@ def test_parquet_keeps_bits_order_and_time_zones():
         single=np.float32([0.1, 1]),
         price=[Decimal("1.100"), None],
         size=pd.Categorical(["S", "L"], ["S", "M", "L"], ordered=True),
-        when=pd.Series([moment, None]),
+        when=pd.Series([moment, None]).dt.as_unit("us"),
         lists=[[1], [2]],
         label=[2**59 + 1, 0],
     )

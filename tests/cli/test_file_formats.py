@@ -89,7 +89,7 @@ def test_others_are_refused_for_their_real_cause(run, text, cause):
 def test_the_quick_reading_of_numbers_and_dates_gives_the_values_that_were_written(seed):
     random = np.random.default_rng(seed)
     values = (random.normal(size=300) * 10.0 ** random.integers(-5, 9)).round(random.integers(18))
-    times = pd.to_datetime(random.integers(-(10**15), 10**15, 300), unit="us")
+    times = pd.DatetimeIndex(random.integers(-(10**15), 10**15, 300).astype("datetime64[us]"))
     frame = pd.DataFrame({"x": values, "t": times.tz_localize("UTC" if seed % 3 else None)})
     frame = frame.mask((np.arange(300) > seed * 14)[:, None] & (random.random((300, 2)) < 0.1))
     style = {"sep": ";", "decimal": ","} if seed % 2 else {}

@@ -103,6 +103,11 @@ def _nearest_doubles(series: pd.Series) -> NDArray[np.float64]:
 
 
 def _times_of(series: pd.Series) -> pd.Series:
+    if series.dtype == object:
+        # pandas 2 would always take nanoseconds, which reach only from 1677 to 2262.
+        fine = (time for time in series.dropna() if isinstance(time, (pd.Timestamp, np.datetime64)))
+        has_nanoseconds = any(pd.Timestamp(time).nanosecond for time in fine)
+        series = series.astype(pd.DatetimeTZDtype("ns" if has_nanoseconds else "us", "UTC"))
     return pd.to_datetime(series, utc=True).dt.tz_localize(None)
 
 
