@@ -25,30 +25,13 @@ if(CERTREE_SANITIZE)
   target_link_options(core_options INTERFACE -fsanitize=${CERTREE_SANITIZE})
 endif()
 
+# A file named *_kernel.cpp is compiled once for each instruction set, and any other file once.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*.cpp)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS cpp/*_kernel.cpp)
+list(REMOVE_ITEM sources ${kernels})
+
 # STABLE_ABI takes effect from Python 3.12, where one wheel then serves every later version.
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-  cpp/bindings/dilemma.cpp
-  cpp/bindings/exact.cpp
-  cpp/bindings/growth.cpp
-  cpp/bindings/module.cpp
-  cpp/bindings/routing.cpp
-  cpp/core/subset.cpp
-  cpp/exact/cuts.cpp
-  cpp/exact/frontier.cpp
-  cpp/growth/cut_search.cpp
-  cpp/objectives/misclassification/bindings.cpp
-  cpp/objectives/misclassification/class_pass.cpp
-  cpp/objectives/misclassification/hard_rows.cpp
-  cpp/objectives/misclassification/misclassification.cpp
-  cpp/objectives/misclassification/root_screen.cpp
-  cpp/objectives/misclassification/simplify.cpp
-  cpp/objectives/misclassification/stump_scanner.cpp
-  cpp/objectives/misclassification/stump_screen.cpp
-  cpp/objectives/squared_error/bindings.cpp
-  cpp/objectives/squared_error/simplify.cpp
-  cpp/objectives/squared_error/squared_pass.cpp
-  cpp/objectives/squared_error/squared_scanner.cpp
-  cpp/objectives/squared_error/squared_stumps.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE core_options)
 # The loops over rows are a few instructions each.
 target_compile_options(_core PRIVATE -funroll-loops)
@@ -62,10 +45,7 @@ target_compile_options(_core PRIVATE -fopenmp-simd)
 
 # Only the kernels are built for wider vectors, so the rest runs on any processor.
 function(add_kernel name)
-  add_library(kernel_${name} OBJECT
-    cpp/objectives/misclassification/screen_kernel.cpp
-    cpp/objectives/misclassification/stump_kernel.cpp
-    cpp/objectives/squared_error/squared_kernel.cpp)
+  add_library(kernel_${name} OBJECT ${kernels})
   target_compile_definitions(kernel_${name} PRIVATE CERTREE_KERNEL=${name})
   target_compile_options(kernel_${name} PRIVATE ${ARGN})
   target_link_libraries(kernel_${name} PRIVATE core_options)
@@ -77,7 +57,9 @@ include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(__x86_64__ "" CERTREE_IS_X86)
 if(CERTREE_IS_X86)
   add_kernel(avx2 -mavx2)
-  add_kernel(avx512 -mavx512bw -mavx512vl)
+  add_kernel(avx512 -mavx512bw -mavx512vl -mavx512vpopcntdq)
+  # Bit sets are counted throughout the search. Every x86 processor since 2008 can do that.
+  target_compile_options(_core PRIVATE -mpopcnt)
   target_compile_definitions(_core PRIVATE CERTREE_X86_KERNELS)
 endif()
 

@@ -130,6 +130,11 @@ void bind_exact(nb::module_& module) {
       .def("stop", &StopSignal::stop)
       .def_prop_ro("stopped", &StopSignal::stopped);
 
+  nb::class_<SubsetStore>(module, "SubsetStore")
+      .def(nb::init<std::size_t, int>(), "most_bytes"_a, "hash_bits"_a = 64)
+      .def_prop_ro("bytes", &SubsetStore::bytes)
+      .def_prop_ro("evictions", &SubsetStore::evictions);
+
   nb::class_<Solution>(module, "Solution")
       .def_ro("tree", &Solution::tree)
       .def_prop_ro("lower_bound", [](const Solution& self) { return self.bounds.overall; })
@@ -178,6 +183,7 @@ void bind_exact(nb::module_& module) {
             return plain(self.run(subset, native(job)));
           },
           WithoutGil())
+      .def_prop_ro("only_counts", &Solver::only_counts)
       .def_prop_ro("cuts_solved", &Solver::cuts_solved)
       .def_prop_ro("scans", &Solver::scans);
 }

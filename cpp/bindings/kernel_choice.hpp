@@ -11,7 +11,8 @@ namespace certree {
 inline std::vector<std::string> supported_kernels() {
   std::vector<std::string> names;
 #if defined(CERTREE_X86_KERNELS)
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512vpopcntdq")) {
     names.push_back("avx512");
   }
   if (__builtin_cpu_supports("avx2")) names.push_back("avx2");

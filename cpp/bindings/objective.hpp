@@ -16,11 +16,16 @@ namespace certree {
 template <Objective O>
 nb::class_<O, ObjectiveBase> bind_objective(nb::module_& module, const char* name) {
   // The pointer is shared, as nanobind would free a unique one with its base class's alignment.
-  const auto solver = [](const O& self, StopSignal& stop) -> std::shared_ptr<Solver> {
-    return std::make_shared<RecursiveSolver<O>>(self, stop);
+  const auto solver = [](const O& self, StopSignal& stop, SubsetStore& store) -> std::shared_ptr<Solver> {
+    return std::make_shared<RecursiveSolver<O>>(self, stop, store);
   };
   const auto floor = [](const O& self, const Subset& subset, Shape shape) {
-    return self.floor(self.summarize(subset.column(0)), shape);
+    const auto summary = self.summarize(subset.column(0));
+    const Cost quick = self.floor(summary, shape);
+    if (shape.depth() < 3 || quick >= summary.leaf_cost()) return quick;
+    NodeRows rows(self.data);
+    rows.assign(subset);
+    return std::max(quick, typename O::RowFloor(self).bound(rows, summary, shape, summary.leaf_cost()));
   };
   const auto greedy = [](const O& self, const Subset& subset, Shape shape, StopSignal& stop,
                          std::int64_t tie_allowance) {
@@ -28,7 +33,7 @@ nb::class_<O, ObjectiveBase> bind_objective(nb::module_& module, const char* nam
     return grow_greedy(self, splitter, subset, shape, stop, tie_allowance);
   };
   return nb::class_<O, ObjectiveBase>(module, name)
-      .def("solver", solver, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>())
+      .def("solver", solver, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>(), nb::keep_alive<0, 3>())
       .def("floor", floor, WithoutGil())
       .def("grow_greedy", greedy, WithoutGil())
       .def("simplify", &O::simplify, WithoutGil())

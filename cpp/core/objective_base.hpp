@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/binary_tests.hpp"
 #include "core/flat_tree.hpp"
 #include "core/shape.hpp"
 #include "core/stop_signal.hpp"
@@ -9,11 +10,15 @@ namespace certree {
 
 struct AllRows;
 struct NoScreen;
+struct NoCounter;
+struct NoRowFloor;
 
 // The data and the defaults that all objectives share. exact/objective.hpp says what each must add.
 struct ObjectiveBase {
   using RowFilter = AllRows;
   using Screen = NoScreen;
+  using Counter = NoCounter;
+  using RowFloor = NoRowFloor;
   Tree complete(const Subset&, const Tree& sketch) const { return sketch; }
 
   // Passes each row of a sorted column to `add`, and calls `visit` with a cut's rank whenever the
@@ -59,6 +64,7 @@ struct ObjectiveBase {
   // are off unless an objective declares this.
   const std::span<const Cost> most_added{};
   const bool each_adds_one = false;  // whether every entry of `most_added` is 1
+  const BinaryTests tests{data};
 };
 
 }  // namespace certree

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/impurity.hpp"
+#include "core/node_rows.hpp"
 #include "exact/pass.hpp"
 
 namespace certree {
@@ -12,11 +13,13 @@ namespace certree {
 //
 //   Bound                         Declared by              If unsure
 //   interval, inheritance, ghost  kGrowsWithRows           required
-//   distance, level               most_added               leave it empty
+//   distance, level, similarity   most_added               leave it empty
 //   contradiction, penalty        Summary::unavoidable     0
 //   floor                         floor                    0
+//   floor from the rows           RowFloor                 leave it `NoRowFloor`
 //   hard rows                     RowFilter                leave it `AllRows`
 //   screen                        Screen                   leave it `NoScreen`
+//   counts                        Counter                  leave it `NoCounter`
 template <typename O>
 concept Objective =
     std::derived_from<O, ObjectiveBase> && std::derived_from<typename O::Pass, Pass> &&
@@ -30,6 +33,7 @@ concept Objective =
       // exact.
       { O::kMargin } -> std::convertible_to<double>;
       // A summary gives the rows' cost as one leaf, and a loss that no tree of any size can avoid.
+      // An objective may add a quicker `summarize` for `NodeRows`.
       { objective.summarize(subset.column(0)) } -> std::same_as<typename O::Summary>;
       { summary.leaf_cost() - summary.unavoidable } -> std::same_as<Cost>;
       // A lower bound on every tree of this shape, from the summary alone.
@@ -56,6 +60,27 @@ struct AllRows {
   const Subset& rows_for(const Subset& subset, RankCut, Cost /*cutoff*/) const { return subset; }
   // True if a tree found on those rows loses anything on the others. The job then runs again.
   bool learn_from(const Node&) const { return false; }
+};
+
+// The default `RowFloor`. A row floor is a lower bound on every tree of a shape that takes a look
+// at each row, and so is asked for only at depth three or more. It need not go above the cutoff.
+struct NoRowFloor {
+  explicit NoRowFloor(const ObjectiveBase&) {}
+  Cost bound(NodeRows&, const auto& /*summary*/, Shape, Cost /*cutoff*/) { return 0; }
+};
+
+// The default `Counter`. A counter works on bit sets, and takes the cuts of many few-valued columns
+// together. It goes first at depths one and two, and scans then search the roots that are open.
+struct NoCounter {
+  NoCounter(const ObjectiveBase&, StopSignal&) {}
+  // Whether it settles every root by itself, so that a search needs no sorted columns.
+  bool is_complete() const { return false; }
+  // Raises the bounds in `found` for any roots. They need cover only the cuts with rows on both
+  // sides. A complete counter also puts its best tree there, if that costs less than the cutoff.
+  void search(NodeRows&, const auto& /*summary*/, Shape, Cost /*cutoff*/, RootSearch& /*found*/) {}
+  // That tree may be a sketch, which this turns into a whole tree.
+  Tree complete(NodeRows&, const Tree& sketch) { return sketch; }
+  std::uint64_t scans() const { return 0; }
 };
 
 inline constexpr int kMostScreenedRoots = 8;  // in one run of a screen

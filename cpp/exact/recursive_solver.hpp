@@ -6,27 +6,35 @@
 #include "core/invariants.hpp"
 #include "exact/depth_two.hpp"
 #include "exact/greedy.hpp"
+#include "exact/recent_subsets.hpp"
 #include "exact/solver.hpp"
 
 namespace certree {
 
 // Branch and bound. Once the root's cut is fixed, its sides are independent problems one level
-// shallower. Depths one and two have searches of their own, and deeper trees go through a frontier.
+// shallower. Depths one and two have searches of their own. Deeper trees try the cuts of few-valued
+// columns one by one, and the others through a frontier. Every solve goes through the store.
 template <Objective O>
 class RecursiveSolver final : public Solver {
  public:
-  RecursiveSolver(const O& objective, StopSignal& stop)
+  RecursiveSolver(const O& objective, StopSignal& stop, SubsetStore& store)
       : objective_(objective),
         stop_(stop),
+        store_(store),
         splitter_(objective.data),
-        depth_two_(objective, stop) {}
+        counter_(objective, stop),
+        row_floor_(objective),
+        depth_two_(objective, stop),
+        given_(objective.data) {}
 
   Solution solve(const Subset& subset, Shape shape, Cost cutoff, Bounds known) override {
     CERTREE_ASSERT(subset.is_consistent() && std::ssize(known.by_root) == subset.features());
     // A caller rules a root out with an infinite bound, yet a greedy tree may still start with it.
     const bool has_all_roots = std::ranges::count(known.by_root, kUnreachable) == 0;
-    Solution solution = sketch(subset, shape, cutoff, std::move(known));
-    solution.tree = objective_.complete(subset, solution.tree);
+    given_.assign(subset);
+    Subproblem problem = recall(given_, shape, cutoff);
+    Solution solution = sketch(problem, cutoff, std::move(known), has_all_roots);
+    solution.tree = complete(given_, solution.tree);
     CERTREE_ASSERT(is_sound(subset, *solution.tree, has_all_roots ? solution.bounds.overall : 0));
     return solution;
   }
@@ -58,27 +66,19 @@ class RecursiveSolver final : public Solver {
 
   Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
                          const std::vector<Cost>& known_by_root) override {
-    // Only the level bound needs the best tree of one level less, so it is solved only for that.
-    Bounds below_root{0, std::vector<Cost>(known_by_root.size())};
-    for (Feature root = 0; root < subset.features() && !objective_.most_added.empty(); ++root) {
-      if (!objective_.data.by_level(root) || known_by_root[root] >= cutoff) continue;
-      below_root = sketch(subset, shape.below_root(), kUnreachable, below_root).bounds;
-      break;
-    }
-    return {objective_, subset, shape, cutoff, known_by_root, std::move(below_root)};
+    given_.assign(subset);
+    return frontier_for(given_, shape, cutoff, known_by_root);
   }
 
   CutOutcome run(const Subset& subset, const CutJob& job) override {
-    const int depth = std::max(job.left.shape.depth(), job.right.shape.depth());
-    while (std::ssize(buffers_) <= depth) buffers_.emplace_back(objective_);
-    DepthBuffers& buffers = buffers_[depth];
+    const Descent below(*this);
     // If the tree loses on rows that the filter left out, the filter takes some of them in and the
     // job runs again. Adding rows never lowers a cost, so the bounds found so far still hold.
     for (CutJob again = job;;) {
       const Subset& rows =
-          buffers.filter.rows_for(subset, {job.feature, job.rank}, job.sides_cutoff);
-      CutOutcome outcome = solve_sides(rows, again, buffers);
-      if (!outcome.tree || !buffers.filter.learn_from(*outcome.tree)) {
+          below.level.filter.rows_for(subset, {job.feature, job.rank}, job.sides_cutoff);
+      CutOutcome outcome = solve_sides(rows, again, below.level.sides);
+      if (!outcome.tree || !below.level.filter.learn_from(*outcome.tree)) {
         CERTREE_ASSERT(!outcome.tree || is_sound(subset, *outcome.tree, outcome.bound));
         return outcome;
       }
@@ -89,17 +89,87 @@ class RecursiveSolver final : public Solver {
     }
   }
 
+  bool only_counts() const override { return counter_.is_complete(); }
   std::uint64_t cuts_solved() const override { return cuts_solved_; }
-  std::uint64_t scans() const override { return depth_two_.scans(); }
+  std::uint64_t scans() const override { return depth_two_.scans() + counter_.scans(); }
 
  private:
-  // The memory that the jobs of one depth reuse.
-  struct DepthBuffers {
-    explicit DepthBuffers(const O& objective) : filter(objective) {}
+  // The memory that the cuts at one level of the recursion reuse.
+  struct Level {
+    Level(const O& objective, Splitter& splitter) : sides(objective, splitter), filter(objective) {}
 
-    Subset left, right;
+    Sides sides;
     O::RowFilter filter;
   };
+
+  // Holds the next level for as long as it lives.
+  struct Descent {
+    explicit Descent(RecursiveSolver& solver) : in_use(solver.levels_in_use_), level(next(solver)) {}
+    Descent(const Descent&) = delete;
+    ~Descent() { --in_use; }
+
+    static Level& next(RecursiveSolver& solver) {
+      if (solver.levels_in_use_ == solver.levels_.size()) {
+        solver.levels_.emplace_back(solver.objective_, solver.splitter_);
+      }
+      return solver.levels_[solver.levels_in_use_++];
+    }
+
+    std::size_t& in_use;
+    Level& level;
+  };
+
+  // Some rows and a shape, with what is known of their best tree before any cut is tried.
+  struct Subproblem {
+    NodeRows& rows;
+    Shape shape;
+    O::Summary summary;
+    bool has_any_depth;  // whether no tree that pays for its splits can reach the depth limit
+    SubsetStore::Key key{};
+    SubsetStore::Finding known{};
+  };
+
+  RecentSubsets& recent(Shape shape) {
+    while (std::ssize(recent_) <= shape.depth()) recent_.emplace_back(objective_);
+    return recent_[shape.depth()];
+  }
+
+  O::Summary summarize(NodeRows& rows) const {
+    if constexpr (requires { objective_.summarize(rows); }) {
+      return objective_.summarize(rows);
+    } else {
+      return objective_.summarize(rows.listed());
+    }
+  }
+
+  // Collects the cheap bounds, cheapest first, until one of them reaches the cutoff.
+  Subproblem recall(NodeRows& rows, Shape shape, Cost cutoff) {
+    Subproblem problem{rows, shape, summarize(rows), false};
+    const Cost leaf = problem.summary.leaf_cost();
+    SubsetStore::Finding& known = problem.known;
+    known.bound = objective_.floor(problem.summary, shape);
+    if (known.bound >= leaf) return problem;
+
+    problem.has_any_depth = least_cost(problem.summary, shape.depth() + 1) >= leaf;
+    problem.key =
+        store_.key(rows.set(), problem.has_any_depth ? INT_MAX : shape.depth(), shape.leaves());
+    const SubsetStore::Finding stored = store_.find(problem.key);
+    known = {std::max(known.bound, stored.bound), stored.best};
+    cutoff = std::min(cutoff, leaf);
+    if (known.best || known.bound >= cutoff) return problem;
+
+    known.bound = recent(shape).raise(known.bound, rows, shape);
+    if (known.bound < cutoff && stored.bound == 0 && shape.depth() > 2) {
+      const Cost floor = row_floor_.bound(rows, problem.summary, shape, leaf);
+      if (floor > known.bound) store_.add(problem.key, {known.bound = floor, nullptr});
+    }
+    return problem;
+  }
+
+  // Penalty bound: a tree of depth d has at least d splits, and loses what no tree can avoid.
+  Cost least_cost(const O::Summary& summary, int depth) const {
+    return summary.unavoidable + objective_.split_cost * depth;
+  }
 
   SolveStart start_from(const O::Summary& summary, Shape shape, Cost cutoff, Bounds known) const {
     CERTREE_ASSERT(summary.leaf_cost() >= 0 && summary.unavoidable >= 0 && known.overall >= 0);
@@ -107,56 +177,170 @@ class RecursiveSolver final : public Solver {
     for (Cost& bound : known.by_root) bound = std::max(bound, known.overall);
     cutoff = std::min(cutoff, summary.leaf_cost());
 
-    // Penalty bound: a tree of depth d has at least d splits, so it costs at least
-    // unavoidable + d * split_cost. Depths at which that reaches the cutoff are skipped.
+    // Depths at which the penalty bound reaches the cutoff are skipped.
     Cost deeper_bound = kUnreachable;
     int depth = shape.depth();
-    for (; depth > 1 && summary.unavoidable + objective_.split_cost * depth >= cutoff; --depth) {
-      deeper_bound = summary.unavoidable + objective_.split_cost * depth;
+    for (; depth > 1 && least_cost(summary, depth) >= cutoff; --depth) {
+      deeper_bound = least_cost(summary, depth);
     }
     return {{depth, shape.leaves()}, cutoff, summary.leaf_cost(), deeper_bound, std::move(known)};
   }
 
-  // Like `solve`, but the tree may be a sketch, because most trees are never needed in full.
-  Solution sketch(const Subset& subset, Shape shape, Cost cutoff, Bounds known) {
-    const auto summary = objective_.summarize(subset.column(0));
-    SolveStart start = start_from(summary, shape, cutoff, std::move(known));
+  // Like `solve`, but the tree may be a sketch, because most trees are never needed in full. Bounds
+  // by root may be left empty if none are known. A solve that lacks some roots is not remembered.
+  Solution sketch(Subproblem& problem, Cost cutoff, Bounds known, bool has_all_roots = true) {
+    known.overall = std::max(known.overall, problem.known.bound);
+    known.by_root.resize(std::size_t(objective_.data.features()));
+    SolveStart start = start_from(problem.summary, problem.shape, cutoff, std::move(known));
+    if (problem.known.best) return {std::move(start.known), problem.known.best};
     if (start.is_closed() || stop_.stopped()) {
       return {std::move(start.known), make_leaf(start.leaf_cost)};
     }
-    RootSearch found =
-        search_roots(subset, summary, start.shape, start.cutoff, start.known.by_root);
-    return conclude(std::move(start), std::move(found));
+    RootSearch found = start.shape.depth() <= 2 ? search_shallow(problem, start)
+                                                : search_deep(problem, start);
+    Solution solution = conclude(std::move(start), std::move(found));
+    if (has_all_roots) {
+      const bool is_optimal = !stop_.stopped() && solution.tree->cost < cutoff;
+      store_.add(problem.key, {solution.bounds.overall, is_optimal ? solution.tree : nullptr});
+      recent(problem.shape).add(problem.rows, problem.shape, solution.bounds.overall);
+    }
+    return solution;
   }
 
-  RootSearch search_roots(const Subset& subset, const O::Summary& summary, Shape shape, Cost cutoff,
-                          const std::vector<Cost>& known) {
-    if (shape.depth() == 1)
-      return objective_.search_depth_one(subset, summary, cutoff, known, stop_);
-    if (shape.depth() == 2) return depth_two_.run(subset, summary, shape, cutoff, known);
-    Tree best = grow_greedy(objective_, splitter_, subset, shape, stop_);
-    cutoff = std::min(cutoff, best->cost);
-    Frontier frontier = open_frontier(subset, shape, cutoff, known);
+  Solution sketch(NodeRows& rows, Shape shape, Cost cutoff) {
+    Subproblem problem = recall(rows, shape, cutoff);
+    return sketch(problem, cutoff, {});
+  }
+
+  Tree complete(NodeRows& rows, const Tree& tree) {
+    if (tree->is_leaf()) return tree;
+    return counter_.is_complete() ? counter_.complete(rows, tree)
+                                  : objective_.complete(rows.sorted(), tree);
+  }
+
+  RootSearch search_shallow(Subproblem& problem, const SolveStart& start) {
+    RootSearch counted{make_leaf(start.leaf_cost), start.known.by_root};
+    counter_.search(problem.rows, problem.summary, start.shape, start.cutoff, counted);
+    if (counter_.is_complete() || std::ranges::min(counted.by_root) >= start.cutoff) return counted;
+
+    const Subset& subset = problem.rows.sorted();
+    if (start.shape.depth() == 1) {
+      return objective_.search_depth_one(subset, problem.summary, start.cutoff, counted.by_root, stop_);
+    }
+    return depth_two_.run(subset, problem.summary, start.shape, start.cutoff, counted.by_root);
+  }
+
+  RootSearch search_deep(Subproblem& problem, const SolveStart& start) {
+    NodeRows& rows = problem.rows;
+    // Sides that keep a depth limit which cannot bind share one place in the store.
+    const Shape shape = problem.has_any_depth ? problem.shape : start.shape;
+    RootSearch found{counter_.is_complete()
+                         ? complete(rows, sketch(rows, Shape(2, shape.leaves()), start.cutoff).tree)
+                         : grow_greedy(objective_, splitter_, rows.sorted(), start.shape, stop_),
+                     start.known.by_root};
+    if (found.tree->cost <= start.known.overall) return found;
+    search_tests(rows, shape, start.cutoff, found);
+    if (objective_.tests.covers_all()) return found;
+
+    // The tests have left no root of theirs below the cutoff, so the frontier passes over those.
+    Cost cutoff = std::min(start.cutoff, found.tree->cost);
+    Frontier frontier = frontier_for(rows, shape, cutoff, found.by_root);
     while (!stop_.stopped()) {
       const std::optional<CutJob> job = frontier.take(cutoff);
       if (!job) break;
-      CutOutcome outcome = run(subset, *job);
-      if (outcome.tree) best = cheaper(best, outcome.tree);
-      cutoff = std::min(cutoff, best->cost);
+      CutOutcome outcome = run(rows.sorted(), *job);
+      if (outcome.tree) found.tree = cheaper(found.tree, outcome.tree);
+      cutoff = std::min(cutoff, found.tree->cost);
       frontier.report(job->id, std::move(outcome));
     }
-    return frontier.result(std::move(best));
+    RootSearch all = frontier.result(std::move(found.tree));
+    all.highest_sides_bound = std::max(all.highest_sides_bound, found.highest_sides_bound);
+    return all;
   }
 
-  CutOutcome solve_sides(const Subset& subset, const CutJob& job, DepthBuffers& rows) {
+  Frontier frontier_for(NodeRows& rows, Shape shape, Cost cutoff, const std::vector<Cost>& known) {
+    // Only the level bound needs the best tree of one level less, so it is solved only for that.
+    // Where the depth limit cannot bind, that would be this same problem again.
+    Bounds below_root{0, std::vector<Cost>(known.size())};
+    for (Feature root = 0; root < std::ssize(known) && !objective_.most_added.empty(); ++root) {
+      if (!objective_.data.by_level(root) || known[root] >= cutoff) continue;
+      Subproblem shallower = recall(rows, shape.below_root(), kUnreachable);
+      if (!shallower.has_any_depth) below_root = sketch(shallower, kUnreachable, {}).bounds;
+      break;
+    }
+    return {objective_, rows.sorted(), shape, cutoff, known, std::move(below_root)};
+  }
+
+  // Tries each cut of the few-valued columns at the root, and raises those columns' bounds.
+  void search_tests(NodeRows& rows, Shape shape, Cost cutoff, RootSearch& found) {
+    const BinaryTests& tests = objective_.tests;
+    const Descent below(*this);
+    Sides& sides = below.level.sides;
+    std::vector<Cost> bounds(tests.distinct().size(), kUnreachable);
+    for (Feature feature = 0; feature < objective_.data.features(); ++feature) {
+      for (const std::uint32_t test : tests.tests_of(feature)) {
+        bounds[test] = std::min(bounds[test], found.by_root[feature]);
+      }
+    }
+    for (std::size_t i = 0; i < bounds.size(); ++i) {
+      const RankCut cut = tests.distinct()[i].cut;
+      const Cost known = std::exchange(bounds[i], kUnreachable);
+      sides.divide(rows, tests.distinct()[i]);
+      if (!objective_.allows_sides(sides.left.size(), rows.size())) continue;
+      for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
+        cutoff = std::min(cutoff, found.tree->cost);
+        const bool is_open = known < cutoff && !stop_.stopped();
+        const Cost bound = is_open ? solve_test(sides, cut, shape.sides(allotment), cutoff, found) : 0;
+        bounds[i] = std::min(bounds[i], std::max(known, bound));
+      }
+    }
+    for (Feature feature = 0; feature < objective_.data.features(); ++feature) {
+      if (!tests.covers(feature)) continue;
+      Cost bound = kUnreachable;
+      for (const std::uint32_t test : tests.tests_of(feature)) bound = std::min(bound, bounds[test]);
+      found.by_root[feature] = std::max(found.by_root[feature], bound);
+    }
+  }
+
+  // Returns a bound on the trees that start with the cut, and keeps one that beats the cutoff.
+  Cost solve_test(Sides& sides, RankCut cut, std::pair<Shape, Shape> shapes, Cost cutoff,
+                  RootSearch& found) {
     ++cuts_solved_;
-    objective_.split(splitter_, subset, {job.feature, job.rank}, job.lowest_rank, job.highest_rank,
-                     rows.left, rows.right);
-    const Solution left = sketch(rows.left, job.left.shape, job.left.cutoff, job.left.known);
-    // With no neighbours to bound, the right side matters only below what the left side leaves.
+    const Cost sides_cutoff = cutoff - objective_.split_cost;
+    Subproblem left = recall(sides.left, shapes.first, sides_cutoff);
+    Subproblem right = recall(sides.right, shapes.second, sides_cutoff - left.known.bound);
+    // The costlier side is the likelier to rule the cut out by itself.
+    const bool is_left_first = left.summary.leaf_cost() >= right.summary.leaf_cost();
+    Subproblem &first = is_left_first ? left : right, &second = is_left_first ? right : left;
+    const auto solves = [&](Subproblem& side, const Subproblem& other) {
+      const Cost own_cutoff = sides_cutoff - other.known.bound;
+      if (side.known.bound >= own_cutoff) return false;
+      Solution solution = sketch(side, own_cutoff, {});
+      side.known = {solution.bounds.overall, std::move(solution.tree)};
+      return side.known.best->cost < own_cutoff;
+    };
+    if (solves(first, second) && solves(second, first) &&
+        left.known.best->cost + right.known.best->cost < sides_cutoff) {
+      found.tree = make_split(cut.feature, cut.rank, complete(sides.left, left.known.best),
+                              complete(sides.right, right.known.best), objective_.split_cost);
+    }
+    const Cost bound = left.known.bound + right.known.bound;
+    found.highest_sides_bound = std::max(found.highest_sides_bound, bound);
+    return objective_.split_cost + bound;
+  }
+
+  CutOutcome solve_sides(const Subset& subset, const CutJob& job, Sides& sides) {
+    ++cuts_solved_;
+    sides.divide(subset, {job.feature, job.rank}, job.lowest_rank, job.highest_rank);
+    Subproblem on_left = recall(sides.left, job.left.shape, job.left.cutoff);
+    Subproblem on_right = recall(sides.right, job.right.shape, job.right.cutoff);
+    // With no neighbours to bound, a side matters only below what the other side leaves.
     const bool has_neighbours = job.lowest_rank != job.highest_rank;
-    const Cost cutoff = has_neighbours ? job.right.cutoff : job.sides_cutoff - left.bounds.overall;
-    const Solution right = sketch(rows.right, job.right.shape, cutoff, job.right.known);
+    const auto cutoff_of = [&](const CutJob::Side& side, Cost other) {
+      return has_neighbours ? side.cutoff : std::min(side.cutoff, job.sides_cutoff - other);
+    };
+    const Solution left = sketch(on_left, cutoff_of(job.left, on_right.known.bound), job.left.known);
+    const Solution right = sketch(on_right, cutoff_of(job.right, left.bounds.overall), job.right.known);
     CERTREE_ASSERT(left.bounds.overall >= job.left.known.overall);
     CERTREE_ASSERT(right.bounds.overall >= job.right.known.overall);
 
@@ -166,8 +350,8 @@ class RecursiveSolver final : public Solver {
       return {left.bounds, right.bounds, own.bound, own.tree};
     }
     if (outcome.tree) {
-      outcome.tree = make_split(job.feature, job.rank, objective_.complete(rows.left, left.tree),
-                                objective_.complete(rows.right, right.tree), objective_.split_cost);
+      outcome.tree = make_split(job.feature, job.rank, complete(sides.left, left.tree),
+                                complete(sides.right, right.tree), objective_.split_cost);
     }
     return outcome;
   }
@@ -191,9 +375,15 @@ class RecursiveSolver final : public Solver {
 
   const O& objective_;
   StopSignal& stop_;
+  SubsetStore& store_;
   Splitter splitter_;
+  O::Counter counter_;
+  O::RowFloor row_floor_;
   DepthTwoSearch<O> depth_two_;
-  std::deque<DepthBuffers> buffers_;  // by the depth of a job's deeper side
+  NodeRows given_;  // the rows of a call from outside
+  std::deque<Level> levels_;
+  std::size_t levels_in_use_ = 0;
+  std::deque<RecentSubsets> recent_;  // by depth
   std::uint64_t cuts_solved_ = 0;
 };
 

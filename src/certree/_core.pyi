@@ -56,7 +56,7 @@ class ObjectiveBase:
 class Searchable(ObjectiveBase):
     """The methods that every objective has. This class exists only for type checkers."""
 
-    def solver(self, stop: StopSignal, /) -> Solver: ...
+    def solver(self, stop: StopSignal, store: SubsetStore, /) -> Solver: ...
     def floor(self, subset: Subset, shape: Shape, /) -> float: ...
     def grow_greedy(
         self, subset: Subset, shape: Shape, stop: StopSignal, tie_allowance: int, /
@@ -94,7 +94,7 @@ class Misclassification(Searchable):
         proportional: bool,
         split_cost: float,
         min_leaf: int,
-        shortcuts: tuple[int, int, float, float],
+        shortcuts: tuple[int, int, float, float, int],
         kernel: str,
     ) -> None: ...
 
@@ -102,6 +102,13 @@ class StopSignal:
     def __init__(self, work_limit: int | None = None) -> None: ...
     def stop(self) -> None: ...
     stopped: Final[bool]
+
+class SubsetStore:
+    """Solvers of one objective may share it, and no others."""
+
+    def __init__(self, most_bytes: int, hash_bits: int = 64) -> None: ...
+    bytes: Final[int]
+    evictions: Final[int]
 
 class Solution:
     tree: Final[Node]
@@ -148,6 +155,7 @@ class Solver:
         self, subset: Subset, shape: Shape, cutoff: float, known_by_root: list[float], /
     ) -> Frontier: ...
     def run(self, subset: Subset, job: _Job, /) -> _Outcome: ...
+    only_counts: Final[bool]
     cuts_solved: Final[int]
     scans: Final[int]
 

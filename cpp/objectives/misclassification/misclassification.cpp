@@ -22,15 +22,17 @@ const Losses& checked(const Losses& losses, const Dataset& data, Row min_leaf) {
 
 Misclassification::Misclassification(const Dataset& data, const Losses& losses, Cost split_cost,
                                      Row min_leaf, Shortcuts shortcuts, ScanFunction* scan,
-                                     ScreenFunction* screen)
+                                     ScreenFunction* screen, CountKernel counts)
     : ObjectiveBase{data, split_cost, min_leaf, losses.weights,
                     std::ranges::all_of(losses.weights, [](Cost weight) { return weight == 1; })},
       losses(checked(losses, data, min_leaf)),
       shortcuts(shortcuts),
       scan(scan),
       screen(screen),
+      counts(counts),
       heaviest(std::ranges::max(losses.weights)),
-      has_contested_rows(std::ranges::max(losses.contested)) {}
+      has_contested_rows(std::ranges::max(losses.contested)),
+      count_table(CountTable::of(*this)) {}
 
 ClassSummary Misclassification::summarize(Column rows) const {
   if (each_adds_one && !has_gain_table() && !has_contested_rows) {
@@ -63,9 +65,25 @@ ClassSummary Misclassification::summarize(Column rows) const {
   return {{gains.begin(), gains.end()}, Cost(weight), Cost(std::ranges::max(gains)), unavoidable};
 }
 
+ClassSummary Misclassification::summarize(NodeRows& rows) const {
+  if (!count_table || !count_table->is_exact()) return summarize(rows.listed());
+  ClassSummary summary = no_rows();
+  const auto& channels = count_table->channels;
+  for (Label label = 0; label < data.classes(); ++label) {
+    summary.weight += summary.gains[label] = Cost(channels[label].sum_over(rows.set()));
+  }
+  if (has_gain_table()) summary.weight = Cost(channels[data.classes()].sum_over(rows.set()));
+  summary.best_gain = std::ranges::max(summary.gains);
+  summary.unavoidable = Cost(count_table->unavoidable[0].sum_over(rows.set()));
+  return summary;
+}
+
 // Class-size bound: a tree with s splits predicts at most s + 1 classes, so it costs at least
 // max(weight - the s + 1 largest gains, unavoidable) + s * split_cost.
 Cost Misclassification::floor(const ClassSummary& summary, Shape shape) const {
+  if (data.classes() == 2 && shape.depth() > 0) {
+    return std::min(summary.leaf_cost(), summary.unavoidable + split_cost);
+  }
   std::vector<Cost> gains = summary.gains;
   std::erase(gains, 0.0);
   std::ranges::sort(gains, std::greater{});

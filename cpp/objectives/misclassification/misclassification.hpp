@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/objective_base.hpp"
+#include "core/node_rows.hpp"
+#include "objectives/misclassification/count_table.hpp"
 #include "objectives/misclassification/screen_kernel.hpp"
 #include "objectives/misclassification/stump_kernel.hpp"
 
@@ -23,12 +24,13 @@ struct Losses {
   bool proportional;
 };
 
-// When to use the screen and the hard rows. These change the speed, never the optimal cost.
+// When to use the screen, the hard rows and counts. These change the speed, never the optimal cost.
 struct Shortcuts {
   Row rows_to_screen;     // the fewest in a subset of several classes
   Row rows_to_thin;       // the fewest in a subset that is searched on its hard rows
   double loss_to_thin;    // the highest share of that subset's weight that a good tree may lose
   double loss_to_screen;  // the lowest such share in a subset that is screened
+  Row cuts_to_count;      // a table is counted if its columns have fewer cuts than this on average
 };
 
 // The totals of a set of rows, from which its best leaf and its floor follow.
@@ -58,12 +60,13 @@ class Misclassification : public ObjectiveBase {
   using Impurity = class Gini;
   using RowFilter = class HardRows;
   using Screen = class RootScreen;
+  using Counter = class PairCounter;
 
   static constexpr double kMargin = 0;          // sums are exact
   static constexpr bool kGrowsWithRows = true;  // a row's loss is never negative
 
   Misclassification(const Dataset& data, const Losses& losses, Cost split_cost, Row min_leaf,
-                    Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen);
+                    Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen, CountKernel counts);
 
   bool has_gain_table() const { return !losses.gain_table.empty(); }
   Cost loss(Row row, Label predicted) const {
@@ -82,6 +85,7 @@ class Misclassification : public ObjectiveBase {
     for (Label label = 0; label < data.classes(); ++label) add_gain(label, gains_of(row)[label]);
   }
   ClassSummary summarize(Column rows) const;
+  ClassSummary summarize(NodeRows& rows) const;
 
   // A bound on every tree of this shape, from class sizes alone.
   Cost floor(const ClassSummary& summary, Shape shape) const;
@@ -101,8 +105,10 @@ class Misclassification : public ObjectiveBase {
   const Shortcuts shortcuts;
   ScanFunction* const scan;
   ScreenFunction* const screen;
+  const CountKernel counts;
   const Cost heaviest;
   const bool has_contested_rows;
+  const std::unique_ptr<const CountTable> count_table;  // null unless the table is counted
 
  private:
   const Cost* gains_of(Row row) const {

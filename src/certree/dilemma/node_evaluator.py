@@ -34,7 +34,9 @@ class NodeEvaluator:
         self, problem: NativeProblem[Any], criterion: str, exact_depth: int, stop: _core.StopSignal
     ) -> None:
         self._brancher = problem.brancher(criterion, stop)
-        self._solver, self._all_rows = problem.objective.solver(stop), problem.all_rows
+        # The trees that it solves exactly are too shallow to gain from a store of subsets.
+        self._solver = problem.objective.solver(stop, _core.SubsetStore(0))
+        self._all_rows = problem.all_rows
         self.join, self.margin = problem.objective.join, self._brancher.margin
         self.exact_depth = exact_depth  # the most levels that the exact solver is given
         self.scores_loss = problem.scores_loss  # whether the best-scored stump is the best stump

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from certree import _core
@@ -23,7 +24,7 @@ _DEEP = 4
 # Improves the best tree before a proof. Its last argument is the scans so far, per worker.
 HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
 # A number of threads, or what makes an executor for a cluster.
-Workers = int | Callable[[_core.StopSignal], Executor]
+Workers = int | Callable[[_core.StopSignal, _core.SubsetStore], Executor]
 
 
 def cart_tree(
@@ -51,6 +52,7 @@ class IntervalMethod:
         self,
         problem: NativeProblem[Any],
         shape: _core.Shape,
+        store: _core.SubsetStore,
         workers: Workers = 1,
         head_start: HeadStart | None = None,
         *,
@@ -59,7 +61,7 @@ class IntervalMethod:
     ) -> None:
         """`saved` is None without a checkpoint, and empty if its file is new."""
         self._problem, self._shape, self._starts_cold = problem, shape, starts_cold
-        self._workers, self._head_start = workers, head_start
+        self._store, self._workers, self._head_start = store, workers, head_start
         # A long job is divided into parts only where those must be saved or sent to a cluster.
         self._divides = saved is not None or not isinstance(workers, int)
         self._saved: State = saved or {}
@@ -81,9 +83,9 @@ class IntervalMethod:
 
     def improve(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> None:
         objective, workers = self._problem.objective, self._workers
-        executor = (
-            ThreadExecutor(objective, workers, stop) if isinstance(workers, int) else workers(stop)
-        )
+        if isinstance(workers, int):
+            workers = partial(ThreadExecutor, objective, workers)
+        executor = workers(stop, self._store)
         with self._before_search:
             self._searcher = Searcher(
                 objective, executor, stop, divides=self._divides, saved=self._saved

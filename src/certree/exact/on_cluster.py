@@ -19,7 +19,7 @@ _SUBSETS_KEPT = 4
 class JobRunner:
     """Runs jobs on a worker, with one solver for each of its threads."""
 
-    def __init__(self, spec: ObjectiveSpec, stop: _core.StopSignal) -> None:
+    def __init__(self, spec: ObjectiveSpec, store_bytes: int, stop: _core.StopSignal) -> None:
         objective: _core.Searchable = spec.build()
         all_rows = spec.sorted_rows(objective)
 
@@ -31,11 +31,12 @@ class JobRunner:
             return sides_at(path[:-1], path[-1][0])[path[-1][1]] if path else all_rows
 
         self._objective, self._stop, self._rows_at = objective, stop, rows_at
+        self._store = _core.SubsetStore(store_bytes)
         self._own = threading.local()
 
     def __call__(self, request: tuple[Path, Job]) -> tuple[Any, ...]:
         if (solver := getattr(self._own, "solver", None)) is None:
-            solver = self._own.solver = self._objective.solver(self._stop)
+            solver = self._own.solver = self._objective.solver(self._stop, self._store)
         (path, job), cuts, scans = request, solver.cuts_solved, solver.scans
         *bounds, tree = job.run(solver, self._rows_at(path))
         plain = None if tree is None else plain_tree(tree)
@@ -44,10 +45,10 @@ class JobRunner:
 
 class ClusterExecutor:
     def __init__(
-        self, objective: "_core.Searchable", dispatcher: Dispatcher, stop: _core.StopSignal
+        self, objective: "_core.Searchable", dispatcher: Dispatcher, stop: _core.StopSignal, store: _core.SubsetStore
     ) -> None:
         self._objective, self._dispatcher, self._stop = objective, dispatcher, stop
-        self.own_solver = objective.solver(stop)
+        self.own_solver = objective.solver(stop, store)
         self._counts = {"cuts": 0, "scans": 0}
         dispatcher.wait_for_data(stop)  # the size of a job depends on the number of workers
 

@@ -19,12 +19,14 @@ from certree.table.training_set import TrainingSet
 
 class Shortcuts(NamedTuple):
     """From how many rows, and at what share of the weight lost, the screen and the search on hard
-    rows pay. Tests set them so that both always run, and benchmarks so that neither does."""
+    rows pay, and below how many cuts a column counting pays. Tests set them so that these always
+    run, and benchmarks so that they do not."""
 
     rows_to_screen: int = 200
     rows_to_thin: int = 500
     loss_to_thin: float = 0.09
     loss_to_screen: float = 0.08
+    cuts_to_count: int = 24
 
 
 SHORTCUTS = Shortcuts()

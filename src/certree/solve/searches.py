@@ -62,6 +62,7 @@ def find_tree(
 
     checkpoint, n_threads = checkpoint_for(data, settings), settings.n_threads
     shape, min_leaf = _size_limits(settings, len(data.values))
+    store_bytes = 10**9
     problem: NativeProblem[Any]
     make_method: Callable[..., IntervalMethod] = IntervalMethod
     if isinstance(data, RuledSet) and data.rules.texts:
@@ -70,11 +71,12 @@ def find_tree(
         problem = _problem_of(data, settings, min_leaf)
     with run.cluster() as reach:
         workers: Workers = n_threads
-        if dispatcher := reach(partial(JobRunner, problem.spec)):
+        if dispatcher := reach(partial(JobRunner, problem.spec, store_bytes)):
             workers = partial(ClusterExecutor, problem.objective, dispatcher)
         method = make_method(
             problem,
             shape,
+            _core.SubsetStore(store_bytes),
             workers,
             partial(head_start, problem, shape),
             saved=checkpoint.saved if checkpoint else None,
