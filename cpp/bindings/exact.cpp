@@ -126,7 +126,8 @@ void bind_frontier(nb::module_& module) {
 
 void bind_exact(nb::module_& module) {
   nb::class_<StopSignal>(module, "StopSignal")
-      .def(nb::init<std::optional<std::int64_t>>(), "work_limit"_a = nb::none())
+      .def(nb::init<std::optional<std::int64_t>, StopSignal*>(), "work_limit"_a = nb::none(),
+ "whole"_a = nb::none(), nb::keep_alive<1, 3>())
       .def("stop", &StopSignal::stop)
       .def_prop_ro("stopped", &StopSignal::stopped);
 
@@ -183,7 +184,6 @@ void bind_exact(nb::module_& module) {
             return plain(self.run(subset, native(job)));
           },
           WithoutGil())
-      .def_prop_ro("only_counts", &Solver::only_counts)
       .def_prop_ro("cuts_solved", &Solver::cuts_solved)
       .def_prop_ro("scans", &Solver::scans);
 }

@@ -32,7 +32,12 @@ nb::class_<O, ObjectiveBase> bind_objective(nb::module_& module, const char* nam
     Splitter splitter(self.data);
     return grow_greedy(self, splitter, subset, shape, stop, tie_allowance);
   };
+  const auto only_counts = [](const O& self) {
+    StopSignal stop;
+    return typename O::Counter(self, stop).is_complete();
+  };
   return nb::class_<O, ObjectiveBase>(module, name)
+      .def_prop_ro("only_counts", only_counts)
       .def("solver", solver, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>(), nb::keep_alive<0, 3>())
       .def("floor", floor, WithoutGil())
       .def("grow_greedy", greedy, WithoutGil())

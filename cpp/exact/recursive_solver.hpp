@@ -89,7 +89,6 @@ class RecursiveSolver final : public Solver {
     }
   }
 
-  bool only_counts() const override { return counter_.is_complete(); }
   std::uint64_t cuts_solved() const override { return cuts_solved_; }
   std::uint64_t scans() const override { return depth_two_.scans() + counter_.scans(); }
 
@@ -234,7 +233,7 @@ class RecursiveSolver final : public Solver {
     NodeRows& rows = problem.rows;
     // Sides that keep a depth limit which cannot bind share one place in the store.
     const Shape shape = problem.has_any_depth ? problem.shape : start.shape;
-    RootSearch found{counter_.is_complete()
+    RootSearch found{counter_.is_complete() || KNOB(NOGREEDY,0)
                          ? complete(rows, sketch(rows, Shape(2, shape.leaves()), start.cutoff).tree)
                          : grow_greedy(objective_, splitter_, rows.sorted(), start.shape, stop_),
                      start.known.by_root};
@@ -289,7 +288,7 @@ class RecursiveSolver final : public Solver {
       if (!objective_.allows_sides(sides.left.size(), rows.size())) continue;
       for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
         cutoff = std::min(cutoff, found.tree->cost);
-        const bool is_open = known < cutoff && !stop_.stopped();
+        const bool is_open = known < cutoff && stop_.allows_scan();
         const Cost bound = is_open ? solve_test(sides, cut, shape.sides(allotment), cutoff, found) : 0;
         bounds[i] = std::min(bounds[i], std::max(known, bound));
       }
@@ -337,9 +336,10 @@ class RecursiveSolver final : public Solver {
     // With no neighbours to bound, a side matters only below what the other side leaves.
     const bool has_neighbours = job.lowest_rank != job.highest_rank;
     const auto cutoff_of = [&](const CutJob::Side& side, Cost other) {
+      if (has_neighbours && on_left.has_any_depth) return std::min(side.cutoff, job.sides_cutoff - other + KNOB(OVER,1e9) * objective_.split_cost);
       return has_neighbours ? side.cutoff : std::min(side.cutoff, job.sides_cutoff - other);
     };
-    const Solution left = sketch(on_left, cutoff_of(job.left, on_right.known.bound), job.left.known);
+    const Solution left = sketch(on_left, cutoff_of(job.left, std::max(on_right.known.bound, job.right.known.overall)), job.left.known);
     const Solution right = sketch(on_right, cutoff_of(job.right, left.bounds.overall), job.right.known);
     CERTREE_ASSERT(left.bounds.overall >= job.left.known.overall);
     CERTREE_ASSERT(right.bounds.overall >= job.right.known.overall);

@@ -32,8 +32,6 @@ class Solver {
                                  const std::vector<Cost>& known_by_root) = 0;
   virtual CutOutcome run(const Subset& subset, const CutJob& job) = 0;
 
-  // Whether trees of depth two are found by counts alone, for all root features at once.
-  virtual bool only_counts() const = 0;
   virtual std::uint64_t cuts_solved() const = 0;
   virtual std::uint64_t scans() const = 0;
 };

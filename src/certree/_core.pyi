@@ -56,6 +56,7 @@ class ObjectiveBase:
 class Searchable(ObjectiveBase):
     """The methods that every objective has. This class exists only for type checkers."""
 
+    only_counts: Final[bool]  # whether depth two is solved by counts alone, for all roots at once
     def solver(self, stop: StopSignal, store: SubsetStore, /) -> Solver: ...
     def floor(self, subset: Subset, shape: Shape, /) -> float: ...
     def grow_greedy(
@@ -94,12 +95,12 @@ class Misclassification(Searchable):
         proportional: bool,
         split_cost: float,
         min_leaf: int,
-        shortcuts: tuple[int, int, float, float, int],
+        shortcuts: tuple[int, int, float, float, int, int],
         kernel: str,
     ) -> None: ...
 
 class StopSignal:
-    def __init__(self, work_limit: int | None = None) -> None: ...
+    def __init__(self, work_limit: int | None = None, whole: StopSignal | None = None) -> None: ...
     def stop(self) -> None: ...
     stopped: Final[bool]
 
@@ -155,7 +156,6 @@ class Solver:
         self, subset: Subset, shape: Shape, cutoff: float, known_by_root: list[float], /
     ) -> Frontier: ...
     def run(self, subset: Subset, job: _Job, /) -> _Outcome: ...
-    only_counts: Final[bool]
     cuts_solved: Final[int]
     scans: Final[int]
 

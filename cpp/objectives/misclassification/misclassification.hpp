@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/node_rows.hpp"
 #include "objectives/misclassification/count_table.hpp"
+#include "objectives/misclassification/near_pairs.hpp"
 #include "objectives/misclassification/screen_kernel.hpp"
 #include "objectives/misclassification/stump_kernel.hpp"
 
@@ -24,13 +27,14 @@ struct Losses {
   bool proportional;
 };
 
-// When to use the screen, the hard rows and counts. These change the speed, never the optimal cost.
+// When to use the screen, the hard rows, counts and pairs. These change the speed, never the optimal cost.
 struct Shortcuts {
   Row rows_to_screen;     // the fewest in a subset of several classes
   Row rows_to_thin;       // the fewest in a subset that is searched on its hard rows
   double loss_to_thin;    // the highest share of that subset's weight that a good tree may lose
   double loss_to_screen;  // the lowest such share in a subset that is screened
   Row cuts_to_count;      // a table is counted if its columns have fewer cuts than this on average
+  int depth_to_pair;      // the least depth of the trees that get the pair bound
 };
 
 // The totals of a set of rows, from which its best leaf and its floor follow.
@@ -61,6 +65,7 @@ class Misclassification : public ObjectiveBase {
   using RowFilter = class HardRows;
   using Screen = class RootScreen;
   using Counter = class PairCounter;
+  using RowFloor = class PairFloor;
 
   static constexpr double kMargin = 0;          // sums are exact
   static constexpr bool kGrowsWithRows = true;  // a row's loss is never negative
@@ -101,6 +106,12 @@ class Misclassification : public ObjectiveBase {
   Tree simplify(const Node& root) const;
   FlatTree simplify_and_flatten(const Node& root) const;
 
+  // They are found on first use, since only deep searches under a penalty need them.
+  const NearPairs& near_pairs() const {
+    std::call_once(finds_near_pairs_, [&] { near_pairs_.emplace(*this); });
+    return *near_pairs_;
+  }
+
   const Losses losses;
   const Shortcuts shortcuts;
   ScanFunction* const scan;
@@ -114,6 +125,9 @@ class Misclassification : public ObjectiveBase {
   const Cost* gains_of(Row row) const {
     return &losses.gain_table[std::size_t{losses.kinds[row]} * data.classes()];
   }
+
+  mutable std::once_flag finds_near_pairs_;
+  mutable std::optional<NearPairs> near_pairs_;
 };
 
 }  // namespace certree

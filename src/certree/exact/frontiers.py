@@ -82,7 +82,10 @@ def open_frontier(
 ) -> Frontier:
     floors = [floor] * part.rows.features
     if shape.depth <= 2:
-        return _FeatureFrontier(part, shape, tree, floors, context.count_workers())
+        n_workers = context.count_workers()
+        n_jobs = n_workers * math.ceil(len(floors) / (_FEATURES_PER_JOB * n_workers))
+        n_jobs = 1 if context.objective.only_counts else min(n_jobs, len(floors))
+        return _FeatureFrontier(part, shape, tree, floors, n_jobs)
     return _CutFrontier(context, part, shape, tree, floors, math.inf)
 
 
@@ -90,11 +93,9 @@ class _FeatureFrontier:
     """For trees of depth two or less, where a job solves every cut of a few root features."""
 
     def __init__(
-        self, part: Part, shape: _core.Shape, tree: _core.Node, floors: list[float], n_workers: int
+        self, part: Part, shape: _core.Shape, tree: _core.Node, floors: list[float], n_jobs: int
     ) -> None:
         self._part, self._shape, self.tree, self._bounds = part, shape, tree, floors
-        rounds = math.ceil(len(floors) / (_FEATURES_PER_JOB * n_workers))
-        n_jobs = min(rounds * n_workers, len(floors))
         self._waiting = (range(first, len(floors), n_jobs) for first in range(n_jobs))
 
     def take(self, cutoff: float) -> Task | None:

@@ -1,5 +1,6 @@
 """The exact search over intervals of thresholds, from its first tree to its proof."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
@@ -10,10 +11,10 @@ from certree import _core
 from certree.exact.frontiers import State
 from certree.exact.jobs import Part, native_tree, plain_tree
 from certree.exact.open_search import Executor
+from certree.exact.quick_proof import try_quick_proof
 from certree.exact.searcher import Searcher
 from certree.exact.threads import ThreadExecutor
 from certree.exact.warm_start import warm_start
-from certree.problems.coordinator import Limits
 from certree.problems.incumbent import Incumbent
 from certree.problems.native_problem import NativeProblem
 
@@ -34,14 +35,6 @@ def cart_tree(
     return problem.objective.grow_greedy(problem.all_rows, shape, stop, _TIE_ALLOWANCE)
 
 
-def is_brief_proof(problem: NativeProblem[Any], shape: _core.Shape, limits: Limits) -> bool:
-    """Whether a proof is sure and quick, so that a warm start would only delay it."""
-    if shape.depth != 3 or limits.gap > 0:
-        return False
-    work = problem.all_rows.size * problem.all_rows.features**3
-    return bool(work < problem.brief_work * min(1, limits.seconds / 10))
-
-
 class IntervalMethod:
     """First the warm start, which solves subtrees of height 2, 3 and so on; then the full depth."""
 
@@ -58,12 +51,14 @@ class IntervalMethod:
         *,
         saved: State | None = None,
         starts_cold: bool = False,
+        tries_quick_proof: bool = False,
     ) -> None:
         """`saved` is None without a checkpoint, and empty if its file is new."""
         self._problem, self._shape, self._starts_cold = problem, shape, starts_cold
         self._store, self._workers, self._head_start = store, workers, head_start
         # A long job is divided into parts only where those must be saved or sent to a cluster.
         self._divides = saved is not None or not isinstance(workers, int)
+        self._tries_quick_proof = tries_quick_proof and not self._divides
         self._saved: State = saved or {}
         self._searcher: Searcher | None = None
         self._before_search = threading.Lock()
@@ -74,7 +69,10 @@ class IntervalMethod:
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
         if saved := self._saved_tree("tree"):
             yield self._problem.objective.simplify(saved)  # as the fit that saved it did
-        if self._height == 2:  # also on resuming, as Ctrl-C may have cut this tree short
+        if self._tries_quick_proof:  # CART's tree is grown only if that ends without a proof
+            self._grow_cart = partial(cart_tree, self._problem, self._shape, stop)
+            yield cart_tree(self._problem, _core.Shape(0), stop)
+        elif self._height == 2:  # also on resuming, as Ctrl-C may have cut this tree short
             yield self._first_tree or cart_tree(self._problem, self._shape, stop)
 
     def floor(self) -> float:
@@ -83,6 +81,11 @@ class IntervalMethod:
 
     def improve(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> None:
         objective, workers = self._problem.objective, self._workers
+        if self._tries_quick_proof:
+            self.statistics = try_quick_proof(self._problem, self._shape, self._store, best, stop)
+            if best.lower_bound >= best.tree.cost:
+                return
+            best.update(self._grow_cart())
         if isinstance(workers, int):
             workers = partial(ThreadExecutor, objective, workers)
         executor = workers(stop, self._store)
@@ -91,7 +94,10 @@ class IntervalMethod:
                 objective, executor, stop, divides=self._divides, saved=self._saved
             )
         self._search(self._searcher, executor, best)
-        self.statistics = executor.statistics
+        self.statistics = {
+            name: count + self.statistics.get(name, 0)
+            for name, count in executor.statistics.items()
+        }
 
     def state(self, best: Incumbent[_core.Node]) -> State:
         with self._before_search, self._searcher.lock if self._searcher else nullcontext():
@@ -108,8 +114,7 @@ class IntervalMethod:
 
     def _search(self, searcher: Searcher, executor: Executor, best: Incumbent[_core.Node]) -> None:
         table, shape, stop = Part(self._problem.all_rows), self._shape, searcher.stop
-        last_height = 0 if self._starts_cold else shape.depth - 1
-        while self._height <= last_height and not (best.is_settled or stop.stopped):
+        while self._height <= self._last_height(best) and not (best.is_settled or stop.stopped):
             self._start = self._start or best.tree
             warm_start(searcher, table, shape, self._start, self._height, best)
             if stop.stopped:
@@ -120,6 +125,15 @@ class IntervalMethod:
             if self._head_start and shape.depth >= _DEEP and self._height == 3:
                 self._head_start(best, stop, executor.statistics["scans"] / executor.n_workers)
         searcher.search(table, shape, best)
+
+    def _last_height(self, best: Incumbent[_core.Node]) -> float:
+        """Under a penalty, a proof is about as long as a search of half as many levels as the
+        splits that the gap between the bounds could pay for."""
+        if self._starts_cold:
+            return 0
+        split_cost = self._problem.objective.split_cost
+        splits = (best.cutoff - best.lower_bound) / split_cost if split_cost else math.inf
+        return min(self._shape.depth - 1, max(3, splits / 2))
 
     def _saved_tree(self, name: str) -> _core.Node | None:
         tree = self._saved.get(name)

@@ -27,6 +27,7 @@ class Shortcuts(NamedTuple):
     loss_to_thin: float = 0.09
     loss_to_screen: float = 0.08
     cuts_to_count: int = 24
+    depth_to_pair: int = 6
 
 
 SHORTCUTS = Shortcuts()

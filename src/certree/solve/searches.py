@@ -18,8 +18,9 @@ from certree.cluster.dispatcher import Dispatcher, connect
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.errors import despite_ctrl_c
-from certree.exact.interval_method import IntervalMethod, Workers, is_brief_proof
+from certree.exact.interval_method import IntervalMethod, Workers
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
+from certree.exact.quick_proof import is_brief_proof
 from certree.exact.ruled_method import RuledMethod
 from certree.model.tree import MAX_DEPTH
 from certree.problems.class_problem import ClassProblem
@@ -69,6 +70,7 @@ def find_tree(
         problem, make_method = _under_rules(data, min_leaf, run)
     else:
         problem = _problem_of(data, settings, min_leaf)
+    is_brief = is_brief_proof(problem, shape, run.limits)
     with run.cluster() as reach:
         workers: Workers = n_threads
         if dispatcher := reach(partial(JobRunner, problem.spec, store_bytes)):
@@ -80,7 +82,8 @@ def find_tree(
             workers,
             partial(head_start, problem, shape),
             saved=checkpoint.saved if checkpoint else None,
-            starts_cold=is_brief_proof(problem, shape, run.limits),
+            starts_cold=is_brief,
+            tries_quick_proof=problem.objective.only_counts or (is_brief and n_threads == 1),
         )
         outcome = run.search(problem, method, checkpoint)
     if checkpoint and checkpoint.failure:

@@ -1,0 +1,163 @@
+#include "objectives/misclassification/near_pairs.hpp"
+
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "objectives/misclassification/misclassification.hpp"
+
+namespace certree {
+namespace {
+
+// These limits keep the search for pairs to a few tenths of a second.
+constexpr std::size_t kMostCells = 1 << 21, kMostComparedCells = 1 << 29;
+constexpr std::size_t kNeighbours = 8;
+constexpr Rank kMostStretches = 64;  // of one column
+
+struct Point {
+  Row row;
+  Label label;
+};
+
+// In the order of their ranks, so that points near in the list tend to be near in the table.
+std::vector<Point> list_points(const Misclassification& objective, NearPairs& near) {
+  const Dataset& data = objective.data;
+  const auto comes_before = [&](Row a, Row b) {
+    for (Feature feature = 0; feature < data.features(); ++feature) {
+      const auto ranks = data.ranks(feature);
+      if (ranks[a] != ranks[b]) return ranks[a] < ranks[b];
+    }
+    return false;
+  };
+  std::vector<Row> rows(data.rows());
+  std::iota(rows.begin(), rows.end(), Row{0});
+  std::ranges::stable_sort(rows, comes_before);
+
+  std::vector<Point> points;
+  for (auto first = rows.begin(), end = first; first != rows.end(); first = end) {
+    ClassSummary summary = objective.no_rows();
+    for (; end != rows.end() && !comes_before(*first, *end); ++end) objective.add(*end, summary);
+    const auto best = std::ranges::max_element(summary.gains);
+    const Label label = Label(best - summary.gains.begin());
+    // `HardRows` keeps all rows of a contested point, but may drop some of any other. Where a gain
+    // table leaves such a row indifferent between classes, its own surplus is 0.
+    if (objective.losses.contested[*first]) {
+      *best = 0;
+      near.share_of[*first] = summary.best_gain - std::ranges::max(summary.gains);
+    }
+    for (const Row row : std::span(first, end)) {
+      near.point_of[row] = std::uint32_t(points.size());
+      if (objective.losses.contested[row]) continue;
+      Cost least = objective.losses.weights[row];
+      for (Label other = 0; objective.has_gain_table() && other < data.classes(); ++other) {
+        if (other != label) least = std::min(least, objective.loss(row, other));
+      }
+      near.share_of[row] = least;
+    }
+    const auto has_share = [&](Row row) { return near.share_of[row] > 0; };
+    if (std::any_of(first, end, has_share)) points.push_back({*first, label});
+  }
+  return points;
+}
+
+// By feature, then point: the share of the points that lie below it, with half of those that tie.
+// The more points lie between two, the more other pairs compete for the cuts between them.
+std::vector<float> positions_of(const Dataset& data, std::span<const Point> points) {
+  std::vector<float> positions;
+  for (Feature feature = 0; feature < data.features(); ++feature) {
+    const auto ranks = data.ranks(feature);
+    std::vector<Row> below(std::ranges::max(ranks) + 2);
+    for (const Point point : points) ++below[ranks[point.row] + 1];
+    std::partial_sum(below.begin(), below.end(), below.begin());
+    for (const Point point : points) {
+      const Rank rank = ranks[point.row];
+      const float share = float(below[rank] + below[rank + 1]) / float(2 * points.size());
+      positions.push_back(data.by_level(feature) ? float(rank) : share);
+    }
+  }
+  return positions;
+}
+
+using Neighbours = std::tuple<float, std::uint32_t, std::uint32_t>;  // a distance and two points
+
+// Each point's nearest ones of another class, among those within some reach in the list.
+std::vector<Neighbours> nearest(const Dataset& data, std::span<const Point> points) {
+  const std::vector<float> positions = positions_of(data, points);
+  const std::size_t size = points.size(), reach = kMostComparedCells / positions.size() / 2;
+  std::vector<Neighbours> all, own;
+  std::vector<float> distances(size);
+  for (std::uint32_t point = 0; point < size; ++point) {
+    const std::size_t begin = point - std::min<std::size_t>(point, reach);
+    const std::size_t end = std::min(size, point + reach);
+    std::fill(&distances[begin], distances.data() + end, 0.0f);
+    for (Feature feature = 0; feature < data.features(); ++feature) {
+      const float *const line = &positions[feature * size], own_position = line[point];
+      const float farthest = data.by_level(feature) ? 0.5f : 1.0f;  // any two levels are as far
+      for (std::size_t other = begin; other < end; ++other) {
+        distances[other] += std::min(std::abs(line[other] - own_position), farthest);
+      }
+    }
+    own.clear();
+    for (auto other = std::uint32_t(begin); other < end; ++other) {
+      if (points[other].label == points[point].label) continue;
+      if (own.size() == KNOB(NB,8)) {
+        if (distances[other] >= std::get<0>(own.front())) continue;
+        std::ranges::pop_heap(own);
+        own.pop_back();
+      }
+      own.emplace_back(distances[other], std::min(point, other), std::max(point, other));
+      std::ranges::push_heap(own);
+    }
+    all.insert(all.end(), own.begin(), own.end());
+  }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  return all;
+}
+
+}  // namespace
+
+NearPairs::NearPairs(const Misclassification& objective) {
+  const Dataset& data = objective.data;
+  if (std::size_t{data.rows()} * std::size_t(data.features()) > kMostCells) return;
+  point_of.resize(data.rows_and_ghosts());
+  share_of.resize(data.rows_and_ghosts());
+  const std::vector<Point> points = list_points(objective, *this);
+  if (points.empty()) return;
+
+  // A column gets a stretch for each cut if it has few. Cuts that divide the rows alike share one.
+  const BinaryTests& tests = objective.tests;
+  std::vector<std::uint32_t> first_of;
+  stretch_count = std::uint32_t(tests.distinct().size());
+  for (Feature feature = 0; feature < data.features(); ++feature) {
+    first_of.push_back(stretch_count);
+    if (!tests.covers(feature)) stretch_count += std::min(tests.cuts_of(feature), kMostStretches);
+  }
+  links.resize(points.size() + 1);
+  for (const auto& [distance, a, b] : nearest(data, points)) {
+    const auto first = std::uint32_t(stretches.size());
+    const Row row = points[a].row, other_row = points[b].row;
+    for (std::uint32_t test = 0; test < tests.distinct().size(); ++test) {
+      const RowSet& left = tests.distinct()[test].left;
+      if (left.contains(row) != left.contains(other_row)) stretches.push_back(test);
+    }
+    for (Feature feature = 0; feature < data.features(); ++feature) {
+      const auto [low, high] = std::minmax(data.ranks(feature)[row], data.ranks(feature)[other_row]);
+      if (low == high || tests.covers(feature)) continue;
+      const std::uint64_t cuts = tests.cuts_of(feature);
+      const auto stretch_of = [&](Rank cut) {
+        return first_of[feature] + Rank(cut * std::min<std::uint64_t>(cuts, kMostStretches) / cuts);
+      };
+      // Two levels are separated by their own two cuts, and two values by every cut between them.
+      const bool by_level = data.by_level(feature);
+      const std::uint32_t lowest = stretch_of(low), highest = stretch_of(by_level ? high : high - 1);
+      for (std::uint32_t stretch = lowest; stretch <= highest; ++stretch) {
+        if (!by_level || stretch == lowest || stretch == highest) stretches.push_back(stretch);
+      }
+    }
+    links[a].push_back({std::uint32_t(pairs.size()), b});
+    pairs.push_back({{a, b}, first, std::uint32_t(stretches.size())});
+  }
+}
+
+}  // namespace certree
