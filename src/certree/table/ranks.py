@@ -13,6 +13,8 @@ from certree.table.parallel import by_column
 
 _SAMPLE_ROWS = 256
 _FEW_ROWS = 2048  # are sorted sooner than sampled
+# Short columns are ranked in blocks of about this many cells, which share the cost of each call.
+_BLOCK_CELLS = 2**15
 
 # By number of levels: orders whose prefixes together give every two-way split of the levels.
 _LEVEL_ORDERS = {
@@ -37,24 +39,49 @@ class RankedTable:
 
 
 def rank_table(values: NDArray[np.float64], columns: Columns, n_threads: int = 1) -> RankedTable:
-    def ranked(source: int) -> list[tuple[NDArray[np.uint32], bool]]:
-        return list(_rank_columns(values[:, source], columns.type_of(source).kind == "category"))
+    n_rows, n_columns = values.shape
+    width = 1 + _BLOCK_CELLS // n_rows
 
-    made = list(by_column(ranked, range(values.shape[1]), len(values), n_threads))
-    sources = np.arange(len(made), dtype=np.int32).repeat(list(map(len, made)))
-    by_level = np.array([flag for own in made for _, flag in own], dtype=np.uint8)
-    # Each column is let go once copied, so the table is never held twice.
-    ranks, place = np.empty((len(sources), len(values)), dtype=np.uint32), len(sources)
-    while made:
-        for line, _ in reversed(made.pop()):
-            ranks[place := place - 1] = line
+    def ranked(first: int) -> RankedTable:
+        return _rank_block(np.ascontiguousarray(values.T[first : first + width]), first, columns)
+
+    blocks = list(by_column(ranked, range(0, n_columns, width), n_rows, n_threads))
+    sources = np.concatenate([block.source for block in blocks])
+    by_level = np.concatenate([block.by_level for block in blocks])
+    # Each block is let go once copied, so the table is never held twice.
+    ranks, end = np.empty((len(sources), n_rows), dtype=np.uint32), len(sources)
+    while blocks:
+        lines = blocks.pop().ranks
+        ranks[end - len(lines) : end] = lines
+        end -= len(lines)
     return RankedTable(ranks, sources, by_level)
+
+
+def _rank_block(lines: NDArray[np.float64], first: int, columns: Columns) -> RankedTable:
+    """`lines` has a line for each of the table's columns from `first` on."""
+    # A column of one or two values, of whatever kind, is ranked by a comparison with its lowest.
+    # One with a missing value has NaN for its extremes, so all its values count as between them.
+    is_higher = lines != lines.min(axis=1, keepdims=True)
+    has_between = (is_higher & (lines != lines.max(axis=1, keepdims=True))).any(axis=1)
+    others, counts = {}, np.ones(len(lines), dtype=np.intp)
+    for place in has_between.nonzero()[0].tolist():
+        is_category = columns.type_of(first + place).kind == "category"
+        others[place] = list(_rank_columns(lines[place], is_category))
+        counts[place] = len(others[place])
+
+    places = np.arange(len(lines), dtype=np.int32).repeat(counts)
+    ranks, by_level = is_higher[places].astype(np.uint32), np.zeros(len(places), dtype=np.uint8)
+    starts = (counts.cumsum() - counts).tolist()
+    for place, made in others.items():
+        for at, (line, flag) in enumerate(made, starts[place]):
+            ranks[at], by_level[at] = line, flag
+    return RankedTable(ranks, places + first, by_level)
 
 
 def _rank_columns(
     column: NDArray[np.float64], is_category: bool
 ) -> Iterator[tuple[NDArray[np.uint32], bool]]:
-    ranks, distinct = _ranks(np.ascontiguousarray(column))
+    ranks, distinct = _ranks(column)
     if not is_category:
         yield ranks, False
         if len(distinct) > 2 and np.isnan(distinct[-1]):
@@ -89,17 +116,18 @@ def rows_by_rank(ranks: NDArray[np.uint32]) -> NDArray[np.uint32]:
 def group_identical_rows(ranks: NDArray[np.uint32]) -> NDArray[np.int64]:
     """Numbers the rows from 0 without gaps, so that only identical rows share a number."""
     n_rows = ranks.shape[1]
-    key = np.zeros(n_rows, dtype=np.int64)
-    key_range = 1
-    for column in ranks:
-        n_values = int(column.max()) + 1
-        if n_values == n_rows and np.bincount(column).all():
-            return np.arange(n_rows, dtype=np.int64)
-        if key_range * n_values >= 2**63:
-            distinct, key = np.unique(key, return_inverse=True)
-            key_range = len(distinct)
-            if key_range == n_rows:
-                return key
-        key = key * n_values + column
-        key_range *= n_values
-    return np.unique(key, return_inverse=True)[1]
+    sizes = [highest + 1 for highest in ranks.max(axis=1).tolist()]
+    groups, n_groups, start = np.zeros(n_rows, dtype=np.int64), 1, 0
+    while start < len(sizes) and n_groups < n_rows:
+        # A row's key has its group, and then its ranks in as many more columns as fit, as digits.
+        end, span = start, 1
+        while end < len(sizes) and n_groups * span * sizes[end] < 2**63:
+            if sizes[end] == n_rows and np.bincount(ranks[end]).all():
+                return np.arange(n_rows, dtype=np.int64)
+            end, span = end + 1, span * sizes[end]
+        place_values = span // np.cumprod(sizes[start:end], dtype=np.int64)
+        groups *= span
+        groups += np.einsum("c,cr->r", place_values, ranks[start:end])
+        distinct, groups = np.unique(groups, return_inverse=True)
+        n_groups, start = len(distinct), end
+    return groups
