@@ -79,18 +79,22 @@ def _as_table(kind: type[BaseEstimator], X: Any) -> tuple[Any, Columns]:
     if isinstance(X, np.ndarray) or not nw.dependencies.is_into_dataframe(X):
         array = _as_array(kind, X)
         return array, Columns(array.shape[1])
-    frame = nw.from_native(X, eager_only=True)
+    frame = X if isinstance(X, pd.DataFrame) else nw.from_native(X, eager_only=True)
+    given = frame.columns.tolist() if isinstance(frame, pd.DataFrame) else frame.columns
     if 0 in frame.shape:
-        raise ValueError(f"X has no {'rows' if frame.columns else 'columns'}")
-    labels = [str(label) for label in frame.columns]
+        raise ValueError(f"X has no {'rows' if given else 'columns'}")
+    labels = [str(label) for label in given]
     if len(set(labels)) < len(labels):
-        raise ValueError("X has two column labels that read the same; rename one")
-    if all(isinstance(label, str) for label in frame.columns):
+        raise ValueError("X needs unique column names, but two labels read the same; rename one")
+    if all(isinstance(label, str) for label in given):
         return X, Columns(len(labels), names=labels)
     return X, Columns(len(labels), other_labels=labels)
 
 
 def _as_array(kind: type[BaseEstimator], X: Any) -> NDArray[Any]:
+    # The checks would show in the time of a small fit, so arrays that plainly pass are spared.
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+        return X
     if issparse(X):
         if (n_cells := X.shape[0] * X.shape[-1]) > MAX_SPARSE_CELLS:
             raise ValueError(

@@ -41,8 +41,9 @@ def training_set(
 def class_labels(y: Any) -> NDArray[Any]:
     """A flat array of text, booleans, integers or floats, with none missing."""
     # The checks take a tenth of a small fit, so labels that plainly pass them are spared.
-    if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biu":
-        return y
+    is_plain = type(y) in {np.ndarray, pd.Series} and isinstance(y.dtype, np.dtype)
+    if is_plain and y.ndim == 1 and y.dtype.kind in "biu":
+        return y.to_numpy() if isinstance(y, pd.Series) else y
     column, *others = target_columns(y)
     if others or len(y.shape if hasattr(y, "shape") else np.asarray(y).shape) > 1:
         column_or_1d(np.empty((len(column), 1 + len(others))), warn=True)
@@ -75,7 +76,8 @@ def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], N
     labels = class_labels(y)
     if len(labels) != len(values):
         check_consistent_length(values, labels)
-    if (n_classes := len(pd.unique(labels))) > MAX_CLASSES:
+    classes = np.unique(labels)
+    if (n_classes := len(classes)) > MAX_CLASSES:
         raise ValueError(
             f"the target has {n_classes:,} classes, over the limit of {MAX_CLASSES:,}; is it an "
             "identifier or a measurement?"
@@ -83,7 +85,7 @@ def _encode_labels(y: Any, values: NDArray[np.float64]) -> tuple[NDArray[Any], N
     # Integers always pass, though with a warning if most are distinct.
     if labels.dtype.kind not in "biu" or 2 * n_classes > len(labels):
         check_classification_targets(labels)
-    return np.unique(labels, return_inverse=True)
+    return classes, classes.searchsorted(labels)
 
 
 def _refuse_missing_labels(is_missing: NDArray[np.bool_]) -> None:

@@ -37,7 +37,7 @@ class Tree:
 
     @property
     def splits(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self.feature != LEAF)
+        return (self.feature != LEAF).nonzero()[0]
 
     @property
     def n_leaves(self) -> int:

@@ -15,17 +15,18 @@ from certree.table.libraries import columns_of
 from certree.table.series import EXACT_INTEGERS, refuse_merged_values, type_of, values_of
 
 _ZERO_PADDED = re.compile(r"[+-]?0[0-9]")
+_BOOLEAN = ColumnType("boolean")
 
 
 def encode_training_table(
     table: Any, labels: list[str] | None, categories: Collection[int]
 ) -> tuple[NDArray[np.float64], dict[int, ColumnType]]:
     """Returns the values, and the type of each column that is not a plain number."""
-    if not categories and _is_plainly_numeric(table):
-        values = np.asarray(table, dtype=np.float64)
-        has_only_floats = all(dtype.kind == "f" for dtype in _types_of(table))
-        if has_only_floats or _largest_size(values) < EXACT_INTEGERS:
-            return _without_infinity(values, labels), {}
+    if not categories and (kinds := _plain_kinds(table)):
+        values = _as_doubles(table)
+        if set(kinds) <= {"b", "f"} or _largest_size(values) < EXACT_INTEGERS:
+            types = {index: _BOOLEAN for index, kind in enumerate(kinds) if kind == "b"}
+            return _without_infinity(values, labels) if "f" in kinds else values, types
     values, types, columns = np.empty(table.shape, order="F"), {}, columns_of(table)
     for index in range(table.shape[1]):
         with _naming_column(index, labels):
@@ -47,8 +48,9 @@ def encode_table(
     """Encodes new rows as in training. Plain float32 or float64 values are not copied."""
     kinds = {own.kind for own in trained.types.values()}
     has_codes = any(own.reading.missing_values for own in trained.types.values())
-    if _is_plainly_numeric(table) and kinds <= {"number", "boolean"} and not has_codes:
-        values = np.asarray(table)
+    if kinds <= {"number", "boolean"} and not has_codes and (given := _plain_kinds(table)):
+        # Booleans beside numbers would otherwise become objects on the way.
+        values = _as_doubles(table) if "b" in given else np.asarray(table)
         if values.dtype != np.float32:
             values = values.astype(np.float64, copy=False)
         return _without_infinity(values, labels)
@@ -85,17 +87,25 @@ def _without_infinity(values: NDArray[Any], labels: list[str] | None) -> NDArray
     return values
 
 
-def _types_of(table: NDArray[Any] | pd.DataFrame) -> set[Any]:
-    return {table.dtype} if isinstance(table, np.ndarray) else set(table.dtypes)
-
-
-def _is_plainly_numeric(table: Any) -> bool:
-    if not isinstance(table, np.ndarray | pd.DataFrame) or np.ma.isMaskedArray(table):
-        return False
-    return all(
-        isinstance(dtype, np.dtype) and dtype.kind in "iuf" and dtype.itemsize <= 8
-        for dtype in _types_of(table)
+def _plain_kinds(table: Any) -> str | None:
+    """NumPy's letter for the kind of each column, if all hold its own booleans or numbers."""
+    if isinstance(table, pd.DataFrame):
+        dtypes, n_alike = table.dtypes.tolist(), 1
+    elif isinstance(table, np.ndarray) and not np.ma.isMaskedArray(table):
+        dtypes, n_alike = [table.dtype], table.shape[1]
+    else:
+        return None
+    is_plain = all(
+        isinstance(dtype, np.dtype) and dtype.kind in "biuf" and dtype.itemsize <= 8
+        for dtype in set(dtypes)
     )
+    return "".join([dtype.kind for dtype in dtypes]) * n_alike if is_plain else None
+
+
+def _as_doubles(table: NDArray[Any] | pd.DataFrame) -> NDArray[np.float64]:
+    if isinstance(table, pd.DataFrame):
+        return table.to_numpy(np.float64)  # which converts as it gathers the columns
+    return np.asarray(table, dtype=np.float64)
 
 
 def _largest_size(values: NDArray[np.float64]) -> float:

@@ -58,10 +58,9 @@ def tree_from_cuts(
         ]
 
     splits = np.flatnonzero(is_split)
-    used, place = np.unique(tree.feature[splits], return_inverse=True)
-    kinds = np.array([columns.type_of(column).kind for column in used.tolist()])[place]
-    for kind in set(kinds.tolist()) - {"category"}:
-        nodes = splits[kinds == kind]
+    kinds = [columns.type_of(column).kind for column in tree.feature[splits].tolist()]
+    for kind in set(kinds) - {"category"}:
+        nodes = splits[[own == kind for own in kinds]]
         below, above = (
             values[rows[nodes], tree.feature[nodes]] for rows in (cuts.row_below, cuts.row_above)
         )

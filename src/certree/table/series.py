@@ -120,6 +120,10 @@ def _kind_of(series: pd.Series) -> Kind | None:
     """Infers the kind of a column from its values. Returns None if all of them are missing."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         return "category" if series.notna().any() else None
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        if np.isnan(series.to_numpy()).all():
+            return None
+        return "boolean" if series.dtype.kind == "b" else "number"
     present = series.dropna()
     if present.empty:
         return None
