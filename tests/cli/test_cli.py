@@ -49,6 +49,7 @@ def test_json_and_flags(run):
     assert model.feature_names_in_.tolist() == ["income"]
     assert model.get_params() == {
         "max_depth": 1,
+        "cache_size": 1000,
         "loss": "misclassification",
         "complexity_cost": 0.05,
         "max_gap": 0.01,

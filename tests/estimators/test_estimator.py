@@ -140,6 +140,7 @@ def test_verbose_logs_to_standard_error(capsys):
         ("categorical_features", ["auto", None, [0.5]]),
         ("time_limit", [0, -1, np.nan, "60"]),
         ("max_gap", [-0.1, 5, np.nan, None]),
+        ("cache_size", [0, -1, np.nan, np.inf, "1", None, True]),
         ("n_jobs", [0, 1.5, "all"]),
         ("verbose", ["yes", None]),
     ],

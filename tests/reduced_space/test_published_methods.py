@@ -176,6 +176,7 @@ def test_cross_validation_passes_the_method_on():
         {"max_leaf_nodes": 3},
         {"min_samples_leaf": 2},
         {"max_depth": 7},
+        {"max_depth": None},
         {"sample_weight": [1, 2] * 5},
     ],
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 from certree import Constraints
 from certree.cli.cost_flags import numbers_in, parse_cost_matrix
+from certree.cli.learners import NO_LIMIT
 from certree.cli.reading.content import read_rules
 from certree.cli.reading.options import ReadOptions
 from certree.solve.options import OPTIONS
@@ -31,6 +32,7 @@ def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
     leaf, costs, penalties = flags.min_samples_leaf, flags.cost_matrix, flags.complexity_costs
     return {name: getattr(flags, name, None) for name in OPTIONS.keys() - _SET_ELSEWHERE} | {
         "constraints": rules or None,
+        "max_depth": _depth(flags.max_depth),
         "min_samples_split": _count_or_share("--min-samples-split", flags.min_samples_split),
         "max_features": _count_or_share("--max-features", flags.max_features, ("sqrt", "log2")),
         "max_samples": _count_or_share("--max-samples", flags.max_samples),
@@ -40,6 +42,15 @@ def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
         "method_options": _method_options(flags.method_options) if flags.method_options else None,
         "verbose": sys.stderr.isatty() if flags.verbose is None else flags.verbose,
     }
+
+
+def _depth(text: str | None) -> object:
+    if text is None:
+        return None
+    try:
+        return NO_LIMIT if text.lower() == "none" else int(text)
+    except ValueError:
+        raise ValueError(f"--depth needs a whole number or none; got {text[:40]!r}") from None
 
 
 def _count_or_share(flag: str, text: str | None, words: Collection[str] = ()) -> object:

@@ -85,7 +85,7 @@ def _class_scores(model: Classifier, table: TrainingTable, train: Rows, test: Ro
     values, training_weights = encode_for_cart(table.features, train), weights.copy()
     training_weights[test] = 0
 
-    def cart_scores(depth: int, leaves: int | None) -> dict[str, float]:
+    def cart_scores(depth: int | None, leaves: int | None) -> dict[str, float]:
         limits: dict[str, Any] = {"max_depth": depth, "max_leaf_nodes": leaves}
         limits["min_samples_leaf"] = min(model.min_samples_leaf, len(train))
         return scores(*cart_predictions(values, labels, training_weights, costs, test, **limits))

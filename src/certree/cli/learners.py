@@ -8,6 +8,9 @@ from certree.cli.report import Model
 from certree.losses import LOSSES
 from certree.losses.base import Task
 
+# Stands for a parameter that was given as None, since None itself means that it was not given.
+NO_LIMIT = object()
+
 _READABLE_DEPTH = 3
 _FOR_TUNING = "cv", "scoring", "complexity_costs"
 
@@ -82,4 +85,5 @@ def new_model(
     for name in sorted(given.keys() - model.get_params().keys()):
         flag = "--rule" if name == "constraints" else "--" + name.replace("_", "-")
         raise ValueError(f"{flag} does not apply to --learner {learner}{hint}")
+    given = {name: None if value is NO_LIMIT else value for name, value in given.items()}
     return model.set_params(**given)  # type: ignore[no-any-return]

@@ -102,12 +102,13 @@ def fit(
         Option(help="auto regresses a target of fractions, or of many different numbers."),
     ] = "auto",
     max_depth: Annotated[
-        int | None,
+        str | None,
         Option(
             "--depth",
             "--max-depth",
             metavar="N",
-            help="The most splits on a path; 3, dilemma 6.",
+            help="The most splits on a path; 3, dilemma 6. none is any depth, for which a proof "
+            "needs --complexity-cost or --max-leaf-nodes.",
         ),
     ] = None,
     loss: Annotated[
@@ -204,6 +205,9 @@ def fit(
         Option(
             metavar="OPTIONS", help="For reduced_space, such as group_size=50,relaxed_bound=false."
         ),
+    ] = None,
+    cache_size: Annotated[
+        float | None, Option(metavar="MB", help="Memory for a proof's solved subsets; 1000.")
     ] = None,
     n_jobs: Annotated[int, Option(metavar="N", help="Threads; -1 for all.")] = 1,
     scheduler: Annotated[

@@ -80,6 +80,8 @@ def _verdict(model: Searched) -> str:
             return "not proven optimal; no candidate split is left to try"
         flag = {"time_limit": "--time-limit", "iteration_limit": "--max-iterations"}.get(status)
         return "not proven optimal" + (f"; a higher {flag} may do better" if flag else "")
+    if status == "time_limit" and model.max_depth is None:
+        return "not proven optimal; raise --time-limit or --complexity-cost, or limit --depth"
     if status == "time_limit":
         return "not proven optimal; raise --time-limit or lower --depth"
     if status == "gap_reached" and model.result_.gap <= model.max_gap:

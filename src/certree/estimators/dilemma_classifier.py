@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from certree.estimators.fitting import Improved
 from certree.estimators.tree_classifier import TreeClassifier
-from certree.solve.checks import one_of
+from certree.solve.checks import DEPTH, one_of
 
 
 class DilemmaTreeClassifier(Improved, TreeClassifier):
@@ -52,7 +52,7 @@ categorical_features, verbose
     """
 
     _saved_as = "DilemmaTreeClassifier"
-    _own_options: ClassVar = {"criterion": one_of("entropy", "gini")}
+    _own_options: ClassVar = {"criterion": one_of("entropy", "gini"), "max_depth": DEPTH}
 
     def __init__(
         self,

@@ -6,7 +6,7 @@ from certree.estimators.fitting import Improved
 from certree.estimators.regressor import TreeRegressor
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Values
-from certree.solve.checks import one_of
+from certree.solve.checks import DEPTH, one_of
 
 
 class DilemmaTreeRegressor(Improved, TreeRegressor):
@@ -43,7 +43,7 @@ depth_weight, random_state, verbose
     """
 
     _saved_as = "DilemmaTreeRegressor"
-    _own_options: ClassVar = {"criterion": one_of("squared_error")}
+    _own_options: ClassVar = {"criterion": one_of("squared_error"), "max_depth": DEPTH}
 
     def __init__(
         self,

@@ -16,8 +16,9 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
 
     Parameters
     ----------
-    max_depth : int, default=3
+    max_depth : int or None, default=3
         The most splits between the root and a leaf. Each level multiplies the time of a proof.
+        None is any depth up to 100, and needs a positive `complexity_cost` or a `max_leaf_nodes`.
     loss : {"misclassification", "brier"}, default="misclassification"
         "brier" is the Brier score of `predict_proba`. Costs then decide only what `predict` says.
     complexity_cost : float, default=0.0
@@ -39,10 +40,15 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         Stops once the tree is proven to be within this fraction of the optimum.
     method : "interval", "reduced_space" or "mip", default="interval"
         The last two are the branch and bound of Hua, Ren and Cao, and their whole mixed-integer
-        program. They are far slower, and take no weights, costs or limits on leaves.
+        program. They are far slower, and take no weights, costs or limits on leaves, and no
+        `max_depth=None`.
     method_options : dict or None, default=None
         For "reduced_space": the switches `closed_form_bound`, `relaxed_bound`, `group_bound` and
         `sample_reduction`, which are all on, `group_size` (100) and `seed` (0).
+    cache_size : float, default=1000
+        Megabytes in which the search remembers solved subsets of rows. When they are full it
+        forgets the oldest, which costs only time. Threads share them, and each worker process of a
+        cluster has its own.
     n_jobs : int or None, default=None
         Threads. None is one and -1 is all. With one, a finished search always gives the same
         tree; with several, the same objective.
@@ -77,7 +83,7 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
 
     def __init__(
         self,
-        max_depth: int = 3,
+        max_depth: int | None = 3,
         *,
         loss: str = "misclassification",
         complexity_cost: float = 0.0,
@@ -90,6 +96,7 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         max_gap: float = 0.0,
         method: str = "interval",
         method_options: Any = None,
+        cache_size: float = 1000,
         n_jobs: int | None = None,
         scheduler: str | None = None,
         verbose: bool = False,
@@ -106,6 +113,7 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         self.max_gap = max_gap
         self.method = method
         self.method_options = method_options
+        self.cache_size = cache_size
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose

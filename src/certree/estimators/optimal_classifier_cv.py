@@ -15,8 +15,9 @@ class OptimalTreeClassifierCV(CrossValidated, TreeClassifier):
 
     Parameters
     ----------
-    max_depth : int, default=3
-        The deepest trees to try.
+    max_depth : int or None, default=3
+        The deepest trees to try. None tries each penalty once, at any depth up to 100. That needs
+        `complexity_costs` that are all positive, or a `max_leaf_nodes`.
     cv : int, splitter or iterable, default=5
         As in scikit-learn. A number gives stratified folds, without shuffling.
     scoring : str, callable or None, default=None
@@ -27,7 +28,7 @@ class OptimalTreeClassifierCV(CrossValidated, TreeClassifier):
     time_limit : float or None, default=60.0
         Seconds for all the fits together.
     loss, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, categorical_features, \
-max_gap, method, method_options, n_jobs, scheduler, verbose
+max_gap, method, method_options, cache_size, n_jobs, scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -46,7 +47,7 @@ max_gap, method, method_options, n_jobs, scheduler, verbose
 
     def __init__(
         self,
-        max_depth: int = 3,
+        max_depth: int | None = 3,
         *,
         loss: str = "misclassification",
         cv: Any = 5,
@@ -61,6 +62,7 @@ max_gap, method, method_options, n_jobs, scheduler, verbose
         max_gap: float = 0.0,
         method: str = "interval",
         method_options: Any = None,
+        cache_size: float = 1000,
         n_jobs: int | None = None,
         scheduler: str | None = None,
         verbose: bool = False,
@@ -79,6 +81,7 @@ max_gap, method, method_options, n_jobs, scheduler, verbose
         self.max_gap = max_gap
         self.method = method
         self.method_options = method_options
+        self.cache_size = cache_size
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose

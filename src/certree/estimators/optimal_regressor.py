@@ -17,14 +17,15 @@ class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
 
     Parameters
     ----------
-    max_depth : int, default=3
+    max_depth : int or None, default=3
         The most splits between the root and a leaf. Each level multiplies the time of a proof.
+        None is any depth up to 100, and needs a positive `complexity_cost` or a `max_leaf_nodes`.
     constraints : list of str, Constraints or None, default=None
         Rules for the predictions, such as `["north + south == total", "all >= 0"]`.
     complexity_cost : float, default=0.0
         The price of a split, in the targets' units squared.
-    max_leaf_nodes, min_samples_leaf, categorical_features, time_limit, max_gap, n_jobs, \
-scheduler, verbose
+    max_leaf_nodes, min_samples_leaf, categorical_features, time_limit, max_gap, cache_size, \
+n_jobs, scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -54,7 +55,7 @@ scheduler, verbose
 
     def __init__(
         self,
-        max_depth: int = 3,
+        max_depth: int | None = 3,
         *,
         constraints: Any = None,
         complexity_cost: float = 0.0,
@@ -63,6 +64,7 @@ scheduler, verbose
         categorical_features: Any = "from_dtype",
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
+        cache_size: float = 1000,
         n_jobs: int | None = None,
         scheduler: str | None = None,
         verbose: bool = False,
@@ -75,6 +77,7 @@ scheduler, verbose
         self.categorical_features = categorical_features
         self.time_limit = time_limit
         self.max_gap = max_gap
+        self.cache_size = cache_size
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose

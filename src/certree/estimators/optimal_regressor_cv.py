@@ -21,7 +21,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
 
     def __init__(
         self,
-        max_depth: int = 3,
+        max_depth: int | None = 3,
         *,
         constraints: Any = None,
         cv: Any = 5,
@@ -32,6 +32,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         categorical_features: Any = "from_dtype",
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
+        cache_size: float = 1000,
         n_jobs: int | None = None,
         scheduler: str | None = None,
         verbose: bool = False,
@@ -46,6 +47,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         self.categorical_features = categorical_features
         self.time_limit = time_limit
         self.max_gap = max_gap
+        self.cache_size = cache_size
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose

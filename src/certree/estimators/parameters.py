@@ -43,6 +43,9 @@ def _require(name: str, check: Check, value: object, given: object) -> None:
 
 
 def _check_together(settings: Settings) -> None:
+    # Only a proof takes a gap. The published methods have their own refusal of any depth.
+    if "max_gap" in settings.own and settings.method == "interval":
+        _require_limit_on_size(settings)
     if settings.depth_weight and settings.priority != "published":
         raise ValueError('depth_weight applies only to priority="published"')
     if settings.max_samples is not None and not settings.bootstrap:
@@ -54,6 +57,21 @@ def _check_together(settings: Settings) -> None:
         if settings.method != "reduced_space":
             raise ValueError(f'{option} applies only to method="reduced_space"')
         _require(option, METHOD_OPTIONS[name], value, value)
+
+
+def _require_limit_on_size(settings: Settings) -> None:
+    """Without one, the best tree would merely learn every row by heart."""
+    if settings.max_depth is not None or settings.max_leaf_nodes is not None:
+        return
+    penalties, needed = [settings.complexity_cost], "complexity_cost is positive"
+    if "complexity_costs" in settings.own:
+        # The default penalties include 0.
+        penalties = settings.complexity_costs or [0]
+        needed = "complexity_costs lists only positive penalties"
+    if min(penalties) == 0:
+        raise ValueError(
+            f"max_depth must be a whole number, unless {needed} or max_leaf_nodes is set; got None"
+        )
 
 
 def _plain(value: Any) -> Any:

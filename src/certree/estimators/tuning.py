@@ -22,6 +22,7 @@ _PENALTY_SHARES = (0.1, 0.03, 0.01, 0.003, 0.001, 0)
 # early and hand back what they do not use, so an even share over all depths would waste time.
 _DEPTHS_PROVIDED_FOR = 2
 
+Candidate = tuple[int | None, float]  # a depth, or None for any, and a penalty
 Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 # Gives a fold's score from its tree, its held-out rows and its loss on them.
 Scorer = Callable[[Outcome[Any], NDArray[np.intp], float], float]
@@ -31,17 +32,19 @@ class UndefinedScoreError(ValueError):
     """A scorer has no answer on held-out rows that lack a class, as the area under a ROC curve."""
 
 
-def candidates(data: Data, settings: Settings) -> list[tuple[int, float]]:
+def candidates(data: Data, settings: Settings) -> list[Candidate]:
     """Depths and penalties, quickest first."""
     penalties = settings.complexity_costs or [
         float(f"{share * data.leaf_loss:.2g}") for share in _PENALTY_SHARES
     ]
-    deepest = settings.max_depth or MAX_DEPTH
-    if settings.max_leaf_nodes is not None:
-        deepest = min(deepest, max(1, settings.max_leaf_nodes - 1))
+    depths: Sequence[int | None] = [None]
+    if (deepest := settings.max_depth) is not None:
+        if settings.max_leaf_nodes is not None:
+            deepest = min(deepest, max(1, settings.max_leaf_nodes - 1))
+        depths = range(1, deepest + 1)
     return [
         (depth, float(penalty))
-        for depth in range(1, deepest + 1)
+        for depth in depths
         for penalty in sorted(set(penalties), reverse=True)
     ]
 
@@ -49,7 +52,7 @@ def candidates(data: Data, settings: Settings) -> list[tuple[int, float]]:
 def run_trials(
     data: Data,
     folds: Sequence[Fold],
-    to_try: Sequence[tuple[int, float]],
+    to_try: Sequence[Candidate],
     settings: Settings,
     score: Scorer,
     deadline: float,
@@ -58,8 +61,11 @@ def run_trials(
 
     A fold on which the first candidate's score is undefined is left out for all of them.
     """
+    depths = [depth or MAX_DEPTH for depth, _ in to_try]
     for position, (depth, penalty) in enumerate(to_try):
-        n_left = sum(other <= depth + _DEPTHS_PROVIDED_FOR for other, _ in to_try[position:])
+        n_left = sum(
+            other <= depths[position] + _DEPTHS_PROVIDED_FOR for other in depths[position:]
+        )
         own = replace(settings, max_depth=depth, complexity_cost=penalty, verbose=False)
         figures, kept = [], []
         for number, (train, test) in enumerate(folds):

@@ -6,7 +6,7 @@ from typing import Any
 from certree.export.wording import inert, listed
 from certree.losses import LOSSES
 from certree.model.columns import Columns
-from certree.model.tree import FEW_LEVELS
+from certree.model.tree import FEW_LEVELS, MAX_DEPTH
 
 _MOST_NAMES = 5
 
@@ -20,7 +20,9 @@ def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
     }
     limits = [name for name in applies if applies[name]]
     within = f", within {' and '.join(limits)}," if limits else ""
-    return f"no tree of depth {settings['max_depth']} or less{within} does better"
+    depth = settings["max_depth"]
+    size = f"any depth up to {MAX_DEPTH}" if depth is None else f"depth {depth} or less"
+    return f"no tree of {size}{within} does better"
 
 
 def splits_covered(columns: Columns) -> str | None:

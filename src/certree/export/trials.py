@@ -11,7 +11,7 @@ TRIALS_HEADING = "depth  penalty  leaves  held-out loss         score"
 def trial_line(trial: Trial) -> str:
     loss = f"{fmean(trial.losses):#.4g} +- {pstdev(trial.losses):.2g}"
     line = (
-        f"{trial.max_depth:5}  {trial.complexity_cost:7g}  {fmean(trial.leaves):6.1f}  "
+        f"{trial.max_depth or 'any':>5}  {trial.complexity_cost:7g}  {fmean(trial.leaves):6.1f}  "
         f"{loss:18}  {fmean(trial.scores):#7.4g}"
     )
     if any(trial.timed_out):

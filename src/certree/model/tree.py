@@ -37,7 +37,7 @@ class Tree:
 
     @property
     def splits(self) -> NDArray[np.intp]:
-        return (self.feature != LEAF).nonzero()[0]
+        return np.flatnonzero(self.feature != LEAF)
 
     @property
     def n_leaves(self) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 class Trial:
     """The lists have an entry for each fold. Scores and losses are on its held-out rows."""
 
-    max_depth: int
+    max_depth: int | None
     complexity_cost: float
     scores: list[float]
     losses: list[float]

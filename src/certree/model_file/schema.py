@@ -135,7 +135,7 @@ class ClassNode(_Schema):
 
 
 class _Trial(_Schema):
-    max_depth: _Depth
+    max_depth: _Depth | None
     complexity_cost: _NonNegative
     scores: _List[float | None]
     losses: _List[_NonNegative]

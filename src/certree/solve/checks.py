@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from certree.constraints.rules import Constraints
+from certree.model.tree import MAX_DEPTH
 
 
 class Check(NamedTuple):
@@ -57,6 +58,7 @@ def whole(least: int, most: float = math.inf) -> Check:
 FLAG = Check("True or False", lambda value: isinstance(value, Integral))
 SWITCH = Check("True or False", lambda value: isinstance(value, Integral) and value in {0, 1})
 LIMIT = whole(1).or_none("for no limit")
+DEPTH = whole(1, MAX_DEPTH)
 AMOUNT = Check("a finite number that is 0 or more", _is_amount)
 AMOUNTS = Check(
     "a list of finite numbers that are 0 or more",
@@ -65,6 +67,9 @@ AMOUNTS = Check(
 SECONDS = Check(
     "a positive number of seconds", lambda value: is_number(value) and value > 0
 ).or_none("for no limit")
+MEGABYTES = Check(
+    "a finite, positive number of megabytes", lambda value: _is_amount(value) and value > 0
+)
 GAP = Check(
     "a fraction from 0 to 1, such as 0.01 for 1%", lambda value: _is_amount(value) and value <= 1
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from certree._core import Node
 from certree.constraints.deadline import Deadline, Stopped
 from certree.errors import despite_ctrl_c
 from certree.greedy.growth import Growth
+from certree.model.tree import MAX_DEPTH
 from certree.problems.ruled_set import RuledSet
 from certree.problems.squared_error_problem import SquaredErrorProblem
 from certree.solve.growth_plan import growth_plan
@@ -28,7 +30,8 @@ def greedy_start(
     """
     growth: Growth | None = None
     try:
-        plan = growth_plan(data, settings)
+        # To a greedy tree None is no limit at all, but to a search it is the limit of 100 levels.
+        plan = growth_plan(data, replace(settings, max_depth=settings.max_depth or MAX_DEPTH))
         growth = Growth(plan, plan.weights, np.random.default_rng(0))
         with suppress(Stopped), Deadline(ends_at).heeded():
             growth.run()

@@ -10,7 +10,7 @@ import joblib
 from certree.constraints.rules import Constraints
 from certree.dilemma.method import MAX_EXACT_DEPTH
 from certree.losses import CLASS_LOSSES, VALUE_LOSSES
-from certree.model.tree import MAX_DEPTH, MAX_TREES
+from certree.model.tree import MAX_TREES
 from certree.solve import checks
 from certree.solve.checks import Check, one_of, whole
 
@@ -76,7 +76,7 @@ class Settings:
 
     # Which trees are allowed, and which of them is best.
     loss: Annotated[str, Option("problem", one_of(*CLASS_LOSSES), if_absent="misclassification")]
-    max_depth: Annotated[int | None, Option("problem", whole(1, MAX_DEPTH))]
+    max_depth: Annotated[int | None, Option("problem", checks.DEPTH.or_none("for any depth"))]
     max_leaf_nodes: Annotated[int | None, Option("problem", checks.LIMIT)] = None
     min_samples_leaf: Annotated[float, Option("problem", checks.LEAF_ROWS)] = 1
     complexity_cost: Annotated[float, Option("problem", checks.AMOUNT)] = 0.0
@@ -92,6 +92,7 @@ class Settings:
         str, Option("problem", one_of("interval", "reduced_space", "mip"), if_absent="interval")
     ] = "interval"
     method_options: Annotated[dict[str, Any] | None, Option("search", checks.DICT)] = None
+    cache_size: Annotated[float, Option("search", checks.MEGABYTES, if_absent=1000)] = 1000
 
     # Dilemma-first search.
     max_iterations: Annotated[int | None, Option("search", whole(0).or_none())] = None

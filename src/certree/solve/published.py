@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from certree.cluster.dispatcher import Dispatcher
-from certree.model.tree import MAX_DEPTH
 from certree.problems.coordinator import Method
 from certree.reduced_space.groups import group_solver
 from certree.reduced_space.mip import MipMethod
@@ -26,6 +25,7 @@ def published_search(
         "class_weight": settings.class_weight is not None,
         "sample_weight": data.weights is not None and bool((data.weights != 1).any()),
         "cost_matrix": settings.cost_matrix is not None,
+        "max_depth=None": settings.max_depth is None,
         "max_leaf_nodes": settings.max_leaf_nodes is not None,
         "min_samples_leaf": settings.min_samples_leaf != 1,
         "checkpoint": settings.checkpoint is not None,
@@ -34,7 +34,8 @@ def published_search(
     }
     for name in filter(is_given.get, is_given):
         raise ValueError(f'method="{method}" does not support {name}; method="interval" does')
-    problem = FullTreeProblem(data, settings.complexity_cost, settings.max_depth or MAX_DEPTH)
+    assert settings.max_depth is not None
+    problem = FullTreeProblem(data, settings.complexity_cost, settings.max_depth)
     if method == "mip":
         return problem, MipMethod(problem.table)
     options = Options(**settings.method_options or {})

@@ -21,7 +21,7 @@ _STOPS = {
     "interrupted": "The search was interrupted",
 }
 # The first three settings do not affect the model, and the others have sections of their own.
-_UNLISTED = {"verbose", "n_jobs", "scheduler", "constraints", "cost_matrix"}
+_UNLISTED = {"verbose", "cache_size", "n_jobs", "scheduler", "constraints", "cost_matrix"}
 
 
 def summary(predictor: Predictor, record: FitRecord) -> str:
@@ -109,7 +109,8 @@ def search(record: FitRecord) -> list[Element]:
         tag("div", svg_of(bounds_picture(record.result)), class_="wide"),
     ]
     if record.trials:
-        parts.append(note("Cross-validation chose the depth and the penalty:"))
+        chosen = "the depth and the penalty" if record.trials[0].max_depth else "the penalty"
+        parts.append(note(f"Cross-validation chose {chosen}:"))
         parts.append(tag("pre", trials_table(record.trials), class_="wide"))
     return parts
 
