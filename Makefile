@@ -53,6 +53,9 @@ wheels: .venv/.group-wheels
 # Runs the benchmarks behind the README's figures, one at a time, on the data in the folder DATA.
 benchmark: .venv/.installed .venv/.group-benchmark
 	$(BIN)/python benchmarks/versus_pycontree.py $(DATA)
+	$(BIN)/python benchmarks/versus_pystreed.py $(DATA)
+	$(BIN)/python benchmarks/sparse_trees.py $(DATA)
+	$(BIN)/python benchmarks/mixed_tables.py $(DATA)
 	$(BIN)/python benchmarks/depth_four.py $(DATA)
 	$(BIN)/python benchmarks/tables.py $(DATA)
 	$(BIN)/python benchmarks/large_tables.py $(DATA)

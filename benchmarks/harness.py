@@ -72,8 +72,16 @@ def train_sets(data: Path) -> list[str]:
     return [file.name.removesuffix(".csv.gz") for file in files]
 
 
-def read_set(data: Path, name: str) -> DataSet:
-    table = pd.read_csv(data / "classification" / f"{name}.csv.gz", float_precision="round_trip")
+def chosen_sets(known: Iterable[str], asked: Sequence[str]) -> list[str]:
+    """The sets that the command line names, or else all that are known."""
+    known = list(known)
+    if unknown := [name for name in asked if name not in known]:
+        raise SystemExit(f"{unknown[0]} is not one of the sets {', '.join(known)}")
+    return list(asked) or known
+
+
+def read_set(data: Path, name: str, folder: str = "classification") -> DataSet:
+    table = pd.read_csv(data / folder / f"{name}.csv.gz", float_precision="round_trip")
     labels = pd.factorize(table.pop(table.columns[-1]), sort=True)[0]
     return np.ascontiguousarray(table, dtype=np.float64), labels
 

@@ -17,7 +17,7 @@ from harness import (
     train_sets,
 )
 
-RATIOS = "Integer weights", "Real weights", "Balanced", "Cost matrix", "20 rows a leaf", "6 leaves"
+RATIOS = "Integer weights", "Real weights", "Balanced", "Cost matrix", "100 rows a leaf", "6 leaves"
 
 
 def options_for(labels: Any) -> list[dict[str, Any]]:
@@ -32,7 +32,7 @@ def options_for(labels: Any) -> list[dict[str, Any]]:
         {"sample_weight": rng.uniform(0.1, 2, n_rows)},
         {"class_weight": "balanced"},
         {"cost_matrix": costs * (1 - np.eye(n_classes))},
-        {"min_samples_leaf": 20},
+        {"min_samples_leaf": 100},
         {"max_leaf_nodes": 6},
     ]
 
