@@ -81,27 +81,32 @@ def _rank_block(lines: NDArray[np.float64], first: int, columns: Columns) -> Ran
 def _rank_columns(
     column: NDArray[np.float64], is_category: bool
 ) -> Iterator[tuple[NDArray[np.uint32], bool]]:
-    ranks, distinct = _ranks(column)
+    ranks = _ranks(column)
+    highest_row = ranks.argmax()
+    n_distinct = int(ranks[highest_row]) + 1
     if not is_category:
         yield ranks, False
-        if len(distinct) > 2 and np.isnan(distinct[-1]):
-            yield (ranks + 1) % len(distinct), False  # with missing values lowest, not highest
-    elif len(distinct) > FEW_LEVELS:
+        if n_distinct > 2 and np.isnan(column[highest_row]):
+            yield (ranks + 1) % n_distinct, False  # with missing values lowest, not highest
+    elif n_distinct > FEW_LEVELS:
         yield ranks, True
     else:
-        for order in _LEVEL_ORDERS[len(distinct)]:
+        for order in _LEVEL_ORDERS[n_distinct]:
             yield np.argsort(list(order)).astype(np.uint32)[ranks], False
 
 
-def _ranks(column: NDArray[np.float64]) -> tuple[NDArray[np.uint32], NDArray[np.float64]]:
-    """Returns each row's rank, and the sorted distinct values with NaN last."""
+def _ranks(column: NDArray[np.float64]) -> NDArray[np.uint32]:
+    """Returns each row's rank. The missing values share the highest."""
     # Sorting is many times slower where values repeat, and hashing where they do not.
     sample = column[:: 1 + len(column) // _SAMPLE_ROWS]
-    if len(column) < _FEW_ROWS or len(np.unique(sample)) > 0.9 * len(sample):
-        distinct, ranks = np.unique(column, return_inverse=True)
-    else:
-        ranks, distinct = pd.factorize(column, sort=True, use_na_sentinel=False)
-    return ranks.astype(np.uint32), distinct
+    if len(column) >= _FEW_ROWS and len(np.unique(sample)) <= 0.9 * len(sample):
+        return pd.factorize(column, sort=True, use_na_sentinel=False)[0].astype(np.uint32)
+    # This is `np.unique` without the copies that add half to its time.
+    order = column.argsort()
+    ordered, ranks = column[order], np.zeros(len(column), dtype=np.uint32)
+    rises = (ordered[1:] != ordered[:-1]) & ~np.isnan(ordered[:-1])
+    ranks[order[1:]] = rises.cumsum(dtype=np.uint32)
+    return ranks
 
 
 def rows_by_rank(ranks: NDArray[np.uint32]) -> NDArray[np.uint32]:
