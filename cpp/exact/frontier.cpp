@@ -5,9 +5,18 @@
 #include "core/invariants.hpp"
 
 namespace certree {
+namespace {
+
+// The rank from `low` to `high` that ends in the most binary ones, or `low` if there is none.
+Rank roundest(Rank low, Rank high) {
+  if (high + 1 <= low + 1) return low;
+  return ((high + 1) & -std::bit_floor(low ^ (high + 1))) - 1;
+}
+
+}  // namespace
 
 Frontier::Frontier(const ObjectiveBase& objective, const Subset& subset, Shape shape, Cost cutoff,
-                   const std::vector<Cost>& known_by_root, Bounds below_root)
+                   const std::vector<Cost>& known_by_root, Bounds below_root, Cost light_side)
     : subset_(subset),
       shape_(shape),
       split_cost_(objective.split_cost),
@@ -15,7 +24,6 @@ Frontier::Frontier(const ObjectiveBase& objective, const Subset& subset, Shape s
       cuts_(known_by_root.size()),
       levels_(known_by_root.size()),
       settled_by_root_(known_by_root) {
-  const auto start = std::make_shared<SolvedCut>(SolvedCut{0, {}, {}});
   for (Feature feature = 0; feature < subset.features(); ++feature) {
     if (known_by_root[feature] >= cutoff) continue;
     settled_by_root_[feature] = kUnreachable;
@@ -23,12 +31,18 @@ Frontier::Frontier(const ObjectiveBase& objective, const Subset& subset, Shape s
         .bound = known_by_root[feature], .feature = feature, .covers_later_allotments = true};
     if (objective.data.by_level(feature)) {
       levels_[feature] = list_levels(objective, subset.column(feature));
-      for (; pending.cut < levels_[feature].size(); ++pending.cut) add(pending);
+      for (; pending.cut < levels_[feature].size(); ++pending.cut) {
+        if (levels_[feature][pending.cut].weight > light_side) add(pending);
+      }
     } else {
-      cuts_[feature].list(objective, subset.column(feature));
-      cuts_[feature].shrink();
-      pending.low = start;
-      pending.high = std::make_shared<SolvedCut>(SolvedCut{cuts_[feature].last(), {}, {}});
+      Cuts& cuts = cuts_[feature];
+      cuts.list(objective, subset.column(feature));
+      cuts.shrink();
+      Row low = 0, high = cuts.last();
+      while (low + 1 < high && cuts.weight_between(0, low + 1) <= light_side) ++low;
+      while (low + 1 < high && cuts.weight_between(high - 1, cuts.last()) <= light_side) --high;
+      pending.low = std::make_shared<SolvedCut>(SolvedCut{low, {}, {}});
+      pending.high = std::make_shared<SolvedCut>(SolvedCut{high, {}, {}});
       add(std::move(pending));
     }
   }
@@ -96,8 +110,11 @@ CutJob Frontier::threshold_job(PendingCuts& pending, Cost sides_cutoff) const {
   const CutRange open = interval.open_cuts(sides_cutoff);
   CERTREE_ASSERT(low.index < open.first && open.first <= open.last && open.last < high.index);
   const Row &first = cuts.rows_left(open.first), &last = cuts.rows_left(open.last);
-  pending.cut =
-      open.first + Row(std::lower_bound(&first, &last, first + (last - first) / 2) - &first);
+  const Column column = subset_.column(pending.feature);
+  const Row leeway = Row((last - first) * KNOB(LEE,0.25)), middle = first + (last - first) / 2;
+  const Rank rank = roundest(column[middle - leeway - 1].rank(), column[middle + leeway].rank() - (leeway > 0));
+  const Row rows_left = leeway == 0 ? middle : Row(std::ranges::upper_bound(column, rank, {}, rank_of) - column.begin());
+  pending.cut = open.first + Row(std::lower_bound(&first, &last, rows_left) - &first);
   const auto rank_at = [&](Row cut) {
     return subset_.column(pending.feature)[cuts.rows_left(cut) - 1].rank();
   };

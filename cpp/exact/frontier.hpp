@@ -36,9 +36,10 @@ class Frontier {
     Row cut = 0;  // the level, or the threshold in flight
   };
 
-  // `below_root` bounds the trees that are one level shallower, on the whole subset.
+  // `below_root` bounds the trees that are one level shallower, on the whole subset. Cuts are left
+  // out if the rows on one side can add no more than `light_side` to a cost.
   Frontier(const ObjectiveBase& objective, const Subset& subset, Shape shape, Cost cutoff,
-           const std::vector<Cost>& known_by_root, Bounds below_root);
+           const std::vector<Cost>& known_by_root, Bounds below_root, Cost light_side);
 
   // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.
   std::optional<CutJob> take(Cost cutoff);

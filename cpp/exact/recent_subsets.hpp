@@ -17,7 +17,7 @@ class RecentSubsets {
   void add(const NodeRows& rows, Shape shape, Cost bound) {
     // Under a leaf minimum, more rows can cost less.
     if (objective_.min_leaf > 1 || bound <= 0) return;
-    Solved& solved = solved_[added_++ % kKept];
+    Solved& solved = solved_[added_++ % solved_.size()];
     solved.rows = rows.set();
     solved.size = rows.size();
     solved.leaves = shape.leaves();
@@ -55,7 +55,7 @@ class RecentSubsets {
   }
 
   const ObjectiveBase& objective_;
-  Solved solved_[kKept];
+  std::vector<Solved> solved_ = std::vector<Solved>(KNOB(RING,8));
   std::size_t added_ = 0;
 };
 

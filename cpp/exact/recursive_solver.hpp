@@ -67,7 +67,7 @@ class RecursiveSolver final : public Solver {
   Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
                          const std::vector<Cost>& known_by_root) override {
     given_.assign(subset);
-    return frontier_for(given_, shape, cutoff, known_by_root);
+    return frontier_for(given_, shape, cutoff, known_by_root, -1);
   }
 
   CutOutcome run(const Subset& subset, const CutJob& job) override {
@@ -198,6 +198,7 @@ class RecursiveSolver final : public Solver {
     RootSearch found = start.shape.depth() <= 2 ? search_shallow(problem, start)
                                                 : search_deep(problem, start);
     Solution solution = conclude(std::move(start), std::move(found));
+    if (problem.has_any_depth) std::ranges::fill(solution.bounds.by_root, solution.bounds.overall);
     if (has_all_roots) {
       const bool is_optimal = !stop_.stopped() && solution.tree->cost < cutoff;
       store_.add(problem.key, {solution.bounds.overall, is_optimal ? solution.tree : nullptr});
@@ -233,7 +234,7 @@ class RecursiveSolver final : public Solver {
     NodeRows& rows = problem.rows;
     // Sides that keep a depth limit which cannot bind share one place in the store.
     const Shape shape = problem.has_any_depth ? problem.shape : start.shape;
-    RootSearch found{counter_.is_complete() || KNOB(NOGREEDY,0)
+    RootSearch found{problem.has_any_depth && KNOB(NOSH,0) ? make_leaf(start.leaf_cost) : counter_.is_complete() || (KNOB(NOGREEDY,1) && problem.has_any_depth)
                          ? complete(rows, sketch(rows, Shape(2, shape.leaves()), start.cutoff).tree)
                          : grow_greedy(objective_, splitter_, rows.sorted(), start.shape, stop_),
                      start.known.by_root};
@@ -243,7 +244,7 @@ class RecursiveSolver final : public Solver {
 
     // The tests have left no root of theirs below the cutoff, so the frontier passes over those.
     Cost cutoff = std::min(start.cutoff, found.tree->cost);
-    Frontier frontier = frontier_for(rows, shape, cutoff, found.by_root);
+    Frontier frontier = frontier_for(rows, shape, cutoff, found.by_root, problem.has_any_depth ? objective_.split_cost * KNOB(LIGHT,1) : -1);
     while (!stop_.stopped()) {
       const std::optional<CutJob> job = frontier.take(cutoff);
       if (!job) break;
@@ -257,7 +258,7 @@ class RecursiveSolver final : public Solver {
     return all;
   }
 
-  Frontier frontier_for(NodeRows& rows, Shape shape, Cost cutoff, const std::vector<Cost>& known) {
+  Frontier frontier_for(NodeRows& rows, Shape shape, Cost cutoff, const std::vector<Cost>& known, Cost light_side) {
     // Only the level bound needs the best tree of one level less, so it is solved only for that.
     // Where the depth limit cannot bind, that would be this same problem again.
     Bounds below_root{0, std::vector<Cost>(known.size())};
@@ -267,7 +268,7 @@ class RecursiveSolver final : public Solver {
       if (!shallower.has_any_depth) below_root = sketch(shallower, kUnreachable, {}).bounds;
       break;
     }
-    return {objective_, rows.sorted(), shape, cutoff, known, std::move(below_root)};
+    return {objective_, rows.sorted(), shape, cutoff, known, std::move(below_root), light_side};
   }
 
   // Tries each cut of the few-valued columns at the root, and raises those columns' bounds.
@@ -301,6 +302,29 @@ class RecursiveSolver final : public Solver {
     }
   }
 
+  bool solve_both(Subproblem& left, Subproblem& right, Cost sides_cutoff) {
+    const bool sparse = left.shape.depth() > 30;
+    const bool is_left_first = (left.summary.leaf_cost() >= right.summary.leaf_cost()) != (sparse && KNOB(SMALL,1));
+    Subproblem &first = is_left_first ? left : right, &second = is_left_first ? right : left;
+    const auto solves = [&](Subproblem& side, Cost own_cutoff) {
+      if (side.known.bound >= own_cutoff) return false;
+      Solution solution = sketch(side, own_cutoff, {});
+      const bool is_solved = solution.tree->cost < own_cutoff;
+      side.known = {solution.bounds.overall, is_solved ? std::move(solution.tree) : nullptr};
+      return is_solved;
+    };
+    if (sparse && KNOB(SHARE,0)) {
+      const Cost deficit = sides_cutoff - left.known.bound - right.known.bound;
+      const Cost a = first.summary.leaf_cost() - first.known.bound, b = second.summary.leaf_cost() - second.known.bound;
+      if (deficit > 0 && a > 0) {
+        solves(first, first.known.bound + std::ceil(deficit * std::min(1.0, KNOB(SHARE,0) * a / (a + b))));
+        solves(second, sides_cutoff - first.known.bound);
+      }
+    }
+    return solves(first, sides_cutoff - second.known.bound) && solves(second, sides_cutoff - first.known.bound) &&
+           left.known.best->cost + right.known.best->cost < sides_cutoff;
+  }
+
   // Returns a bound on the trees that start with the cut, and keeps one that beats the cutoff.
   Cost solve_test(Sides& sides, RankCut cut, std::pair<Shape, Shape> shapes, Cost cutoff,
                   RootSearch& found) {
@@ -308,18 +332,8 @@ class RecursiveSolver final : public Solver {
     const Cost sides_cutoff = cutoff - objective_.split_cost;
     Subproblem left = recall(sides.left, shapes.first, sides_cutoff);
     Subproblem right = recall(sides.right, shapes.second, sides_cutoff - left.known.bound);
-    // The costlier side is the likelier to rule the cut out by itself.
-    const bool is_left_first = left.summary.leaf_cost() >= right.summary.leaf_cost();
-    Subproblem &first = is_left_first ? left : right, &second = is_left_first ? right : left;
-    const auto solves = [&](Subproblem& side, const Subproblem& other) {
-      const Cost own_cutoff = sides_cutoff - other.known.bound;
-      if (side.known.bound >= own_cutoff) return false;
-      Solution solution = sketch(side, own_cutoff, {});
-      side.known = {solution.bounds.overall, std::move(solution.tree)};
-      return side.known.best->cost < own_cutoff;
-    };
-    if (solves(first, second) && solves(second, first) &&
-        left.known.best->cost + right.known.best->cost < sides_cutoff) {
+    if (shapes.first.depth() > 30 && KNOB(LIGHT,1) && std::min(sides.left.size(), sides.right.size()) <= objective_.split_cost) return kUnreachable;
+    if (solve_both(left, right, sides_cutoff)) {
       found.tree = make_split(cut.feature, cut.rank, complete(sides.left, left.known.best),
                               complete(sides.right, right.known.best), objective_.split_cost);
     }
@@ -333,14 +347,19 @@ class RecursiveSolver final : public Solver {
     sides.divide(subset, {job.feature, job.rank}, job.lowest_rank, job.highest_rank);
     Subproblem on_left = recall(sides.left, job.left.shape, job.left.cutoff);
     Subproblem on_right = recall(sides.right, job.right.shape, job.right.cutoff);
+    if (job.left.shape.depth() > 30) {
+      on_left.known.bound = std::max(on_left.known.bound, job.left.known.overall);
+      on_right.known.bound = std::max(on_right.known.bound, job.right.known.overall);
+      solve_both(on_left, on_right, job.sides_cutoff + KNOB(EXTRA,0) * objective_.split_cost);
+    }
     // With no neighbours to bound, a side matters only below what the other side leaves.
     const bool has_neighbours = job.lowest_rank != job.highest_rank;
     const auto cutoff_of = [&](const CutJob::Side& side, Cost other) {
-      if (has_neighbours && on_left.has_any_depth) return std::min(side.cutoff, job.sides_cutoff - other + KNOB(OVER,1e9) * objective_.split_cost);
+      if (has_neighbours && side.shape.depth() > 30) return std::min(side.cutoff, job.sides_cutoff - other + std::floor(KNOB(OVER,0.5) * objective_.split_cost * objective_.tests.cuts_of(job.feature) / objective_.data.rows()));
       return has_neighbours ? side.cutoff : std::min(side.cutoff, job.sides_cutoff - other);
     };
-    const Solution left = sketch(on_left, cutoff_of(job.left, std::max(on_right.known.bound, job.right.known.overall)), job.left.known);
-    const Solution right = sketch(on_right, cutoff_of(job.right, left.bounds.overall), job.right.known);
+    Solution left = sketch(on_left, cutoff_of(job.left, std::max(on_right.known.bound, job.right.known.overall)), job.left.known);
+    Solution right = sketch(on_right, cutoff_of(job.right, left.bounds.overall), job.right.known);
     CERTREE_ASSERT(left.bounds.overall >= job.left.known.overall);
     CERTREE_ASSERT(right.bounds.overall >= job.right.known.overall);
 

@@ -12,7 +12,8 @@ namespace {
 // These limits keep the search for pairs to a few tenths of a second.
 constexpr std::size_t kMostCells = 1 << 21, kMostComparedCells = 1 << 29;
 constexpr std::size_t kNeighbours = 8;
-constexpr Rank kMostStretches = 64;  // of one column
+#define kMostStretches Rank(KNOB(ST,64))
+  // of one column
 
 struct Point {
   Row row;
@@ -100,7 +101,7 @@ std::vector<Neighbours> nearest(const Dataset& data, std::span<const Point> poin
     own.clear();
     for (auto other = std::uint32_t(begin); other < end; ++other) {
       if (points[other].label == points[point].label) continue;
-      if (own.size() == KNOB(NB,8)) {
+      if (own.size() == KNOB(NB,20)) {
         if (distances[other] >= std::get<0>(own.front())) continue;
         std::ranges::pop_heap(own);
         own.pop_back();
@@ -128,18 +129,22 @@ NearPairs::NearPairs(const Misclassification& objective) {
   // A column gets a stretch for each cut if it has few. Cuts that divide the rows alike share one.
   const BinaryTests& tests = objective.tests;
   std::vector<std::uint32_t> first_of;
-  stretch_count = std::uint32_t(tests.distinct().size());
+  auto stretch_count = std::uint32_t(tests.distinct().size());
   for (Feature feature = 0; feature < data.features(); ++feature) {
     first_of.push_back(stretch_count);
     if (!tests.covers(feature)) stretch_count += std::min(tests.cuts_of(feature), kMostStretches);
   }
+  words_per_pair = stretch_count / 64 + 1;
   links.resize(points.size() + 1);
   for (const auto& [distance, a, b] : nearest(data, points)) {
-    const auto first = std::uint32_t(stretches.size());
+    stretches.resize(stretches.size() + words_per_pair);
+    const auto mark = [words = &stretches.back() + 1 - words_per_pair](std::uint32_t stretch) {
+      words[stretch / 64] |= std::uint64_t{1} << stretch % 64;
+    };
     const Row row = points[a].row, other_row = points[b].row;
     for (std::uint32_t test = 0; test < tests.distinct().size(); ++test) {
       const RowSet& left = tests.distinct()[test].left;
-      if (left.contains(row) != left.contains(other_row)) stretches.push_back(test);
+      if (left.contains(row) != left.contains(other_row)) mark(test);
     }
     for (Feature feature = 0; feature < data.features(); ++feature) {
       const auto [low, high] = std::minmax(data.ranks(feature)[row], data.ranks(feature)[other_row]);
@@ -152,11 +157,11 @@ NearPairs::NearPairs(const Misclassification& objective) {
       const bool by_level = data.by_level(feature);
       const std::uint32_t lowest = stretch_of(low), highest = stretch_of(by_level ? high : high - 1);
       for (std::uint32_t stretch = lowest; stretch <= highest; ++stretch) {
-        if (!by_level || stretch == lowest || stretch == highest) stretches.push_back(stretch);
+        if (!by_level || stretch == lowest || stretch == highest) mark(stretch);
       }
     }
     links[a].push_back({std::uint32_t(pairs.size()), b});
-    pairs.push_back({{a, b}, first, std::uint32_t(stretches.size())});
+    pairs.push_back({a, b});
   }
 }
 

@@ -15,7 +15,6 @@ class Misclassification;
 struct NearPairs {
   struct Pair {
     std::uint32_t points[2];
-    std::uint32_t first_stretch, end_stretch;  // its part of `stretches`
   };
   struct Link {
     std::uint32_t pair, other_point;
@@ -29,10 +28,10 @@ struct NearPairs {
   std::vector<Cost> share_of;
 
   std::vector<Pair> pairs;  // nearest first
-  // Each column's cuts are divided into a few stretches. A pair lists every stretch that has a cut
-  // which separates its points.
-  std::vector<std::uint32_t> stretches;
-  std::uint32_t stretch_count = 0;
+  // Each column's cuts are divided into a few stretches. A pair has `words_per_pair` words, with a
+  // bit set for each stretch in which some cut separates its points.
+  std::vector<std::uint64_t> stretches;
+  std::size_t words_per_pair = 0;
   std::vector<std::vector<Link>> links;  // by point; each pair is listed at one of its two
 };
 

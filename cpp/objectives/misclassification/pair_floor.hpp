@@ -16,11 +16,14 @@ class PairFloor {
   Cost bound(NodeRows& rows, const ClassSummary& summary, Shape shape, Cost cutoff);
 
  private:
+  Cost take_room(std::span<const std::uint64_t> stretches, Cost amount);
+
   const Misclassification& objective_;
   std::vector<Cost> surplus_;  // by point, and all 0 between calls
   std::vector<Cost> room_;     // by stretch
   std::vector<std::uint32_t> points_;
   std::vector<std::uint64_t> is_present_;  // a bit for each pair
+  std::vector<std::uint64_t> is_full_;     // a bit for each stretch
 };
 
 }  // namespace certree

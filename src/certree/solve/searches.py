@@ -1,6 +1,7 @@
 """Runs the exact or the dilemma-first search under an estimator's checked parameters."""
 
 import math
+import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -63,7 +64,7 @@ def find_tree(
 
     checkpoint, n_threads = checkpoint_for(data, settings), settings.n_threads
     shape, min_leaf = _size_limits(settings, len(data.values))
-    store_bytes = 10**9
+    store_bytes = int(min(settings.cache_size * 1e6, sys.maxsize))
     problem: NativeProblem[Any]
     make_method: Callable[..., IntervalMethod] = IntervalMethod
     if isinstance(data, RuledSet) and data.rules.texts:
@@ -205,9 +206,10 @@ def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
         warnings.warn(message, stacklevel=3)
     gap = f"a gap of {100 * outcome.result.gap:.3g}%, so the tree is not proven optimal"
     if outcome.result.status == "time_limit":
+        smaller = "lower the depth" if settings.max_depth else "ask for a smaller tree"
         message = (
             f"The time limit of {settings.time_limit:g} s ended the search with {gap}. "
-            "Raise the limit or lower the depth for a proof."
+            f"Raise the limit or {smaller} for a proof."
         )
     elif outcome.result.status == "iteration_limit" and settings.constraints:
         message = (
