@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 // Kernels are compiled once per instruction set, so their headers hold no inline function: the
 // linker could pick a copy that the processor cannot run.
 
@@ -20,6 +22,23 @@ using LaneCosts = PerLane<double>;
 
 // A row's zone is the first cut of the pass that has it on the left, or the last zone if none does.
 inline constexpr int kZones = kCutsPerPass + 1;
+
+// A screen bounds the stumps of this many passes in one scan, for cuts of any root features.
+inline constexpr int kPassesPerScreen = 8;
+inline constexpr std::uint32_t kScreenedCuts = kPassesPerScreen * kCutsPerPass;
+
+// The screened cuts that send a row left: a byte for each cut of a pass, with a bit for each pass.
+struct alignas(kCutsPerPass) CutMask {
+  std::uint8_t passes[kCutsPerPass];
+};
+
+// What a screen's scan of one column reads, and where it puts its bounds for each pass.
+struct ScreenScan {
+  const CutMask* mask_of_row;
+  int passes;
+  LaneCosts* stump_bounds[kPassesPerScreen];
+  LaneCosts* leaf_bounds;  // null, except in the first scan with these masks
+};
 
 // Declares the copies of a kernel, one for each instruction set that CMakeLists.txt compiles it
 // for.

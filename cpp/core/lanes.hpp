@@ -23,6 +23,16 @@ constexpr int kRegisterBytes = 32;
 constexpr int kRegisterBytes = 16;
 #endif
 
+// Adds `value` to the lanes of `sum` in which `bits` is not 0.
+template <typename Vector, typename Bits>
+inline Vector add_where(Bits bits, Vector sum, Vector value) {
+#if defined(__AVX512BW__)
+  return bits != 0 ? sum + value : sum;
+#else
+  return sum + Vector(Bits(value) & ~(bits == 0));
+#endif
+}
+
 template <typename T>
 struct Lanes {
   static constexpr int kAllBytes = kLanes * sizeof(T);
@@ -102,7 +112,6 @@ struct Lanes {
     });
   }
 
- private:
   // GCC turns the generic conversion into several shuffles where one instruction does.
   template <typename Narrow>
   static Part widen_part(const Narrow* values) {

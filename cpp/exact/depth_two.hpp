@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "exact/objective.hpp"
+#include "exact/screened_roots.hpp"
 
 namespace certree {
 
@@ -17,7 +18,7 @@ class DepthTwoSearch {
   using Features = std::span<const Feature>;
 
   DepthTwoSearch(const O& objective, StopSignal& stop)
-      : objective_(objective), stop_(stop), pass_(objective, stop), screen_(objective, stop) {}
+      : objective_(objective), stop_(stop), pass_(objective, stop), screen_(objective), screened_(objective) {}
 
   RootSearch run(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
                  const std::vector<Cost>& known_by_root) {
@@ -43,7 +44,7 @@ class DepthTwoSearch {
       for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
         pass_.set_sides(shape.sides(allotment));
         if (objective_.data.by_level(root)) {
-          search_levels(summary, children);
+          search_levels(list_levels(objective_, subset.column(root)), summary, children);
         } else {
           if (allotment == 0) unscreened_cuts_.list(objective_, subset.column(root));
           first_intervals_.clear();
@@ -57,7 +58,7 @@ class DepthTwoSearch {
     return {pass_.best_sketch(), std::move(by_root), highest_sides_bound_};
   }
 
-  std::uint64_t scans() const { return pass_.scans() + screen_.scans(); }
+  std::uint64_t scans() const { return pass_.scans() + screen_scans_; }
 
  private:
   // The unsolved cuts between two solved ones. Those in `open` could still beat the cutoff.
@@ -95,8 +96,7 @@ class DepthTwoSearch {
   }
 
   // Levels come heaviest first, so the first one that the level bound rules out ends the search.
-  void search_levels(const Summary& summary, Features children) {
-    const std::vector<LeftSide> levels = list_levels(objective_, subset_->column(root_));
+  void search_levels(std::span<const LeftSide> levels, const Summary& summary, Features children) {
     for (std::span<const LeftSide> rest = levels; !rest.empty();) {
       if (rest.size() < levels.size() && !depth_one_bound_ && !objective_.most_added.empty()) {
         const std::vector<Cost> unknown(static_cast<std::size_t>(subset_->features()));
@@ -240,70 +240,99 @@ class DepthTwoSearch {
   // The roots come in order of their known bounds. False if the screen left them to exact passes.
   bool screen_roots(const Summary& summary, Shape shape, Features roots, Features children,
                     std::span<const Cost> known_by_root, std::span<Cost> by_root) {
-    if (!screen_.load(*subset_, summary, pass_.cutoff())) return false;
-    while (!stop_.stopped()) {
+    const Row cuts_per_root = screen_.load(*subset_, summary, pass_.cutoff());
+    if (cuts_per_root == 0) return false;
+    const auto has_open_roots = [&] {
       const auto is_open = [&](Feature root) { return known_by_root[root] < pass_.cutoff(); };
       roots = {roots.begin(), std::ranges::partition_point(roots, is_open)};
-      const auto screened = screen_.run(roots, children);
-      if (screened.empty()) break;
-      for (const ScreenedRoot& root : screened) by_root[root.feature] = kUnreachable;
+      return !roots.empty();
+    };
+    while (has_open_roots()) {
+      // Exact passes wait until the probes of several runs have lowered the cutoff.
+      for (screened_.clear(); has_open_roots() && !screened_.is_full();) {
+        const auto run = screened_.add_run(*subset_, roots, cuts_per_root);
+        for (const Feature child : screened_.run_has_cuts() ? children : Features()) {
+          if (!stop_.allows_scan()) return true;
+          screen_.scan(child, screened_.scan_of(child, child == children.front()));
+          ++screen_scans_;
+        }
+        for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
+          pass_.set_sides(shape.sides(allotment));
+          screened_.bound_cuts(run.size(), pass_, children);
+          probe(*std::ranges::min_element(run, {}, &ScreenedRoot::least), children);
+        }
+        roots = roots.subspan(run.size());
+      }
+      for (const ScreenedRoot& root : screened_.all()) by_root[root.feature] = kUnreachable;
       for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
         pass_.set_sides(shape.sides(allotment));
-        search_screened(screened, children, known_by_root, by_root);
+        if (shape.allotments() > 1) screened_.bound_cuts(screened_.all().size(), pass_, children);
+        search_screened(summary, children, known_by_root, by_root);
       }
-      for (const Feature root : roots.first(screened.size())) {
-        by_root[root] = std::max(by_root[root], known_by_root[root]);
-      }
-      roots = roots.subspan(screened.size());
     }
     return true;
   }
 
-  void search_screened(std::span<const ScreenedRoot> roots, Features children,
+  // Lowers `by_root` to cover the screened roots' trees of the shapes that the pass is set to.
+  void search_screened(const Summary& summary, Features children,
                        std::span<const Cost> known_by_root, std::span<Cost> by_root) {
-    std::pair<Cost, std::size_t> order[kMostScreenedRoots];
-    for (std::size_t place = 0; place < roots.size(); ++place) {
-      screen_.bound_cuts(roots[place], pass_, screened_cuts_[place]);
-      order[place] = {kUnreachable, place};
-      for (const SolvedCut& cut : screened_cuts_[place]) {
-        order[place].first = std::min(order[place].first, cut.sides_bound());
+    std::vector<const ScreenedRoot*> order;
+    for (const ScreenedRoot& root : screened_.all()) order.push_back(&root);
+    std::ranges::stable_sort(order, {}, &ScreenedRoot::least);
+    for (const ScreenedRoot* root : order) {
+      begin_root(root->feature, root->cuts, known_by_root[root->feature]);
+      for (const SolvedCut& cut : root->screened) {
         highest_sides_bound_ = std::max(highest_sides_bound_, cut.sides_bound());
       }
-    }
-    std::stable_sort(order, order + roots.size());
-
-    for (const auto& [least, place] : std::span(order, roots.size())) {
-      const Feature root = roots[place].feature;
-      begin_root(root, roots[place].cuts, known_by_root[root]);
-      if (place == order[0].second) probe(screened_cuts_[place], children);
-      root_bound_ = by_root[root];  // the probe's bounds leave out most children
-
-      first_intervals_.clear();
-      const SolvedCut start, *low = &start;
-      for (const SolvedCut& cut : screened_cuts_[place])
-        add_interval(*std::exchange(low, &cut), cut, first_intervals_);
-      add_interval(*low, {{cuts_->last()}}, first_intervals_);
-      search_intervals(first_intervals_, children, 1);
-      by_root[root] = root_bound_;
+      if (objective_.data.by_level(root_)) {
+        search_levels(open_levels(*root), summary, children);
+      } else {
+        first_intervals_.clear();
+        const SolvedCut start, *low = &start;
+        for (const SolvedCut& cut : root->screened) add_interval(*std::exchange(low, &cut), cut, first_intervals_);
+        add_interval(*low, {{cuts_->last()}}, first_intervals_);
+        search_intervals(first_intervals_, children, 1);
+      }
+      by_root[root_] = std::min(by_root[root_], std::max(root_bound_, known_bound_));
     }
   }
 
-  // An exact pass around the best screened cut, over its best children alone. It only looks for a
-  // good tree, without which every interval would be open.
-  void probe(std::span<const SolvedCut> cuts, Features children) {
+  // Sets aside the levels that their screened cuts rule out, and returns the others.
+  std::vector<LeftSide> open_levels(const ScreenedRoot& root) {
+    std::vector<LeftSide> open;
+    for (std::size_t i = 0; i < root.levels.size(); ++i) {
+      const Cost bound = objective_.split_cost + (i < root.places ? root.screened[i].sides_bound() : 0);
+      if (bound < pass_.cutoff()) {
+        open.push_back(root.levels[i]);
+      } else {
+        set_aside(bound);
+      }
+    }
+    return open;
+  }
+
+  // An exact pass around a root's best screened cut, over that cut's best children alone. It only
+  // looks for a good tree, without which every interval would be open, so its bounds are not used.
+  void probe(const ScreenedRoot& root, Features children) {
+    if (objective_.split_cost + root.least >= pass_.cutoff()) return;
+    const std::span<const SolvedCut> cuts = root.screened;
     const auto best = std::ranges::min_element(cuts, {}, &SolvedCut::sides_bound);
-    if (best == cuts.end() || objective_.split_cost + best->sides_bound() >= pass_.cutoff()) return;
-    const SolvedCut low{{best == cuts.begin() ? 0 : best[-1].index}},
-        high{{best + 1 == cuts.end() ? cuts_->last() : best[1].index}};
-    const CutRange between{low.index + 1, high.index - 1};
     Round& round = rounds_[0];
-    round.intervals = {{low, high, 0, between, std::min<Row>(between.size(), kCutsPerPass)}};
     round.children.clear();
     for (const int lane : {left_lane(best->slot), right_lane(best->slot)}) {
       const Feature child =
           std::ranges::min(children, {}, [&](Feature one) { return best->stump_bound(one, lane); });
       if (round.children.empty() || round.children[0] != child) round.children.push_back(child);
     }
+    begin_root(root.feature, root.cuts, 0);
+    if (objective_.data.by_level(root_)) {
+      pass_.solve(root_, {&root.levels[best - cuts.begin()], 1}, round.children, round.stump_bounds);
+      return;
+    }
+    const SolvedCut low{{best == cuts.begin() ? 0 : best[-1].index}},
+        high{{best + 1 == cuts.end() ? cuts_->last() : best[1].index}};
+    const CutRange between{low.index + 1, high.index - 1};
+    round.intervals = {{low, high, 0, between, std::min<Row>(between.size(), kCutsPerPass)}};
     solve_cuts(round, false);
   }
 
@@ -311,8 +340,9 @@ class DepthTwoSearch {
   StopSignal& stop_;
   O::Pass pass_;
   O::Screen screen_;
+  ScreenedRoots screened_;
+  std::uint64_t screen_scans_ = 0;
   std::deque<Round> rounds_{1};
-  std::vector<SolvedCut> screened_cuts_[kMostScreenedRoots];
   std::vector<PendingCuts> first_intervals_;
   Cuts unscreened_cuts_;
 

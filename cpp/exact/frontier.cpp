@@ -111,7 +111,7 @@ CutJob Frontier::threshold_job(PendingCuts& pending, Cost sides_cutoff) const {
   CERTREE_ASSERT(low.index < open.first && open.first <= open.last && open.last < high.index);
   const Row &first = cuts.rows_left(open.first), &last = cuts.rows_left(open.last);
   const Column column = subset_.column(pending.feature);
-  const Row leeway = Row((last - first) * KNOB(LEE,0.25)), middle = first + (last - first) / 2;
+  const Row leeway = Row((last - first) * (shape_.depth() > 3 ? KNOB(LEE,0.25) : KNOB(LEE3,0))), middle = first + (last - first) / 2;
   const Rank rank = roundest(column[middle - leeway - 1].rank(), column[middle + leeway].rank() - (leeway > 0));
   const Row rows_left = leeway == 0 ? middle : Row(std::ranges::upper_bound(column, rank, {}, rank_of) - column.begin());
   pending.cut = open.first + Row(std::lower_bound(&first, &last, rows_left) - &first);

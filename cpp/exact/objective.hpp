@@ -83,28 +83,15 @@ struct NoCounter {
   std::uint64_t scans() const { return 0; }
 };
 
-inline constexpr int kMostScreenedRoots = 8;  // in one run of a screen
-struct ScreenedRoot {
-  Feature feature;
-  Cuts cuts;
-  std::vector<Row> chosen;  // the cuts that the screen bounds, as indices into `cuts`
-  int first_pass;           // where the screen keeps this root's results
-};
-
-// The default `Screen`. A screen gives cheap, rough bounds on evenly spread root cuts of depth-two
-// trees. It replaces each root's first pass, and leaves only a few intervals to exact passes.
+// The default `Screen`. A screen gives cheap, rough bounds on many root cuts of depth-two trees at
+// once. It replaces each root's first pass, and leaves only a few cuts to exact passes.
 struct NoScreen {
-  using Features = std::span<const Feature>;
-
-  NoScreen(const ObjectiveBase&, StopSignal&) {}
-  // False if the screen cannot serve this subset, or would not save time. Nothing else is then
-  // called.
-  bool load(const Subset&, const auto& /*summary*/, Cost /*cutoff*/) { return false; }
-  // Screens as many of the first roots as fit. The result is empty if the search was stopped.
-  std::span<const ScreenedRoot> run(Features /*roots*/, Features /*children*/) { return {}; }
-  // Bounds the chosen cuts of a root of the last run, for the shapes that the pass is set to.
-  void bound_cuts(const ScreenedRoot&, const Pass&, std::vector<SolvedCut>&) const {}
-  std::uint64_t scans() const { return 0; }
+  explicit NoScreen(const ObjectiveBase&) {}
+  // How many cuts of a many-valued root to screen. It is 0 if the screen cannot serve this subset,
+  // or would not save time. The subset must outlive the scans.
+  Row load(const Subset&, const auto& /*summary*/, Cost /*cutoff*/) { return 0; }
+  // Bounds the best stump on this feature on both sides of each cut. It may ignore a leaf minimum.
+  void scan(Feature, const ScreenScan&) {}
 };
 
 }  // namespace certree

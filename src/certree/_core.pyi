@@ -78,6 +78,7 @@ class SquaredError(Searchable):
         cuts_per_question: int,
         split_cost: float,
         min_leaf: int,
+        rows_to_screen: int,
         kernel: str,
     ) -> None: ...
 

@@ -4,7 +4,7 @@
 #include "objectives/misclassification/impurities.hpp"
 #include "objectives/misclassification/pair_counter.hpp"
 #include "objectives/misclassification/pair_floor.hpp"
-#include "objectives/misclassification/root_screen.hpp"
+#include "objectives/misclassification/stump_screen.hpp"
 
 namespace certree {
 namespace {

@@ -63,7 +63,7 @@ class Misclassification : public ObjectiveBase {
   using Pass = class ClassPass;
   using Impurity = class Gini;
   using RowFilter = class HardRows;
-  using Screen = class RootScreen;
+  using Screen = class StumpScreen;
   using Counter = class PairCounter;
   using RowFloor = class PairFloor;
 

@@ -6,10 +6,10 @@
 
 namespace certree {
 
-// A screen bounds the stumps of this many passes in one scan. It counts each class in blocks of a
-// column, and takes the rows within a block to lie in whichever order suits a stump best.
-inline constexpr int kPassesPerScreen = 8;
-inline constexpr std::uint32_t kMostSegmentRows = 255;
+// The screen for classes sums each class in blocks of a column, and takes the rows within a block
+// to lie in whichever order suits a stump best. Sums of rows fit in a byte, and of weights in 15 bits.
+inline constexpr std::uint32_t kMostSegmentRows = 255, kMostSegmentWeight = INT16_MAX;
+inline constexpr int kMostScreenedClasses = 40;
 
 // Rows of one class in one block.
 struct Segment {
@@ -27,17 +27,19 @@ struct Screening {
   const Block* blocks;
   const Block* blocks_end;
   const Segment* segments;
-  std::uint32_t rows, classes;
-  const std::uint64_t* zones_of_row;  // a byte for each pass
-  int passes;
+  std::uint32_t classes;
+  bool by_level;  // then each block is one level
 
-  PerLane<std::int32_t>* scratch;  // `2 * kPassesPerScreen` per class
-  PerLane<std::uint8_t>* counts;   // `kPassesPerScreen / 2` per segment of a block
+  // A row weighs its own weight times its class's, in this unit. Either table may be null, for ones.
+  const std::int16_t* weight_of_row;
+  const std::int32_t* weight_of_class;
+  double unit;
+  bool has_short_sums;  // whether the total weight fits in 15 bits
+
+  PerLane<std::int32_t>* scratch;  // `3 * kPassesPerScreen` per class
 };
 
-// Fills an entry for each pass. Leaf losses are exact, and may be null.
-using ScreenFunction = void(const Screening& screening, LaneCosts* const* stump_bounds,
-                            LaneCosts* leaf_losses);
+using ScreenFunction = void(const Screening& screening, const ScreenScan& scan);
 CERTREE_DECLARE_KERNEL(ScreenFunction, screen_stumps)
 
 }  // namespace certree

@@ -1,7 +1,17 @@
 #include "objectives/misclassification/stump_screen.hpp"
 
+#include <cmath>
+#include <numeric>
+
 namespace certree {
 namespace {
+
+// A subset counts as large from this many times `rows_to_screen`.
+constexpr Row kLarge = 10;
+
+Label count_classes(const ClassSummary& summary) {
+  return Label(std::ranges::count_if(summary.gains, [](Cost gain) { return gain > 0; }));
+}
 
 // The last cut within `most_rows` of the beginning, or else the first after it.
 Row end_of_block(Column column, Row begin, Row most_rows) {
@@ -17,85 +27,124 @@ Row end_of_block(Column column, Row begin, Row most_rows) {
 
 }  // namespace
 
-StumpScreen::StumpScreen(const Misclassification& objective)
-    : objective_(objective), columns_(static_cast<std::size_t>(objective.data.features())) {}
-
-void StumpScreen::load(const Subset& subset, const ClassSummary& summary, Row block_rows) {
-  subset_ = &subset;
-  block_rows_ = std::min(block_rows, kMostSegmentRows);
-  std::vector<Label> renumbered;
-  class_starts_.assign(1, 0);
-  for (const Cost gain : summary.gains) {
-    renumbered.push_back(classes());
-    if (gain > 0) class_starts_.push_back(class_starts_.back() + Row(gain));
+bool StumpScreen::pays(const Subset& subset, const ClassSummary& summary, Cost cutoff) const {
+  const Shortcuts& from = objective_.shortcuts;
+  if (objective_.has_gain_table() || count_classes(summary) > kMostScreenedClasses ||
+      subset.size() < from.rows_to_screen) {
+    return false;
   }
+  // An exact pass leaves most of its lanes idle on a few-valued root, and is slow with weights.
+  Feature few_valued = 0;
+  for (Feature feature = 0; feature < subset.features(); ++feature) {
+    few_valued += objective_.tests.cuts_of(feature) < kCutsPerPass || objective_.data.by_level(feature);
+  }
+  if (few_valued * KNOB(FEW,4) >= subset.features()) return true;
+  // With two classes the exact kernel is quicker and the screen looser, so more rows are needed.
+  // Where mistakes are few, the screen's error exceeds the differences between cuts.
+  const bool is_quick = count_classes(summary) <= 2 && objective_.heaviest <= 1;
+  return (!is_quick || subset.size() / KNOB(LARGE,10) >= from.rows_to_screen) &&
+         cutoff >= from.loss_to_screen * KNOB(LS,1) * summary.weight;
+}
+
+Row StumpScreen::load(const Subset& subset, const ClassSummary& summary, Cost cutoff) {
+  if (!pays(subset, summary, cutoff)) return 0;
+  subset_ = &subset;
+  load_classes(summary);
+  // Larger blocks take less time but give looser bounds; about sqrt(rows) balances the two.
+  const Row balanced = Row((classes() > 2 ? KNOB(BM,2) : KNOB(B2,0.6)) * std::sqrt(subset.size())) + 1;
+  block_rows_ = std::min(balanced, kMostSegmentRows);
+  load_weights(summary);
+  columns_.resize(std::size_t(subset.features()));
   for (Blocks& column : columns_) column.is_listed = false;
+  scratch_.resize(std::max<std::size_t>(scratch_.size(), 3 * kPassesPerScreen * classes()));
+  screening_.classes = classes();
+  screening_.scratch = scratch_.data();
+  return Row(kCutsPerPass * (subset.size() / kLarge >= objective_.shortcuts.rows_to_screen ? (classes() > 2 ? KNOB(CM,2) : KNOB(C2,2)) : KNOB(CS,1)));
+}
+
+void StumpScreen::load_classes(const ClassSummary& summary) {
+  std::vector<Label> renumbered;
+  Label present = 0;
+  for (const Cost gain : summary.gains) renumbered.push_back(gain > 0 ? present++ : 0);
   label_of_row_.resize(objective_.data.rows_and_ghosts());
-  zones_of_row_.resize(label_of_row_.size());
-  scratch_.resize(std::max<std::size_t>(scratch_.size(), 2 * kPassesPerScreen * classes()));
-  const std::size_t most_segments = classes() + subset.size() / kMostSegmentRows;
-  counts_.resize(std::max(counts_.size(), kPassesPerScreen / 2 * most_segments));
   const auto labels = objective_.data.labels();
   const auto weights = objective_.losses.weights;
   std::uint8_t* const label_of_row = label_of_row_.data();
   const Label* const new_labels = renumbered.data();
-  const Label weightless = classes();
-  for (const Entry entry : subset.column(0)) {
-    label_of_row[entry.row] = weights[entry.row] > 0 ? new_labels[labels[entry.row]] : weightless;
+  Row sizes[kMostScreenedClasses + 1]{};
+  for (const Entry entry : subset_->column(0)) {
+    ++sizes[label_of_row[entry.row] = weights[entry.row] > 0 ? new_labels[labels[entry.row]] : present];
   }
+  class_starts_.resize(present + 1);
+  std::exclusive_scan(sizes, sizes + present + 1, class_starts_.begin(), Row{0});
 }
 
-void StumpScreen::add_root(Feature root, std::span<const Row> rows_left) {
-  const Column column = subset_->column(root);
-  const bool is_first = passes_ == 0;
-  std::uint64_t zones = 0;
-  Row begin = 0;
-  for (std::size_t cut = 0; cut <= rows_left.size(); ++cut) {
-    const Row end = cut < rows_left.size() ? rows_left[cut] : subset_->size();
-    for (const Entry entry : column.subspan(begin, end - begin)) {
-      zones_of_row_[entry.row] = is_first ? zones : zones | zones_of_row_[entry.row];
+// Each class gets a unit of its own, in which its heaviest row just fits, and that is then rounded
+// to a unit for all classes. Rows need no weights if all those of a class weigh the same.
+void StumpScreen::load_weights(const ClassSummary& summary) {
+  segment_rows_ = kMostSegmentRows;
+  screening_.weight_of_row = nullptr;
+  screening_.weight_of_class = nullptr;
+  screening_.unit = 1;
+  screening_.has_short_sums = objective_.heaviest <= 1 && summary.weight <= INT16_MAX;
+  if (objective_.heaviest <= 1) return;
+
+  const Column rows = subset_->column(0);
+  const auto weights = objective_.losses.weights;
+  Cost units[kMostScreenedClasses + 1]{}, all_as_heaviest = 0;
+  for (const Entry entry : rows) {
+    Cost& heaviest = units[label_of_row_[entry.row]];
+    heaviest = std::max(heaviest, weights[entry.row]);
+  }
+  for (Label label = 0; label < classes(); ++label) {
+    all_as_heaviest += units[label] * (class_starts_[label + 1] - class_starts_[label]);
+  }
+  if (all_as_heaviest != summary.weight) {
+    segment_rows_ = block_rows_;
+    for (Cost& unit : units) unit = std::max(1.0, std::ceil(unit / (kMostSegmentWeight / segment_rows_)));
+    weight_of_row_.resize(label_of_row_.size());
+    for (const Entry entry : rows) {
+      const auto unit = std::int64_t(units[label_of_row_[entry.row]]);
+      weight_of_row_[entry.row] = std::int16_t(std::int64_t(weights[entry.row]) / unit);
     }
-    if (cut < rows_left.size()) zones += std::uint64_t{1} << 8 * (passes_ + cut / kCutsPerPass);
-    begin = end;
+    screening_.weight_of_row = weight_of_row_.data();
   }
-  passes_ += int(rows_left.size() + kCutsPerPass - 1) / kCutsPerPass;
+  screening_.unit = std::max(1.0, std::ldexp(1.0, std::ilogb(summary.weight + 1) - 29));
+  weight_of_class_.resize(classes());
+  for (Label label = 0; label < classes(); ++label) {
+    weight_of_class_[label] = std::int32_t(units[label] / screening_.unit);
+  }
+  screening_.weight_of_class = weight_of_class_.data();
 }
 
-void StumpScreen::scan(Feature child, StumpBounds& stump_bounds, LaneCosts* leaf_losses) {
+void StumpScreen::scan(Feature child, const ScreenScan& scan) {
   Blocks& listed = columns_[child];
-  if (!listed.is_listed) list(subset_->column(child), listed);
-  LaneCosts* of_child[kPassesPerScreen];
-  for (int pass = 0; pass < passes_; ++pass) {
-    stump_bounds[pass].resize(columns_.size());
-    of_child[pass] = &stump_bounds[pass][child];
-  }
-  objective_.screen({.blocks = listed.blocks.data(),
-                     .blocks_end = listed.blocks.data() + listed.blocks.size(),
-                     .segments = listed.segments.data(),
-                     .rows = subset_->size(),
-                     .classes = classes(),
-                     .zones_of_row = zones_of_row_.data(),
-                     .passes = passes_,
-                     .scratch = scratch_.data(),
-                     .counts = counts_.data()},
-                    of_child, leaf_losses);
+  if (!listed.is_listed) list(child, listed);
+  screening_.blocks = listed.blocks.data();
+  screening_.blocks_end = listed.blocks.data() + listed.blocks.size();
+  screening_.segments = listed.segments.data();
+  screening_.by_level = objective_.data.by_level(child);
+  objective_.screen(screening_, scan);
 }
 
-void StumpScreen::list(Column column, Blocks& listed) const {
+void StumpScreen::list(Feature feature, Blocks& listed) const {
+  const Column column = subset_->column(feature);
   listed.is_listed = true;
   listed.segments.clear();
   listed.blocks.clear();
   if (listed.rows.size() < column.size()) listed.rows.resize(column.size());
-  Row *next[kMostClasses + 1], *taken[kMostClasses + 1];
+  Row *next[kMostScreenedClasses + 1], *taken[kMostScreenedClasses + 1];
   for (Label label = 0; label <= classes(); ++label) {
     next[label] = taken[label] = listed.rows.data() + class_starts_[label];
   }
   for (Row begin = 0, end; begin < column.size(); begin = end) {
-    end = end_of_block(column, begin, block_rows_);
+    // A rare class wins a leaf mostly at the ends of a column, so blocks are shorter there.
+    const Row near_end = Row(KNOB(R0,4) + std::min(begin, subset_->size() - begin) * KNOB(R1,0.5));
+    end = end_of_block(column, begin, objective_.data.by_level(feature) ? 1 : std::min(block_rows_, near_end));
     sort_by_class(column.subspan(begin, end - begin), next);
     const std::size_t before = listed.segments.size();
     for (Label label = 0; label < classes(); ++label) {
-      while (const Row size = std::min(Row(next[label] - taken[label]), kMostSegmentRows)) {
+      while (const Row size = std::min(Row(next[label] - taken[label]), segment_rows_)) {
         listed.segments.push_back({taken[label], size, label});
         taken[label] += size;
       }

@@ -1,32 +1,19 @@
 #pragma once
 
-#include <array>
-#include <span>
 #include <vector>
 
 #include "objectives/misclassification/misclassification.hpp"
 
 namespace certree {
 
-// Bounds the best stump on both sides of many cuts of several roots, by feeding the screen kernel.
-// It counts rows, so it serves only where each weighs 1 or nothing.
+// The screen for classes, which feeds the screen kernel; `NoScreen` describes the methods. Weights
+// are rounded down to fit the kernel, which can only lower a loss.
 class StumpScreen {
  public:
-  static constexpr int kMostClasses = 40;
+  explicit StumpScreen(const Misclassification& objective) : objective_(objective) {}
 
-  explicit StumpScreen(const Misclassification& objective);
-
-  // The subset must outlive the scans.
-  void load(const Subset& subset, const ClassSummary& summary, Row block_rows);
-
-  void clear_roots() { passes_ = 0; }
-  // Gives the next passes to the cuts with these rising numbers of rows on their left.
-  void add_root(Feature root, std::span<const Row> rows_left);
-  int passes() const { return passes_; }
-
-  // `scan` sets the child's entry in `stump_bounds` for each pass.
-  using StumpBounds = std::array<std::vector<LaneCosts>, kPassesPerScreen>;
-  void scan(Feature child, StumpBounds& stump_bounds, LaneCosts* leaf_losses);
+  Row load(const Subset& subset, const ClassSummary& summary, Cost cutoff);
+  void scan(Feature child, const ScreenScan& scan);
 
  private:
   // A column in blocks, with its rows by class.
@@ -38,20 +25,23 @@ class StumpScreen {
   };
 
   Label classes() const { return Label(class_starts_.size() - 1); }
-  void list(Column column, Blocks& listed) const;
+  bool pays(const Subset& subset, const ClassSummary& summary, Cost cutoff) const;
+  void load_classes(const ClassSummary& summary);
+  void load_weights(const ClassSummary& summary);
+  void list(Feature feature, Blocks& listed) const;
   void sort_by_class(Column block, Row** next) const;
 
   const Misclassification& objective_;
   const Subset* subset_ = nullptr;
-  int passes_ = 0;
-  Row block_rows_ = 0;
+  Row block_rows_ = 0, segment_rows_ = 0;
   // Classes are renumbered to those present. Weightless rows get an extra class of their own.
   std::vector<std::uint8_t> label_of_row_;
   std::vector<Row> class_starts_;
+  std::vector<std::int16_t> weight_of_row_;
+  std::vector<std::int32_t> weight_of_class_;
+  Screening screening_{};
   std::vector<Blocks> columns_;
-  std::vector<std::uint64_t> zones_of_row_;
   std::vector<PerLane<std::int32_t>> scratch_;
-  std::vector<PerLane<std::uint8_t>> counts_;
 };
 
 }  // namespace certree

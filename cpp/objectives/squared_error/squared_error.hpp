@@ -8,6 +8,7 @@
 #include "core/objective_base.hpp"
 #include "objectives/squared_error/moments.hpp"
 #include "objectives/squared_error/squared_kernel.hpp"
+#include "objectives/squared_error/squared_screen_kernel.hpp"
 
 namespace certree {
 
@@ -27,6 +28,7 @@ class SquaredError : public ObjectiveBase {
  public:
   using Pass = class SquaredPass;
   using Impurity = class Variance;
+  using Screen = class SquaredScreen;
 
   // Costs that are closer than this share of them may differ by rounding alone.
   static constexpr double kMargin = 1e-12;
@@ -42,11 +44,13 @@ class SquaredError : public ObjectiveBase {
 
   // Without `distances`, every prediction is allowed.
   SquaredError(const ObjectiveBase& objective, const Targets& targets, Distances distances,
-               std::size_t cuts_per_question, SquaredScanFunction* scan)
+               std::size_t cuts_per_question, Row rows_to_screen, SquaredScanFunction* scan, SquaredScreenKernel screen)
       : ObjectiveBase(objective),
         distances(std::move(distances)),
         cuts_per_question(std::max<std::size_t>(cuts_per_question, 1)),
+        rows_to_screen(rows_to_screen),
         scan(scan),
+        screen(screen),
         targets_(targets),
         width_(targets.values.size() / data.rows()) {
     const std::size_t size = data.rows_and_ghosts();
@@ -96,7 +100,9 @@ class SquaredError : public ObjectiveBase {
 
   const Distances distances;
   const std::size_t cuts_per_question;  // how many cuts share one call of `distances`
+  const Row rows_to_screen;  // the fewest in a subset that is screened
   SquaredScanFunction* const scan;
+  const SquaredScreenKernel screen;
 
  private:
   Moments moments_of(Column rows) const {

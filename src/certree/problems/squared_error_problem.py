@@ -30,6 +30,8 @@ _LEAST_SAVING = MARGIN / 100
 _SHORTFALL = _LEAST_SAVING / 100
 # For a first bound, the distinct rows are projected one by one if there are no more than this.
 _MOST_ROWS_PROJECTED = 20_000
+# The fewest rows on which the screen pays. Tests set it so that the screen always runs.
+ROWS_TO_SCREEN = 32
 
 
 class SquaredErrorProblem:
@@ -84,6 +86,7 @@ class SquaredErrorProblem:
             "cuts_per_question": 48 if binding and binding.is_quick else 2,
             "split_cost": min(complexity_cost * self._units, 1e300),
             "min_leaf": min(min_leaf, n_rows),
+            "rows_to_screen": ROWS_TO_SCREEN,
         }
         self.spec = ObjectiveSpec("SquaredError", arguments)
         self.objective: _core.SquaredError = self.spec.build()
