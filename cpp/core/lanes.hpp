@@ -99,6 +99,14 @@ struct Lanes {
   friend Lanes operator/(const Lanes& a, const Lanes& b) {
     return from([&](int i) { return a.part[i] / b.part[i]; });
   }
+  friend bool any_above(const Lanes& a, const Lanes& b) {
+    auto is_above = a.part[0] > b.part[0];
+    for (int i = 1; i < kParts; ++i) is_above |= a.part[i] > b.part[i];
+    std::uint64_t words[kPartBytes / 8], any = 0;
+    __builtin_memcpy(words, &is_above, sizeof words);
+    for (const std::uint64_t word : words) any |= word;
+    return any;
+  }
   friend Lanes max(const Lanes& a, const Lanes& b) {
     return from([&](int i) {
       const Part x = a.part[i], y = b.part[i];

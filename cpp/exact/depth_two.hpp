@@ -289,7 +289,12 @@ class DepthTwoSearch {
       } else {
         first_intervals_.clear();
         const SolvedCut start, *low = &start;
-        for (const SolvedCut& cut : root->screened) add_interval(*std::exchange(low, &cut), cut, first_intervals_);
+        for (const SolvedCut& cut : root->screened) {
+          // A cut that is alone in its interval is bounded by its own sides, not by its neighbour's.
+          SolvedCut below = low->index + 1 == cut.index ? cut : *low;
+          below.index = std::exchange(low, &cut)->index;
+          add_interval(below, cut, first_intervals_);
+        }
         add_interval(*low, {{cuts_->last()}}, first_intervals_);
         search_intervals(first_intervals_, children, 1);
       }

@@ -5,15 +5,22 @@
 namespace certree {
 namespace {
 
-// Chooses at most `most` cuts, with about equal numbers of rows between them.
+// Chooses at most `most` cuts. They lie closer together near the ends of the column, where a small
+// side can hold extreme rows, and has no neighbouring cut to bound it.
 void spread(const Cuts& cuts, Row most, std::vector<Row>& chosen) {
   const Row *const first = &cuts.rows_left(0), *const last = first + cuts.last();
+  const Row count = std::min(most, cuts.last() - 1);
   const Row* cut = first;
   chosen.clear();
-  for (Row to_come = std::min(most, cuts.last() - 1); to_come > 0; --to_come) {
-    const Row step = std::max<Row>(1, (*last - *cut) / (to_come + 1)), aim = *cut + step;
+  const auto share_at = [&](Row i) {
+    const double even = double(i) / (count + 1);
+    return even + KNOB(BEND,1) * even * (1 - even) * (2 * even - 1);
+  };
+  for (Row i = 0; i < count; ++i) {
+    const double share = (share_at(i + 1) - share_at(i)) / (1 - share_at(i));
+    const Row step = std::max<Row>(1, Row((*last - *cut) * share)), aim = *cut + step;
     // In a column without ties every row ends a cut, so this is the wanted cut and no search runs.
-    const Row* const highest = cut + std::min<Row>(step, Row(last - cut) - to_come);
+    const Row* const highest = cut + std::min<Row>(step, Row(last - cut) - (count - i));
     cut = *highest <= aim ? highest : std::lower_bound(cut + 1, highest, aim);
     chosen.push_back(Row(cut - first));
   }

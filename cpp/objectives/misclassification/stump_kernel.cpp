@@ -64,66 +64,149 @@ template <typename Sums>
 struct Leads {
   Sums last = Sums::all(0), highest = last, lowest = last;
 
+  void include(const Sums& lead) {
+    highest = max(highest, lead);
+    lowest = min(lowest, lead);
+  }
+
   // The extremes must cover the empty prefix and the whole column, and so both single leaves.
   void to_losses(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) const {
     const Sums weight = Sums::of_costs(*scan.lane_weights);
-    const Sums first = Sums::from([&](int i) { return (weight.part[i] + last.part[i]) / 2; });
+    // This is (weight + last) / 2, without a sum that could exceed the lanes' type.
+    const Sums surplus = max(last, Sums::all(0)), rest = weight - surplus - (surplus - last);
+    const Sums first = surplus + Sums::from([&](int i) { return rest.part[i] / 2; });
     const Sums second = weight - first;
     min(first - highest, second + lowest).to_costs(stump_losses);
     min(first, second).to_costs(leaf_losses);
   }
 };
 
-// Byte sums are so cheap that checking every row beats listing the runs. Tied rows come in order of
-// class, so among them the lead is lowest at an end, which is a cut; only the highest needs a mask.
+// Bytes are biased, as only unsigned ones have a maximum in every instruction set.
+constexpr std::uint8_t kByteZero = 128;
+
+inline Lanes<std::int32_t> unbiased(const Lanes<std::uint8_t>& biased) {
+  PerLane<std::uint8_t> bytes;
+  biased.store(&bytes);
+  return Lanes<std::int32_t>::widen(bytes) - Lanes<std::int32_t>::all(kByteZero);
+}
+
+// The leads within one block of rows of weight 1, counted from its start. Byte sums are so cheap
+// that checking every row beats listing the runs. Tied rows come in order of class, so among them
+// the lead is lowest at an end, which is a cut; only the highest needs a mask.
 template <bool kRootByLevel>
-void scan_two_classes_by_row(const StumpScan& scan, LaneCosts& stump_losses,
-                             LaneCosts& leaf_losses) {
+inline Leads<Lanes<std::int32_t>> leads_in_block(const StumpScan& scan, Row block) {
   using Steps = Lanes<std::uint8_t>;
   using Sums = Lanes<std::int32_t>;
   typedef std::uint32_t Ranks __attribute__((vector_size(Steps::kPartBytes)));
-  // Bytes are biased, as only unsigned ones have a maximum in every instruction set.
-  constexpr std::uint8_t kZero = 128;
   const std::uint8_t* const step_of_row = scan.step_of_row;
   const PerLane<std::uint8_t>* const steps = kStepTables<std::uint8_t>[kRootByLevel].steps;
-  Leads<Sums> leads;
-  const std::uint8_t* has_tie = scan.block_has_tie;
-  for (const Entry *entry = scan.column, *last = entry + scan.rows; entry != last;) {
-    const Entry* const end = last - entry < kMostBlockRows ? last : entry + kMostBlockRows;
-    const std::uint32_t before = entry[entry == scan.column ? 0 : -1].rank_and_flag;
-    Steps sum = Steps::all(kZero), high = Steps::all(0), low = sum;
-    const auto add = [&](Row row) {
-      sum = sum + load_step(steps, step_of_row[row]);
-      low = min(low, sum);
-    };
-    if (*has_tie++) {
-      Ranks previous = Ranks{} + before;
+  const Entry *entry = scan.column + block * kMostBlockRows, *const last = scan.column + scan.rows;
+  const Entry* const end = last - entry < kMostBlockRows ? last : entry + kMostBlockRows;
+  const std::uint32_t before = entry[block == 0 ? 0 : -1].rank_and_flag;
+  Steps sum = Steps::all(kByteZero), high = Steps::all(0), low = sum;
+  const auto add = [&](Row row) {
+    sum = sum + load_step(steps, step_of_row[row]);
+    low = min(low, sum);
+  };
+  const bool has_cut = before != end[-1].rank_and_flag;
+  if (!has_cut) {
 #pragma GCC unroll 4
-      for (; entry != end; ++entry) {
-        const Ranks rank = Ranks{} + entry->rank_and_flag;
-        const auto is_tie = Steps::Part(rank == previous);
-        previous = rank;
-        high = max(high, Steps::from([&](int i) { return sum.part[i] & ~is_tie; }));
-        add(entry->row);
-      }
-    } else {
+    for (; entry != end; ++entry) add(entry->row);
+  } else if (scan.block_has_tie[block]) {
+    Ranks previous = Ranks{} + before;
 #pragma GCC unroll 4
-      for (; entry != end; ++entry) {
-        high = max(high, sum);
-        add(entry->row);
-      }
+    for (; entry != end; ++entry) {
+      const Ranks rank = Ranks{} + entry->rank_and_flag;
+      const auto is_tie = Steps::Part(rank == previous);
+      previous = rank;
+      high = max(high, Steps::from([&](int i) { return sum.part[i] & ~is_tie; }));
+      add(entry->row);
     }
-    const Sums base = leads.last - Sums::all(kZero);
-    const auto lead_of = [&](const Steps& biased) {
-      PerLane<std::uint8_t> bytes;
-      biased.store(&bytes);
-      return base + Sums::widen(bytes);
-    };
-    leads.last = lead_of(sum);
-    if (before != end[-1].rank_and_flag) leads.highest = max(leads.highest, lead_of(high));
-    leads.lowest = min(leads.lowest, lead_of(low));
+  } else {
+#pragma GCC unroll 4
+    for (; entry != end; ++entry) {
+      high = max(high, sum);
+      add(entry->row);
+    }
   }
-  leads.highest = max(leads.highest, leads.last);
+  return {unbiased(sum), has_cut ? unbiased(high) : Sums::all(INT32_MIN / 2), unbiased(low)};
+}
+
+// Where one class is rare, the lead drifts the other's way and has its extremes near the ends of the
+// column. Between two places it can move against that drift by the rare class's weight at most. So
+// once the whole column's lead is known, blocks are taken from each end until no new extreme is
+// within that reach in any lane.
+template <bool kRootByLevel>
+void scan_two_classes_by_row(const StumpScan& scan, LaneCosts& stump_losses,
+                             LaneCosts& leaf_losses) {
+  using Sums = Lanes<std::int32_t>;
+  Leads<Sums> leads;
+  Sums at_front = Sums::all(0);
+  Row front = 0, back = (scan.rows - 1) / kMostBlockRows + 1;
+  const auto take = [&](const Leads<Sums>& block, const Sums& at_start) {
+    leads.highest = max(leads.highest, at_start + block.highest);
+    leads.lowest = min(leads.lowest, at_start + block.lowest);
+  };
+  const auto take_front = [&] {
+    const Leads<Sums> block = leads_in_block<kRootByLevel>(scan, front++);
+    take(block, at_front);
+    at_front = at_front + block.last;
+  };
+  if (!scan.knows_leads) {
+    while (front < back) take_front();
+    at_front.store(scan.lane_leads);
+  }
+  Sums at_back = leads.last = Sums::load(scan.lane_leads);
+  leads.include(leads.last);
+  if (front < back) {
+    const Sums zero = Sums::all(0), weight = Sums::of_costs(*scan.lane_weights);
+    const Sums rare = Sums::from([&](int i) { return (weight - max(at_back, zero - at_back)).part[i] / 2; });
+    // Whether an extreme could lie beyond a place. `falls` is the way that the drift goes from there.
+    const auto is_within_reach = [&](const Sums& lead, bool is_front) {
+      const Sums to_highest = leads.highest - lead, to_lowest = lead - leads.lowest;
+      return any_above(rare, Sums::from([&](int i) {
+        const auto falls = is_front ? leads.last.part[i] < 0 : leads.last.part[i] >= 0;
+        return falls ? to_highest.part[i] : to_lowest.part[i];
+      }));
+    };
+    while (front < back && is_within_reach(at_front, true)) take_front();
+    while (front < back && is_within_reach(at_back, false)) {
+      const Leads<Sums> block = leads_in_block<kRootByLevel>(scan, --back);
+      take(block, at_back = at_back - block.last);
+    }
+  }
+  leads.to_losses(scan, stump_losses, leaf_losses);
+}
+
+// The runs are the levels, and a cut's lead is that of its level alone.
+template <typename Step>
+void scan_two_classes_by_level(const StumpScan& scan, LaneCosts& stump_losses,
+                               LaneCosts& leaf_losses) {
+  using Steps = Lanes<Step>;
+  using Sums = Lanes<Stored<Step>>;
+  const auto* const weights = static_cast<const Stored<Step>*>(scan.weight_of_row);
+  const PerLane<Step>* const steps = kStepTables<Step>[scan.root_by_level].steps;
+  Leads<Sums> leads;
+  Row begin = 0;
+  for (const Run* run = scan.runs; begin < scan.rows; ++run) {
+    Sums lead = Sums::all(0);
+    while (begin < run->end) {
+      const Row end = run->end - begin < scan.block_rows ? run->end : begin + scan.block_rows;
+      Steps sum = Steps::all(kIsByte<Step> ? Step(kByteZero) : 0);
+#pragma GCC unroll 4
+      for (const Entry* entry = scan.column + begin; entry != scan.column + end; ++entry) {
+        const auto step = load_step(steps, scan.step_of_row[entry->row]);
+        sum = sum + (kIsByte<Step> ? step : masked(step, static_cast<Step>(weights[entry->row])));
+      }
+      PerLane<Step> narrow;
+      sum.store(&narrow);
+      lead = lead + Sums::widen(narrow) - Sums::all(kIsByte<Step> ? kByteZero : 0);
+      begin = end;
+    }
+    leads.last = leads.last + lead;
+    leads.include(lead);
+  }
+  leads.include(leads.last);
   leads.to_losses(scan, stump_losses, leaf_losses);
 }
 
@@ -157,17 +240,44 @@ void scan_two_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts&
 // For class k, `gain` is its weight so far and `score` the highest gain so far of a stump whose
 // right leaf predicts k. That leaf may begin at any cut, so for each run of class k: score =
 // max(score, gain of the best left leaf at any earlier cut) + the run's weight.
-template <typename Step, typename Sum>
-void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+template <typename Sum>
+struct ClassTallies {
   using Sums = Lanes<Sum>;
   struct Tally {
     PerLane<Sum> gain, score;
   };
-  Tally* const tallies = reinterpret_cast<Tally*>(scan.scratch);
-  __builtin_memset(tallies, 0, scan.classes * sizeof(Tally));
 
-  PerLane<Step> sums[kMostBlockRows];
+  explicit ClassTallies(const StumpScan& scan) : of_class(reinterpret_cast<Tally*>(scan.scratch)) {
+    __builtin_memset(of_class, 0, scan.classes * sizeof(Tally));
+  }
+
+  void add(Label label, const Sums& added) {
+    Tally& tally = of_class[label];
+    const Sums gain = Sums::load(&tally.gain) + added;
+    (max(Sums::load(&tally.score), left_leaf) + added).store(&tally.score);
+    gain.store(&tally.gain);
+    majority = max(majority, gain);
+  }
+
+  void to_losses(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) const {
+    Sums best = majority;
+    for (Label label = 0; label < scan.classes; ++label) {
+      best = max(best, Sums::load(&of_class[label].score));
+    }
+    const Sums weight = Sums::of_costs(*scan.lane_weights);
+    (weight - best).to_costs(stump_losses);
+    (weight - majority).to_costs(leaf_losses);
+  }
+
+  Tally* const of_class;
   Sums majority = Sums::all(0), left_leaf = majority;
+};
+
+template <typename Step, typename Sum>
+void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Sums = Lanes<Sum>;
+  ClassTallies<Sum> tallies(scan);
+  PerLane<Step> sums[kMostBlockRows];
   const Run* next_run = scan.runs;
   for (Row begin = 0, end; begin < scan.rows; begin = end) {
     end = sum_block(scan, begin, sums);
@@ -175,26 +285,14 @@ void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts
     Run run;
     do {
       run = *next_run++;
-      Tally& tally = tallies[run.label_and_cut >> 1];
       const Sums after = Sums::widen(sums[run.end - begin - 1]);
-      const Sums added = after - before;
-      const Sums gain = Sums::load(&tally.gain) + added;
-      (max(Sums::load(&tally.score), left_leaf) + added).store(&tally.score);
-      gain.store(&tally.gain);
-      majority = max(majority, gain);
+      tallies.add(run.label_and_cut >> 1, after - before);
       const auto at_cut = static_cast<Sum>(Sums::kKeep * static_cast<int>(run.label_and_cut & 1));
-      left_leaf = max(left_leaf, masked(majority, at_cut));
+      tallies.left_leaf = max(tallies.left_leaf, masked(tallies.majority, at_cut));
       before = after;
     } while (run.end != end);
   }
-
-  Sums best = majority;
-  for (Label label = 0; label < scan.classes; ++label) {
-    best = max(best, Sums::load(&tallies[label].score));
-  }
-  const Sums weight = Sums::of_costs(*scan.lane_weights);
-  (weight - best).to_costs(stump_losses);
-  (weight - majority).to_costs(leaf_losses);
+  tallies.to_losses(scan, stump_losses, leaf_losses);
 }
 
 // Counts each lane's rows on the left of a cut, to tell where the leaf minimum allows one.
@@ -250,7 +348,48 @@ struct AnyLeafSizes {
   auto where_allowed(const auto& values) const { return values; }
 };
 
-// Checks every class at each cut, which allows for levels, gain tables and a leaf minimum. The best
+// A leaf minimum can force the best cut inside a run, so these two look at every row. They follow
+// `Leads` and `scan_many_classes`, but only at the cuts that the minimum allows in each lane.
+template <typename Sum>
+void for_each_row_with_minimum(const StumpScan& scan, auto visit) {
+  const PerLane<Sum>* const masks = kStepTables<Sum>[scan.root_by_level].steps;
+  const auto* const weights = static_cast<const Stored<Sum>*>(scan.weight_of_row);
+  LeafSizes<Sum> sizes(scan);
+  std::uint32_t before = scan.column->rank_and_flag;
+#pragma GCC unroll 1
+  for (const Entry* entry = scan.column; entry != scan.column + scan.rows; ++entry) {
+    const auto at_cut = Sum(Lanes<Sum>::kKeep * (entry->rank_and_flag != before));
+    before = entry->rank_and_flag;
+    visit(entry->row, masked(load_step(masks, scan.step_of_row[entry->row]), Sum(weights[entry->row])),
+          [&](const Lanes<Sum>& values) { return sizes.where_allowed(masked(values, at_cut)); });
+    sizes.add(entry->row);
+  }
+}
+
+template <typename Sum>
+void scan_two_classes_with_minimum(const StumpScan scan, LaneCosts& stump_losses,
+                                   LaneCosts& leaf_losses) {
+  Leads<Lanes<Sum>> leads;
+  for_each_row_with_minimum<Sum>(scan, [&](Row, const Lanes<Sum>& step, auto if_cut_before) {
+    leads.include(if_cut_before(leads.last));
+    leads.last = leads.last + step;
+  });
+  leads.include(leads.last);
+  leads.to_losses(scan, stump_losses, leaf_losses);
+}
+
+template <typename Sum>
+void scan_many_classes_with_minimum(const StumpScan scan, LaneCosts& stump_losses,
+                                    LaneCosts& leaf_losses) {
+  ClassTallies<Sum> tallies(scan);
+  for_each_row_with_minimum<Sum>(scan, [&](Row row, const Lanes<Sum>& step, auto if_cut_before) {
+    tallies.left_leaf = max(tallies.left_leaf, if_cut_before(tallies.majority));
+    tallies.add(scan.label_of_row[row], step);
+  });
+  tallies.to_losses(scan, stump_losses, leaf_losses);
+}
+
+// Checks every class at each cut, which allows for gain tables and for levels with any options. The best
 // stump gains max over k of (k's total gain + lead[k]), where lead[k] is the maximum over cuts of
 // (the best left leaf's gain - k's gain on the left).
 template <typename Sum, typename Sizes>
@@ -327,8 +466,14 @@ void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& le
 
 template <typename Step, typename Sum>
 void scan_with(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
-  if (scan.minimum) return scan_generally<Sum, LeafSizes<Sum>>(scan, stump_losses, leaf_losses);
+  if (scan.minimum) {
+    auto* kernel = scan_many_classes_with_minimum<Sum>;
+    if (scan.classes <= 2) kernel = scan_two_classes_with_minimum<Sum>;
+    if (scan.by_level || scan.gain_table) kernel = scan_generally<Sum, LeafSizes<Sum>>;
+    return kernel(scan, stump_losses, leaf_losses);
+  }
   if (!scan.is_quick) return scan_generally<Sum, AnyLeafSizes>(scan, stump_losses, leaf_losses);
+  if (scan.by_level) return scan_two_classes_by_level<Step>(scan, stump_losses, leaf_losses);
   if (scan.classes > 2) return scan_many_classes<Step, Sum>(scan, stump_losses, leaf_losses);
   if constexpr (kIsByte<Step>) {
     (scan.root_by_level ? scan_two_classes_by_row<true>

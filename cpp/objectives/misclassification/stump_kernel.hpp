@@ -38,14 +38,17 @@ struct StumpScan {
   const std::uint8_t* step_of_row;
   const LaneCosts* lane_weights;
   double total_weight;
+  // The kernel for two classes in bytes leaves these for later scans of the same cuts.
+  PerLane<std::int32_t>* lane_leads;
+  bool knows_leads;
 
   // Weights and gains are doubles at the greatest width, and 32-bit integers otherwise. With two
   // classes and no gain table, the second class's weights are negative.
   Width width;
   const void* weight_of_row;
 
-  // The quick kernels serve when there are no levels, gain table or leaf minimum. The one for two
-  // classes in bytes reads which blocks have ties between labels, and the others read runs.
+  // The quick kernels serve when there is no gain table or leaf minimum, and on levels only for two
+  // classes. The one for thresholds and two classes in bytes reads which blocks have ties between labels, and the others read runs.
   bool is_quick;
   const std::uint8_t* block_has_tie;
   const Run* runs;

@@ -94,7 +94,7 @@ void StumpScanner::load_rows(std::span<const Label> renumbered, auto rows, Weigh
 void StumpScanner::set_cuts(Feature root, std::span<const LeftSide> cuts) {
   root_ = root;
   cuts_ = cuts;
-  has_positions_ = false;
+  has_positions_ = knows_leads_ = false;
   const Column column = subset_->column(root);
   const std::uint8_t* const offset_of_row = offset_of_row_.data();
   std::uint8_t* const step_of_row = step_of_row_.data();
@@ -132,6 +132,8 @@ StumpScan StumpScanner::scan_of(Feature feature) {
           .step_of_row = step_of_row_.data(),
           .lane_weights = &lane_weights_,
           .total_weight = total_weight_,
+          .lane_leads = &lane_leads_,
+          .knows_leads = knows_leads_,
           .width = width_,
           .weight_of_row = is_wide ? wide_weights_.data() : (const void*)narrow_weights_.data(),
           .is_quick = false,
@@ -149,8 +151,9 @@ StumpScan StumpScanner::scan_of(Feature feature) {
 
 void StumpScanner::scan(Feature feature, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   StumpScan scan = scan_of(feature);
-  scan.is_quick = !scan.by_level && !scan.gain_table;
-  if (scan.is_quick && width_ == Width::kByte && classes_ <= 2) {
+  scan.is_quick = (!scan.by_level || classes_ <= 2) && !scan.gain_table;
+  if (scan.is_quick && width_ == Width::kByte && classes_ <= 2 && !scan.by_level) {
+    knows_leads_ = true;
     scan.block_has_tie = ties_of(feature);
   } else if (scan.is_quick) {
     scan.runs = runs_of(feature);
@@ -202,7 +205,8 @@ const Run* StumpScanner::runs_of(Feature feature) {
     const Column column = subset_->column(feature);
     runs.clear();
     runs.resize(column.size() + 1);
-    Run* const last = classes_ <= 2 ? list_two_class_runs(column, runs.data())
+    Run* const last = objective_.data.by_level(feature) ? list_level_runs(column, runs.data())
+        : classes_ <= 2 ? list_two_class_runs(column, runs.data())
                                     : list_many_class_runs(column, runs.data());
     const Label last_label = label_of_row_[column.back().row];
     last[0] = {subset_->size(), last_label << 1};
@@ -211,7 +215,15 @@ const Run* StumpScanner::runs_of(Feature feature) {
   return runs.data();
 }
 
-// Both listings write every candidate and advance only past those to keep, as a branch would be
+Run* StumpScanner::list_level_runs(Column column, Run* out) const {
+  for (auto end = column.begin();
+       (end = std::ranges::upper_bound(end, column.end(), end->rank(), {}, rank_of)) != column.end();) {
+    out++->end = Row(end - column.begin());
+  }
+  return out;
+}
+
+// These two listings write every candidate and advance only past those to keep, as a branch would be
 // unpredictable. They return the place for the run that ends the column.
 Run* StumpScanner::list_two_class_runs(Column column, Run* out) const {
   const Label* const labels = label_of_row_.data();

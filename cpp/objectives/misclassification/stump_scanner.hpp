@@ -34,6 +34,7 @@ class StumpScanner {
   StumpScan scan_of(Feature feature);
   const std::uint8_t* ties_of(Feature feature);
   const Run* runs_of(Feature feature);
+  Run* list_level_runs(Column column, Run* out) const;
   Run* list_two_class_runs(Column column, Run* out) const;
   Run* list_many_class_runs(Column column, Run* out) const;
 
@@ -58,6 +59,8 @@ class StumpScanner {
   std::span<const LeftSide> cuts_;
   std::vector<std::uint8_t> step_of_row_;
   LaneCosts lane_weights_{};
+  PerLane<std::int32_t> lane_leads_{};
+  bool knows_leads_ = false;
   std::vector<Row> position_of_row_;
   bool has_positions_ = false;
   std::vector<LaneCosts> scratch_;
