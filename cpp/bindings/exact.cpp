@@ -127,7 +127,7 @@ void bind_frontier(nb::module_& module) {
 void bind_exact(nb::module_& module) {
   nb::class_<StopSignal>(module, "StopSignal")
       .def(nb::init<std::optional<std::int64_t>, StopSignal*>(), "work_limit"_a = nb::none(),
- "whole"_a = nb::none(), nb::keep_alive<1, 3>())
+           "whole"_a = nb::none(), nb::keep_alive<1, 3>())
       .def("stop", &StopSignal::stop)
       .def_prop_ro("stopped", &StopSignal::stopped);
 

@@ -16,7 +16,8 @@ namespace certree {
 template <Objective O>
 nb::class_<O, ObjectiveBase> bind_objective(nb::module_& module, const char* name) {
   // The pointer is shared, as nanobind would free a unique one with its base class's alignment.
-  const auto solver = [](const O& self, StopSignal& stop, SubsetStore& store) -> std::shared_ptr<Solver> {
+  const auto solver = [](const O& self, StopSignal& stop,
+                         SubsetStore& store) -> std::shared_ptr<Solver> {
     return std::make_shared<RecursiveSolver<O>>(self, stop, store);
   };
   const auto floor = [](const O& self, const Subset& subset, Shape shape) {
@@ -25,7 +26,8 @@ nb::class_<O, ObjectiveBase> bind_objective(nb::module_& module, const char* nam
     if (shape.depth() < 3 || quick >= summary.leaf_cost()) return quick;
     NodeRows rows(self.data);
     rows.assign(subset);
-    return std::max(quick, typename O::RowFloor(self).bound(rows, summary, shape, summary.leaf_cost()));
+    return std::max(quick,
+                    typename O::RowFloor(self).bound(rows, summary, shape, summary.leaf_cost()));
   };
   const auto greedy = [](const O& self, const Subset& subset, Shape shape, StopSignal& stop,
                          std::int64_t tie_allowance) {

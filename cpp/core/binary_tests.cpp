@@ -34,4 +34,23 @@ BinaryTests::BinaryTests(const Dataset& data) {
   }
 }
 
+std::vector<Cost> BinaryTests::least_by_test(std::span<const Cost> by_feature) const {
+  std::vector<Cost> by_test(distinct_.size(), kUnreachable);
+  for (Feature feature = 0; feature < std::ssize(by_feature); ++feature) {
+    for (const std::uint32_t test : tests_of(feature)) {
+      by_test[test] = std::min(by_test[test], by_feature[feature]);
+    }
+  }
+  return by_test;
+}
+
+void BinaryTests::raise_by_feature(std::span<const Cost> by_test,
+                                   std::span<Cost> by_feature) const {
+  for (Feature feature = 0; feature < std::ssize(by_feature); ++feature) {
+    Cost least = covers(feature) ? kUnreachable : 0;
+    for (const std::uint32_t test : tests_of(feature)) least = std::min(least, by_test[test]);
+    by_feature[feature] = std::max(by_feature[feature], least);
+  }
+}
+
 }  // namespace certree

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "core/cost.hpp"
 #include "core/row_set.hpp"
 
 namespace certree {
@@ -30,6 +31,10 @@ class BinaryTests {
   std::span<const std::uint32_t> tests_of(Feature feature) const {
     return std::span(tests_).subspan(starts_[feature], starts_[feature + 1] - starts_[feature]);
   }
+
+  // For each distinct test, the least bound of the columns that it serves; and the way back.
+  std::vector<Cost> least_by_test(std::span<const Cost> by_feature) const;
+  void raise_by_feature(std::span<const Cost> by_test, std::span<Cost> by_feature) const;
 
  private:
   std::vector<Test> distinct_;

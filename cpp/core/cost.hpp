@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include <cstdlib>
-#define KNOB(name, d) ([] { static const double v = getenv(#name) ? atof(getenv(#name)) : d; return v; }())
 namespace certree {
 
 // A tree's losses plus the cost of its splits. The search compares costs without any tolerance: the

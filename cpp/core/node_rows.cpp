@@ -52,7 +52,9 @@ void Sides::divide(const Subset& rows, RankCut cut, Rank lowest, Rank highest) {
   highest_ = highest;
   const Dataset& data = objective_.data;
   const Column column = rows.column(cut.feature);
-  const auto end_of = [&](Rank rank) { return std::ranges::upper_bound(column, rank, {}, rank_of); };
+  const auto end_of = [&](Rank rank) {
+    return std::ranges::upper_bound(column, rank, {}, rank_of);
+  };
   const auto begin = data.by_level(cut.feature)
                          ? std::ranges::lower_bound(column, cut.rank, {}, rank_of)
                          : column.begin();

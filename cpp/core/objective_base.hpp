@@ -49,6 +49,16 @@ struct ObjectiveBase {
     return left_rows >= min_leaf && all_rows - left_rows >= min_leaf;
   }
 
+  // The most that a set of rows, given as in `count`, can add to a cost.
+  Cost most_added_by(const RowSet& a, const RowSet& b, auto combine) const {
+    const Row size = count(a, b, combine);
+    if (size == 0 || each_adds_one) return size;
+    if (most_added.empty()) return kUnreachable;
+    Cost sum = 0;
+    for_each_row(a, b, combine, [&](Row row) { sum += most_added[row]; });
+    return sum;
+  }
+
   // Splits for a solve whose bounds must also hold for the cuts from `lowest` to `highest`.
   bool needs_ghosts(Rank lowest, Rank highest) const { return min_leaf > 1 && lowest != highest; }
   void split(Splitter& splitter, const Subset& subset, RankCut cut, Rank lowest, Rank highest,

@@ -18,7 +18,11 @@ class DepthTwoSearch {
   using Features = std::span<const Feature>;
 
   DepthTwoSearch(const O& objective, StopSignal& stop)
-      : objective_(objective), stop_(stop), pass_(objective, stop), screen_(objective), screened_(objective) {}
+      : objective_(objective),
+        stop_(stop),
+        pass_(objective, stop),
+        screen_(objective),
+        screened_(objective) {}
 
   RootSearch run(const Subset& subset, const Summary& summary, Shape shape, Cost cutoff,
                  const std::vector<Cost>& known_by_root) {
@@ -290,7 +294,8 @@ class DepthTwoSearch {
         first_intervals_.clear();
         const SolvedCut start, *low = &start;
         for (const SolvedCut& cut : root->screened) {
-          // A cut that is alone in its interval is bounded by its own sides, not by its neighbour's.
+          // A cut that is alone in its interval is bounded by its own sides, not by its
+          // neighbour's.
           SolvedCut below = low->index + 1 == cut.index ? cut : *low;
           below.index = std::exchange(low, &cut)->index;
           add_interval(below, cut, first_intervals_);
@@ -306,7 +311,8 @@ class DepthTwoSearch {
   std::vector<LeftSide> open_levels(const ScreenedRoot& root) {
     std::vector<LeftSide> open;
     for (std::size_t i = 0; i < root.levels.size(); ++i) {
-      const Cost bound = objective_.split_cost + (i < root.places ? root.screened[i].sides_bound() : 0);
+      const Cost bound =
+          objective_.split_cost + (i < root.places ? root.screened[i].sides_bound() : 0);
       if (bound < pass_.cutoff()) {
         open.push_back(root.levels[i]);
       } else {
@@ -331,7 +337,8 @@ class DepthTwoSearch {
     }
     begin_root(root.feature, root.cuts, 0);
     if (objective_.data.by_level(root_)) {
-      pass_.solve(root_, {&root.levels[best - cuts.begin()], 1}, round.children, round.stump_bounds);
+      pass_.solve(root_, {&root.levels[best - cuts.begin()], 1}, round.children,
+                  round.stump_bounds);
       return;
     }
     const SolvedCut low{{best == cuts.begin() ? 0 : best[-1].index}},

@@ -1,5 +1,6 @@
 #include "exact/frontier.hpp"
 
+#include <bit>
 #include <stdexcept>
 
 #include "core/invariants.hpp"
@@ -7,10 +8,19 @@
 namespace certree {
 namespace {
 
-// The rank from `low` to `high` that ends in the most binary ones, or `low` if there is none.
-Rank roundest(Rank low, Rank high) {
-  if (high + 1 <= low + 1) return low;
-  return ((high + 1) & -std::bit_floor(low ^ (high + 1))) - 1;
+// A cut in the middle half of the range's rows. Of those it takes the one at the roundest rank of
+// the whole table, so that different subsets choose alike and their sides meet again in the store.
+Row middle_cut(const Cuts& cuts, CutRange range, Column column) {
+  const Row &first = cuts.rows_left(range.first), &last = cuts.rows_left(range.last);
+  const Row leeway = (last - first) / 4;
+  Row rows_left = first + (last - first) / 2;
+  const Rank low = column[rows_left - leeway - 1].rank(), high = column[rows_left + leeway].rank();
+  if (low < high) {
+    // Of the numbers above `low` and up to `high`, this one ends in the most binary zeros.
+    const Rank roundest = high & -std::bit_floor(low ^ high);
+    rows_left = Row(std::ranges::lower_bound(column, roundest, {}, rank_of) - column.begin());
+  }
+  return range.first + Row(std::lower_bound(&first, &last, rows_left) - &first);
 }
 
 }  // namespace
@@ -109,12 +119,7 @@ CutJob Frontier::threshold_job(PendingCuts& pending, Cost sides_cutoff) const {
   const Interval interval(cuts, low.overall(), high.overall());
   const CutRange open = interval.open_cuts(sides_cutoff);
   CERTREE_ASSERT(low.index < open.first && open.first <= open.last && open.last < high.index);
-  const Row &first = cuts.rows_left(open.first), &last = cuts.rows_left(open.last);
-  const Column column = subset_.column(pending.feature);
-  const Row leeway = Row((last - first) * (shape_.depth() > 3 ? KNOB(LEE,0.25) : KNOB(LEE3,0))), middle = first + (last - first) / 2;
-  const Rank rank = roundest(column[middle - leeway - 1].rank(), column[middle + leeway].rank() - (leeway > 0));
-  const Row rows_left = leeway == 0 ? middle : Row(std::ranges::upper_bound(column, rank, {}, rank_of) - column.begin());
-  pending.cut = open.first + Row(std::lower_bound(&first, &last, rows_left) - &first);
+  pending.cut = middle_cut(cuts, open, subset_.column(pending.feature));
   const auto rank_at = [&](Row cut) {
     return subset_.column(pending.feature)[cuts.rows_left(cut) - 1].rank();
   };

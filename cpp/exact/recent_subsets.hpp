@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "core/node_rows.hpp"
 #include "exact/interval.hpp"
 
@@ -17,7 +15,7 @@ class RecentSubsets {
   void add(const NodeRows& rows, Shape shape, Cost bound) {
     // Under a leaf minimum, more rows can cost less.
     if (objective_.min_leaf > 1 || bound <= 0) return;
-    Solved& solved = solved_[added_++ % solved_.size()];
+    Solved& solved = solved_[added_++ % kKept];
     solved.rows = rows.set();
     solved.size = rows.size();
     solved.leaves = shape.leaves();
@@ -29,7 +27,8 @@ class RecentSubsets {
     for (const Solved& solved : solved_) {
       if (solved.bound <= bound || solved.leaves < shape.leaves()) continue;
       if (objective_.each_adds_one && solved.bound - solved.size + rows.size() <= bound) continue;
-      bound = bound_between(bound, solved.bound, weight_lacking(solved.rows, rows.set()));
+      const Cost lacking = objective_.most_added_by(solved.rows, rows.set(), RowSet::kFirstOnly);
+      bound = bound_between(bound, solved.bound, lacking);
     }
     return bound;
   }
@@ -44,18 +43,8 @@ class RecentSubsets {
     Cost bound = 0;
   };
 
-  Cost weight_lacking(const RowSet& solved, const RowSet& rows) const {
-    const Row lacking = count(solved, rows, RowSet::kFirstOnly);
-    if (lacking == 0 || objective_.each_adds_one) return lacking;
-    if (objective_.most_added.empty()) return kUnreachable;
-    Cost weight = 0;
-    for_each_row(solved, rows, RowSet::kFirstOnly,
-                 [&](Row row) { weight += objective_.most_added[row]; });
-    return weight;
-  }
-
   const ObjectiveBase& objective_;
-  std::vector<Solved> solved_ = std::vector<Solved>(KNOB(RING,8));
+  Solved solved_[kKept];
   std::size_t added_ = 0;
 };
 

@@ -6,8 +6,9 @@
 #include "core/invariants.hpp"
 #include "exact/depth_two.hpp"
 #include "exact/greedy.hpp"
-#include "exact/recent_subsets.hpp"
 #include "exact/solver.hpp"
+#include "exact/soundness.hpp"
+#include "exact/subproblem.hpp"
 
 namespace certree {
 
@@ -20,10 +21,9 @@ class RecursiveSolver final : public Solver {
   RecursiveSolver(const O& objective, StopSignal& stop, SubsetStore& store)
       : objective_(objective),
         stop_(stop),
-        store_(store),
+        subproblems_(objective, store),
         splitter_(objective.data),
         counter_(objective, stop),
-        row_floor_(objective),
         depth_two_(objective, stop),
         given_(objective.data) {}
 
@@ -32,10 +32,12 @@ class RecursiveSolver final : public Solver {
     // A caller rules a root out with an infinite bound, yet a greedy tree may still start with it.
     const bool has_all_roots = std::ranges::count(known.by_root, kUnreachable) == 0;
     given_.assign(subset);
-    Subproblem problem = recall(given_, shape, cutoff);
+    Problem problem = subproblems_.recall(given_, shape, cutoff);
+    problem.has_any_depth &= has_all_roots;
     Solution solution = sketch(problem, cutoff, std::move(known), has_all_roots);
     solution.tree = complete(given_, solution.tree);
-    CERTREE_ASSERT(is_sound(subset, *solution.tree, has_all_roots ? solution.bounds.overall : 0));
+    CERTREE_ASSERT(
+        is_sound(objective_, subset, *solution.tree, has_all_roots ? solution.bounds.overall : 0));
     return solution;
   }
 
@@ -67,7 +69,7 @@ class RecursiveSolver final : public Solver {
   Frontier open_frontier(const Subset& subset, Shape shape, Cost cutoff,
                          const std::vector<Cost>& known_by_root) override {
     given_.assign(subset);
-    return frontier_for(given_, shape, cutoff, known_by_root, -1);
+    return frontier_for(given_, shape, cutoff, known_by_root, kNoLightSide);
   }
 
   CutOutcome run(const Subset& subset, const CutJob& job) override {
@@ -79,7 +81,7 @@ class RecursiveSolver final : public Solver {
           below.level.filter.rows_for(subset, {job.feature, job.rank}, job.sides_cutoff);
       CutOutcome outcome = solve_sides(rows, again, below.level.sides);
       if (!outcome.tree || !below.level.filter.learn_from(*outcome.tree)) {
-        CERTREE_ASSERT(!outcome.tree || is_sound(subset, *outcome.tree, outcome.bound));
+        CERTREE_ASSERT(!outcome.tree || is_sound(objective_, subset, *outcome.tree, outcome.bound));
         return outcome;
       }
       outcome.tree = nullptr;
@@ -93,6 +95,9 @@ class RecursiveSolver final : public Solver {
   std::uint64_t scans() const override { return depth_two_.scans() + counter_.scans(); }
 
  private:
+  using Problem = Subproblem<O>;
+  static constexpr Cost kNoLightSide = -1;
+
   // The memory that the cuts at one level of the recursion reuse.
   struct Level {
     Level(const O& objective, Splitter& splitter) : sides(objective, splitter), filter(objective) {}
@@ -103,7 +108,8 @@ class RecursiveSolver final : public Solver {
 
   // Holds the next level for as long as it lives.
   struct Descent {
-    explicit Descent(RecursiveSolver& solver) : in_use(solver.levels_in_use_), level(next(solver)) {}
+    explicit Descent(RecursiveSolver& solver)
+        : in_use(solver.levels_in_use_), level(next(solver)) {}
     Descent(const Descent&) = delete;
     ~Descent() { --in_use; }
 
@@ -118,58 +124,6 @@ class RecursiveSolver final : public Solver {
     Level& level;
   };
 
-  // Some rows and a shape, with what is known of their best tree before any cut is tried.
-  struct Subproblem {
-    NodeRows& rows;
-    Shape shape;
-    O::Summary summary;
-    bool has_any_depth;  // whether no tree that pays for its splits can reach the depth limit
-    SubsetStore::Key key{};
-    SubsetStore::Finding known{};
-  };
-
-  RecentSubsets& recent(Shape shape) {
-    while (std::ssize(recent_) <= shape.depth()) recent_.emplace_back(objective_);
-    return recent_[shape.depth()];
-  }
-
-  O::Summary summarize(NodeRows& rows) const {
-    if constexpr (requires { objective_.summarize(rows); }) {
-      return objective_.summarize(rows);
-    } else {
-      return objective_.summarize(rows.listed());
-    }
-  }
-
-  // Collects the cheap bounds, cheapest first, until one of them reaches the cutoff.
-  Subproblem recall(NodeRows& rows, Shape shape, Cost cutoff) {
-    Subproblem problem{rows, shape, summarize(rows), false};
-    const Cost leaf = problem.summary.leaf_cost();
-    SubsetStore::Finding& known = problem.known;
-    known.bound = objective_.floor(problem.summary, shape);
-    if (known.bound >= leaf) return problem;
-
-    problem.has_any_depth = least_cost(problem.summary, shape.depth() + 1) >= leaf;
-    problem.key =
-        store_.key(rows.set(), problem.has_any_depth ? INT_MAX : shape.depth(), shape.leaves());
-    const SubsetStore::Finding stored = store_.find(problem.key);
-    known = {std::max(known.bound, stored.bound), stored.best};
-    cutoff = std::min(cutoff, leaf);
-    if (known.best || known.bound >= cutoff) return problem;
-
-    known.bound = recent(shape).raise(known.bound, rows, shape);
-    if (known.bound < cutoff && stored.bound == 0 && shape.depth() > 2) {
-      const Cost floor = row_floor_.bound(rows, problem.summary, shape, leaf);
-      if (floor > known.bound) store_.add(problem.key, {known.bound = floor, nullptr});
-    }
-    return problem;
-  }
-
-  // Penalty bound: a tree of depth d has at least d splits, and loses what no tree can avoid.
-  Cost least_cost(const O::Summary& summary, int depth) const {
-    return summary.unavoidable + objective_.split_cost * depth;
-  }
-
   SolveStart start_from(const O::Summary& summary, Shape shape, Cost cutoff, Bounds known) const {
     CERTREE_ASSERT(summary.leaf_cost() >= 0 && summary.unavoidable >= 0 && known.overall >= 0);
     known.overall = std::max(known.overall, objective_.floor(summary, shape));
@@ -179,15 +133,16 @@ class RecursiveSolver final : public Solver {
     // Depths at which the penalty bound reaches the cutoff are skipped.
     Cost deeper_bound = kUnreachable;
     int depth = shape.depth();
-    for (; depth > 1 && least_cost(summary, depth) >= cutoff; --depth) {
-      deeper_bound = least_cost(summary, depth);
-    }
+    const auto least_cost = [&] {
+      return least_cost_at(depth, summary.unavoidable, objective_.split_cost);
+    };
+    for (; depth > 1 && least_cost() >= cutoff; --depth) deeper_bound = least_cost();
     return {{depth, shape.leaves()}, cutoff, summary.leaf_cost(), deeper_bound, std::move(known)};
   }
 
   // Like `solve`, but the tree may be a sketch, because most trees are never needed in full. Bounds
   // by root may be left empty if none are known. A solve that lacks some roots is not remembered.
-  Solution sketch(Subproblem& problem, Cost cutoff, Bounds known, bool has_all_roots = true) {
+  Solution sketch(Problem& problem, Cost cutoff, Bounds known = {}, bool has_all_roots = true) {
     known.overall = std::max(known.overall, problem.known.bound);
     known.by_root.resize(std::size_t(objective_.data.features()));
     SolveStart start = start_from(problem.summary, problem.shape, cutoff, std::move(known));
@@ -195,21 +150,13 @@ class RecursiveSolver final : public Solver {
     if (start.is_closed() || stop_.stopped()) {
       return {std::move(start.known), make_leaf(start.leaf_cost)};
     }
-    RootSearch found = start.shape.depth() <= 2 ? search_shallow(problem, start)
-                                                : search_deep(problem, start);
+    RootSearch found =
+        start.shape.depth() <= 2 ? search_shallow(problem, start) : search_deep(problem, start);
     Solution solution = conclude(std::move(start), std::move(found));
-    if (problem.has_any_depth) std::ranges::fill(solution.bounds.by_root, solution.bounds.overall);
-    if (has_all_roots) {
-      const bool is_optimal = !stop_.stopped() && solution.tree->cost < cutoff;
-      store_.add(problem.key, {solution.bounds.overall, is_optimal ? solution.tree : nullptr});
-      recent(problem.shape).add(problem.rows, problem.shape, solution.bounds.overall);
-    }
+    const bool is_optimal = !stop_.stopped() && solution.tree->cost < cutoff;
+    problem.known = {solution.bounds.overall, is_optimal ? solution.tree : nullptr};
+    if (has_all_roots) subproblems_.remember(problem);
     return solution;
-  }
-
-  Solution sketch(NodeRows& rows, Shape shape, Cost cutoff) {
-    Subproblem problem = recall(rows, shape, cutoff);
-    return sketch(problem, cutoff, {});
   }
 
   Tree complete(NodeRows& rows, const Tree& tree) {
@@ -218,111 +165,70 @@ class RecursiveSolver final : public Solver {
                                   : objective_.complete(rows.sorted(), tree);
   }
 
-  RootSearch search_shallow(Subproblem& problem, const SolveStart& start) {
+  RootSearch search_shallow(Problem& problem, const SolveStart& start) {
     RootSearch counted{make_leaf(start.leaf_cost), start.known.by_root};
     counter_.search(problem.rows, problem.summary, start.shape, start.cutoff, counted);
     if (counter_.is_complete() || std::ranges::min(counted.by_root) >= start.cutoff) return counted;
 
     const Subset& subset = problem.rows.sorted();
     if (start.shape.depth() == 1) {
-      return objective_.search_depth_one(subset, problem.summary, start.cutoff, counted.by_root, stop_);
+      return objective_.search_depth_one(subset, problem.summary, start.cutoff, counted.by_root,
+                                         stop_);
     }
     return depth_two_.run(subset, problem.summary, start.shape, start.cutoff, counted.by_root);
   }
 
-  RootSearch search_deep(Subproblem& problem, const SolveStart& start) {
-    NodeRows& rows = problem.rows;
-    // Sides that keep a depth limit which cannot bind share one place in the store.
-    const Shape shape = problem.has_any_depth ? problem.shape : start.shape;
-    RootSearch found{problem.has_any_depth && KNOB(NOSH,0) ? make_leaf(start.leaf_cost) : counter_.is_complete() || (KNOB(NOGREEDY,1) && problem.has_any_depth)
-                         ? complete(rows, sketch(rows, Shape(2, shape.leaves()), start.cutoff).tree)
-                         : grow_greedy(objective_, splitter_, rows.sorted(), start.shape, stop_),
-                     start.known.by_root};
-    if (found.tree->cost <= start.known.overall) return found;
-    search_tests(rows, shape, start.cutoff, found);
-    if (objective_.tests.covers_all()) return found;
-
-    // The tests have left no root of theirs below the cutoff, so the frontier passes over those.
-    Cost cutoff = std::min(start.cutoff, found.tree->cost);
-    Frontier frontier = frontier_for(rows, shape, cutoff, found.by_root, problem.has_any_depth ? objective_.split_cost * KNOB(LIGHT,1) : -1);
-    while (!stop_.stopped()) {
-      const std::optional<CutJob> job = frontier.take(cutoff);
-      if (!job) break;
-      CutOutcome outcome = run(rows.sorted(), *job);
-      if (outcome.tree) found.tree = cheaper(found.tree, outcome.tree);
-      cutoff = std::min(cutoff, found.tree->cost);
-      frontier.report(job->id, std::move(outcome));
+  // A tree to beat: the best of depth two where that is the quicker to find, or else a greedy one.
+  Tree first_tree(Problem& problem, const SolveStart& start) {
+    if (!counter_.is_complete() && !problem.has_any_depth) {
+      return grow_greedy(objective_, splitter_, problem.rows.sorted(), start.shape, stop_);
     }
-    RootSearch all = frontier.result(std::move(found.tree));
-    all.highest_sides_bound = std::max(all.highest_sides_bound, found.highest_sides_bound);
-    return all;
+    Problem shallow = subproblems_.recall(problem.rows, {2, start.shape.leaves()}, start.cutoff);
+    return complete(problem.rows, sketch(shallow, start.cutoff).tree);
   }
 
-  Frontier frontier_for(NodeRows& rows, Shape shape, Cost cutoff, const std::vector<Cost>& known, Cost light_side) {
-    // Only the level bound needs the best tree of one level less, so it is solved only for that.
-    // Where the depth limit cannot bind, that would be this same problem again.
-    Bounds below_root{0, std::vector<Cost>(known.size())};
-    for (Feature root = 0; root < std::ssize(known) && !objective_.most_added.empty(); ++root) {
-      if (!objective_.data.by_level(root) || known[root] >= cutoff) continue;
-      Subproblem shallower = recall(rows, shape.below_root(), kUnreachable);
-      if (!shallower.has_any_depth) below_root = sketch(shallower, kUnreachable, {}).bounds;
-      break;
+  RootSearch search_deep(Problem& problem, const SolveStart& start) {
+    RootSearch found{first_tree(problem, start), start.known.by_root};
+    if (found.tree->cost <= start.known.overall) return found;
+    // A depth limit that cannot bind is handed down as it is, so that it binds nowhere below.
+    const Shape shape = problem.has_any_depth ? problem.shape : start.shape;
+    // Light-side bound: if one side's rows can add no more than a split costs, a tree is no worse
+    // with the other side's subtree in its place. Skipping such cuts voids the bounds by root, so
+    // it is done only in sparse trees, where those are of little use.
+    const Cost light_side = problem.has_any_depth ? objective_.split_cost : kNoLightSide;
+    search_tests(problem.rows, shape, start.cutoff, light_side, found);
+    if (!objective_.tests.covers_all())
+      search_cuts(problem.rows, shape, start.cutoff, light_side, found);
+    if (problem.has_any_depth) {
+      std::ranges::fill(found.by_root, std::min(std::ranges::min(found.by_root), start.leaf_cost));
     }
-    return {objective_, rows.sorted(), shape, cutoff, known, std::move(below_root), light_side};
+    return found;
   }
 
   // Tries each cut of the few-valued columns at the root, and raises those columns' bounds.
-  void search_tests(NodeRows& rows, Shape shape, Cost cutoff, RootSearch& found) {
+  void search_tests(NodeRows& rows, Shape shape, Cost cutoff, Cost light_side, RootSearch& found) {
     const BinaryTests& tests = objective_.tests;
     const Descent below(*this);
     Sides& sides = below.level.sides;
-    std::vector<Cost> bounds(tests.distinct().size(), kUnreachable);
-    for (Feature feature = 0; feature < objective_.data.features(); ++feature) {
-      for (const std::uint32_t test : tests.tests_of(feature)) {
-        bounds[test] = std::min(bounds[test], found.by_root[feature]);
-      }
-    }
+    std::vector<Cost> bounds = tests.least_by_test(found.by_root);
     for (std::size_t i = 0; i < bounds.size(); ++i) {
-      const RankCut cut = tests.distinct()[i].cut;
+      const BinaryTests::Test& test = tests.distinct()[i];
       const Cost known = std::exchange(bounds[i], kUnreachable);
-      sides.divide(rows, tests.distinct()[i]);
+      sides.divide(rows, test);
       if (!objective_.allows_sides(sides.left.size(), rows.size())) continue;
+      const RowSet& smaller =
+          (sides.left.size() < sides.right.size() ? sides.left : sides.right).set();
+      if (light_side > 0 && objective_.most_added_by(smaller, smaller, RowSet::kBoth) <= light_side)
+        continue;
       for (int allotment = 0; allotment < shape.allotments(); ++allotment) {
         cutoff = std::min(cutoff, found.tree->cost);
         const bool is_open = known < cutoff && stop_.allows_scan();
-        const Cost bound = is_open ? solve_test(sides, cut, shape.sides(allotment), cutoff, found) : 0;
+        const Cost bound =
+            is_open ? solve_test(sides, test.cut, shape.sides(allotment), cutoff, found) : 0;
         bounds[i] = std::min(bounds[i], std::max(known, bound));
       }
     }
-    for (Feature feature = 0; feature < objective_.data.features(); ++feature) {
-      if (!tests.covers(feature)) continue;
-      Cost bound = kUnreachable;
-      for (const std::uint32_t test : tests.tests_of(feature)) bound = std::min(bound, bounds[test]);
-      found.by_root[feature] = std::max(found.by_root[feature], bound);
-    }
-  }
-
-  bool solve_both(Subproblem& left, Subproblem& right, Cost sides_cutoff) {
-    const bool sparse = left.shape.depth() > 30;
-    const bool is_left_first = (left.summary.leaf_cost() >= right.summary.leaf_cost()) != (sparse && KNOB(SMALL,1));
-    Subproblem &first = is_left_first ? left : right, &second = is_left_first ? right : left;
-    const auto solves = [&](Subproblem& side, Cost own_cutoff) {
-      if (side.known.bound >= own_cutoff) return false;
-      Solution solution = sketch(side, own_cutoff, {});
-      const bool is_solved = solution.tree->cost < own_cutoff;
-      side.known = {solution.bounds.overall, is_solved ? std::move(solution.tree) : nullptr};
-      return is_solved;
-    };
-    if (sparse && KNOB(SHARE,0)) {
-      const Cost deficit = sides_cutoff - left.known.bound - right.known.bound;
-      const Cost a = first.summary.leaf_cost() - first.known.bound, b = second.summary.leaf_cost() - second.known.bound;
-      if (deficit > 0 && a > 0) {
-        solves(first, first.known.bound + std::ceil(deficit * std::min(1.0, KNOB(SHARE,0) * a / (a + b))));
-        solves(second, sides_cutoff - first.known.bound);
-      }
-    }
-    return solves(first, sides_cutoff - second.known.bound) && solves(second, sides_cutoff - first.known.bound) &&
-           left.known.best->cost + right.known.best->cost < sides_cutoff;
+    tests.raise_by_feature(bounds, found.by_root);
   }
 
   // Returns a bound on the trees that start with the cut, and keeps one that beats the cutoff.
@@ -330,10 +236,10 @@ class RecursiveSolver final : public Solver {
                   RootSearch& found) {
     ++cuts_solved_;
     const Cost sides_cutoff = cutoff - objective_.split_cost;
-    Subproblem left = recall(sides.left, shapes.first, sides_cutoff);
-    Subproblem right = recall(sides.right, shapes.second, sides_cutoff - left.known.bound);
-    if (shapes.first.depth() > 30 && KNOB(LIGHT,1) && std::min(sides.left.size(), sides.right.size()) <= objective_.split_cost) return kUnreachable;
-    if (solve_both(left, right, sides_cutoff)) {
+    Problem left = subproblems_.recall(sides.left, shapes.first, sides_cutoff);
+    Problem right =
+        subproblems_.recall(sides.right, shapes.second, sides_cutoff - left.known.bound);
+    if (solve_in_turn(left, right, sides_cutoff)) {
       found.tree = make_split(cut.feature, cut.rank, complete(sides.left, left.known.best),
                               complete(sides.right, right.known.best), objective_.split_cost);
     }
@@ -342,24 +248,86 @@ class RecursiveSolver final : public Solver {
     return objective_.split_cost + bound;
   }
 
+  // In a sparse tree the time of a solve grows steeply with its cutoff, not with its rows.
+  static bool are_sparse(const Problem& left, const Problem& right) {
+    return left.has_any_depth && right.has_any_depth &&
+           std::max(left.shape.depth(), right.shape.depth()) > 2;
+  }
+
+  // Solves each side only below what the other's bound leaves. True if their trees beat the cutoff.
+  // The costlier side is the likelier to rule the cut out alone, so it goes first. Among sparse
+  // trees the cheaper one does, as that lowers the costlier one's cutoff.
+  bool solve_in_turn(Problem& left, Problem& right, Cost sides_cutoff) {
+    const auto solves = [&](Problem& side, const Problem& other) {
+      const Cost cutoff = sides_cutoff - other.known.bound;
+      if (side.known.bound >= cutoff) return false;
+      Solution solution = sketch(side, cutoff);
+      if (solution.tree->cost >= cutoff) return false;
+      side.known.best = std::move(solution.tree);
+      return true;
+    };
+    const bool is_left_costlier = left.summary.leaf_cost() >= right.summary.leaf_cost();
+    const bool solved = is_left_costlier != are_sparse(left, right)
+                            ? solves(left, right) && solves(right, left)
+                            : solves(right, left) && solves(left, right);
+    return solved && left.known.best->cost + right.known.best->cost < sides_cutoff;
+  }
+
+  // The tests have left no root of theirs below the cutoff, so the frontier passes over those.
+  void search_cuts(NodeRows& rows, Shape shape, Cost cutoff, Cost light_side, RootSearch& found) {
+    cutoff = std::min(cutoff, found.tree->cost);
+    Frontier frontier = frontier_for(rows, shape, cutoff, found.by_root, light_side);
+    while (!stop_.stopped()) {
+      const std::optional<CutJob> job = frontier.take(cutoff);
+      if (!job) break;
+      CutOutcome outcome = run(rows.sorted(), *job);
+      if (outcome.tree) found.tree = cheaper(found.tree, outcome.tree);
+      cutoff = std::min(cutoff, found.tree->cost);
+      frontier.report(job->id, std::move(outcome));
+    }
+    const Cost highest_of_tests = found.highest_sides_bound;
+    found = frontier.result(std::move(found.tree));
+    found.highest_sides_bound = std::max(found.highest_sides_bound, highest_of_tests);
+  }
+
+  Frontier frontier_for(NodeRows& rows, Shape shape, Cost cutoff, const std::vector<Cost>& known,
+                        Cost light_side) {
+    // Only the level bound needs the best tree of one level less, so it is solved only for that.
+    // Where the depth limit cannot bind, that would be this same problem again.
+    Bounds below_root{0, std::vector<Cost>(known.size())};
+    for (Feature root = 0; root < std::ssize(known) && !objective_.most_added.empty(); ++root) {
+      if (!objective_.data.by_level(root) || known[root] >= cutoff) continue;
+      Problem shallower = subproblems_.recall(rows, shape.below_root(), kUnreachable);
+      if (!shallower.has_any_depth) below_root = sketch(shallower, kUnreachable).bounds;
+      break;
+    }
+    return {objective_, rows.sorted(), shape, cutoff, known, std::move(below_root), light_side};
+  }
+
+  // How far above its own cut's need a side is worth solving, to rule out the neighbouring cuts. In
+  // a sparse tree that is half a split, and less where a column's cuts lie many rows apart.
+  Cost reach_for_neighbours(const CutJob& job, bool is_sparse) const {
+    if (job.lowest_rank == job.highest_rank) return 0;
+    if (!is_sparse) return kUnreachable;
+    const double cuts_per_row =
+        double(objective_.tests.cuts_of(job.feature)) / objective_.data.rows();
+    return objective_.split_cost / 2 * cuts_per_row;
+  }
+
   CutOutcome solve_sides(const Subset& subset, const CutJob& job, Sides& sides) {
     ++cuts_solved_;
     sides.divide(subset, {job.feature, job.rank}, job.lowest_rank, job.highest_rank);
-    Subproblem on_left = recall(sides.left, job.left.shape, job.left.cutoff);
-    Subproblem on_right = recall(sides.right, job.right.shape, job.right.cutoff);
-    if (job.left.shape.depth() > 30) {
-      on_left.known.bound = std::max(on_left.known.bound, job.left.known.overall);
-      on_right.known.bound = std::max(on_right.known.bound, job.right.known.overall);
-      solve_both(on_left, on_right, job.sides_cutoff + KNOB(EXTRA,0) * objective_.split_cost);
-    }
-    // With no neighbours to bound, a side matters only below what the other side leaves.
-    const bool has_neighbours = job.lowest_rank != job.highest_rank;
-    const auto cutoff_of = [&](const CutJob::Side& side, Cost other) {
-      if (has_neighbours && side.shape.depth() > 30) return std::min(side.cutoff, job.sides_cutoff - other + std::floor(KNOB(OVER,0.5) * objective_.split_cost * objective_.tests.cuts_of(job.feature) / objective_.data.rows()));
-      return has_neighbours ? side.cutoff : std::min(side.cutoff, job.sides_cutoff - other);
-    };
-    Solution left = sketch(on_left, cutoff_of(job.left, std::max(on_right.known.bound, job.right.known.overall)), job.left.known);
-    Solution right = sketch(on_right, cutoff_of(job.right, left.bounds.overall), job.right.known);
+    Problem on_left = subproblems_.recall(sides.left, job.left.shape, job.left.cutoff);
+    Problem on_right = subproblems_.recall(sides.right, job.right.shape, job.right.cutoff);
+    on_left.known.bound = std::max(on_left.known.bound, job.left.known.overall);
+    on_right.known.bound = std::max(on_right.known.bound, job.right.known.overall);
+    const bool is_sparse = are_sparse(on_left, on_right);
+    if (is_sparse) solve_in_turn(on_left, on_right, job.sides_cutoff);
+    const Cost reach = job.sides_cutoff + reach_for_neighbours(job, is_sparse);
+    const Solution left =
+        sketch(on_left, std::min(job.left.cutoff, reach - on_right.known.bound), job.left.known);
+    const Solution right =
+        sketch(on_right, std::min(job.right.cutoff, reach - left.bounds.overall), job.right.known);
     CERTREE_ASSERT(left.bounds.overall >= job.left.known.overall);
     CERTREE_ASSERT(right.bounds.overall >= job.right.known.overall);
 
@@ -375,34 +343,15 @@ class RecursiveSolver final : public Solver {
     return outcome;
   }
 
-  // For assertions: whether a tree keeps the leaf minimum, costs what it claims, and costs at least
-  // `bound`. The allowance is wider than the margin, since a leaf's loss may come from a solver.
-  bool is_sound(const Subset& subset, const Node& tree, Cost bound) const {
-    std::vector<Entry> rows(subset.column(0).begin(), subset.column(0).end());
-    const Cost allowance = std::sqrt(O::kMargin) * objective_.summarize(rows).leaf_cost();
-    return std::abs(recount(tree, rows) - tree.cost) <= allowance && bound <= tree.cost + allowance;
-  }
-  Cost recount(const Node& node, std::span<Entry> rows) const {
-    if (node.is_leaf()) return objective_.summarize(rows).leaf_cost();
-    const std::span<Entry> right = std::ranges::partition(rows, [&](Entry entry) {
-      return objective_.data.goes_left(node.feature, node.rank, entry.row);
-    });
-    const std::span<Entry> left = rows.first(rows.size() - right.size());
-    if (!objective_.allows_sides(left.size(), rows.size())) return kUnreachable;
-    return objective_.split_cost + recount(*node.left, left) + recount(*node.right, right);
-  }
-
   const O& objective_;
   StopSignal& stop_;
-  SubsetStore& store_;
+  Subproblems<O> subproblems_;
   Splitter splitter_;
   O::Counter counter_;
-  O::RowFloor row_floor_;
   DepthTwoSearch<O> depth_two_;
   NodeRows given_;  // the rows of a call from outside
   std::deque<Level> levels_;
   std::size_t levels_in_use_ = 0;
-  std::deque<RecentSubsets> recent_;  // by depth
   std::uint64_t cuts_solved_ = 0;
 };
 

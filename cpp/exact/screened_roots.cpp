@@ -5,22 +5,15 @@
 namespace certree {
 namespace {
 
-// Chooses at most `most` cuts. They lie closer together near the ends of the column, where a small
-// side can hold extreme rows, and has no neighbouring cut to bound it.
+// Chooses at most `most` cuts, with about equal numbers of rows between them.
 void spread(const Cuts& cuts, Row most, std::vector<Row>& chosen) {
   const Row *const first = &cuts.rows_left(0), *const last = first + cuts.last();
-  const Row count = std::min(most, cuts.last() - 1);
   const Row* cut = first;
   chosen.clear();
-  const auto share_at = [&](Row i) {
-    const double even = double(i) / (count + 1);
-    return even + KNOB(BEND,1) * even * (1 - even) * (2 * even - 1);
-  };
-  for (Row i = 0; i < count; ++i) {
-    const double share = (share_at(i + 1) - share_at(i)) / (1 - share_at(i));
-    const Row step = std::max<Row>(1, Row((*last - *cut) * share)), aim = *cut + step;
+  for (Row to_come = std::min(most, cuts.last() - 1); to_come > 0; --to_come) {
+    const Row step = std::max<Row>(1, (*last - *cut) / (to_come + 1)), aim = *cut + step;
     // In a column without ties every row ends a cut, so this is the wanted cut and no search runs.
-    const Row* const highest = cut + std::min<Row>(step, Row(last - cut) - (count - i));
+    const Row* const highest = cut + std::min<Row>(step, Row(last - cut) - to_come);
     cut = *highest <= aim ? highest : std::lower_bound(cut + 1, highest, aim);
     chosen.push_back(Row(cut - first));
   }
@@ -29,19 +22,20 @@ void spread(const Cuts& cuts, Row most, std::vector<Row>& chosen) {
 }  // namespace
 
 std::span<const ScreenedRoot> ScreenedRoots::add_run(const Subset& subset,
-                                                    std::span<const Feature> roots,
-                                                    Row cuts_per_root) {
+                                                     std::span<const Feature> roots,
+                                                     Row cuts_per_root) {
   mask_of_row_.resize(objective_.data.rows_and_ghosts());
   for (const Entry entry : subset.column(0)) mask_of_row_[entry.row] = {};
   // With few roots left, they share out the places that would be idle.
-  cuts_per_root = std::clamp<Row>(kScreenedCuts / Row(roots.size()), cuts_per_root, KNOB(MOST,2) * cuts_per_root);
+  cuts_per_root =
+      std::clamp<Row>(kScreenedCuts / Row(roots.size()), cuts_per_root, 2 * cuts_per_root);
   first_pass_ = end_pass_;
   const std::size_t first_root = roots_in_use_;
   Row places = 0;
   for (const Feature feature : roots) {
     const bool by_level = objective_.data.by_level(feature);
-    const Row most =
-        std::min({objective_.tests.cuts_of(feature), by_level ? kScreenedCuts : cuts_per_root, kScreenedCuts});
+    const Row most = std::min({objective_.tests.cuts_of(feature),
+                               by_level ? kScreenedCuts : cuts_per_root, kScreenedCuts});
     if (places + most > kScreenedCuts) break;
     if (roots_in_use_ == roots_.size()) roots_.emplace_back();
     ScreenedRoot& root = roots_[roots_in_use_++];
@@ -54,7 +48,8 @@ std::span<const ScreenedRoot> ScreenedRoots::add_run(const Subset& subset,
       spread(root.cuts, most, root.chosen);
       root.places = Row(root.chosen.size());
     }
-    root.first_place = Row(first_pass_ * kCutsPerPass) + std::exchange(places, places + root.places);
+    root.first_place =
+        Row(first_pass_ * kCutsPerPass) + std::exchange(places, places + root.places);
     mark_rows(root, column);
   }
   end_pass_ += (places + kCutsPerPass - 1) / kCutsPerPass;
@@ -90,7 +85,8 @@ ScreenScan ScreenedRoots::scan_of(Feature child, bool is_first) {
   return scan;
 }
 
-void ScreenedRoots::bound_cuts(std::size_t roots, const Pass& pass, std::span<const Feature> children) {
+void ScreenedRoots::bound_cuts(std::size_t roots, const Pass& pass,
+                               std::span<const Feature> children) {
   LaneCosts sides;
   std::size_t pass_of_sides = end_pass_;
   for (ScreenedRoot& root : std::span(roots_).first(roots_in_use_).last(roots)) {
@@ -103,7 +99,8 @@ void ScreenedRoots::bound_cuts(std::size_t roots, const Pass& pass, std::span<co
         sides = pass.side_costs(stump_bounds_[at], leaf_bounds_[at], children);
       }
       const Row index = objective_.data.by_level(root.feature) ? 0 : root.chosen[i];
-      const CutBounds bounds{index, sides.lane[left_lane(slot)], sides.lane[right_lane(slot)], true};
+      const CutBounds bounds{index, sides.lane[left_lane(slot)], sides.lane[right_lane(slot)],
+                             true};
       root.screened.push_back({bounds, stump_bounds_[at].data(), slot});
       root.least = std::min(root.least, bounds.sides_bound());
     }

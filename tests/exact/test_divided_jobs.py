@@ -19,8 +19,8 @@ pytestmark = pytest.mark.usefixtures("divide_all")
 
 
 class ShufflingExecutor(ThreadExecutor):
-    def __init__(self, objective, n_workers, stop):
-        super().__init__(objective, 1, stop)
+    def __init__(self, objective, n_workers, stop, store):
+        super().__init__(objective, 1, stop, store)
         self.n_workers, self.order = n_workers, random.Random(n_workers)
 
     def run(self, search):
@@ -38,7 +38,7 @@ def assert_any_order_finds_the_optimum(case):
     problem, shape = case.problem()
     for n_workers in 1, 3, 100:
         method = IntervalMethod(
-            problem, shape, partial(ShufflingExecutor, problem.objective, n_workers)
+            problem, shape, case.store(), partial(ShufflingExecutor, problem.objective, n_workers)
         )
         result = Coordinator(problem, method, Limits()).run().result
         assert result.status == "optimal"

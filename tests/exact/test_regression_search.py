@@ -60,7 +60,7 @@ def test_bounds_by_root_feature_hold_under_any_cutoff_and_stop(name):
     (problem, shape), optima = case.problem(), optima_by_rank_column(case)
 
     def solve(cutoff, work_limit=None):
-        solver = problem.objective.solver(_core.StopSignal(work_limit))
+        solver = problem.objective.solver(_core.StopSignal(work_limit), case.store())
         return solver.solve(problem.all_rows, shape, cutoff, [0] * problem.all_rows.features)
 
     best = solve(math.inf).tree.cost

@@ -7,11 +7,12 @@ from unittest import mock
 import numpy as np
 from oracle import BruteForce
 
-from certree import OptimalTreeClassifier
+from certree import OptimalTreeClassifier, _core
 from certree.dilemma.head_start import head_start
 from certree.estimators.parameters import checked
 from certree.estimators.targets import training_set
-from certree.exact.interval_method import IntervalMethod, is_brief_proof
+from certree.exact.interval_method import IntervalMethod
+from certree.exact.quick_proof import is_brief_proof
 from certree.problems.class_problem import SHORTCUTS, ClassProblem, Shortcuts
 from certree.problems.coordinator import Coordinator
 from certree.problems.native_problem import shape_of
@@ -30,8 +31,12 @@ PLAIN = [f"{kind}-{seed}" for kind, shape in KINDS.items() for seed in range(sha
 # The same sizes again, with weights, costs, leaf limits, categories and missing values.
 MIXED = [f"{name}-mixed" for name in PLAIN]
 NAMES = PLAIN + MIXED
-# Problems this small would take none.
-EVERY_SHORTCUT = Shortcuts(rows_to_screen=1, rows_to_thin=1, loss_to_thin=1.0, loss_to_screen=0.0)
+# Problems this small would take none, but many would be counted and so never scanned.
+EVERY_SHORTCUT = Shortcuts(
+    1, 1, loss_to_thin=1.0, loss_to_screen=0.0, cuts_to_count=0, depth_to_pair=3
+)
+# The bytes of a store and the bits of its hashes: roomy, evicting, colliding, and both.
+STORES = (10**9, 64), (60_000, 64), (10**6, 3), (200_000, 1)
 
 
 @dataclass
@@ -43,6 +48,10 @@ class Case:
     sample_weight: np.ndarray | None = None
     options: dict = field(default_factory=dict)
     shortcuts: Shortcuts = SHORTCUTS
+    tries_quick_proof: bool = field(default=False, kw_only=True)
+
+    def store(self):
+        return _core.SubsetStore(*STORES[len(self.y) // 2 % len(STORES)])
 
     @cached_property
     def labels(self):
@@ -125,7 +134,16 @@ class Case:
         # Half of the cases keep the warm start, as under a short time limit.
         is_cold = len(self.y) % 2 == 0 and is_brief_proof(problem, shape, limits)
         saved = checkpoint and checkpoint.saved
-        method = IntervalMethod(problem, shape, n_threads, ahead, saved=saved, starts_cold=is_cold)
+        method = IntervalMethod(
+            problem,
+            shape,
+            self.store(),
+            n_threads,
+            ahead,
+            saved=saved,
+            starts_cold=is_cold,
+            tries_quick_proof=self.tries_quick_proof,
+        )
         return Coordinator(problem, method, limits, checkpoint=checkpoint, **more)
 
 

@@ -29,9 +29,9 @@ def search(case, n_threads=1, **limits):
     return tree, result
 
 
-def solve(case, cutoff=math.inf, work_limit=None):
+def solve(case, cutoff=math.inf, work_limit=None, store=None):
     problem, shape = case.problem()
-    solver = problem.objective.solver(_core.StopSignal(work_limit))
+    solver = problem.objective.solver(_core.StopSignal(work_limit), store or case.store())
     return solver.solve(problem.all_rows, shape, cutoff, [0] * problem.all_rows.features)
 
 

@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import dataclass
 from functools import cache, cached_property
+from unittest import mock
 
 import numpy as np
 from class_problems import KINDS, Case, make_case
@@ -12,7 +13,7 @@ from certree import OptimalTreeRegressor
 from certree.estimators.parameters import checked
 from certree.estimators.regression_inputs import regression_set
 from certree.problems.native_problem import shape_of
-from certree.problems.squared_error_problem import SquaredErrorProblem
+from certree.problems.squared_error_problem import ROWS_TO_SCREEN, SquaredErrorProblem
 
 INF = np.inf
 ANY, ZERO = (-INF, INF), (0, 0)
@@ -87,7 +88,10 @@ class RegressionCase(Case):
     def problem(self):
         data = self.data.without_weightless_rows()
         feasible = data.rules.feasible_set() if self.rules else None
-        problem = SquaredErrorProblem(data, self.penalty, self.min_leaf, feasible)
+        # Two thirds of the problems are screened down to their smallest subsets.
+        rows_to_screen = 1 if len(self.y) % 3 else ROWS_TO_SCREEN
+        with mock.patch("certree.problems.squared_error_problem.ROWS_TO_SCREEN", rows_to_screen):
+            problem = SquaredErrorProblem(data, self.penalty, self.min_leaf, feasible)
         return problem, shape_of(self.depth, self.max_leaves, self.min_leaf, len(data.weights))
 
 

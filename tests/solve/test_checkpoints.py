@@ -89,7 +89,7 @@ def test_the_saved_state_is_linear_in_the_columns(depth):
         problem, shape = Case(*noise(60, n_columns, 30), depth).problem()
         objective, rows, stop = problem.objective, problem.all_rows, _core.StopSignal()
         context = frontiers.FrontierContext(
-            objective, objective.solver(stop), stop, lambda: 1, divides=True
+            objective, objective.solver(stop, _core.SubsetStore(0)), stop, lambda: 1, divides=True
         )
         tree = objective.grow_greedy(rows, shape, stop, 0)
         frontier = frontiers.open_frontier(context, Part(rows), shape, tree, 0.0)

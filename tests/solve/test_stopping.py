@@ -110,7 +110,7 @@ def test_a_failing_listener_ends_the_search():
 def test_a_job_in_flight_holds_the_bound_down():
     problem, shape = Case(*noise(200, 2), depth=3).problem()
     rows, cutoff = problem.all_rows, 50
-    solver = problem.objective.solver(_core.StopSignal())
+    solver = problem.objective.solver(_core.StopSignal(), _core.SubsetStore(0))
     frontier = solver.open_frontier(rows, shape, cutoff, [0, 0])
     held = frontier.take(cutoff)
     while job := frontier.take(cutoff):

@@ -16,7 +16,8 @@ struct OwningMisclassification : Misclassification {
                           Array<Cost, 1> unavoidable, Array<bool, 1> contested,
                           Array<Cost, 2> gain_table, Array<std::uint32_t, 1> kinds,
                           bool proportional, Cost cost_of_split, Row fewest_rows,
-                          std::tuple<Row, Row, double, double, Row, int> limits, const std::string& kernel)
+                          std::tuple<Row, Row, double, double, Row, int> limits,
+                          const std::string& kernel)
       : Misclassification(
             Dataset(view(ranks), view(by_level), view(labels), Label(gain_table.shape(1))),
             {view(weights), view(unavoidable), view(contested), view(gain_table), view(kinds),
@@ -35,12 +36,13 @@ struct OwningMisclassification : Misclassification {
 
 void bind_misclassification(nb::module_& module) {
   bind_objective<OwningMisclassification>(module, "Misclassification")
-      .def(nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
-                    Array<Cost, 1>, Array<bool, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool,
-                    Cost, Row, std::tuple<Row, Row, double, double, Row, int>, const std::string&>(),
-           "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "contested"_a,
-           "gain_table"_a, "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "shortcuts"_a,
-           "kernel"_a);
+      .def(
+          nb::init<Array<Rank, 2>, Array<std::uint8_t, 1>, Array<Label, 1>, Array<Cost, 1>,
+                   Array<Cost, 1>, Array<bool, 1>, Array<Cost, 2>, Array<std::uint32_t, 1>, bool,
+                   Cost, Row, std::tuple<Row, Row, double, double, Row, int>, const std::string&>(),
+          "ranks"_a, "by_level"_a, "labels"_a, "weights"_a, "unavoidable"_a, "contested"_a,
+          "gain_table"_a, "kinds"_a, "proportional"_a, "split_cost"_a, "min_leaf"_a, "shortcuts"_a,
+          "kernel"_a);
   bind_brancher<OwningMisclassification, Entropy>(module, "by_entropy");
   bind_brancher<OwningMisclassification, Gini>(module, "by_gini");
 }

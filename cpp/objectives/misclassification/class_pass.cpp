@@ -14,16 +14,16 @@ bool ClassPass::solve(Feature root, std::span<const LeftSide> cuts,
   scanner_.set_cuts(root, cuts);
   for (const Feature child : children) {
     if (!stop_.allows_scan()) return false;
-    scanner_.scan(child, stump_bounds[child], leaf_losses_);
+    scanner_.scan_quickly(child, stump_bounds[child], leaf_losses_);
     ++scans_;
   }
   own_bounds_ = side_bounds_ = side_costs(stump_bounds);
   if (cut_bound(cheapest_cut(cuts.size())) >= cutoff_) return true;
 
-  const bool has_minimum = objective_.min_leaf > 1;
-  if (has_minimum && !enforce_minimum(cuts, stump_bounds)) return false;
+  const bool has_bounds = !scanner_.is_quick_scan_exact();
+  if (has_bounds && !make_exact(cuts, stump_bounds)) return false;
   if (const int slot = cheapest_cut(cuts.size()); cut_bound(slot) < cutoff_) {
-    const std::vector<LaneCosts>& stumps = has_minimum ? own_stumps_ : stump_bounds;
+    const std::vector<LaneCosts>& stumps = has_bounds ? own_stumps_ : stump_bounds;
     cutoff_ = cut_bound(slot);
     best_ = make_split(root, subset_->column(root)[cuts[slot].end - 1].rank(),
                        sketch_side(stumps, left_lane(slot)), sketch_side(stumps, right_lane(slot)),
@@ -32,27 +32,31 @@ bool ClassPass::solve(Feature root, std::span<const LeftSide> cuts,
   return true;
 }
 
-// The quick scans ignore the leaf minimum, so they give bounds only. This rescans the best children
-// of the cheapest cut with the minimum, until that cut reaches the cutoff or its cost is exact.
-bool ClassPass::enforce_minimum(std::span<const LeftSide> cuts,
-                                std::vector<LaneCosts>& stump_bounds) {
-  const bool has_neighbours = std::ranges::any_of(cuts, &LeftSide::has_neighbours);
+// Where the quick scans gave only bounds, this scans the best children of the cheapest cut again,
+// exactly, until that cut reaches the cutoff or its cost is exact.
+bool ClassPass::make_exact(std::span<const LeftSide> cuts, std::vector<LaneCosts>& stump_bounds) {
+  const bool has_ghosts =
+      objective_.min_leaf > 1 && std::ranges::any_of(cuts, &LeftSide::has_neighbours);
   own_stumps_ = stump_bounds;
   std::vector<bool> is_exact(stump_bounds.size());
   const auto is_known = [&](Feature child) { return child == kNone || is_exact[child]; };
+  bool has_exact_leaves = false;
   for (int slot; cut_bound(slot = cheapest_cut(cuts.size())) < cutoff_;) {
     Feature child = best_child(own_stumps_, left_lane(slot));
     if (is_known(child)) child = best_child(own_stumps_, right_lane(slot));
-    if (is_known(child)) break;
+    if (is_known(child) && has_exact_leaves) break;
+    if (is_known(child)) child = children_.front();
 
     if (!stop_.allows_scan()) return false;
-    is_exact[child] = true;
-    scanner_.scan_with_minimum(child, Counted::kOwnRows, own_stumps_[child]);
+    is_exact[child] = has_exact_leaves = true;
+    scanner_.scan_exactly(child, Counted::kOwnRows, own_stumps_[child], leaf_losses_);
     ++scans_;
     // The neighbours' bounds lie between the quick losses and these, so equal losses settle them.
-    if (has_neighbours && !std::ranges::equal(own_stumps_[child].lane, stump_bounds[child].lane)) {
-      scanner_.scan_with_minimum(child, Counted::kRowsOfBoundedCuts, stump_bounds[child]);
+    if (has_ghosts && !std::ranges::equal(own_stumps_[child].lane, stump_bounds[child].lane)) {
+      scanner_.scan_exactly(child, Counted::kRowsOfBoundedCuts, stump_bounds[child], leaf_losses_);
       ++scans_;
+    } else if (objective_.min_leaf == 1) {
+      stump_bounds[child] = own_stumps_[child];
     }
     own_bounds_ = side_costs(own_stumps_);
   }

@@ -20,7 +20,7 @@ class ClassPass : public Pass {
 
   int cheapest_cut(std::size_t cuts) const;
   Feature best_child(const std::vector<LaneCosts>& stump_losses, int lane) const;
-  bool enforce_minimum(std::span<const LeftSide> cuts, std::vector<LaneCosts>& stump_bounds);
+  bool make_exact(std::span<const LeftSide> cuts, std::vector<LaneCosts>& stump_bounds);
   Tree sketch_side(const std::vector<LaneCosts>& stump_losses, int lane) const;
 
   const Misclassification& objective_;

@@ -20,11 +20,11 @@ constexpr std::uint32_t kWidth = kRegisterBytes / 4;
 // Without an instruction for population counts, each byte holds four rows, which a small table or a
 // few shifts can count. Such counts add up in bytes for `kMostWords` words.
 #if defined(__AVX512VPOPCNTDQ__)
-constexpr std::uint32_t kRowsPerByte = 8, kMostWords = 1 << 30, kTestsAtOnce = 4;
+constexpr std::uint32_t kRowsPerByte = 8, kMostWords = 1 << 30;
 inline Words tally(Words bits) { return Words(_mm512_popcnt_epi32(__m512i(bits))); }
 inline Ints total_of(Words tallies) { return Ints(tallies); }
 #else
-constexpr std::uint32_t kRowsPerByte = 4, kMostWords = 63, kTestsAtOnce = 4;
+constexpr std::uint32_t kRowsPerByte = 4, kMostWords = 63;
 #if defined(__AVX2__)
 inline Words tally(Words bits) {
   const __m128i counts = _mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4);
@@ -46,9 +46,12 @@ inline Ints total_of(Words tallies) {
 #endif
 #endif
 constexpr std::uint32_t kRowsPerWord = 4 * kRowsPerByte;
+constexpr std::uint32_t kTestsAtOnce = 4;  // which share the loads of the test in the lanes
 
 inline Ints max(Ints a, Ints b) { return a > b ? a : b; }
-inline Ints& at(std::int32_t* line, std::size_t test) { return *reinterpret_cast<Ints*>(line + test); }
+inline Ints& at(std::int32_t* line, std::size_t test) {
+  return *reinterpret_cast<Ints*>(line + test);
+}
 inline Words& at(std::uint32_t* line, std::size_t test) {
   return *reinterpret_cast<Words*>(line + test);
 }
@@ -138,7 +141,8 @@ void keep_dividing_tests(PairCount& count, std::uint32_t words, std::int32_t row
   Stratum all{nullptr, 0, 1, 0, words};
   for (std::size_t first = 0; first < stride; first += kWidth) {
     Ints left[1];
-    sum_up(count, {&all, &all + 1, 0}, left, [&](std::uint32_t* line, int) { return at(line, first); });
+    sum_up(count, {&all, &all + 1, 0}, left,
+           [&](std::uint32_t* line, int) { return at(line, first); });
     at(count.scratch, first) = (left[0] > 0) & (left[0] < rows);
   }
   std::uint32_t* const tests = count.test_of_kept;
@@ -273,11 +277,14 @@ void pair_up_with(const PairCount count, std::uint32_t first) {
 }
 
 void pair_up(const PairCount& count, std::uint32_t first) {
-  (count.size ? pair_up_with<true> : pair_up_with<false>)(count, first);
+  for (std::uint32_t next = first; next < first + kTestsPerStep && next < count.kept;
+       next += kWidth) {
+    (count.size ? pair_up_with<true> : pair_up_with<false>)(count, next);
+  }
 }
 
 }  // namespace
 
-CountKernel count_kernel() { return {kRowsPerWord, kWidth, load, pair_up}; }
+CountKernel count_kernel() { return {kRowsPerWord, load, pair_up}; }
 
 }  // namespace certree::CERTREE_KERNEL

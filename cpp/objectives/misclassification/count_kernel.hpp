@@ -9,6 +9,8 @@ namespace certree {
 
 // Tables with an entry for each test are padded with zeros to a multiple of this many tests.
 inline constexpr std::uint32_t kTestsPerBlock = 64;
+// A step counts as one scan. It is the same in every kernel, so that work limits are too.
+inline constexpr std::uint32_t kTestsPerStep = 16;
 
 // Some of a subset's rows, each of which adds `multiplier` to one sum, such as a class's gain.
 struct Stratum {
@@ -50,10 +52,10 @@ struct PairCount {
 inline constexpr std::int32_t kForbidden = INT32_MAX;
 
 struct CountKernel {
-  std::uint32_t rows_per_word, tests_per_step;
+  std::uint32_t rows_per_word;
   // Packs the rows into words, and finds the losses of each test's sides as leaves.
   void (*load)(PairCount& count);
-  // Pairs `tests_per_step` tests, from `first`, with themselves and with all later ones. After the
+  // Pairs `kTestsPerStep` tests, from `first`, with themselves and with all later ones. After the
   // calls for all steps in rising order, each side has the least loss of a stump on any test.
   void (*pair_up)(const PairCount& count, std::uint32_t first);
 };

@@ -11,7 +11,8 @@ namespace {
 constexpr std::size_t kFewValues = 4;
 constexpr Label kMostClasses = 64;
 constexpr Cost kMostWeight = 0x1p29;  // so that sums and their differences fit in 32 bits
-// Each binary digit of the weights adds to the rows that are counted, so rounding keeps about eight.
+// Each binary digit of the weights adds to the rows that are counted, so rounding keeps about
+// eight.
 constexpr Cost kMeanRoundedWeight = 256;
 
 // The distinct values other than 0, but no more than `most` + 1 of them.
@@ -49,7 +50,8 @@ void list_tests(const Misclassification& objective, CountTable& table) {
   }
 
   const Dataset& data = objective.data;
-  const std::size_t stride = table.stride = (table.tests.size() / kTestsPerBlock + 1) * kTestsPerBlock;
+  const std::size_t stride = table.stride =
+      (table.tests.size() / kTestsPerBlock + 1) * kTestsPerBlock;
   table.goes_left.resize(data.rows() * stride / sizeof table.goes_left[0]);
   auto* const bytes = reinterpret_cast<std::uint8_t*>(table.goes_left.data());
   // A few hundred rows at a time, whose lines stay in the cache while every test visits them.

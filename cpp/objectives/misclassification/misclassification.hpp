@@ -27,7 +27,8 @@ struct Losses {
   bool proportional;
 };
 
-// When to use the screen, the hard rows, counts and pairs. These change the speed, never the optimal cost.
+// When to use the screen, the hard rows, counts and pairs. These change the speed, never the
+// optimal cost.
 struct Shortcuts {
   Row rows_to_screen;     // the fewest in a subset of several classes
   Row rows_to_thin;       // the fewest in a subset that is searched on its hard rows
@@ -71,7 +72,8 @@ class Misclassification : public ObjectiveBase {
   static constexpr bool kGrowsWithRows = true;  // a row's loss is never negative
 
   Misclassification(const Dataset& data, const Losses& losses, Cost split_cost, Row min_leaf,
-                    Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen, CountKernel counts);
+                    Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen,
+                    CountKernel counts);
 
   bool has_gain_table() const { return !losses.gain_table.empty(); }
   Cost loss(Row row, Label predicted) const {

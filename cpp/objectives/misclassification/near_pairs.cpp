@@ -11,16 +11,16 @@ namespace {
 
 // These limits keep the search for pairs to a few tenths of a second.
 constexpr std::size_t kMostCells = 1 << 21, kMostComparedCells = 1 << 29;
-constexpr std::size_t kNeighbours = 8;
-#define kMostStretches Rank(KNOB(ST,64))
-  // of one column
+constexpr std::size_t kNeighbours = 20;
+constexpr Rank kMostStretches = 64;  // of one column
 
 struct Point {
   Row row;
   Label label;
+  Row place;  // among the rows in the order of their ranks
 };
 
-// In the order of their ranks, so that points near in the list tend to be near in the table.
+// By class and then in the order of their ranks, so that neighbours tend to be near in the table.
 std::vector<Point> list_points(const Misclassification& objective, NearPairs& near) {
   const Dataset& data = objective.data;
   const auto comes_before = [&](Row a, Row b) {
@@ -47,7 +47,7 @@ std::vector<Point> list_points(const Misclassification& objective, NearPairs& ne
       near.share_of[*first] = summary.best_gain - std::ranges::max(summary.gains);
     }
     for (const Row row : std::span(first, end)) {
-      near.point_of[row] = std::uint32_t(points.size());
+      near.point_of[row] = *first;
       if (objective.losses.contested[row]) continue;
       Cost least = objective.losses.weights[row];
       for (Label other = 0; objective.has_gain_table() && other < data.classes(); ++other) {
@@ -56,8 +56,10 @@ std::vector<Point> list_points(const Misclassification& objective, NearPairs& ne
       near.share_of[row] = least;
     }
     const auto has_share = [&](Row row) { return near.share_of[row] > 0; };
-    if (std::any_of(first, end, has_share)) points.push_back({*first, label});
+    if (std::any_of(first, end, has_share))
+      points.push_back({*first, label, Row(first - rows.begin())});
   }
+  std::ranges::stable_sort(points, {}, &Point::label);
   return points;
 }
 
@@ -81,33 +83,41 @@ std::vector<float> positions_of(const Dataset& data, std::span<const Point> poin
 
 using Neighbours = std::tuple<float, std::uint32_t, std::uint32_t>;  // a distance and two points
 
-// Each point's nearest ones of another class, among those within some reach in the list.
+// Keeps the `kNeighbours` nearest in a heap, with the farthest of them on top.
+void offer(std::vector<Neighbours>& nearest, float distance, std::uint32_t a, std::uint32_t b) {
+  if (nearest.size() == kNeighbours) {
+    if (distance >= std::get<0>(nearest.front())) return;
+    std::ranges::pop_heap(nearest);
+    nearest.pop_back();
+  }
+  nearest.emplace_back(distance, std::min(a, b), std::max(a, b));
+  std::ranges::push_heap(nearest);
+}
+
+// Each point's nearest ones of the other classes, among those within some reach in their order.
 std::vector<Neighbours> nearest(const Dataset& data, std::span<const Point> points) {
   const std::vector<float> positions = positions_of(data, points);
-  const std::size_t size = points.size(), reach = kMostComparedCells / positions.size() / 2;
+  const std::ptrdiff_t reach = kMostComparedCells / positions.size() / data.classes();
   std::vector<Neighbours> all, own;
-  std::vector<float> distances(size);
-  for (std::uint32_t point = 0; point < size; ++point) {
-    const std::size_t begin = point - std::min<std::size_t>(point, reach);
-    const std::size_t end = std::min(size, point + reach);
-    std::fill(&distances[begin], distances.data() + end, 0.0f);
-    for (Feature feature = 0; feature < data.features(); ++feature) {
-      const float *const line = &positions[feature * size], own_position = line[point];
-      const float farthest = data.by_level(feature) ? 0.5f : 1.0f;  // any two levels are as far
-      for (std::size_t other = begin; other < end; ++other) {
-        distances[other] += std::min(std::abs(line[other] - own_position), farthest);
-      }
-    }
+  std::vector<float> distances(points.size());
+  for (std::uint32_t point = 0; point < points.size(); ++point) {
     own.clear();
-    for (auto other = std::uint32_t(begin); other < end; ++other) {
-      if (points[other].label == points[point].label) continue;
-      if (own.size() == KNOB(NB,20)) {
-        if (distances[other] >= std::get<0>(own.front())) continue;
-        std::ranges::pop_heap(own);
-        own.pop_back();
+    for (Label label = 0; label < data.classes(); ++label) {
+      if (label == points[point].label) continue;
+      const auto others = std::ranges::equal_range(points, label, {}, &Point::label);
+      const auto middle = std::ranges::lower_bound(others, points[point].place, {}, &Point::place);
+      const std::size_t begin = middle - points.begin() - std::min(reach, middle - others.begin());
+      const std::size_t end = middle - points.begin() + std::min(reach, others.end() - middle);
+      std::fill(distances.data() + begin, distances.data() + end, 0.0f);
+      for (Feature feature = 0; feature < data.features(); ++feature) {
+        const float *const line = &positions[feature * points.size()], position = line[point];
+        const float farthest = data.by_level(feature) ? 0.5f : 1.0f;  // any two levels are as far
+        for (std::size_t other = begin; other < end; ++other) {
+          distances[other] += std::min(std::abs(line[other] - position), farthest);
+        }
       }
-      own.emplace_back(distances[other], std::min(point, other), std::max(point, other));
-      std::ranges::push_heap(own);
+      for (auto other = std::uint32_t(begin); other < end; ++other)
+        offer(own, distances[other], point, other);
     }
     all.insert(all.end(), own.begin(), own.end());
   }
@@ -120,7 +130,9 @@ std::vector<Neighbours> nearest(const Dataset& data, std::span<const Point> poin
 
 NearPairs::NearPairs(const Misclassification& objective) {
   const Dataset& data = objective.data;
-  if (std::size_t{data.rows()} * std::size_t(data.features()) > kMostCells) return;
+  const std::size_t width =
+      std::max<std::size_t>({std::size_t(data.features()), data.classes(), kNeighbours});
+  if (data.rows() * width > kMostCells) return;
   point_of.resize(data.rows_and_ghosts());
   share_of.resize(data.rows_and_ghosts());
   const std::vector<Point> points = list_points(objective, *this);
@@ -135,7 +147,7 @@ NearPairs::NearPairs(const Misclassification& objective) {
     if (!tests.covers(feature)) stretch_count += std::min(tests.cuts_of(feature), kMostStretches);
   }
   words_per_pair = stretch_count / 64 + 1;
-  links.resize(points.size() + 1);
+  links.resize(data.rows());
   for (const auto& [distance, a, b] : nearest(data, points)) {
     stretches.resize(stretches.size() + words_per_pair);
     const auto mark = [words = &stretches.back() + 1 - words_per_pair](std::uint32_t stretch) {
@@ -147,7 +159,8 @@ NearPairs::NearPairs(const Misclassification& objective) {
       if (left.contains(row) != left.contains(other_row)) mark(test);
     }
     for (Feature feature = 0; feature < data.features(); ++feature) {
-      const auto [low, high] = std::minmax(data.ranks(feature)[row], data.ranks(feature)[other_row]);
+      const auto [low, high] =
+          std::minmax(data.ranks(feature)[row], data.ranks(feature)[other_row]);
       if (low == high || tests.covers(feature)) continue;
       const std::uint64_t cuts = tests.cuts_of(feature);
       const auto stretch_of = [&](Rank cut) {
@@ -155,13 +168,14 @@ NearPairs::NearPairs(const Misclassification& objective) {
       };
       // Two levels are separated by their own two cuts, and two values by every cut between them.
       const bool by_level = data.by_level(feature);
-      const std::uint32_t lowest = stretch_of(low), highest = stretch_of(by_level ? high : high - 1);
+      const std::uint32_t lowest = stretch_of(low),
+                          highest = stretch_of(by_level ? high : high - 1);
       for (std::uint32_t stretch = lowest; stretch <= highest; ++stretch) {
         if (!by_level || stretch == lowest || stretch == highest) mark(stretch);
       }
     }
-    links[a].push_back({std::uint32_t(pairs.size()), b});
-    pairs.push_back({a, b});
+    links[row].push_back({std::uint32_t(pairs.size()), other_row});
+    pairs.push_back({row, other_row});
   }
 }
 

@@ -10,8 +10,8 @@ namespace certree {
 class Misclassification;
 
 // Pairs of points that lie close together but call for different classes. A point is a group of
-// identical rows. Its surplus is the least that it loses, beyond what is unavoidable, in a leaf that
-// does not predict its best class.
+// identical rows, and goes by the number of the first. Its surplus is the least that it loses,
+// beyond what is unavoidable, in a leaf that does not predict its best class.
 struct NearPairs {
   struct Pair {
     std::uint32_t points[2];

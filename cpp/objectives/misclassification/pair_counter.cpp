@@ -51,7 +51,8 @@ void PairCounter::load(const RowSet& rows) {
     channel += i >= data.classes() || channel->total > 0 || is_only_class;
   }
   const Row* next = rows_.data();
-  for (Stratum& one : std::span(strata_.data(), stratum)) one.rows = std::exchange(next, next + one.size);
+  for (Stratum& one : std::span(strata_.data(), stratum))
+    one.rows = std::exchange(next, next + one.size);
 
   count_.size = table_->counts_rows ? --channel : nullptr;
   count_.weight = objective_.has_gain_table() ? --channel : nullptr;
@@ -67,7 +68,7 @@ void PairCounter::load(const RowSet& rows) {
 
 // False if the search was stopped.
 bool PairCounter::pair_up() {
-  for (std::uint32_t first = 0; first < count_.kept; first += objective_.counts.tests_per_step) {
+  for (std::uint32_t first = 0; first < count_.kept; first += kTestsPerStep) {
     if (!stop_.allows_scan()) return false;
     objective_.counts.pair_up(count_, first);
     ++scans_;
@@ -85,8 +86,8 @@ inline Cost PairCounter::side_cost(std::uint32_t kept, int side, bool may_split)
 
 void PairCounter::price_roots(bool left_splits, bool right_splits, Cheapest& cheapest) {
   for (std::uint32_t kept = 0; kept < count_.kept; ++kept) {
-    const Cost cost = objective_.split_cost + side_cost(kept, 0, left_splits) +
-                      side_cost(kept, 1, right_splits);
+    const Cost cost =
+        objective_.split_cost + side_cost(kept, 0, left_splits) + side_cost(kept, 1, right_splits);
     Cost& of_test = cost_of_test_[count_.test_of_kept[kept]];
     of_test = std::min(of_test, cost);
     if (cost < cheapest.cost) cheapest = {cost, kept, {left_splits, right_splits}};
@@ -125,7 +126,8 @@ void PairCounter::search(NodeRows& rows, const ClassSummary& summary, Shape shap
   }
   for (std::size_t root = 0; root < found.by_root.size(); ++root) {
     Cost least = kUnreachable;
-    for (const std::uint32_t test : table_->tests_of[root]) least = std::min(least, cost_of_test_[test]);
+    for (const std::uint32_t test : table_->tests_of[root])
+      least = std::min(least, cost_of_test_[test]);
     found.by_root[root] = std::max(found.by_root[root], least);
   }
 }

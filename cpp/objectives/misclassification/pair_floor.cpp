@@ -11,7 +11,7 @@ Cost PairFloor::take_room(std::span<const std::uint64_t> stretches, Cost amount)
       for (auto word = stretches[i]; word; word &= word - 1) visit(i, std::countr_zero(word));
     }
   };
-    for_each_stretch([&](std::size_t i, int bit) { amount = std::min(amount, room_[64 * i + bit]); });
+  for_each_stretch([&](std::size_t i, int bit) { amount = std::min(amount, room_[64 * i + bit]); });
   for_each_stretch([&](std::size_t i, int bit) {
     is_full_[i] |= std::uint64_t{(room_[64 * i + bit] -= amount) == 0} << bit;
   });

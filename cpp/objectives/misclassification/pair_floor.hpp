@@ -6,9 +6,9 @@ namespace certree {
 
 // The row floor for classes under a penalty: the pair bound. Give each of some `NearPairs` an
 // amount, so that no point's amounts exceed its surplus, and the amounts of the pairs that any one
-// cut separates do not exceed the cost of a split. A pair that ends in one leaf loses its amount, and
-// a pair that is separated has it paid by the split that does so. So every tree, of any size, costs
-// at least the unavoidable loss plus all the amounts.
+// cut separates do not exceed the cost of a split. A pair that ends in one leaf loses its amount,
+// and a pair that is separated has it paid by the split that does so. So every tree, of any size,
+// costs at least the unavoidable loss plus all the amounts.
 class PairFloor {
  public:
   explicit PairFloor(const Misclassification& objective) : objective_(objective) {}

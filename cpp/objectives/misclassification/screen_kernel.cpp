@@ -22,7 +22,8 @@ constexpr Vector vector_of(int first, auto value, std::index_sequence<kLane...>)
 }
 template <typename Vector>
 constexpr Vector vector_of(int first, auto value) {
-  return vector_of<Vector>(first, value, std::make_index_sequence<sizeof(Vector) / sizeof(Vector{}[0])>{});
+  return vector_of<Vector>(first, value,
+                           std::make_index_sequence<sizeof(Vector) / sizeof(Vector{}[0])>{});
 }
 
 typedef std::uint32_t Words __attribute__((vector_size(kRegisterBytes), may_alias));
@@ -38,6 +39,19 @@ inline Words repeated(const CutMask& mask) {
 #endif
 }
 
+// The mask twice over, with a lane for each byte.
+inline Lanes<std::int16_t> widened(const CutMask& mask) {
+  using Shorts = Lanes<std::int16_t>;
+  return Shorts::from([&](int i) {
+#if defined(__AVX512BW__)
+    const auto twice = _mm256_broadcastsi128_si256(reinterpret_cast<const __m128i*>(&mask)[i]);
+    return Shorts::Part(_mm512_cvtepu8_epi16(twice));
+#else
+    return Shorts::widen_part(mask.passes + i * Shorts::kPartLanes % kCutsPerPass);
+#endif
+  });
+}
+
 // How many of the segment's rows are on the left of each cut. Each byte holds two counts of up to
 // 15 rows, for passes p and p + 4, so one addition serves twice as many cuts as it has bytes.
 inline void count_left(const Segment& segment, const CutMask* masks, PerCut<std::uint8_t>& counts) {
@@ -45,13 +59,19 @@ inline void count_left(const Segment& segment, const CutMask* masks, PerCut<std:
   Words low[kParts]{}, high[kParts]{};
   for (const std::uint32_t *row = segment.rows, *last = row + segment.size; row != last;) {
     Words pairs[kParts]{};
-#pragma GCC unroll 1
-    for (const std::uint32_t* end = last - row < 15 ? last : row + 15; row != end; ++row) {
-      const Words mask = repeated(masks[*row]);
+    const auto add = [&](std::uint32_t row) {
+      const Words mask = repeated(masks[row]);
       for (int i = 0; i < kParts; ++i) {
         const auto pass_of = [](int word) { return std::uint32_t(word * 4 / kCutsPerPass); };
         pairs[i] += mask >> vector_of<Words>(i * kRegisterBytes / 4, pass_of) & 0x11111111;
       }
+    };
+    if (last - row >= 15) {
+#pragma GCC unroll 15
+      for (int i = 0; i < 15; ++i) add(*row++);
+    } else {
+#pragma GCC unroll 1
+      while (row != last) add(*row++);
     }
     for (int i = 0; i < kParts; ++i) {
       low[i] += pairs[i] & 0x0F0F0F0F;
@@ -72,9 +92,7 @@ inline int weigh_left(const Segment& segment, const CutMask* masks, const std::i
   int all = 0;
 #pragma GCC unroll 1
   for (const std::uint32_t *row = segment.rows, *last = row + segment.size; row != last; ++row) {
-    PerLane<std::uint8_t> twice;
-    for (int i = 0; i < kLanes / kCutsPerPass; ++i) reinterpret_cast<CutMask*>(&twice)[i] = masks[*row];
-    const Shorts mask = Shorts::widen(twice), weight = Shorts::all(weights[*row]);
+    const Shorts mask = widened(masks[*row]), weight = Shorts::all(weights[*row]);
     all += weights[*row];
 #pragma GCC unroll 4
     for (int group = 0; group < kGroups; ++group) {
@@ -124,7 +142,8 @@ class Screen {
   Sum sum_left(const Segment& segment, auto visit) const {
     const auto visit_all = [&](const auto& narrow, int all) {
       if (sizeof(Sum) == 2 || !screening_.weight_of_class) {
-        for (int group = 0; group < kGroups; ++group) visit(group, Sums::widen(narrow.group[group]));
+        for (int group = 0; group < kGroups; ++group)
+          visit(group, Sums::widen(narrow.group[group]));
         return Sum(all);
       }
       const Sum factor = Sum(screening_.weight_of_class[segment.label]);
@@ -135,7 +154,8 @@ class Screen {
     };
     if (screening_.weight_of_row) {
       PerCut<std::int16_t> sums;
-      return visit_all(sums, weigh_left(segment, scan_.mask_of_row, screening_.weight_of_row, sums));
+      return visit_all(sums,
+                       weigh_left(segment, scan_.mask_of_row, screening_.weight_of_row, sums));
     }
     alignas(64) PerCut<std::uint8_t> counts;
     count_left(segment, scan_.mask_of_row, counts);
@@ -143,8 +163,9 @@ class Screen {
   }
 
   // A lead is the first class's weight minus the second's. A stump whose left leaf predicts the
-  // first class loses that class's weight less the lead at its cut, and the opposite stump loses the
-  // second's weight plus that lead. In a block, the lead is highest if the first class comes first.
+  // first class loses that class's weight less the lead at its cut, and the opposite stump loses
+  // the second's weight plus that lead. In a block, the lead is highest if the first class comes
+  // first.
   void screen_two_classes(Sides& stumps, Sides& leaves) const {
     Sums sums[2][kGroups]{}, highest[2][kGroups]{}, lowest[2][kGroups]{}, before[kGroups]{};
     Sum totals[2]{}, total_before = 0;
@@ -200,7 +221,8 @@ class Screen {
           return side == 0 ? sums[label][group] : Sums::all(totals[label]) - sums[label][group];
         };
         const Sums first = weight_of(0), second = weight_of(1);
-        min(first - highest[side][group], second + lowest[side][group]).store(&stumps[side].group[group]);
+        min(first - highest[side][group], second + lowest[side][group])
+            .store(&stumps[side].group[group]);
         min(first, second).store(&leaves[side].group[group]);
       }
     }
@@ -225,10 +247,12 @@ class Screen {
         const bool is_new = size == 0 || present[size - 1] != &tally;
         if (is_new) present[size++] = &tally;
         Sums left[kGroups];
-        const Sums all = Sums::all(sum_left(*segment, [&](int group, const Sums& sum) { left[group] = sum; }));
+        const Sums all =
+            Sums::all(sum_left(*segment, [&](int group, const Sums& sum) { left[group] = sum; }));
         for (int group = 0; group < kGroups; ++group) {
           tally.added[0][group] = is_new ? left[group] : tally.added[0][group] + left[group];
-          tally.added[1][group] = is_new ? all - left[group] : tally.added[1][group] + all - left[group];
+          tally.added[1][group] =
+              is_new ? all - left[group] : tally.added[1][group] + all - left[group];
         }
       }
       for (int side = 0; side < 2; ++side) {
@@ -258,7 +282,8 @@ class Screen {
 
   // At best, a cut inside a block has the block's rows of the right leaf's class on its right and
   // all others on its left: score = max(score, best left leaf of another class) + those rows.
-  static void add_block(Tally* const* present, int size, bool has_cuts, int side, int group, Sums& majority) {
+  static void add_block(Tally* const* present, int size, bool has_cuts, int side, int group,
+                        Sums& majority) {
     const Sums before = majority;
     Sums first = before, second = before;  // the two highest gains of a left leaf
     for (int i = 0; i < size; ++i) {
@@ -271,9 +296,8 @@ class Screen {
     if (!has_cuts) first = second = before;
     for (int i = 0; i < size; ++i) {
       const Sums gain = present[i]->gain[side][group];
-      const Sums left_leaf = Sums::from([&](int k) {
-        return gain.part[k] == first.part[k] ? second.part[k] : first.part[k];
-      });
+      const Sums left_leaf = Sums::from(
+          [&](int k) { return gain.part[k] == first.part[k] ? second.part[k] : first.part[k]; });
       Sums& score = present[i]->score[side][group];
       score = max(score, left_leaf) + present[i]->added[side][group];
     }

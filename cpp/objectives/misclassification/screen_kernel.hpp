@@ -7,7 +7,8 @@
 namespace certree {
 
 // The screen for classes sums each class in blocks of a column, and takes the rows within a block
-// to lie in whichever order suits a stump best. Sums of rows fit in a byte, and of weights in 15 bits.
+// to lie in whichever order suits a stump best. Sums of rows fit in a byte, and of weights in 15
+// bits.
 inline constexpr std::uint32_t kMostSegmentRows = 255, kMostSegmentWeight = INT16_MAX;
 inline constexpr int kMostScreenedClasses = 40;
 
@@ -30,7 +31,8 @@ struct Screening {
   std::uint32_t classes;
   bool by_level;  // then each block is one level
 
-  // A row weighs its own weight times its class's, in this unit. Either table may be null, for ones.
+  // A row weighs its own weight times its class's, in this unit. Either table may be null, for
+  // ones.
   const std::int16_t* weight_of_row;
   const std::int32_t* weight_of_class;
   double unit;

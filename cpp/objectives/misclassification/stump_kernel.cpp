@@ -112,7 +112,7 @@ inline Leads<Lanes<std::int32_t>> leads_in_block(const StumpScan& scan, Row bloc
   if (!has_cut) {
 #pragma GCC unroll 4
     for (; entry != end; ++entry) add(entry->row);
-  } else if (scan.block_has_tie[block]) {
+  } else if (scan.ties->has_mixed_tie[block]) {
     Ranks previous = Ranks{} + before;
 #pragma GCC unroll 4
     for (; entry != end; ++entry) {
@@ -132,10 +132,10 @@ inline Leads<Lanes<std::int32_t>> leads_in_block(const StumpScan& scan, Row bloc
   return {unbiased(sum), has_cut ? unbiased(high) : Sums::all(INT32_MIN / 2), unbiased(low)};
 }
 
-// Where one class is rare, the lead drifts the other's way and has its extremes near the ends of the
-// column. Between two places it can move against that drift by the rare class's weight at most. So
-// once the whole column's lead is known, blocks are taken from each end until no new extreme is
-// within that reach in any lane.
+// Where one class is rare, the lead drifts the other's way and has its extremes near the ends of
+// the column. Between two places it can move against that drift by the rare class's weight at most.
+// So once the whole column's lead is known, blocks are taken from each end until no new extreme is
+// within that reach in any lane. The blocks of the longest tie hold no cut, and are never taken.
 template <bool kRootByLevel>
 void scan_two_classes_by_row(const StumpScan& scan, LaneCosts& stump_losses,
                              LaneCosts& leaf_losses) {
@@ -160,19 +160,35 @@ void scan_two_classes_by_row(const StumpScan& scan, LaneCosts& stump_losses,
   leads.include(leads.last);
   if (front < back) {
     const Sums zero = Sums::all(0), weight = Sums::of_costs(*scan.lane_weights);
-    const Sums rare = Sums::from([&](int i) { return (weight - max(at_back, zero - at_back)).part[i] / 2; });
-    // Whether an extreme could lie beyond a place. `falls` is the way that the drift goes from there.
+    const Sums rare =
+        Sums::from([&](int i) { return (weight - max(at_back, zero - at_back)).part[i] / 2; });
+    // Whether an extreme could lie beyond a place. `falls` is whether the lead drifts down from
+    // there.
     const auto is_within_reach = [&](const Sums& lead, bool is_front) {
       const Sums to_highest = leads.highest - lead, to_lowest = lead - leads.lowest;
       return any_above(rare, Sums::from([&](int i) {
-        const auto falls = is_front ? leads.last.part[i] < 0 : leads.last.part[i] >= 0;
-        return falls ? to_highest.part[i] : to_lowest.part[i];
-      }));
+                         const auto falls =
+                             is_front ? leads.last.part[i] < 0 : leads.last.part[i] >= 0;
+                         return falls ? to_highest.part[i] : to_lowest.part[i];
+                       }));
     };
-    while (front < back && is_within_reach(at_front, true)) take_front();
-    while (front < back && is_within_reach(at_back, false)) {
+    const auto take_back = [&] {
       const Leads<Sums> block = leads_in_block<kRootByLevel>(scan, --back);
       take(block, at_back = at_back - block.last);
+    };
+    const Row tie_begin = scan.ties->longest_begin, tie_end = scan.ties->longest_end;
+    const auto may_take_front = [&] {
+      return front < back && (front != tie_begin || tie_begin == tie_end);
+    };
+    const auto may_take_back = [&] {
+      return front < back && (back != tie_end || tie_begin == tie_end);
+    };
+    while (may_take_front() && is_within_reach(at_front, true)) take_front();
+    while (may_take_back() && is_within_reach(at_back, false)) take_back();
+    // An end that waits at the tie with an extreme within reach needs the other end to come there.
+    if (is_within_reach(at_front, true) || is_within_reach(at_back, false)) {
+      while (may_take_front()) take_front();
+      while (may_take_back()) take_back();
     }
   }
   leads.to_losses(scan, stump_losses, leaf_losses);
@@ -360,7 +376,8 @@ void for_each_row_with_minimum(const StumpScan& scan, auto visit) {
   for (const Entry* entry = scan.column; entry != scan.column + scan.rows; ++entry) {
     const auto at_cut = Sum(Lanes<Sum>::kKeep * (entry->rank_and_flag != before));
     before = entry->rank_and_flag;
-    visit(entry->row, masked(load_step(masks, scan.step_of_row[entry->row]), Sum(weights[entry->row])),
+    visit(entry->row,
+          masked(load_step(masks, scan.step_of_row[entry->row]), Sum(weights[entry->row])),
           [&](const Lanes<Sum>& values) { return sizes.where_allowed(masked(values, at_cut)); });
     sizes.add(entry->row);
   }
@@ -389,9 +406,9 @@ void scan_many_classes_with_minimum(const StumpScan scan, LaneCosts& stump_losse
   tallies.to_losses(scan, stump_losses, leaf_losses);
 }
 
-// Checks every class at each cut, which allows for gain tables and for levels with any options. The best
-// stump gains max over k of (k's total gain + lead[k]), where lead[k] is the maximum over cuts of
-// (the best left leaf's gain - k's gain on the left).
+// Checks every class at each cut, which allows for gain tables and for levels with any options. The
+// best stump gains max over k of (k's total gain + lead[k]), where lead[k] is the maximum over cuts
+// of (the best left leaf's gain - k's gain on the left).
 template <typename Sum, typename Sizes>
 void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   using Sums = Lanes<Sum>;

@@ -23,6 +23,12 @@ struct Run {
   std::uint32_t label_and_cut;  // twice the label, plus 1 if the run ends at a cut
 };
 
+// The ties in a sorted column, by block.
+struct Ties {
+  const std::uint8_t* has_mixed_tie;         // whether rows of one value differ in label
+  std::uint32_t longest_begin, longest_end;  // the longest stretch of blocks without a cut
+};
+
 // The rows that count towards a leaf's size in each lane: for a left side those whose position in
 // the root column is from `begin` to before `end`, and for a right side all the others.
 struct LeafMinimum {
@@ -48,9 +54,9 @@ struct StumpScan {
   const void* weight_of_row;
 
   // The quick kernels serve when there is no gain table or leaf minimum, and on levels only for two
-  // classes. The one for thresholds and two classes in bytes reads which blocks have ties between labels, and the others read runs.
+  // classes. The one for thresholds and two classes in bytes reads ties, and the others runs.
   bool is_quick;
-  const std::uint8_t* block_has_tie;
+  const Ties* ties;
   const Run* runs;
   std::uint32_t block_rows;
 

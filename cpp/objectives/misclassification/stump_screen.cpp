@@ -8,6 +8,7 @@ namespace {
 
 // A subset counts as large from this many times `rows_to_screen`.
 constexpr Row kLarge = 10;
+constexpr double kLittleSaved = 0.8;  // as the share of a single leaf's loss that is left
 
 Label count_classes(const ClassSummary& summary) {
   return Label(std::ranges::count_if(summary.gains, [](Cost gain) { return gain > 0; }));
@@ -27,6 +28,10 @@ Row end_of_block(Column column, Row begin, Row most_rows) {
 
 }  // namespace
 
+bool StumpScreen::is_large(const Subset& subset) const {
+  return subset.size() / kLarge >= objective_.shortcuts.rows_to_screen;
+}
+
 bool StumpScreen::pays(const Subset& subset, const ClassSummary& summary, Cost cutoff) const {
   const Shortcuts& from = objective_.shortcuts;
   if (objective_.has_gain_table() || count_classes(summary) > kMostScreenedClasses ||
@@ -36,14 +41,16 @@ bool StumpScreen::pays(const Subset& subset, const ClassSummary& summary, Cost c
   // An exact pass leaves most of its lanes idle on a few-valued root, and is slow with weights.
   Feature few_valued = 0;
   for (Feature feature = 0; feature < subset.features(); ++feature) {
-    few_valued += objective_.tests.cuts_of(feature) < kCutsPerPass || objective_.data.by_level(feature);
+    few_valued +=
+        objective_.tests.cuts_of(feature) < kCutsPerPass || objective_.data.by_level(feature);
   }
-  if (few_valued * KNOB(FEW,4) >= subset.features()) return true;
+  // The screen is exact on those columns. On the others, its error can exceed all that splits save.
+  const bool saves_little = cutoff > kLittleSaved * summary.leaf_cost();
+  if (4 * few_valued >= (saves_little ? 3 : 1) * subset.features()) return true;
   // With two classes the exact kernel is quicker and the screen looser, so more rows are needed.
   // Where mistakes are few, the screen's error exceeds the differences between cuts.
   const bool is_quick = count_classes(summary) <= 2 && objective_.heaviest <= 1;
-  return (!is_quick || subset.size() / KNOB(LARGE,10) >= from.rows_to_screen) &&
-         cutoff >= from.loss_to_screen * KNOB(LS,1) * summary.weight;
+  return (!is_quick || is_large(subset)) && cutoff >= from.loss_to_screen * summary.weight;
 }
 
 Row StumpScreen::load(const Subset& subset, const ClassSummary& summary, Cost cutoff) {
@@ -51,7 +58,7 @@ Row StumpScreen::load(const Subset& subset, const ClassSummary& summary, Cost cu
   subset_ = &subset;
   load_classes(summary);
   // Larger blocks take less time but give looser bounds; about sqrt(rows) balances the two.
-  const Row balanced = Row((classes() > 2 ? KNOB(BM,2) : KNOB(B2,0.6)) * std::sqrt(subset.size())) + 1;
+  const Row balanced = Row((classes() > 2 ? 2 : 0.6) * std::sqrt(subset.size())) + 1;
   block_rows_ = std::min(balanced, kMostSegmentRows);
   load_weights(summary);
   columns_.resize(std::size_t(subset.features()));
@@ -59,7 +66,7 @@ Row StumpScreen::load(const Subset& subset, const ClassSummary& summary, Cost cu
   scratch_.resize(std::max<std::size_t>(scratch_.size(), 3 * kPassesPerScreen * classes()));
   screening_.classes = classes();
   screening_.scratch = scratch_.data();
-  return Row(kCutsPerPass * (subset.size() / kLarge >= objective_.shortcuts.rows_to_screen ? (classes() > 2 ? KNOB(CM,2) : KNOB(C2,2)) : KNOB(CS,1)));
+  return (is_large(subset) ? 2 : 1) * kCutsPerPass;
 }
 
 void StumpScreen::load_classes(const ClassSummary& summary) {
@@ -73,7 +80,8 @@ void StumpScreen::load_classes(const ClassSummary& summary) {
   const Label* const new_labels = renumbered.data();
   Row sizes[kMostScreenedClasses + 1]{};
   for (const Entry entry : subset_->column(0)) {
-    ++sizes[label_of_row[entry.row] = weights[entry.row] > 0 ? new_labels[labels[entry.row]] : present];
+    ++sizes[label_of_row[entry.row] =
+                weights[entry.row] > 0 ? new_labels[labels[entry.row]] : present];
   }
   class_starts_.resize(present + 1);
   std::exclusive_scan(sizes, sizes + present + 1, class_starts_.begin(), Row{0});
@@ -101,7 +109,8 @@ void StumpScreen::load_weights(const ClassSummary& summary) {
   }
   if (all_as_heaviest != summary.weight) {
     segment_rows_ = block_rows_;
-    for (Cost& unit : units) unit = std::max(1.0, std::ceil(unit / (kMostSegmentWeight / segment_rows_)));
+    for (Cost& unit : units)
+      unit = std::max(1.0, std::ceil(unit / (kMostSegmentWeight / segment_rows_)));
     weight_of_row_.resize(label_of_row_.size());
     for (const Entry entry : rows) {
       const auto unit = std::int64_t(units[label_of_row_[entry.row]]);
@@ -138,9 +147,7 @@ void StumpScreen::list(Feature feature, Blocks& listed) const {
     next[label] = taken[label] = listed.rows.data() + class_starts_[label];
   }
   for (Row begin = 0, end; begin < column.size(); begin = end) {
-    // A rare class wins a leaf mostly at the ends of a column, so blocks are shorter there.
-    const Row near_end = Row(KNOB(R0,4) + std::min(begin, subset_->size() - begin) * KNOB(R1,0.5));
-    end = end_of_block(column, begin, objective_.data.by_level(feature) ? 1 : std::min(block_rows_, near_end));
+    end = end_of_block(column, begin, objective_.data.by_level(feature) ? 1 : block_rows_);
     sort_by_class(column.subspan(begin, end - begin), next);
     const std::size_t before = listed.segments.size();
     for (Label label = 0; label < classes(); ++label) {

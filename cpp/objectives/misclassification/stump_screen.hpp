@@ -25,6 +25,7 @@ class StumpScreen {
   };
 
   Label classes() const { return Label(class_starts_.size() - 1); }
+  bool is_large(const Subset& subset) const;
   bool pays(const Subset& subset, const ClassSummary& summary, Cost cutoff) const;
   void load_classes(const ClassSummary& summary);
   void load_weights(const ClassSummary& summary);

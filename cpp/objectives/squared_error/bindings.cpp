@@ -1,4 +1,5 @@
 #include "bindings/objective.hpp"
+#include "objectives/squared_error/cluster_floor.hpp"
 #include "objectives/squared_error/squared_pass.hpp"
 #include "objectives/squared_error/squared_screen.hpp"
 #include "objectives/squared_error/variance.hpp"
@@ -21,12 +22,13 @@ Distances distances_by(nb::handle function) {
 struct OwningSquaredError : SquaredError {
   OwningSquaredError(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<Label, 1> labels,
                      Array<double, 2> targets, Array<double, 1> weights, Array<Cost, 1> unavoidable,
-                     nb::object distances, std::size_t batch, Cost cost_of_split, Row fewest_rows, Row fewest_to_screen,
-                     const std::string& kernel)
+                     nb::object distances, std::size_t batch, Cost cost_of_split, Row fewest_rows,
+                     Row fewest_to_screen, const std::string& kernel)
       : SquaredError(
             {Dataset(view(ranks), view(by_level), view(labels), 1), cost_of_split, fewest_rows},
-            {view(targets), view(weights), view(unavoidable)}, distances_by(distances), batch, fewest_to_screen,
-            choose_kernel(kernel, CERTREE_COPIES_OF(scan_squares)), choose_kernel(kernel, CERTREE_COPIES_OF(squared_screen_kernel))()),
+            {view(targets), view(weights), view(unavoidable)}, distances_by(distances), batch,
+            fewest_to_screen, choose_kernel(kernel, CERTREE_COPIES_OF(scan_squares)),
+            choose_kernel(kernel, CERTREE_COPIES_OF(squared_screen_kernel))()),
         arrays{AnyArray(ranks),   AnyArray(by_level), AnyArray(labels),
                AnyArray(targets), AnyArray(weights),  AnyArray(unavoidable)},
         function(std::move(distances)) {}
@@ -43,7 +45,8 @@ void bind_squared_error(nb::module_& module) {
                     Array<double, 1>, Array<Cost, 1>, nb::object, std::size_t, Cost, Row, Row,
                     const std::string&>(),
            "ranks"_a, "by_level"_a, "labels"_a, "targets"_a, "weights"_a, "unavoidable"_a,
-           "distances"_a.none(), "cuts_per_question"_a, "split_cost"_a, "min_leaf"_a, "rows_to_screen"_a, "kernel"_a);
+           "distances"_a.none(), "cuts_per_question"_a, "split_cost"_a, "min_leaf"_a,
+           "rows_to_screen"_a, "kernel"_a);
   bind_brancher<OwningSquaredError, Variance>(module, "by_variance");
 }
 

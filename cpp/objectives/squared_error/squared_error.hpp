@@ -29,6 +29,7 @@ class SquaredError : public ObjectiveBase {
   using Pass = class SquaredPass;
   using Impurity = class Variance;
   using Screen = class SquaredScreen;
+  using RowFloor = class ClusterFloor;
 
   // Costs that are closer than this share of them may differ by rounding alone.
   static constexpr double kMargin = 1e-12;
@@ -44,7 +45,8 @@ class SquaredError : public ObjectiveBase {
 
   // Without `distances`, every prediction is allowed.
   SquaredError(const ObjectiveBase& objective, const Targets& targets, Distances distances,
-               std::size_t cuts_per_question, Row rows_to_screen, SquaredScanFunction* scan, SquaredScreenKernel screen)
+               std::size_t cuts_per_question, Row rows_to_screen, SquaredScanFunction* scan,
+               SquaredScreenKernel screen)
       : ObjectiveBase(objective),
         distances(std::move(distances)),
         cuts_per_question(std::max<std::size_t>(cuts_per_question, 1)),
@@ -100,7 +102,7 @@ class SquaredError : public ObjectiveBase {
 
   const Distances distances;
   const std::size_t cuts_per_question;  // how many cuts share one call of `distances`
-  const Row rows_to_screen;  // the fewest in a subset that is screened
+  const Row rows_to_screen;             // the fewest in a subset that is screened
   SquaredScanFunction* const scan;
   const SquaredScreenKernel screen;
 

@@ -17,7 +17,8 @@ constexpr double kMostSlack = 0.02;
 Row SquaredScreen::load(const Subset& subset, const SquaredError::Summary&, Cost cutoff) {
   const std::size_t width = objective_.width(), stride = width + 2;
   const Column rows = subset.column(0);
-  if (rows.size() < objective_.rows_to_screen || rows.size() > kMostRows || width > kMostScreenedTargets) {
+  if (rows.size() < objective_.rows_to_screen || rows.size() > kMostRows ||
+      width > kMostScreenedTargets) {
     return 0;
   }
   const std::vector<double> mean = objective_.mean_of(rows);
@@ -32,12 +33,14 @@ Row SquaredScreen::load(const Subset& subset, const SquaredError::Summary&, Cost
   const double weight_unit = std::ldexp(1.0, std::ilogb(weight)) * 2 / kExactSum;
   const double sum_unit = std::ldexp(1.0, std::ilogb(spread)) * 4 / kExactSum;
   loss_unit_ = sum_unit / weight_unit * sum_unit;
-  if (!std::isnormal(weight_unit) || !std::isnormal(sum_unit) || !std::isnormal(loss_unit_)) return 0;
+  if (!std::isnormal(weight_unit) || !std::isnormal(sum_unit) || !std::isnormal(loss_unit_))
+    return 0;
 
   records_.resize(objective_.data.rows_and_ghosts() * stride);
   totals_.assign(stride, 0);
   lightest_ = kExactSum;
-  const double least_weight = std::max(1.0, kLeastWeight * weight / weight_unit / double(rows.size()));
+  const double least_weight =
+      std::max(1.0, kLeastWeight * weight / weight_unit / double(rows.size()));
   double squares = 0, moved = 0;
   for (const Entry entry : rows) {
     float* const record = &records_[entry.row * stride];
@@ -47,7 +50,8 @@ Row SquaredScreen::load(const Subset& subset, const SquaredError::Summary&, Cost
     record[0] = float(own);
     lightest_ = std::min(lightest_, own);
     for (std::size_t k = 0; k < width; ++k) {
-      const double exact = own * weight_unit * (objective_.targets(entry.row)[k] - mean[k]) / sum_unit;
+      const double exact =
+          own * weight_unit * (objective_.targets(entry.row)[k] - mean[k]) / sum_unit;
       const double sum = record[1 + k] = float(std::int32_t(exact + std::copysign(0.5, exact)));
       squares += sum * sum / own;
       moved += (sum - exact) * (sum - exact) / own;
@@ -73,7 +77,7 @@ Row SquaredScreen::load(const Subset& subset, const SquaredError::Summary&, Cost
   fixed_slack_ = moved / slack_share_ + 3 * error * squares;
   subset_ = &subset;
   const bool is_tight = fixed_slack_ * loss_unit_ <= kMostSlack * cutoff;
-  return is_tight ? KNOB(SQ,1) * kCutsPerPass : 0;
+  return is_tight ? kCutsPerPass : 0;
 }
 
 inline Cost SquaredScreen::bound_of(double loss) const {
@@ -108,7 +112,8 @@ void SquaredScreen::sum_sides(const SquaredScreening& screening) {
 void SquaredScreen::scan(Feature child, const ScreenScan& scan) {
   const Column column = subset_->column(child);
   // A value that most rows have is the middle row's.
-  const Column skipped = std::ranges::equal_range(column, column[column.size() / 2].rank(), {}, rank_of);
+  const Column skipped =
+      std::ranges::equal_range(column, column[column.size() / 2].rank(), {}, rank_of);
   const auto skipped_begin = Row(skipped.data() - column.data());
   const SquaredScreening screening{.column = column.data(),
                                    .rows = subset_->size(),

@@ -11,7 +11,9 @@ using Ints = Lanes<std::int32_t>::Part;
 constexpr int kWidth = Lanes<float>::kPartLanes;
 constexpr int kParts = kScreenedCuts / kWidth, kPartsPerPass = kCutsPerPass / kWidth;
 
-inline Floats& at(PerScreenedCut& values, int part) { return reinterpret_cast<Floats*>(&values)[part]; }
+inline Floats& at(PerScreenedCut& values, int part) {
+  return reinterpret_cast<Floats*>(&values)[part];
+}
 inline Floats at(const PerScreenedCut& values, int part) {
   return reinterpret_cast<const Floats*>(&values)[part];
 }
@@ -33,16 +35,19 @@ inline void for_each_part(const CutMask& mask, auto visit) {
   for (int i = 0; i < kPartsPerPass; ++i) {
     const Ints bits = Lanes<std::int32_t>::widen_part(mask.passes + i * kWidth);
 #pragma GCC unroll 8
-    for (int pass = 0; pass < kPassesPerScreen; ++pass) visit(pass * kPartsPerPass + i, bits & 1 << pass);
+    for (int pass = 0; pass < kPassesPerScreen; ++pass)
+      visit(pass * kPartsPerPass + i, bits & 1 << pass);
   }
 }
 
 void sum_left(const SquaredScreening& screening, std::uint32_t figure, PerScreenedCut& sums) {
   Floats left[kParts]{};
   for (const Entry* entry = screening.column; entry != screening.column + screening.rows; ++entry) {
-    const Floats value = Floats{} + screening.records[entry->row * (screening.width + std::size_t{2}) + figure];
-    for_each_part(screening.mask_of_row[entry->row],
-                  [&](int part, Ints is_left) { left[part] = add_where(is_left, left[part], value); });
+    const Floats value =
+        Floats{} + screening.records[entry->row * (screening.width + std::size_t{2}) + figure];
+    for_each_part(screening.mask_of_row[entry->row], [&](int part, Ints is_left) {
+      left[part] = add_where(is_left, left[part], value);
+    });
   }
   for (int part = 0; part < kParts; ++part) at(sums, part) = left[part];
 }
@@ -55,10 +60,12 @@ struct Sums {
 };
 
 // With d the sum of some rows' weighted steps from their side's mean, l their weight and r the
-// weight of the side's other rows, splitting them off lowers the error by (l + r) * d * d / (l * r).
+// weight of the side's other rows, splitting them off lowers the error by (l + r) * d * d / (l *
+// r).
 template <std::uint32_t kMostTargets>
 void find_gains_with(const SquaredScreening screening, PerScreenedCut (&gains)[2]) {
-  const std::uint32_t figures = 1 + (kMostTargets == 1 || screening.width > kMostTargets ? kMostTargets : screening.width);
+  const std::uint32_t figures =
+      1 + (kMostTargets == 1 || screening.width > kMostTargets ? kMostTargets : screening.width);
   // This floor on l * r matters only where l or r is 0, and d is mere rounding error.
   PerScreenedCut least_products[2];
   for (int side = 0; side < 2; ++side) {
@@ -116,7 +123,8 @@ void find_gains_with(const SquaredScreening screening, PerScreenedCut (&gains)[2
       for (std::uint32_t k = 0; k < figures; ++k) {
         earlier_levels.all[k] += sums.all[k];
 #pragma GCC unroll 8
-        for (int part = 0; part < kParts; ++part) earlier_levels.left[k][part] += sums.left[k][part];
+        for (int part = 0; part < kParts; ++part)
+          earlier_levels.left[k][part] += sums.left[k][part];
       }
       clear(sums);
     }
@@ -125,7 +133,8 @@ void find_gains_with(const SquaredScreening screening, PerScreenedCut (&gains)[2
 }
 
 void find_gains(const SquaredScreening& screening, PerScreenedCut (&gains)[2]) {
-  (screening.width == 1 ? find_gains_with<1> : find_gains_with<kMostScreenedTargets>)(screening, gains);
+  (screening.width == 1 ? find_gains_with<1> : find_gains_with<kMostScreenedTargets>)(screening,
+                                                                                      gains);
 }
 
 }  // namespace

@@ -32,8 +32,8 @@ struct SquaredScreening {
 struct SquaredScreenKernel {
   // Sums one figure of the records over the rows on the left of each cut.
   void (*sum_left)(const SquaredScreening& screening, std::uint32_t figure, PerScreenedCut& sums);
-  // Sets each side's gain: the largest fall in squared error from one cut, per unit of weight. It is
-  // rounded, and may be too low by `kGainRounding` of itself.
+  // Sets each side's gain: the largest fall in squared error from one cut, per unit of weight. It
+  // is rounded, and may be too low by `kGainRounding` of itself.
   void (*find_gains)(const SquaredScreening& screening, PerScreenedCut (&gains)[2]);
 };
 inline constexpr double kGainRounding = 0x1p-11;

@@ -45,7 +45,11 @@ class JobRunner:
 
 class ClusterExecutor:
     def __init__(
-        self, objective: "_core.Searchable", dispatcher: Dispatcher, stop: _core.StopSignal, store: _core.SubsetStore
+        self,
+        objective: "_core.Searchable",
+        dispatcher: Dispatcher,
+        stop: _core.StopSignal,
+        store: _core.SubsetStore,
     ) -> None:
         self._objective, self._dispatcher, self._stop = objective, dispatcher, stop
         self.own_solver = objective.solver(stop, store)

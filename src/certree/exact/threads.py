@@ -12,7 +12,11 @@ class ThreadExecutor:
     """Each thread fetches its own next job, so none waits for a dispatcher to wake."""
 
     def __init__(
-        self, objective: "_core.Searchable", n_threads: int, stop: _core.StopSignal, store: _core.SubsetStore
+        self,
+        objective: "_core.Searchable",
+        n_threads: int,
+        stop: _core.StopSignal,
+        store: _core.SubsetStore,
     ) -> None:
         self.n_workers, self._stop = n_threads, stop
         self._solvers = [objective.solver(stop, store) for _ in range(n_threads)]
