@@ -23,6 +23,7 @@ BinaryTests::BinaryTests(const Dataset& data) {
     const auto ranks = data.ranks(feature);
     const bool by_level = data.by_level(feature);
     cuts_.push_back(std::ranges::max(ranks) + by_level);
+    all_cuts_ += cuts_[feature];
     covers_all_ &= covers(feature);
     for (Rank rank = 0; covers(feature) && rank < cuts_[feature]; ++rank) {
       const Rank lowest = by_level ? rank : 0;

@@ -25,6 +25,8 @@ class BinaryTests {
   const std::vector<Test>& distinct() const { return distinct_; }
 
   Rank cuts_of(Feature feature) const { return cuts_[feature]; }
+  // Of all columns. No path of a tree needs one cut twice, so none needs to be longer than this.
+  std::int64_t all_cuts() const { return all_cuts_; }
   bool covers(Feature feature) const { return cuts_[feature] <= kMostCuts; }
   bool covers_all() const { return covers_all_; }
   // For each cut of a covered column, the place in `distinct` of the test that stands for it.
@@ -40,6 +42,7 @@ class BinaryTests {
   std::vector<Test> distinct_;
   std::vector<Rank> cuts_;
   std::vector<std::uint32_t> tests_, starts_{0};
+  std::int64_t all_cuts_ = 0;
   bool covers_all_ = true;
 };
 

@@ -37,7 +37,8 @@ class Subproblems {
     const auto& summary = problem.summary;
     const Cost leaf = summary.leaf_cost();
     problem.has_any_depth =
-        least_cost_at(shape.depth() + 1, summary.unavoidable, objective_.split_cost) >= leaf;
+        least_cost_at(shape.depth() + 1, summary.unavoidable, objective_.split_cost) >= leaf ||
+        (objective_.split_cost > 0 && shape.depth() >= objective_.tests.all_cuts());
     SubsetStore::Finding& known = problem.known;
     known.bound = objective_.floor(summary, shape);
     if (known.bound >= leaf) return problem;

@@ -17,8 +17,9 @@ constexpr double kMostSlack = 0.02;
 Row SquaredScreen::load(const Subset& subset, const SquaredError::Summary&, Cost cutoff) {
   const std::size_t width = objective_.width(), stride = width + 2;
   const Column rows = subset.column(0);
+  // The screen ignores rules, so under those it would leave more leaves to project, not fewer.
   if (rows.size() < objective_.rows_to_screen || rows.size() > kMostRows ||
-      width > kMostScreenedTargets) {
+      width > kMostScreenedTargets || objective_.distances) {
     return 0;
   }
   const std::vector<double> mean = objective_.mean_of(rows);

@@ -69,9 +69,9 @@ class IntervalMethod:
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
         if saved := self._saved_tree("tree"):
             yield self._problem.objective.simplify(saved)  # as the fit that saved it did
-        if self._tries_quick_proof:  # CART's tree is grown only if that ends without a proof
+        if self._tries_quick_proof:  # CART's ties are tried only if that ends without a proof
             self._grow_cart = partial(cart_tree, self._problem, self._shape, stop)
-            yield cart_tree(self._problem, _core.Shape(0), stop)
+            yield self._problem.objective.grow_greedy(self._problem.all_rows, self._shape, stop, 0)
         elif self._height == 2:  # also on resuming, as Ctrl-C may have cut this tree short
             yield self._first_tree or cart_tree(self._problem, self._shape, stop)
 

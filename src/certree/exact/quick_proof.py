@@ -7,9 +7,9 @@ from certree.problems.coordinator import Limits
 from certree.problems.incumbent import Incumbent
 from certree.problems.native_problem import NativeProblem
 
-# A try by counts may scan about this many rows, which takes a tenth or a fifth of a second. The
-# fixed work of a scan counts as some more rows.
-_ROWS_COUNTED, _SCAN_OVERHEAD = 2 * 10**8, 1000
+# A try may scan about this many rows, which takes a few tenths of a second. The fixed work of a
+# scan counts as some more rows.
+_ROWS_TO_TRY, _SCAN_OVERHEAD = 2 * 10**8, 1000
 
 
 def is_brief_proof(problem: NativeProblem[Any], shape: _core.Shape, limits: Limits) -> bool:
@@ -27,11 +27,12 @@ def try_quick_proof(
     best: Incumbent[_core.Node],
     stop: _core.StopSignal,
 ) -> dict[str, int]:
-    """Improves `best`, and returns the work done. The length of a search by counts is hard to
-    foresee, so that gets a budget. The store keeps what it solved for the search that follows."""
+    """Improves `best`, and returns the work done. The length of a deep search, or one by counts,
+    is hard to foresee, so that gets a budget. The store keeps what it solved for the search that follows."""
     objective, rows = problem.objective, problem.all_rows
-    if objective.only_counts:
-        stop = _core.StopSignal(_ROWS_COUNTED // (rows.size + _SCAN_OVERHEAD), stop)
+    if objective.only_counts or shape.depth > 3:
+        scans = _ROWS_TO_TRY / problem.scan_cost / (rows.size + _SCAN_OVERHEAD)
+        stop = _core.StopSignal(int(scans), stop)
     solver = objective.solver(stop, store)
     # Without a penalty, going one level deeper at a time finds the shallowest of the best trees.
     first_depth = shape.depth if objective.split_cost else min(3, shape.depth)

@@ -67,10 +67,12 @@ def find_tree(
     store_bytes = int(min(settings.cache_size * 1e6, sys.maxsize))
     problem: NativeProblem[Any]
     make_method: Callable[..., IntervalMethod] = IntervalMethod
+    may_be_quick = False
     if isinstance(data, RuledSet) and data.rules.texts:
         problem, make_method = _under_rules(data, min_leaf, run)
     else:
         problem = _problem_of(data, settings, min_leaf)
+        may_be_quick = problem.objective.only_counts or settings.max_depth is None
     is_brief = is_brief_proof(problem, shape, run.limits)
     with run.cluster() as reach:
         workers: Workers = n_threads
@@ -84,7 +86,7 @@ def find_tree(
             partial(head_start, problem, shape),
             saved=checkpoint.saved if checkpoint else None,
             starts_cold=is_brief,
-            tries_quick_proof=problem.objective.only_counts or (is_brief and n_threads == 1),
+            tries_quick_proof=may_be_quick or (is_brief and n_threads == 1),
         )
         outcome = run.search(problem, method, checkpoint)
     if checkpoint and checkpoint.failure:
