@@ -51,8 +51,8 @@ def test_screened_bounds_hold_for_every_root(seed, monkeypatch):
 
 
 def mixed_case(seed):
-    """Depth 2, with few-valued roots that share a screen, levels, weights and often a rare class. The
-    columns are long enough for a scan to skip blocks in their middle or in a tie."""
+    """Depth 2, with few-valued roots that share a screen, levels, weights and often a rare class.
+    The columns are long enough for a scan to skip blocks in their middle or in a tie."""
     rng = np.random.default_rng([6, seed])
     n_rows, n_features = rng.integers(300, 1300), rng.integers(3, 9)
     n_values = rng.choice([2, 3, 9, 30, 150], size=n_features, p=[0.3, 0.2, 0.2, 0.2, 0.1])

@@ -94,7 +94,7 @@ def test_pairs_show_that_stripes_cannot_gain_much_from_splits():
 
 
 def test_the_best_few_values_bound_a_squared_error_before_any_search():
-    """Eight values can at best divide an even spread into eighths, each with a 64th of its variance."""
+    """Eight values at best divide an even spread into eighths, with a 64th of its variance."""
     y = np.linspace(0, 1, 4000)[:, np.newaxis]
     assert 0.9 < floor_of(RegressionCase(y, y, 3)) / (y.var() / 64) <= 1
 

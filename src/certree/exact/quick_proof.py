@@ -28,7 +28,8 @@ def try_quick_proof(
     stop: _core.StopSignal,
 ) -> dict[str, int]:
     """Improves `best`, and returns the work done. The length of a deep search, or one by counts,
-    is hard to foresee, so that gets a budget. The store keeps what it solved for the search that follows."""
+    is hard to foresee, so that gets a budget. The store keeps what it solved for the search that
+    follows."""
     objective, rows = problem.objective, problem.all_rows
     if objective.only_counts or shape.depth > 3:
         scans = _ROWS_TO_TRY / problem.scan_cost / (rows.size + _SCAN_OVERHEAD)
