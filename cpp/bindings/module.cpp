@@ -14,6 +14,7 @@ void bind_exact(nb::module_& module);
 void bind_growth(nb::module_& module);
 void bind_routing(nb::module_& module);
 // Each objective defines one of these in its own folder.
+void bind_from_sums(nb::module_& module);
 void bind_misclassification(nb::module_& module);
 void bind_squared_error(nb::module_& module);
 
@@ -91,6 +92,7 @@ NB_MODULE(_core, module) {
   bind_routing(module);
   bind_misclassification(module);
   bind_squared_error(module);
+  bind_from_sums(module);
 }
 
 }  // namespace certree

@@ -17,6 +17,7 @@ struct GreedyGrower {
   StopSignal& stop;
   const Shape limits;
   std::int64_t tie_allowance;
+  O::Impurity impurity{objective};
 
   // `disposable` is the subset itself, if it may be freed once split. Otherwise a lopsided tree
   // would hold a copy of the table per level.
@@ -48,8 +49,7 @@ struct GreedyGrower {
     return best;
   }
 
-  std::vector<RankCut> purest_cuts(const Subset& subset) const {
-    typename O::Impurity impurity(objective);
+  std::vector<RankCut> purest_cuts(const Subset& subset) {
     impurity.load(subset.column(0));
     std::vector<RankCut> purest;
     double highest = 0;

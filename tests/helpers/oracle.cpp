@@ -1,6 +1,7 @@
 // The loops of oracle.py: every tree is tried, with no bound.
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -24,6 +25,7 @@ struct BruteForce {
   // then has, in place of losses, its weight times 1, times each target, and times their squares.
   int n_boxes;
   const double* boxes;
+  bool is_log_loss;  // a row then has, in place of losses, its weight under its own class
   // The rows whose side differs from the split before, one split after another.
   struct Move {
     int split, row, sign;
@@ -35,6 +37,12 @@ struct BruteForce {
 
   double leaf(const std::vector<double>& sums, int size) const {
     if (size < min_leaf) return min_leaf > 1 ? kNever : 0;
+    if (is_log_loss) {
+      double weight = 0, loss = 0;
+      for (const double sum : sums) weight += std::max(sum, 0.0);
+      for (const double sum : sums) loss -= sum > 0 ? sum * std::log(sum / weight) : 0;
+      return loss;
+    }
     if (n_boxes == 0) return *std::min_element(sums.begin(), sums.end());
     double least = kNever;
     const double* ends = boxes;
@@ -117,9 +125,9 @@ struct BruteForce {
 extern "C" void optima_by_split(int n_rows, int n_classes, int n_splits, int min_leaf,
                                 int max_leaves, int depth, double penalty, const double* losses,
                                 const std::uint8_t* lefts, int n_boxes, const double* boxes,
-                                double* optima) {
+                                int is_log_loss, double* optima) {
   BruteForce force{n_rows,  n_classes, n_splits, min_leaf, max_leaves,
-                   penalty, losses,    lefts,    n_boxes,  boxes};
+                   penalty, losses,    lefts,    n_boxes,  boxes, is_log_loss != 0};
   for (int split = 0; split < n_splits; ++split) {
     for (int row = 0; row < n_rows; ++row) {
       const int sign = force.goes_left(split, row) - (split > 0 && force.goes_left(split - 1, row));

@@ -30,7 +30,7 @@ class BruteForce:
     any two sets of levels, and into one level and the rest. `y` holds places in `costs`, if given.
     """
 
-    boxes = np.zeros((0, 0, 2))
+    boxes, is_log_loss = np.zeros((0, 0, 2)), False
 
     def __init__(
         self, X, y, penalty=0.0, *, weights=None, costs=None, min_leaf=1, subsets=(), one_level=()
@@ -61,7 +61,8 @@ class BruteForce:
         losses = np.ascontiguousarray(self.losses.T[self.all_rows], dtype=float)
         optima = np.empty(len(lefts))
         sizes = *losses.shape, len(lefts), self.min_leaf, leaves or 0, depth
-        arrays = losses.ctypes, lefts.ctypes, len(self.boxes), self.boxes.ctypes, optima.ctypes
+        arrays = losses.ctypes, lefts.ctypes, len(self.boxes), self.boxes.ctypes
+        arrays += self.is_log_loss, optima.ctypes
         compiled_loops().optima_by_split(*sizes, ctypes.c_double(self.penalty), *arrays)
         parts = np.split(optima, np.cumsum([len(one) for one in by_feature])[:-1])
         return [part.min(initial=np.inf) for part in parts]
@@ -95,3 +96,13 @@ class RegressionBruteForce(BruteForce):
     def leaf_loss(self):
         mean = np.average(self.Y, axis=0, weights=self.shares)
         return min(self.shares @ ((self.Y - mean.clip(*box.T)) ** 2).sum(1) for box in self.boxes)
+
+
+class LogLossBruteForce(BruteForce):
+    is_log_loss = True
+
+    def __init__(self, X, labels, penalty=0.0, **options):
+        super().__init__(X, labels, penalty, costs=np.eye(labels.max() + 1), **options)
+
+    def leaf_loss(self):
+        return -sum(share * np.log(share) for share in self.losses.sum(axis=1) if share > 0)

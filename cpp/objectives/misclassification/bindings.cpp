@@ -1,7 +1,7 @@
 #include "bindings/objective.hpp"
+#include "objectives/classes/impurities.hpp"
 #include "objectives/misclassification/class_pass.hpp"
 #include "objectives/misclassification/hard_rows.hpp"
-#include "objectives/misclassification/impurities.hpp"
 #include "objectives/misclassification/pair_counter.hpp"
 #include "objectives/misclassification/pair_floor.hpp"
 #include "objectives/misclassification/stump_screen.hpp"

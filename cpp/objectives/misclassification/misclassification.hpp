@@ -75,6 +75,7 @@ class Misclassification : public ObjectiveBase {
                     Shortcuts shortcuts, ScanFunction* scan, ScreenFunction* screen,
                     CountKernel counts);
 
+  std::span<const Cost> weights() const { return losses.weights; }
   bool has_gain_table() const { return !losses.gain_table.empty(); }
   Cost loss(Row row, Label predicted) const {
     if (!has_gain_table()) return data.labels()[row] == predicted ? 0 : losses.weights[row];

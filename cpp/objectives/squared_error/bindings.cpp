@@ -1,6 +1,7 @@
 #include "bindings/objective.hpp"
 #include "objectives/squared_error/cluster_floor.hpp"
-#include "objectives/squared_error/squared_pass.hpp"
+#include "objectives/squared_error/squared_scanner.hpp"
+#include "objectives/squared_error/squared_stumps.hpp"
 #include "objectives/squared_error/squared_screen.hpp"
 #include "objectives/squared_error/variance.hpp"
 

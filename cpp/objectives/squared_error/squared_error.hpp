@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "core/objective_base.hpp"
+#include "exact/bounded_pass.hpp"
+#include "exact/simplify.hpp"
 #include "objectives/squared_error/moments.hpp"
 #include "objectives/squared_error/squared_kernel.hpp"
 #include "objectives/squared_error/squared_screen_kernel.hpp"
@@ -26,7 +28,7 @@ struct Targets {
 // A leaf loses its error about its mean + weight * (distance from its mean to the allowed set)^2.
 class SquaredError : public ObjectiveBase {
  public:
-  using Pass = class SquaredPass;
+  using Pass = BoundedPass<SquaredError, class SquaredScanner, class SquaredStumps>;
   using Impurity = class Variance;
   using Screen = class SquaredScreen;
   using RowFloor = class ClusterFloor;
@@ -97,7 +99,7 @@ class SquaredError : public ObjectiveBase {
   RootSearch search_depth_one(const Subset& subset, const Summary& summary, Cost cutoff,
                               std::vector<Cost> by_root, StopSignal& stop) const;
 
-  Tree simplify(const Node& root) const;
+  Tree simplify(const Node& root) const { return Simplifier<SquaredError>{*this}.simplify(root); }
   FlatTree simplify_and_flatten(const Node& root) const { return {data, *simplify(root)}; }
 
   const Distances distances;

@@ -22,6 +22,7 @@ class SquaredScanner {
   void set_cuts(Feature root, std::span<const LeftSide> cuts, LaneCosts& leaf_bounds);
 
   void scan(Feature feature, LaneCosts& stump_bounds);
+  bool has_weak_bounds() const { return bool(objective_.distances); }
 
  private:
   void set_zones(Feature root, std::span<const LeftSide> cuts);

@@ -112,7 +112,7 @@ def fit(
         ),
     ] = None,
     loss: Annotated[
-        Literal["misclassification", "brier"] | None,
+        Literal["misclassification", "brier", "log_loss"] | None,
         Option(help="What an optimal classifier makes least; brier scores its probabilities."),
     ] = None,
     complexity_cost: Annotated[

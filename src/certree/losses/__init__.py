@@ -3,11 +3,19 @@
 from certree.losses.absolute_error import AbsoluteError
 from certree.losses.base import ClassLoss, Loss, ValueLoss
 from certree.losses.brier import Brier
+from certree.losses.log_loss import LogLoss
 from certree.losses.misclassification import Misclassification
 from certree.losses.poisson import Poisson
 from certree.losses.squared_error import SquaredError
 
-_ALL: list[Loss] = [Misclassification(), Brier(), SquaredError(), AbsoluteError(), Poisson()]
+_ALL: list[Loss] = [
+    Misclassification(),
+    Brier(),
+    LogLoss(),
+    SquaredError(),
+    AbsoluteError(),
+    Poisson(),
+]
 
 LOSSES = {loss.name: loss for loss in _ALL}
 CLASS_LOSSES = {loss.name: loss for loss in _ALL if isinstance(loss, ClassLoss)}

@@ -1,7 +1,7 @@
 """What every loss declares.
 
 A *loss* is what a user picks. An *objective* is what the core can search, and several losses may
-share one: such a loss only says how its targets become that objective's arrays.
+share one.
 """
 
 from abc import ABC, abstractmethod
@@ -13,15 +13,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Task = Literal["classification", "regression"]
-Objective = Literal["misclassification", "squared_error"]
-
-
-class Points(NamedTuple):
-    """Targets for the objective "squared_error". A row's loss is its squared distance from the
-    weighted mean of its leaf, over `divisor`."""
-
-    coordinates: Floats  # by row and coordinate
-    divisor: float
+Objective = Literal["misclassification", "from_sums", "squared_error"]
 
 
 class Loss(ABC):
@@ -54,9 +46,21 @@ class ClassLoss(Loss):
     ) -> Floats:
         """`costs` is by true and predicted class, or None for 1 for any mistake."""
 
-    def encode(self, labels: NDArray[np.intp], n_classes: int) -> Points:
-        """Needed only for the objective "squared_error". The other takes labels as they are."""
-        raise NotImplementedError
+
+class ShareLoss(ClassLoss):
+    """A loss of the predicted shares, which is least at a leaf's own shares. A leaf's loss is then
+    a formula of its classes' weights."""
+
+    objective = "from_sums"
+    formula: ClassVar[str]  # the class of the core that has it
+
+    def scale(self, n_classes: int) -> float:
+        """The loss as a multiple of that formula."""
+        return 1
+
+    @abstractmethod
+    def part_of_leaf(self, own: Floats, others: Floats) -> Floats:
+        """The formula is the sum over the classes of their own weight times this."""
 
 
 class ProgramTerms(Protocol):
@@ -106,10 +110,6 @@ class ValueLoss(Loss):
     @abstractmethod
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
         """By row and target. Reports give their weighted mean over both."""
-
-    def encode(self, targets: Floats) -> Points:
-        """For the objective "squared_error": the targets as they are, with a mean over them."""
-        return Points(targets, targets.shape[1])
 
     def impurities(self, actual: Floats, predicted: Floats) -> Floats:
         """`row_losses` over `loss_per_impurity`."""

@@ -1,4 +1,4 @@
-"""A loss that is a squared error, in the native core's terms, and the way back to the user's."""
+"""Squared error in the native core's terms, and the way back to the user's."""
 
 import math
 from contextlib import suppress
@@ -12,37 +12,32 @@ from certree.constraints.conditions import Floats
 from certree.constraints.deadline import Deadline, Stopped
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.region import ROUNDING
-from certree.model.tree import ClassTree, ValueTree
+from certree.model.tree import ValueTree
 from certree.problems.duplicates import Merger
 from certree.problems.leaf_rules import LeafRules
 from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
-from certree.table.class_tree import class_tree
+from certree.problems.rounded_costs import RoundedCosts
 from certree.table.ranks import group_identical_rows, rank_table
-from certree.table.training_set import RegressionSet, TrainingSet
+from certree.table.training_set import RegressionSet
 from certree.table.value_tree import value_tree
 
 # As a share of the heaviest row's weight. It keeps a light row's weight from rounding to zero.
 _LEAST_WEIGHT = 1e-200
-# The search passes over trees that save less than this share, so that ties are pruned.
-_LEAST_SAVING = MARGIN / 100
-# A side's cutoff is its parent's less the other side, so a bound can miss it by this share.
-_SHORTFALL = _LEAST_SAVING / 100
 # For a first bound, the distinct rows are projected one by one if there are no more than this.
 _MOST_ROWS_PROJECTED = 20_000
 # The fewest rows on which the screen pays. Tests set it so that the screen always runs.
 ROWS_TO_SCREEN = 32
 
 
-class SquaredErrorProblem:
-    """Native costs are weighted sums of squared errors over the rows, of the points that the
-    loss makes of their targets."""
+class SquaredErrorProblem(RoundedCosts):
+    """Native costs are weighted sums of squared errors over the rows and targets."""
 
     scan_cost, brief_work = 6.0, 0.0  # it always gains from a warm start
 
     def __init__(
         self,
-        data: RegressionSet | TrainingSet,
+        data: RegressionSet,
         complexity_cost: float,
         min_leaf: int = 1,
         feasible: FeasibleSet | None = None,
@@ -53,7 +48,7 @@ class SquaredErrorProblem:
         self._data = data
         self._complexity_cost = complexity_cost
         self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
-        points, divisor = data.encoded()
+        points = data.targets
         self.rules = feasible and LeafRules(feasible, points)
         targets = self.rules.moved_targets if self.rules else points
         binding = self.rules if self.rules and self.rules.can_bind else None
@@ -64,7 +59,7 @@ class SquaredErrorProblem:
         n_rows = len(targets)
         weights = np.ones(n_rows) if data.weights is None else data.weights
         weights = np.maximum(weights / weights.max(), _LEAST_WEIGHT)
-        self._units: float = float(weights.sum()) * divisor
+        self._units = float(weights.sum()) * points.shape[1]
         self._base = float(weights @ _squares(points - targets))
         self._last_bits = ROUNDING * float(abs(points).max())
 
@@ -97,35 +92,11 @@ class SquaredErrorProblem:
     def brancher(self, criterion: str, stop: _core.StopSignal) -> _core.Brancher:
         return _core.by_variance(self.objective, stop)
 
-    def cutoff(self, cost: float, max_gap: float) -> float:
-        # A slightly smaller gap keeps the reported one within the limit after rounding.
-        share = max(max_gap * (1 - MARGIN), _LEAST_SAVING) if max_gap < 1 else 1
-        return cost - (cost + self._base) * share
-
-    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
-        # The search's sums and the recount differ by rounding. A bound that closed the search's own
-        # gap therefore closes the recounted one, provided that the two are within the margin.
-        allowed = self._margin(self.objective_at(recounted)) * self._units
-        bound += _SHORTFALL * min(bound, recounted)
-        if 0 < recounted - searched <= allowed and bound > 0:
-            bound += recounted - searched
-        is_closed = bound >= min(self.cutoff(recounted, 0), self.cutoff(searched, 0))
-        return recounted if is_closed and abs(bound - recounted) <= allowed else bound
-
-    def objective_at(self, cost: float) -> float:
-        return (cost + self._base) / self._units
-
     def objective_of(self, tree: Any) -> float:
         return self._data.training_loss(tree) + self._complexity_cost * len(tree.splits)
 
-    def is_faithful(self, tree: Any, cost: float) -> bool:
-        objective = self.objective_of(tree)
-        return self.objective_at(cost) >= objective - self._margin(objective)
-
-    def to_tree(self, flat: _core.FlatTree) -> ClassTree | ValueTree:
+    def to_tree(self, flat: _core.FlatTree) -> ValueTree:
         cuts, rows = self._merger.cuts_and_rows(flat)
-        if isinstance(self._data, TrainingSet):
-            return class_tree(cuts, rows, self._ranked, self._data)
         nearest = self.rules.nearest if self.rules else None
         return value_tree(cuts, rows, self._ranked, self._data, nearest)
 

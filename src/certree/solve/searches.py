@@ -28,6 +28,7 @@ from certree.problems.class_problem import ClassProblem
 from certree.problems.coordinator import Coordinator, Fitted, Limits, Method, Outcome, TreeProblem
 from certree.problems.native_problem import NativeProblem, shape_of
 from certree.problems.ruled_set import Data, RuledSet
+from certree.problems.share_problem import ShareProblem
 from certree.problems.squared_error_problem import SquaredErrorProblem
 from certree.search.engine import Priority
 from certree.search.priorities import Published, Random
@@ -48,6 +49,7 @@ _LEAST_SECONDS_TO_CONNECT = 1.0
 # By a loss's objective.
 _PROBLEM_OF: dict[str | None, Callable[..., NativeProblem[Any]]] = {
     "misclassification": ClassProblem,
+    "from_sums": ShareProblem,
     "squared_error": SquaredErrorProblem,
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.losses import CLASS_LOSSES, VALUE_LOSSES
-from certree.losses.base import ClassLoss, ClassOutput, Points, ValueLoss
+from certree.losses.base import ClassLoss, ClassOutput, ValueLoss
 from certree.model.columns import Columns
 from certree.model.tree import LEAF, ClassCounts, ClassTree, ValueTree
 
@@ -41,9 +41,6 @@ class RegressionSet:
 
     def without_weightless_rows(self) -> Self:
         return self if self.weights.all() else self.subset(np.arange(len(self.weights)))
-
-    def encoded(self) -> Points:
-        return self.loss.encode(self.targets)
 
     def training_loss(self, tree: ValueTree) -> float:
         """Of a tree that was fitted to these rows."""
@@ -109,9 +106,6 @@ class TrainingSet:
             is_tied = costs <= costs.min(axis=1, keepdims=True) * (1 + _TIE_WIDTH)
             cheapest[start : start + size] = is_tied.argmax(axis=1)
         return cheapest
-
-    def encoded(self) -> Points:
-        return self.loss.encode(self.labels, len(self.classes))
 
     def training_loss(self, tree: ClassTree) -> float:
         """Of a tree that was fitted to these rows, from the counts of the classes in its leaves."""

@@ -1,16 +1,25 @@
-#include "objectives/squared_error/squared_error.hpp"
+#pragma once
+
+#include "core/objective_base.hpp"
 
 namespace certree {
-namespace {
 
-// Trying a subtree in its parent's place takes a pass over the rows for each of its levels.
-constexpr int kMostLeavesToRaise = 16;
-
+// `simplify` for any objective, by its `summarize` alone.
+template <typename O>
 struct Simplifier {
-  const SquaredError& objective;
+  // Trying a subtree in its parent's place takes a pass over the rows for each of its levels.
+  static constexpr int kMostLeavesToRaise = 16;
+
+  const O& objective;
+
+  Tree simplify(const Node& root) const {
+    std::vector<Entry> rows(objective.data.rows());
+    for (Row row = 0; row < rows.size(); ++row) rows[row].row = row;
+    return recount(root, rows, true);
+  }
 
   Tree recount(const Node& model, std::span<Entry> rows, bool drops_splits) const {
-    const auto leaf = [&] { return make_leaf(objective.summarize(rows).leaf); };
+    const auto leaf = [&] { return make_leaf(objective.summarize(rows).leaf_cost()); };
     if (model.is_leaf()) return leaf();
     const std::span<Entry> right_rows = std::ranges::partition(rows, [&](Entry entry) {
       return objective.data.goes_left(model.feature, model.rank, entry.row);
@@ -23,7 +32,7 @@ struct Simplifier {
     const Tree right = recount(*model.right, right_rows, drops_splits);
     const Tree kept = make_split(model.feature, model.rank, left, right, objective.split_cost);
     if (!drops_splits) return kept;
-    const Cost as_good = kept->cost * (1 + SquaredError::kMargin);
+    const Cost as_good = kept->cost * (1 + O::kMargin);
     if (const Tree whole = leaf(); whole->cost <= as_good) return whole;
     for (const Tree& side : {left, right}) {
       if (side->is_leaf() || side->leaves > kMostLeavesToRaise) continue;
@@ -32,13 +41,5 @@ struct Simplifier {
     return kept;
   }
 };
-
-}  // namespace
-
-Tree SquaredError::simplify(const Node& root) const {
-  std::vector<Entry> rows(data.rows());
-  for (Row row = 0; row < rows.size(); ++row) rows[row].row = row;
-  return Simplifier{*this}.recount(root, rows, true);
-}
 
 }  // namespace certree

@@ -1,17 +1,20 @@
 #pragma once
 
 #include <cmath>
+#include <vector>
 
-#include "objectives/misclassification/misclassification.hpp"
+#include "core/objective_base.hpp"
 
 namespace certree {
+
+// These serve any objective whose `weights()`, by row or ghost, are whole numbers.
 
 // Purity is the sum over both sides of (the sum of squared class weights) / (the side's weight).
 class Gini {
  public:
-  explicit Gini(const Misclassification& objective)
+  explicit Gini(const auto& objective)
       : labels_(objective.data.labels().data()),
-        weights_(objective.losses.weights.data()),
+        weights_(objective.weights().data()),
         all_(objective.data.classes()),
         left_(all_.size()) {}
 
@@ -64,12 +67,12 @@ class Entropy {
  public:
   using Whole = std::int64_t;
 
-  explicit Entropy(const Misclassification& objective)
+  explicit Entropy(const auto& objective)
       : labels_(objective.data.labels().data()),
-        weights_(objective.losses.weights.data()),
+        weights_(objective.weights().data()),
         classes_(objective.data.classes()) {
     double total = 2;
-    for (const Cost weight : objective.losses.weights) total += weight;
+    for (const Cost weight : objective.weights()) total += weight;
     scale_ = 0x1p60 / (total * std::log2(total));
     table_.resize(static_cast<std::size_t>(std::min(total, 4.0 * objective.data.rows())));
     for (std::size_t i = 1; i < table_.size(); ++i) table_[i] = computed(Whole(i));

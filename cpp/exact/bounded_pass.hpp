@@ -1,15 +1,31 @@
-#include "objectives/squared_error/squared_pass.hpp"
+#pragma once
 
 #include <numeric>
 
+#include "exact/pass.hpp"
+
 namespace certree {
 
-void SquaredPass::start(const Subset& subset, const SquaredError::Summary& summary, Cost cutoff) {
+// A pass for an objective whose kernel rounds, and so gives lower bounds only. A `Scanner` finds
+// those: `load` takes a subset, `set_cuts` bounds the sides of the root cuts as leaves, and `scan`
+// bounds their stumps on one feature. Each cut that they leave open is then solved by `Stumps`,
+// whose `search` finds the best stump for one set of rows to full accuracy.
+template <typename O, typename Scanner, typename Stumps>
+class BoundedPass : public Pass {
+ public:
+  BoundedPass(const O& objective, StopSignal& stop)
+      : Pass(objective.split_cost, stop),
+        objective_(objective),
+        scanner_(objective),
+        stumps_(objective, stop),
+        position_of_row_(objective.data.rows_and_ghosts()) {}
+
+void start(const Subset& subset, const O::Summary& summary, Cost cutoff) {
   Pass::start(subset, summary.leaf_cost(), cutoff);
   scanner_.load(subset);
 }
 
-bool SquaredPass::solve(Feature root, std::span<const LeftSide> cuts,
+bool solve(Feature root, std::span<const LeftSide> cuts,
                         std::span<const Feature> children, std::vector<LaneCosts>& stump_bounds) {
   children_ = children;
   stump_bounds.resize(static_cast<std::size_t>(subset_->features()));
@@ -35,10 +51,11 @@ bool SquaredPass::solve(Feature root, std::span<const LeftSide> cuts,
   return true;
 }
 
-void SquaredPass::solve_cut(Feature root, int slot, const LeftSide& cut,
+private:
+void solve_cut(Feature root, int slot, const LeftSide& cut,
                             std::vector<LaneCosts>& stump_bounds) {
-  // Under rules the kernel's bounds are weak, so a solve with ghosts raises the neighbours' bounds.
-  if (objective_.distances && objective_.min_leaf > 1 && cut.has_neighbours()) {
+  // Where the scanner's bounds are weak, a solve with ghosts raises the neighbours' bounds.
+  if (scanner_.has_weak_bounds() && objective_.min_leaf > 1 && cut.has_neighbours()) {
     solve_side(left_lane(slot), cut, true, stump_bounds);
     solve_side(right_lane(slot), cut, true, stump_bounds);
     if (cut_bound(slot) >= cutoff_) return;
@@ -53,13 +70,13 @@ void SquaredPass::solve_cut(Feature root, int slot, const LeftSide& cut,
 }
 
 // Raises the lane's bounds. The tree is the side's best, unless none can beat the cutoff.
-Tree SquaredPass::solve_side(int lane, const LeftSide& cut, bool with_ghosts,
+Tree solve_side(int lane, const LeftSide& cut, bool with_ghosts,
                              std::vector<LaneCosts>& stump_bounds) {
   const auto column_of = [&](Feature feature) {
     ++scans_;
     return side_of(feature, lane, cut, with_ghosts);
   };
-  const Cost leaf = objective_.summarize(column_of(0)).leaf;
+  const Cost leaf = objective_.summarize(column_of(0)).leaf_cost();
   std::vector<Cost> bounds(stump_bounds.size(), kUnreachable);
   Tree stump;
   if (may_split(lane)) {
@@ -81,7 +98,7 @@ Tree SquaredPass::solve_side(int lane, const LeftSide& cut, bool with_ghosts,
   return stump ? stump : make_leaf(leaf);
 }
 
-Column SquaredPass::side_of(Feature feature, int lane, const LeftSide& cut, bool with_ghosts) {
+Column side_of(Feature feature, int lane, const LeftSide& cut, bool with_ghosts) {
   const bool is_left = lane < kCutsPerPass;
   const Row counted_end = !with_ghosts ? cut.end : is_left ? cut.highest_end : cut.lowest_end;
   const auto is_within = [&](Row row, Row end) {
@@ -96,5 +113,12 @@ Column SquaredPass::side_of(Feature feature, int lane, const LeftSide& cut, bool
   }
   return {side_.data(), size};
 }
+
+  const O& objective_;
+  Scanner scanner_;
+  Stumps stumps_;
+  std::vector<Row> position_of_row_;  // in the root's column
+  std::vector<Entry> side_;
+};
 
 }  // namespace certree
