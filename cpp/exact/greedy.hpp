@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/prunings.hpp"
 #include "exact/objective.hpp"
 
@@ -52,12 +54,13 @@ struct GreedyGrower {
   std::vector<RankCut> purest_cuts(const Subset& subset) {
     impurity.load(subset.column(0));
     std::vector<RankCut> purest;
-    double highest = 0;
+    double highest = std::numeric_limits<double>::lowest();
     for (Feature feature = 0; feature < subset.features(); ++feature) {
       if (!stop.allows_scan()) return {};
       const auto visit = [&](Rank rank, double score, Row) {
-        if (score < highest * (1 - kTieWidth)) return;
-        if (score > highest * (1 + kTieWidth)) {
+        const double width = kTieWidth * std::abs(highest);
+        if (score < highest - width) return;
+        if (score > highest + width) {
           highest = score;
           purest.clear();
         }

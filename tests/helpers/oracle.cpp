@@ -126,8 +126,8 @@ extern "C" void optima_by_split(int n_rows, int n_classes, int n_splits, int min
                                 int max_leaves, int depth, double penalty, const double* losses,
                                 const std::uint8_t* lefts, int n_boxes, const double* boxes,
                                 int is_log_loss, double* optima) {
-  BruteForce force{n_rows,  n_classes, n_splits, min_leaf, max_leaves,
-                   penalty, losses,    lefts,    n_boxes,  boxes, is_log_loss != 0};
+  BruteForce force{n_rows, n_classes, n_splits, min_leaf, max_leaves,      penalty,
+                   losses, lefts,     n_boxes,  boxes,    is_log_loss != 0};
   for (int split = 0; split < n_splits; ++split) {
     for (int row = 0; row < n_rows; ++row) {
       const int sign = force.goes_left(split, row) - (split > 0 && force.goes_left(split - 1, row));

@@ -188,7 +188,9 @@ def test_a_checkpoint_is_for_one_loss(tmp_path):
 def test_what_it_cannot_take_is_refused(monkeypatch):
     with pytest.raises(ValueError, match='"mip" does not support loss="brier"'):
         OptimalTreeClassifier(loss="brier", method="mip").fit(X, Y)
-    with pytest.raises(ValueError, match='loss must be "misclassification", "brier" or "log_loss"'):
+    with pytest.raises(
+        ValueError, match='loss must be "misclassification" or "brier" or "log_loss"'
+    ):
         OptimalTreeClassifier(loss="squared_error").fit(X, Y)
     monkeypatch.setattr(share_problem, "MAX_CELLS", 500)
     with pytest.raises(ValueError, match="at most 500 rows times classes, not 534"):

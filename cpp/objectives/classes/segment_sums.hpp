@@ -110,31 +110,30 @@ inline int weigh_left(const Segment& segment, const CutMask* masks, const std::i
   return all;
 }
 
-  // Passes each group's weight on the left to `visit`, and returns the segment's whole weight.
+// Passes each group's weight on the left to `visit`, and returns the segment's whole weight.
 template <typename Sum>
-inline Sum sum_left(const Screening& screening, const CutMask* masks, const Segment& segment, auto visit) {
-using Sums = Lanes<Sum>;
-    const auto visit_all = [&](const auto& narrow, int all) {
-      if (sizeof(Sum) == 2 || !screening.weight_of_class) {
-        for (int group = 0; group < kGroups; ++group)
-          visit(group, Sums::widen(narrow.group[group]));
-        return Sum(all);
-      }
-      const Sum factor = Sum(screening.weight_of_class[segment.label]);
-      for (int group = 0; group < kGroups; ++group) {
-        visit(group, Sums::widen(narrow.group[group]) * Sums::all(factor));
-      }
-      return Sum(all * factor);
-    };
-    if (screening.weight_of_row) {
-      PerCut<std::int16_t> sums;
-      return visit_all(sums,
-                       weigh_left(segment, masks, screening.weight_of_row, sums));
+inline Sum sum_left(const Screening& screening, const CutMask* masks, const Segment& segment,
+                    auto visit) {
+  using Sums = Lanes<Sum>;
+  const auto visit_all = [&](const auto& narrow, int all) {
+    if (sizeof(Sum) == 2 || !screening.weight_of_class) {
+      for (int group = 0; group < kGroups; ++group) visit(group, Sums::widen(narrow.group[group]));
+      return Sum(all);
     }
-    alignas(64) PerCut<std::uint8_t> counts;
-    count_left(segment, masks, counts);
-    return visit_all(counts, int(segment.size));
+    const Sum factor = Sum(screening.weight_of_class[segment.label]);
+    for (int group = 0; group < kGroups; ++group) {
+      visit(group, Sums::widen(narrow.group[group]) * Sums::all(factor));
+    }
+    return Sum(all * factor);
+  };
+  if (screening.weight_of_row) {
+    PerCut<std::int16_t> sums;
+    return visit_all(sums, weigh_left(segment, masks, screening.weight_of_row, sums));
   }
+  alignas(64) PerCut<std::uint8_t> counts;
+  count_left(segment, masks, counts);
+  return visit_all(counts, int(segment.size));
+}
 
 }  // namespace
 }  // namespace certree

@@ -78,8 +78,10 @@ struct BrierBounds {
       line.below = sum;
     }
     all.below = below;
-    const Floats saved = kIsFine || !has_cuts ? squares / max(product, product_for(largest)) : most_saved;
-    return {all.first - all.second * (has_cuts ? most_saved : saved), all.first - all.second * saved};
+    const Floats saved =
+        kIsFine || !has_cuts ? squares / max(product, product_for(largest)) : most_saved;
+    return {all.first - all.second * (has_cuts ? most_saved : saved),
+            all.first - all.second * saved};
   }
 
   const float slack;
@@ -93,8 +95,8 @@ struct LogLossBounds {
   // Logarithms are taken of shares of the whole weight, or a little more, which cancels out. Then
   // the terms of each sign add up to at most the weight times log2(classes) + 3.
   LogLossBounds(std::uint32_t classes, std::int32_t weight)
-      : slack(float(weight) * (2 * kLogError + float(classes + 8) * 0x1p-23f *
-                                                   float(35 - __builtin_clz(classes)))),
+      : slack(float(weight) *
+              (2 * kLogError + float(classes + 8) * 0x1p-23f * float(35 - __builtin_clz(classes)))),
         origin_(kRootOfHalf + ((32 - __builtin_clz(std::uint32_t(weight) | 1)) << 23)) {}
 
   Floats begin(Line* lines, std::uint32_t classes) const {
@@ -140,7 +142,11 @@ struct LogLossBounds {
     const Ints bits = Ints(x) - origin_;
     const Floats f = Floats((bits & 0x7FFFFF) + kRootOfHalf) - 1;
     const Floats slope =
-        kIsFine ? 1.44269967f + f * (-0.721375883f + f * (0.480465025f + f * (-0.35896185f + f * (0.297262579f + f * (-0.272697955f + f * 0.170634583f)))))
+        kIsFine ? 1.44269967f +
+                      f * (-0.721375883f +
+                           f * (0.480465025f +
+                                f * (-0.35896185f +
+                                     f * (0.297262579f + f * (-0.272697955f + f * 0.170634583f)))))
                 : 1.44176066f + f * (-0.72490418f + f * (0.517509401f - f * 0.329629809f));
     return as_floats(bits >> 23) + f * slope;
   }

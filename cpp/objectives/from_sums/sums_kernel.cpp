@@ -77,23 +77,24 @@ void sum_blocks(const BlockScan& scan, int part) {
     };
     for (std::uint32_t k = 0; !kHasTwoClasses && k < scan.classes; ++k) set(k, Ints{}, 0);
 
-    // Two classes' sums stay in registers: the first's, and by how much it leads the second's.
-    Ints left_first{}, left_lead{}, first{}, lead{}, on_left{}, off_right{};
+    // With two classes, the sums stay in registers: the first's, and that of both.
+    Ints left_first{}, left_both{}, on_left{}, off_right{};
+    std::int32_t first = 0, both = 0;
     const Entry* const last = scan.column + scan.starts[block + 1];
 #pragma GCC unroll 4
     for (const Entry* entry = scan.column + scan.starts[block]; entry != last; ++entry) {
-      const Positions position = rows[entry->row].position - begin;
-      const Ints weight = Ints{} + rows[entry->row].weight;
+      const PlacedRow& row = rows[entry->row];
+      const Positions position = row.position - begin;
       if constexpr (kHasTwoClasses) {
-        const Ints if_first = weight > 0 ? weight : 0;
-        left_first = position < size ? left_first + if_first : left_first;
-        left_lead = position < size ? left_lead + weight : left_lead;
-        first += if_first;
-        lead += weight;
+        left_first = position < size ? left_first + row.weight_if_first : left_first;
+        left_both = position < size ? left_both + row.weight : left_both;
+        first += row.weight_if_first;
+        both += row.weight;
       } else {
         const std::uint32_t k = class_of_row[entry->row];
-        sums[k].all += weight[0];
-        left_of(k) += position < size ? weight : 0;
+        const std::int32_t weight = row.weight;
+        sums[k].all += weight;
+        left_of(k) += position < size ? Ints{} + weight : Ints{};
       }
       if constexpr (kHasMinimum) {
         on_left = position < most ? on_left + 1 : on_left;
@@ -101,8 +102,8 @@ void sum_blocks(const BlockScan& scan, int part) {
       }
     }
     if constexpr (kHasTwoClasses) {
-      set(0, left_first, first[0]);
-      set(1, left_first - left_lead, first[0] - lead[0]);
+      set(0, left_first, first);
+      set(1, left_both - left_first, both - first);
     }
     if constexpr (kHasMinimum) {
       const auto n_rows = std::int32_t(scan.starts[block + 1] - scan.starts[block]);
@@ -135,7 +136,8 @@ template <typename Formula, bool kHasTwoClasses>
       if (scan.min_leaf > 1) {
         const std::uint32_t sizes = classes + (part >= kPartsPerPass);
         const Ints most_below = at(scan.totals[sizes], part) - scan.min_leaf;
-        const Ints last = sum_of(sizes), first = scan.has_cuts[block] ? at(start[sizes], part) : last;
+        const Ints last = sum_of(sizes),
+                   first = scan.has_cuts[block] ? at(start[sizes], part) : last;
         bound = (last >= scan.min_leaf) & (first <= most_below) ? bound : never;
         at_end = (last >= scan.min_leaf) & (last <= most_below) ? at_end : never;
       }
@@ -172,10 +174,11 @@ inline void add_segment(const Screening& screening, const ScreenScan& scan, cons
                         ScreenedSums* by_class) {
   using Sums = Lanes<std::int32_t>;
   ScreenedSums& sums = by_class[segment.label];
-  sums.all +=
-      sum_left<std::int32_t>(screening, scan.mask_of_row, segment, [&](int group, const Sums& left) {
-        for (int i = 0; i < Sums::kParts; ++i) sums.left[group * Sums::kParts + i] += left.part[i];
-      });
+  sums.all += sum_left<std::int32_t>(screening, scan.mask_of_row, segment,
+                                     [&](int group, const Sums& left) {
+                                       for (int i = 0; i < Sums::kParts; ++i)
+                                         sums.left[group * Sums::kParts + i] += left.part[i];
+                                     });
 }
 
 template <typename Formula, bool kHasTwoClasses>
@@ -240,8 +243,8 @@ template <typename Formula, bool kHasTwoClasses>
 
 template <typename Formula>
 void screen(const Screening& screening, const ScreenScan& scan, PerLane<std::int32_t>* scratch) {
-  (screening.classes == 2 ? screen_with<Formula, true> : screen_with<Formula, false>)(screening,
-                                                                                      scan, scratch);
+  (screening.classes == 2 ? screen_with<Formula, true>
+                          : screen_with<Formula, false>)(screening, scan, scratch);
 }
 
 template <template <bool kIsFine> typename Bounds>

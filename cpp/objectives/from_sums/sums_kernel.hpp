@@ -10,14 +10,15 @@ struct alignas(64) CutSums {
 };
 
 // The root cuts of a pass, as positions in the root's column. From `begin`, the left side of a cut
-// has `rows`. With its neighbours' rows it has `most`, and without the right side's ghosts `fewest`.
+// has `rows`. With its neighbours' rows it has `most`, and without the right side's ghosts
+// `fewest`.
 struct alignas(64) RootCuts {
   std::uint32_t begin[kCutsPerPass], rows[kCutsPerPass], most[kCutsPerPass], fewest[kCutsPerPass];
 };
 
 struct PlacedRow {
-  std::uint32_t position;  // in the root's column
-  std::int32_t weight;     // of two classes, the second's rows have theirs negated
+  std::uint32_t position;                // in the root's column
+  std::int32_t weight, weight_if_first;  // the latter is 0 unless it is of the first class
 };
 
 // Consecutive blocks of a child's column. Each set of rows has `lines` sums: one for each class
@@ -51,7 +52,7 @@ struct SumsKernel {
   // lane's bound is further below `least` than its tolerance.
   bool (*settle)(const PerLane<float>& bounds, const PerLane<float>& least,
                  const PerLane<float>& tolerances, bool has_cuts, PerLane<float>& lowest);
-  ScreenFunction* screen;                       // its scratch must last from one scan to the next
+  ScreenFunction* screen;  // its scratch must last from one scan to the next
 };
 
 using SumsKernelFunction = SumsKernel();

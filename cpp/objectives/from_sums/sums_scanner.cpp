@@ -9,6 +9,11 @@ namespace certree {
 namespace {
 
 constexpr Feature kNoRoot = -1;
+constexpr Row kPartsOfBlock = 4;
+// The bound on the cuts next to a solved one leaves out the loss of the rows between them, so a
+// side's bound may fall short by this share of that loss, and make little difference.
+constexpr float kTolerance = 0.1f;
+constexpr float kRounding = 1e-6f;  // as a share of the loss
 
 }  // namespace
 
@@ -22,12 +27,14 @@ void SumsScanner::load(const Subset& subset) {
   std::uint32_t classes = 0;
   for (const Cost sum : sums) class_of_label.push_back(sum > 0 ? classes++ : 0);
   classes = std::max(classes, 1u);
-  unit_ = std::max(1.0, std::ldexp(1.0, std::ilogb(std::reduce(sums.begin(), sums.end()) + 1) - 29));
+  unit_ =
+      std::max(1.0, std::ldexp(1.0, std::ilogb(std::reduce(sums.begin(), sums.end()) + 1) - 29));
   const double per_unit = 1 / unit_;
   for (const Entry entry : rows) {
-    const std::uint32_t k = class_of_row_[entry.row] = class_of_label[objective_.data.labels()[entry.row]];
+    const std::uint32_t k = class_of_row_[entry.row] =
+        class_of_label[objective_.data.labels()[entry.row]];
     const auto weight = std::int32_t(objective_.weights()[entry.row] * per_unit);
-    rows_[entry.row].weight = classes == 2 && k == 1 ? -weight : weight;
+    rows_[entry.row] = {0, weight, k == 0 ? weight : 0};
   }
   const std::uint32_t lines = classes + (objective_.min_leaf > 1 ? 2 : 0);
   stride_ = 8 * classes;
@@ -52,10 +59,11 @@ void SumsScanner::load_root(Feature root) {
   std::int32_t* sums = milestones_.data();
   for (Row position = 0; position < column.size();) {
     sums = std::copy_n(sums, classes, sums + classes) - classes;
-    for (const Row end = std::min(position + stride_, subset_->size()); position < end; ++position) {
+    for (const Row end = std::min(position + stride_, subset_->size()); position < end;
+         ++position) {
       const Row row = column[position].row;
       rows_[row].position = position;
-      sums[class_of_row_[row]] += std::abs(rows_[row].weight);
+      sums[class_of_row_[row]] += rows_[row].weight;
     }
   }
 }
@@ -64,7 +72,7 @@ std::span<const std::int32_t> SumsScanner::sums_before(Row position) {
   const auto milestone = milestones_.begin() + std::size_t{position / stride_} * scan_.classes;
   sums_.assign(milestone, milestone + scan_.classes);
   for (const Entry entry : subset_->column(root_).first(position).last(position % stride_)) {
-    sums_[class_of_row_[entry.row]] += std::abs(rows_[entry.row].weight);
+    sums_[class_of_row_[entry.row]] += rows_[entry.row].weight;
   }
   return sums_;
 }
@@ -97,13 +105,13 @@ void SumsScanner::set_cuts(Feature root, std::span<const LeftSide> cuts, LaneCos
   least_ = leaves_;
   for (int lane = 0; lane < kLanes; ++lane) leaf_bounds.lane[lane] = leaves_.lane[lane] * unit_;
 
-  // The bound on the cuts next to this one leaves out the loss of the rows between them, so a small
-  // share of that loss makes little difference.
   std::ranges::fill(tolerances_.lane, kUnreachable);
   for (int cut = 0; cut < std::ssize(cuts); ++cut) {
     const float loss = leaves_.lane[left_lane(cut)] + leaves_.lane[right_lane(cut)];
-    const float share = float(cuts[cut].highest_end - cuts[cut].lowest_end) / float(subset_->size());
-    tolerances_.lane[left_lane(cut)] = tolerances_.lane[right_lane(cut)] = loss * (1e-6f + float(0.03) * share);
+    const float share =
+        float(cuts[cut].highest_end - cuts[cut].lowest_end) / float(subset_->size());
+    tolerances_.lane[left_lane(cut)] = tolerances_.lane[right_lane(cut)] =
+        loss * (kRounding + kTolerance * share);
   }
 }
 
@@ -111,12 +119,13 @@ void SumsScanner::scan(Feature feature, LaneCosts& stump_bounds) {
   scan_.column = subset_->column(feature).data();
   scan_.by_level = objective_.data.by_level(feature);
   bounds_ = leaves_;
-  const Row balanced = Row(1 * std::sqrt(double(scan_.classes) * subset_->size())) + 1;
+  const Row balanced = Row(std::sqrt(double(scan_.classes) * subset_->size())) + 1;
   bound_stumps(0, subset_->size(), scan_.by_level ? 1 : balanced, none_.data(), 0);
   for (int lane = 0; lane < kLanes; ++lane) stump_bounds.lane[lane] = bounds_.lane[lane] * unit_;
 }
 
-// Lowers `bounds_` to cover the cuts after `begin` and up to `end`. `below` has the sums at `begin`.
+// Lowers `bounds_` to cover the cuts after `begin` and up to `end`. `below` has the sums at
+// `begin`.
 void SumsScanner::bound_stumps(Row begin, Row end, Row block_rows, const CutSums* below,
                                std::size_t depth) {
   if (depth == blocks_.size()) blocks_.emplace_back();
@@ -140,9 +149,12 @@ void SumsScanner::bound_stumps(Row begin, Row end, Row block_rows, const CutSums
     if (!scan_.by_level) below = sums_below(size);
 
     for (std::uint32_t block = 0; block < size; ++block) {
-      if (objective_.formula.kernel.settle(blocks.bounds[block], least_, tolerances_, blocks.has_cuts[block], bounds_)) continue;
-      const Row first = blocks.starts[block], last = blocks.starts[block + 1], fan = Row(4);
-      bound_stumps(first, last, (last - first + fan - 1) / fan, sums_below(block), depth + 1);
+      if (objective_.formula.kernel.settle(blocks.bounds[block], least_, tolerances_,
+                                           blocks.has_cuts[block], bounds_))
+        continue;
+      const Row first = blocks.starts[block], last = blocks.starts[block + 1];
+      bound_stumps(first, last, (last - first + kPartsOfBlock - 1) / kPartsOfBlock,
+                   sums_below(block), depth + 1);
     }
   }
 }

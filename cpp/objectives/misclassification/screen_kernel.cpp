@@ -11,7 +11,8 @@ class Screen {
   using Sides = PerCut<Sum>[2];
 
  public:
-  Screen(const Screening& screening, const ScreenScan& scan, PerLane<std::int32_t>* scratch) : screening_(screening), scan_(scan), scratch_(scratch) {}
+  Screen(const Screening& screening, const ScreenScan& scan, PerLane<std::int32_t>* scratch)
+      : screening_(screening), scan_(scan), scratch_(scratch) {}
 
   void run() {
     Sides stumps, leaves;
@@ -48,9 +49,9 @@ class Screen {
       const Segment* const end = segment + block->segments;
       const auto add_class = [&](std::uint32_t label) {
         for (; segment != end && segment->label == label; ++segment) {
-          totals[label] += sum_left<Sum>(screening_, scan_.mask_of_row, *segment, [&](int group, const Sums& left) {
-            sums[label][group] = sums[label][group] + left;
-          });
+          totals[label] += sum_left<Sum>(
+              screening_, scan_.mask_of_row, *segment,
+              [&](int group, const Sums& left) { sums[label][group] = sums[label][group] + left; });
         }
       };
       // The lead of the rows since the start or, among levels, since the last cut.
@@ -122,7 +123,8 @@ class Screen {
         if (is_new) present[size++] = &tally;
         Sums left[kGroups];
         const Sums all =
-            Sums::all(sum_left<Sum>(screening_, scan_.mask_of_row, *segment, [&](int group, const Sums& sum) { left[group] = sum; }));
+            Sums::all(sum_left<Sum>(screening_, scan_.mask_of_row, *segment,
+                                    [&](int group, const Sums& sum) { left[group] = sum; }));
         for (int group = 0; group < kGroups; ++group) {
           tally.added[0][group] = is_new ? left[group] : tally.added[0][group] + left[group];
           tally.added[1][group] =
@@ -199,7 +201,8 @@ class Screen {
 
 }  // namespace
 
-void screen_stumps(const Screening& screening, const ScreenScan& scan, PerLane<std::int32_t>* scratch) {
+void screen_stumps(const Screening& screening, const ScreenScan& scan,
+                   PerLane<std::int32_t>* scratch) {
   if (screening.has_short_sums) {
     Screen<std::int16_t>(screening, scan, scratch).run();
   } else {

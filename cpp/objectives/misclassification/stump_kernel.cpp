@@ -1,42 +1,9 @@
 #include "objectives/misclassification/stump_kernel.hpp"
 
-#include "core/lanes.hpp"
-#include "core/subset.hpp"
+#include "objectives/misclassification/general_scans.hpp"
 
 namespace certree::CERTREE_KERNEL {
 namespace {
-
-template <typename T>
-constexpr bool kIsByte = sizeof(T) == 1;
-
-template <typename T>
-using Stored = std::conditional_t<std::is_integral_v<T>, std::int32_t, double>;
-
-// What a row adds to each lane, by its step: 1, -1 or 0 in bytes, and otherwise a mask.
-template <typename T>
-struct StepTable {
-  constexpr explicit StepTable(bool root_by_level) {
-    constexpr T kUnits[] = {1, T(-1), 0};
-    for (int step = 0; step < 3 * kZones; ++step) {
-      const T value = kIsByte<T> ? kUnits[step / kZones] : Lanes<T>::kKeep;
-      for (int cut = 0; cut < kCutsPerPass; ++cut) {
-        const bool is_left = root_by_level ? step % kZones == cut : step % kZones <= cut;
-        steps[step].lane[is_left ? cut : kCutsPerPass + cut] = value;
-      }
-    }
-  }
-
-  PerLane<T> steps[3 * kZones]{};
-};
-
-template <typename T>
-constexpr StepTable<T> kStepTables[] = {StepTable<T>(false), StepTable<T>(true)};
-
-template <typename T>
-inline Lanes<T> load_step(const PerLane<T>* steps, std::size_t scaled_step) {
-  return Lanes<T>::load(reinterpret_cast<const char*>(steps) +
-                        scaled_step * (sizeof *steps / kStepScale));
-}
 
 // Running sums over the block of rows from `begin`: `sums[i]` covers its first i + 1 rows.
 // Returns the block's end.
@@ -57,29 +24,6 @@ inline Row sum_block(const StumpScan& scan, Row begin, PerLane<Step>* sums) {
   }
   return begin + size;
 }
-
-// A lead is the first class's weight minus the second's. With lead s left of a cut and t overall, a
-// stump whose leaves differ gains (weight + |2s - t|) / 2. So only the extremes of s matter.
-template <typename Sums>
-struct Leads {
-  Sums last = Sums::all(0), highest = last, lowest = last;
-
-  void include(const Sums& lead) {
-    highest = max(highest, lead);
-    lowest = min(lowest, lead);
-  }
-
-  // The extremes must cover the empty prefix and the whole column, and so both single leaves.
-  void to_losses(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) const {
-    const Sums weight = Sums::of_costs(*scan.lane_weights);
-    // This is (weight + last) / 2, without a sum that could exceed the lanes' type.
-    const Sums surplus = max(last, Sums::all(0)), rest = weight - surplus - (surplus - last);
-    const Sums first = surplus + Sums::from([&](int i) { return rest.part[i] / 2; });
-    const Sums second = weight - first;
-    min(first - highest, second + lowest).to_costs(stump_losses);
-    min(first, second).to_costs(leaf_losses);
-  }
-};
 
 // Bytes are biased, as only unsigned ones have a maximum in every instruction set.
 constexpr std::uint8_t kByteZero = 128;
@@ -253,42 +197,6 @@ void scan_two_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts&
   leads.to_losses(scan, stump_losses, leaf_losses);
 }
 
-// For class k, `gain` is its weight so far and `score` the highest gain so far of a stump whose
-// right leaf predicts k. That leaf may begin at any cut, so for each run of class k: score =
-// max(score, gain of the best left leaf at any earlier cut) + the run's weight.
-template <typename Sum>
-struct ClassTallies {
-  using Sums = Lanes<Sum>;
-  struct Tally {
-    PerLane<Sum> gain, score;
-  };
-
-  explicit ClassTallies(const StumpScan& scan) : of_class(reinterpret_cast<Tally*>(scan.scratch)) {
-    __builtin_memset(of_class, 0, scan.classes * sizeof(Tally));
-  }
-
-  void add(Label label, const Sums& added) {
-    Tally& tally = of_class[label];
-    const Sums gain = Sums::load(&tally.gain) + added;
-    (max(Sums::load(&tally.score), left_leaf) + added).store(&tally.score);
-    gain.store(&tally.gain);
-    majority = max(majority, gain);
-  }
-
-  void to_losses(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) const {
-    Sums best = majority;
-    for (Label label = 0; label < scan.classes; ++label) {
-      best = max(best, Sums::load(&of_class[label].score));
-    }
-    const Sums weight = Sums::of_costs(*scan.lane_weights);
-    (weight - best).to_costs(stump_losses);
-    (weight - majority).to_costs(leaf_losses);
-  }
-
-  Tally* const of_class;
-  Sums majority = Sums::all(0), left_leaf = majority;
-};
-
 template <typename Step, typename Sum>
 void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
   using Sums = Lanes<Sum>;
@@ -309,176 +217,6 @@ void scan_many_classes(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts
     } while (run.end != end);
   }
   tallies.to_losses(scan, stump_losses, leaf_losses);
-}
-
-// Counts each lane's rows on the left of a cut, to tell where the leaf minimum allows one.
-template <typename Sum>
-class LeafSizes {
-  using Sums = Lanes<Sum>;
-
- public:
-  explicit LeafSizes(const StumpScan& scan)
-      : position_of_row_(scan.minimum->position_of_row),
-        fewest_(static_cast<Sum>(scan.minimum->rows)),
-        begin_(Sums::of_costs(scan.minimum->begin)),
-        end_(Sums::of_costs(scan.minimum->end)) {
-    LaneCosts is_left, most;
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const double within = scan.minimum->end.lane[lane] - scan.minimum->begin.lane[lane];
-      is_left.lane[lane] = lane < kCutsPerPass;
-      most.lane[lane] = (lane < kCutsPerPass ? within : scan.rows - within) - fewest_;
-    }
-    if_within_ = Sums::of_costs(is_left);
-    if_beyond_ = Sums::all(1) - if_within_;
-    most_ = Sums::of_costs(most);
-  }
-
-  void add(Row row) {
-    const auto position = static_cast<Sum>(position_of_row_[row]);
-    rows_ = rows_ + Sums::from([&](int i) {
-              const auto unless_early =
-                  begin_.part[i] <= position ? if_within_.part[i] : if_beyond_.part[i];
-              return end_.part[i] > position ? unless_early : if_beyond_.part[i];
-            });
-  }
-  void clear() { rows_ = Sums::all(0); }
-
-  Sums where_allowed(const Sums& values) const {
-    return Sums::from([&](int i) {
-      const typename Sums::Part none{},
-          unless_few = rows_.part[i] >= fewest_ ? values.part[i] : none;
-      return rows_.part[i] <= most_.part[i] ? unless_few : none;
-    });
-  }
-
- private:
-  const std::uint32_t* const position_of_row_;
-  const Sum fewest_;
-  Sums begin_, end_, if_within_, if_beyond_, most_, rows_ = Sums::all(0);
-};
-
-struct AnyLeafSizes {
-  explicit AnyLeafSizes(const StumpScan&) {}
-  void add(Row) {}
-  void clear() {}
-  auto where_allowed(const auto& values) const { return values; }
-};
-
-// A leaf minimum can force the best cut inside a run, so these two look at every row. They follow
-// `Leads` and `scan_many_classes`, but only at the cuts that the minimum allows in each lane.
-template <typename Sum>
-void for_each_row_with_minimum(const StumpScan& scan, auto visit) {
-  const PerLane<Sum>* const masks = kStepTables<Sum>[scan.root_by_level].steps;
-  const auto* const weights = static_cast<const Stored<Sum>*>(scan.weight_of_row);
-  LeafSizes<Sum> sizes(scan);
-  std::uint32_t before = scan.column->rank_and_flag;
-#pragma GCC unroll 1
-  for (const Entry* entry = scan.column; entry != scan.column + scan.rows; ++entry) {
-    const auto at_cut = Sum(Lanes<Sum>::kKeep * (entry->rank_and_flag != before));
-    before = entry->rank_and_flag;
-    visit(entry->row,
-          masked(load_step(masks, scan.step_of_row[entry->row]), Sum(weights[entry->row])),
-          [&](const Lanes<Sum>& values) { return sizes.where_allowed(masked(values, at_cut)); });
-    sizes.add(entry->row);
-  }
-}
-
-template <typename Sum>
-void scan_two_classes_with_minimum(const StumpScan scan, LaneCosts& stump_losses,
-                                   LaneCosts& leaf_losses) {
-  Leads<Lanes<Sum>> leads;
-  for_each_row_with_minimum<Sum>(scan, [&](Row, const Lanes<Sum>& step, auto if_cut_before) {
-    leads.include(if_cut_before(leads.last));
-    leads.last = leads.last + step;
-  });
-  leads.include(leads.last);
-  leads.to_losses(scan, stump_losses, leaf_losses);
-}
-
-template <typename Sum>
-void scan_many_classes_with_minimum(const StumpScan scan, LaneCosts& stump_losses,
-                                    LaneCosts& leaf_losses) {
-  ClassTallies<Sum> tallies(scan);
-  for_each_row_with_minimum<Sum>(scan, [&](Row row, const Lanes<Sum>& step, auto if_cut_before) {
-    tallies.left_leaf = max(tallies.left_leaf, if_cut_before(tallies.majority));
-    tallies.add(scan.label_of_row[row], step);
-  });
-  tallies.to_losses(scan, stump_losses, leaf_losses);
-}
-
-// Checks every class at each cut, which allows for gain tables and for levels with any options. The
-// best stump gains max over k of (k's total gain + lead[k]), where lead[k] is the maximum over cuts
-// of (the best left leaf's gain - k's gain on the left).
-template <typename Sum, typename Sizes>
-void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
-  using Sums = Lanes<Sum>;
-  struct Tally {
-    PerLane<Sum> left, earlier_levels, lead;
-  };
-  Tally* const tallies = reinterpret_cast<Tally*>(scan.scratch);
-  __builtin_memset(tallies, 0, scan.classes * sizeof(Tally));
-  const auto add_to = [](PerLane<Sum>& sum, const Sums& added) {
-    const Sums total = Sums::load(&sum) + added;
-    total.store(&sum);
-    return total;
-  };
-
-  const PerLane<Sum>* const masks = kStepTables<Sum>[scan.root_by_level].steps;
-  const auto* const weights = static_cast<const Stored<Sum>*>(scan.weight_of_row);
-  const auto* const gain_table = static_cast<const Stored<Sum>*>(scan.gain_table);
-  const Sums zero = Sums::all(0);
-  Sums run_weight = zero, left_leaf = zero;
-  Sizes sizes(scan);
-  for (Row position = 0; position < scan.rows; ++position) {
-    const bool is_last = position + 1 == scan.rows;
-    const Entry entry = scan.column[position], next = scan.column[position + !is_last];
-    const Sums mask = load_step(masks, scan.step_of_row[entry.row]);
-    sizes.add(entry.row);
-    if (gain_table) {
-      const auto* const gains =
-          gain_table + std::size_t{scan.kind_of_row[entry.row]} * scan.classes;
-      for (Label k = 0; k < scan.classes; ++k) {
-        left_leaf = max(left_leaf, add_to(tallies[k].left, masked(mask, Sum(gains[k]))));
-      }
-    } else {
-      const auto weight = weights[entry.row];
-      run_weight = run_weight + masked(mask, Sum(weight < 0 ? -weight : weight));
-    }
-
-    const Label label = scan.label_of_row[entry.row];
-    const bool label_changes = label != scan.label_of_row[next.row];
-    const bool may_be_useful =
-        scan.tries_every_cut | label_changes | ((entry.rank_and_flag | next.rank_and_flag) & 1);
-    const bool is_cut = is_last | ((entry.rank_and_flag != next.rank_and_flag) & may_be_useful);
-    if (!gain_table && (is_cut | label_changes)) {
-      left_leaf = max(left_leaf, add_to(tallies[label].left, run_weight));
-      run_weight = zero;
-    }
-    if (!is_cut) continue;
-
-    const Sums allowed = sizes.where_allowed(left_leaf);
-    for (Tally* tally = tallies; tally != tallies + scan.classes; ++tally) {
-      const Sums left = Sums::load(&tally->left);
-      max(Sums::load(&tally->lead), allowed - left).store(&tally->lead);
-      if (!scan.by_level) continue;
-      add_to(tally->earlier_levels, left);
-      zero.store(&tally->left);
-    }
-    if (scan.by_level) {
-      left_leaf = zero;
-      sizes.clear();
-    }
-  }
-
-  Sums leaf = zero, stump = zero;
-  for (const Tally* tally = tallies; tally != tallies + scan.classes; ++tally) {
-    const Sums gain = Sums::load(&tally->left) + Sums::load(&tally->earlier_levels);
-    leaf = max(leaf, gain);
-    stump = max(stump, gain + Sums::load(&tally->lead));
-  }
-  const Sums weight = Sums::of_costs(*scan.lane_weights);
-  (weight - stump).to_costs(stump_losses);
-  (weight - leaf).to_costs(leaf_losses);
 }
 
 template <typename Step, typename Sum>

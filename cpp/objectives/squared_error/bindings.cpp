@@ -1,8 +1,8 @@
 #include "bindings/objective.hpp"
 #include "objectives/squared_error/cluster_floor.hpp"
 #include "objectives/squared_error/squared_scanner.hpp"
-#include "objectives/squared_error/squared_stumps.hpp"
 #include "objectives/squared_error/squared_screen.hpp"
+#include "objectives/squared_error/squared_stumps.hpp"
 #include "objectives/squared_error/variance.hpp"
 
 namespace certree {

@@ -31,7 +31,7 @@ class ShareProblem(RoundedCosts):
     """The objective "from_sums". Weights are rounded down to whole numbers, which can only lower a
     loss, so the search's bounds are true."""
 
-    scan_cost, brief_work, scores_loss = 3.0, 0.0, False
+    scan_cost, brief_work, scores_loss = 4.0, 1e7, False
 
     def __init__(
         self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1, n_threads: int = 1
