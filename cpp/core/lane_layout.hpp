@@ -32,9 +32,20 @@ struct alignas(kCutsPerPass) CutMask {
   std::uint8_t passes[kCutsPerPass];
 };
 
+// A screened side's bound also serves the cuts between it and the next screened one, so under a
+// leaf minimum it counts the rows of: itself, if there are none; the next place's side; or all
+// rows.
+enum CountedSide : std::int32_t { kOwnRows, kNextPlace, kAllRows };
+
+// For left sides the next place is the one above, and for right sides the one below.
+struct alignas(64) CountedRows {
+  CountedSide of_side[2][kScreenedCuts];
+};
+
 // What a screen's scan of one column reads, and where it puts its bounds for each pass.
 struct ScreenScan {
   const CutMask* mask_of_row;
+  const CountedRows* counted;
   int passes;
   LaneCosts* stump_bounds[kPassesPerScreen];
   LaneCosts* leaf_bounds;  // null, except in the first scan with these masks

@@ -90,7 +90,8 @@ struct NoScreen {
   // How many cuts of a many-valued root to screen. It is 0 if the screen cannot serve this subset,
   // or would not save time. The subset must outlive the scans.
   Row load(const Subset&, const auto& /*summary*/, Cost /*cutoff*/) { return 0; }
-  // Bounds the best stump on this feature on both sides of each cut. It may ignore a leaf minimum.
+  // Bounds the best stump on this feature on both sides of each cut. A leaf minimum applies to the
+  // rows that the scan counts, and may be ignored.
   void scan(Feature, const ScreenScan&) {}
 };
 

@@ -51,6 +51,7 @@ std::span<const ScreenedRoot> ScreenedRoots::add_run(const Subset& subset,
     root.first_place =
         Row(first_pass_ * kCutsPerPass) + std::exchange(places, places + root.places);
     mark_rows(root, column);
+    mark_counted(root);
   }
   end_pass_ += (places + kCutsPerPass - 1) / kCutsPerPass;
   while (stump_bounds_.size() < end_pass_) stump_bounds_.emplace_back(subset.features());
@@ -76,8 +77,23 @@ void ScreenedRoots::mark_rows(const ScreenedRoot& root, Column column) {
   }
 }
 
+void ScreenedRoots::mark_counted(const ScreenedRoot& root) {
+  const bool by_level = objective_.data.by_level(root.feature);
+  for (Row i = 0; i < root.places; ++i) {
+    const std::size_t place = root.first_place + i - first_pass_ * kCutsPerPass;
+    CountedSide &left = counted_.of_side[0][place], &right = counted_.of_side[1][place];
+    left = right = kOwnRows;
+    if (by_level) continue;
+    const bool is_first = i == 0, is_last = i + 1 == root.places;
+    const Row below = is_first ? 0 : root.chosen[i - 1];
+    const Row above = is_last ? root.cuts.last() : root.chosen[i + 1];
+    if (root.chosen[i] + 1 < above) left = is_last ? kAllRows : kNextPlace;
+    if (below + 1 < root.chosen[i]) right = is_first ? kAllRows : kNextPlace;
+  }
+}
+
 ScreenScan ScreenedRoots::scan_of(Feature child, bool is_first) {
-  ScreenScan scan{mask_of_row_.data(), int(end_pass_ - first_pass_), {}, nullptr};
+  ScreenScan scan{mask_of_row_.data(), &counted_, int(end_pass_ - first_pass_), {}, nullptr};
   if (is_first) scan.leaf_bounds = &leaf_bounds_[first_pass_];
   for (int pass = 0; pass < scan.passes; ++pass) {
     scan.stump_bounds[pass] = &stump_bounds_[first_pass_ + pass][child];

@@ -43,11 +43,13 @@ class ScreenedRoots {
   static constexpr std::size_t kMostKept = 1 << 14;  // passes times features
 
   void mark_rows(const ScreenedRoot& root, Column column);
+  void mark_counted(const ScreenedRoot& root);
 
   const ObjectiveBase& objective_;
   std::vector<ScreenedRoot> roots_;
   std::size_t roots_in_use_ = 0, first_pass_ = 0, end_pass_ = 0;  // the passes are the last run's
   std::vector<CutMask> mask_of_row_;
+  CountedRows counted_{};
   std::vector<std::vector<LaneCosts>> stump_bounds_;  // by pass, then child
   std::vector<LaneCosts> leaf_bounds_;
 };

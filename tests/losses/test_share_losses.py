@@ -101,6 +101,8 @@ def long_case(seed, loss):
     if seed % 4:
         draw_columns(case, rng)
         draw_options(case, rng)
+    if seed % 5 < 2:
+        case.options["min_samples_leaf"] = int(rng.integers(2, n_rows // 5))
     return case
 
 

@@ -107,7 +107,7 @@ void ClassBlocks::list(Feature feature, Blocks& listed) const {
     end = end_of_block(column, begin, data_.by_level(feature) ? 1 : block_rows_);
     sort_by_class(column.subspan(begin, end - begin), next);
     const std::size_t before = listed.segments.size();
-    for (Label label = 0; label < classes(); ++label) {
+    for (Label label = 0; label < classes() + (screening_.min_leaf > 1); ++label) {
       while (const Row size = std::min(Row(next[label] - taken[label]), segment_rows_)) {
         listed.segments.push_back({taken[label], size, label});
         taken[label] += size;

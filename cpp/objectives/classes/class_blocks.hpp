@@ -20,8 +20,10 @@ inline Label count_present(std::span<const Cost> class_weights) {
 // Weights are whole numbers. They are rounded down to fit the kernels, which can only lower a loss.
 class ClassBlocks {
  public:
-  ClassBlocks(const Dataset& data, std::span<const Cost> weights, Cost heaviest)
-      : data_(data), weights_(weights), heaviest_(heaviest) {}
+  ClassBlocks(const Dataset& data, std::span<const Cost> weights, Cost heaviest, Row min_leaf = 1)
+      : data_(data), weights_(weights), heaviest_(heaviest) {
+    screening_.min_leaf = std::int32_t(min_leaf);
+  }
 
   // At most `kMostScreenedClasses` may have weight. The subset must outlive the calls of `of`.
   void load(const Subset& subset, std::span<const Cost> class_weights, Row block_rows);

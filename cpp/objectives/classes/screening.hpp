@@ -29,6 +29,8 @@ struct Screening {
   const Segment* segments;
   std::uint32_t classes;
   bool by_level;  // then each block is one level
+  // Above 1, weightless rows have segments too, whose label is the number of classes.
+  std::int32_t min_leaf;
 
   // A row weighs its own weight times its class's, in this unit. Either table may be null, for
   // ones.

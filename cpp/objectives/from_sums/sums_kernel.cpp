@@ -11,6 +11,11 @@ constexpr int kWidth = Lanes<float>::kPartLanes;
 constexpr int kPartsPerPass = kCutsPerPass / kWidth, kPartsPerScreen = kScreenedCuts / kWidth;
 
 inline Floats less_slack(Floats loss, float slack) { return max(loss - slack, Floats{}); }
+// For cuts with from `first` to `last` rows below them, of which the leaf minimum may allow none.
+inline Floats if_allowed(Floats loss, Ints first, Ints last, std::int32_t fewest, Ints most) {
+  const Floats never = Floats{} + __builtin_inff(), if_enough = last >= fewest ? loss : never;
+  return first <= most ? if_enough : never;
+}
 inline Floats& at(PerLane<float>& values, int part) {
   return reinterpret_cast<Floats*>(&values)[part];
 }
@@ -121,7 +126,6 @@ template <typename Formula, bool kHasTwoClasses>
     scan.min_leaf > 1 ? sum_blocks<kHasTwoClasses, true>(scan, part)
                       : sum_blocks<kHasTwoClasses, false>(scan, part);
   }
-  const Floats never = Floats{} + __builtin_inff();
   for (int part = 0; part < 2 * kPartsPerPass; ++part) {
     Line few[3], *const lines = kHasTwoClasses ? few : reinterpret_cast<Line*>(scan.scratch);
     const CutSums* end = scan.below;
@@ -138,8 +142,8 @@ template <typename Formula, bool kHasTwoClasses>
         const Ints most_below = at(scan.totals[sizes], part) - scan.min_leaf;
         const Ints last = sum_of(sizes),
                    first = scan.has_cuts[block] ? at(start[sizes], part) : last;
-        bound = (last >= scan.min_leaf) & (first <= most_below) ? bound : never;
-        at_end = (last >= scan.min_leaf) & (last <= most_below) ? at_end : never;
+        bound = if_allowed(bound, first, last, scan.min_leaf, most_below);
+        at_end = if_allowed(at_end, last, last, scan.min_leaf, most_below);
       }
       at(scan.bounds[block], part) = less_slack(bound, formula.slack);
       least = min(least, less_slack(at_end, formula.slack));
@@ -162,23 +166,46 @@ bool settle(const PerLane<float>& bounds, const PerLane<float>& least,
   return true;
 }
 
-// One class's weight among some rows: on the left of each screened cut, and in all.
+// One class's weight among some rows, or their number: on the left of each screened cut, and in
+// all.
 struct ScreenedSums {
-  Ints left[kPartsPerScreen];
+  Ints before, left[kPartsPerScreen], after;  // the outer two are there to be read and ignored
   std::int32_t all;
 
   Ints at(int side, int part) const { return side == 0 ? left[part] : all - left[part]; }
+  Ints counted(const CountedRows& rows, int side, int part) const {
+    Ints next;
+    __builtin_memcpy(&next, reinterpret_cast<const char*>(&left[part]) + (side == 0 ? 4 : -4),
+                     sizeof next);
+    const Ints which = reinterpret_cast<const Ints*>(rows.of_side[side])[part];
+    const Ints size = which == int{kNextPlace} ? next : left[part];
+    return which == int{kAllRows} ? Ints{} + all : side == 0 ? size : all - size;
+  }
+  void add(int group, const Lanes<std::int32_t>& sums) {
+    for (int i = 0; i < sums.kParts; ++i) left[group * sums.kParts + i] += sums.part[i];
+  }
 };
 
+// After the classes' sums comes the number of rows, which is kept only under a leaf minimum.
 inline void add_segment(const Screening& screening, const ScreenScan& scan, const Segment& segment,
-                        ScreenedSums* by_class) {
-  using Sums = Lanes<std::int32_t>;
-  ScreenedSums& sums = by_class[segment.label];
-  sums.all += sum_left<std::int32_t>(screening, scan.mask_of_row, segment,
-                                     [&](int group, const Sums& left) {
-                                       for (int i = 0; i < Sums::kParts; ++i)
-                                         sums.left[group * Sums::kParts + i] += left.part[i];
-                                     });
+                        ScreenedSums* sums) {
+  ScreenedSums &own = sums[segment.label], &sizes = sums[screening.classes];
+  const bool is_weighed = &own != &sizes, is_sized = screening.min_leaf > 1;
+  if (is_weighed && screening.weight_of_class) {
+    own.all += sum_left<std::int32_t>(screening, scan.mask_of_row, segment,
+                                      [&](int group, const auto& left) { own.add(group, left); });
+    if (!is_sized) return;
+  }
+  const bool weighs_one = is_weighed && !screening.weight_of_class;
+  alignas(64) PerCut<std::uint8_t> counts;
+  count_left(segment, scan.mask_of_row, counts);
+  for (int group = 0; group < kGroups; ++group) {
+    const auto left = Lanes<std::int32_t>::widen(counts.group[group]);
+    if (weighs_one) own.add(group, left);
+    if (is_sized) sizes.add(group, left);
+  }
+  own.all += weighs_one ? std::int32_t(segment.size) : 0;
+  sizes.all += std::int32_t(segment.size);
 }
 
 template <typename Formula, bool kHasTwoClasses>
@@ -186,13 +213,15 @@ template <typename Formula, bool kHasTwoClasses>
                                   PerLane<std::int32_t>* scratch) {
   const std::uint32_t classes = kHasTwoClasses ? 2 : screening.classes;
   ScreenedSums* const totals = reinterpret_cast<ScreenedSums*>(scratch);
-  ScreenedSums* const below = totals + classes;
+  ScreenedSums* const below = totals + classes + 1;
   const auto lines_of = [&](int side, int part) {
-    return reinterpret_cast<Line*>(below + classes) + (2 * part + side) * (classes + 1);
+    return reinterpret_cast<Line*>(below + classes + 1) + (2 * part + side) * (classes + 1);
   };
   static_assert(2 * sizeof(ScreenedSums) + 2 * kPartsPerScreen * sizeof(Line) <=
                 kSumsScreenScratch * sizeof *scratch);
-  const auto clear = [&](ScreenedSums* sums) { __builtin_memset(sums, 0, classes * sizeof *sums); };
+  const auto clear = [&](ScreenedSums* sums) {
+    __builtin_memset(sums, 0, (classes + 1) * sizeof *sums);
+  };
   const auto for_each_part = [&, parts = scan.passes * kPartsPerPass](auto visit) {
     for (int part = 0; part < parts; ++part) visit(0, part), visit(1, part);
   };
@@ -211,7 +240,9 @@ template <typename Formula, bool kHasTwoClasses>
   std::int32_t weight = 0;
   for (std::uint32_t k = 0; k < classes; ++k) weight += totals[k].all;
   const Formula formula(classes, weight);
+  // By side and part: the bound so far, the rows before this block, and the most that leave a leaf.
   Floats least[2][kPartsPerScreen];
+  Ints passed[2][kPartsPerScreen]{}, most_below[2][kPartsPerScreen];
   const auto copy_least = [&](auto costs_of_pass) {
     for_each_part([&](int side, int part) {
       const Floats bound = less_slack(least[side][part], formula.slack);
@@ -224,6 +255,8 @@ template <typename Formula, bool kHasTwoClasses>
   for_each_part([&](int side, int part) {
     least[side][part] = begin(formula, lines_of(side, part), classes,
                               [&](std::uint32_t k) { return totals[k].at(side, part); });
+    most_below[side][part] =
+        totals[classes].counted(*scan.counted, side, part) - screening.min_leaf;
   });
   if (scan.leaf_bounds) copy_least([&](int pass) { return &scan.leaf_bounds[pass]; });
 
@@ -232,8 +265,13 @@ template <typename Formula, bool kHasTwoClasses>
     if (!screening.by_level && !block->has_cuts && block + 1 == screening.blocks_end) return;
     for_each_part([&](int side, int part) {
       const auto sum_of = [&](std::uint32_t k) { return below[k].at(side, part); };
-      const Floats bound =
-          advance(formula, lines_of(side, part), classes, sum_of, block->has_cuts).bound;
+      Floats bound = advance(formula, lines_of(side, part), classes, sum_of, block->has_cuts).bound;
+      if (screening.min_leaf > 1) {
+        const Ints last = below[classes].counted(*scan.counted, side, part);
+        const Ints first = block->has_cuts ? passed[side][part] : last;
+        bound = if_allowed(bound, first, last, screening.min_leaf, most_below[side][part]);
+        passed[side][part] = last;
+      }
       least[side][part] = min(least[side][part], bound);
     });
     if (screening.by_level) clear(below);

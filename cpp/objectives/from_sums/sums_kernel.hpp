@@ -43,7 +43,7 @@ struct BlockScan {
 };
 
 // The scratch that each kernel needs for each class, and once more.
-inline constexpr int kBlockScratch = 2, kSumsScreenScratch = 42;
+inline constexpr int kBlockScratch = 2, kSumsScreenScratch = 44;
 
 struct SumsKernel {
   void (*bound_blocks)(const BlockScan& scan);
