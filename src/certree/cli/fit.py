@@ -52,6 +52,7 @@ def fit_file(flags: SimpleNamespace) -> None:
         use=flags.use or (),
         skips_missing_target=flags.skip_missing_target,
         categorical=flags.categorical_features or (),
+        ordered=flags.ordered or (),
     )
     if task is None and table.labels.ndim > 1:
         model = new_model(learner, "regression", flags.tune, parameters, flags.random_state)

@@ -161,6 +161,14 @@ def fit(
         list[str] | None,
         Option(metavar="COLUMN", help="A column of codes to read as text; may be repeated."),
     ] = None,
+    ordered: Annotated[
+        list[str] | None,
+        Option(metavar="LEVELS", help="Such as 'grade=A,B,C', lowest first; may be repeated."),
+    ] = None,
+    category_splits: Annotated[
+        Literal["grouped", "single"] | None,
+        Option(help="Over five levels: grouped, the default, also splits off groups of them."),
+    ] = None,
     tune: Annotated[
         bool, Option("--tune", help="Pick the penalty, and a depth up to --depth, on folds.")
     ] = False,

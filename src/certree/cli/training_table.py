@@ -63,6 +63,7 @@ def read_training_table(
     drop: Sequence[str] = (),
     use: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    ordered: Sequence[str] = (),
 ) -> TrainingTable:
     """If `task` is None, the target's values decide it."""
     roles = [(name, "the target") for name in targets]

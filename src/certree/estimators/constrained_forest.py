@@ -73,6 +73,7 @@ min_samples_leaf, max_features, categorical_features
         min_samples_leaf: float = 1,
         max_features: float | str | None = None,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
@@ -90,6 +91,7 @@ min_samples_leaf, max_features, categorical_features
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

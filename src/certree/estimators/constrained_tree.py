@@ -79,6 +79,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         min_samples_leaf: float = 1,
         max_features: float | str | None = None,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -92,6 +93,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.random_state = random_state
         self.verbose = verbose
 

@@ -67,6 +67,7 @@ categorical_features, verbose
         class_weight: Any = None,
         cost_matrix: Any = None,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         priority: str = "default",
         depth_weight: float = 0.0,
         exact_depth: int = 3,
@@ -83,6 +84,7 @@ categorical_features, verbose
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.priority = priority
         self.depth_weight = depth_weight
         self.exact_depth = exact_depth

@@ -56,6 +56,7 @@ depth_weight, random_state, verbose
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float = 1,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         priority: str = "default",
         depth_weight: float = 0.0,
         exact_depth: int = 2,
@@ -70,6 +71,7 @@ depth_weight, random_state, verbose
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.priority = priority
         self.depth_weight = depth_weight
         self.exact_depth = exact_depth

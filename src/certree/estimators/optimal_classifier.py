@@ -92,6 +92,7 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         class_weight: Any = None,
         cost_matrix: Any = None,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
         method: str = "interval",
@@ -109,6 +110,7 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.method = method

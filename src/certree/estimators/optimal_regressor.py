@@ -62,6 +62,7 @@ n_jobs, scheduler, verbose
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float = 1,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         time_limit: float | None = 60.0,
         max_gap: float = 0.0,
         cache_size: float = 1000,
@@ -75,6 +76,7 @@ n_jobs, scheduler, verbose
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.time_limit = time_limit
         self.max_gap = max_gap
         self.cache_size = cache_size

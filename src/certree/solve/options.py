@@ -84,6 +84,9 @@ class Settings:
     cost_matrix: Annotated[list[list[float]] | None, Option("data", checks.COSTS)] = None
     constraints: Annotated[Any, Option("data", checks.RULES, _AS_PARTS)] = None
     categorical_features: Annotated[Any, Option("data", checks.COLUMNS)] = "from_dtype"
+    category_splits: Annotated[
+        str, Option("data", one_of("grouped", "single"), if_absent="single")
+    ] = "grouped"
 
     # A proof. A search under a gap drops what one under a smaller gap would need, and each method
     # has a state of its own, so both belong to the problem.
