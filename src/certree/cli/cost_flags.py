@@ -1,4 +1,4 @@
-"""Class weights and costs, as they are typed in flags."""
+"""Classes, their weights and costs, as they are typed in flags."""
 
 import json
 from collections.abc import Sequence
@@ -28,18 +28,29 @@ def parse_class_weight(texts: Sequence[str], labels: Sequence[object]) -> str | 
     """Reads `balanced`, `yes=5,no=1` or `{"yes": 5}`."""
     if list(texts) == ["balanced"]:
         return "balanced"
-    by_name = {str(label): label for label in dict.fromkeys(labels)}
-    by_folded = {folded(name): name for name in by_name}
-    weights = {}
-    for text in texts:
-        for typed, weight in _pairs_in(text).items():
-            name = typed.strip()
-            name = name if name in by_name else by_folded.get(folded(name), name)
-            if name not in by_name:
-                known = listed([repr(other) for other in by_name])
-                raise ValueError(f"--class-weight has {name!r}, but the classes are {known}")
-            weights[by_name[name]] = weight
-    return weights
+    classes = list(dict.fromkeys(labels))
+    return {
+        _class_named("--class-weight", typed, classes): weight
+        for text in texts
+        for typed, weight in _pairs_in(text).items()
+    }
+
+
+def parse_positive_class(text: str, labels: Sequence[object]) -> object:
+    if len(classes := list(dict.fromkeys(labels))) > 2:
+        raise ValueError(f"--positive-class needs two classes, but there are {len(classes):,}")
+    return _class_named("--positive-class", text, classes)
+
+
+def _class_named(flag: str, typed: str, classes: Sequence[object]) -> object:
+    """An exact match comes before one that differs in case or spacing."""
+    name, by_name = typed.strip(), {str(label): label for label in classes}
+    if name in by_name:
+        return by_name[name]
+    by_folded = {folded(other): label for other, label in by_name.items()}
+    if folded(name) not in by_folded:
+        raise ValueError(f"{flag} has {name!r}, but the classes are {listed(map(repr, by_name))}")
+    return by_folded[folded(name)]
 
 
 def _pairs_in(text: str) -> dict[str, float]:

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from certree.cli.cost_flags import parse_class_weight
+from certree.cli.cost_flags import parse_class_weight, parse_positive_class
 from certree.cli.flags import parameters_of, read_options
 from certree.cli.held_out import Rows, mean_loss, score_held_out, split_rows
 from certree.cli.learners import choose_learner, choose_task, new_model
 from certree.cli.output import check_destination, note
-from certree.cli.report import Constrained, Model, RuleBound, Tuned, describe
+from certree.cli.report import Constrained, Model, RuleBound, Tuned, describe, settings_used
 from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
 from certree.export.wording import inert
@@ -59,6 +59,8 @@ def fit_file(flags: SimpleNamespace) -> None:
     model.set_params(categorical_features=table.categorical or "from_dtype")
     if flags.class_weight:
         model.set_params(class_weight=parse_class_weight(flags.class_weight, table.labels.tolist()))
+    if flags.pos_label is not None:
+        model.set_params(pos_label=parse_positive_class(flags.pos_label, table.labels.tolist()))
     _fit_and_report(model, table, flags)
 
 
@@ -144,6 +146,7 @@ def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
         }
     fields = ("objective", "lower_bound", "gap", "status", "seconds")
     summary = {name: getattr(model.result_, name) for name in fields} | {"rows": len(train)}
+    summary |= {"single_leaf_loss": model.single_leaf_loss_, "settings": settings_used(model)}
     if model.splits_covered_ != "all":
         summary["splits_covered"] = model.splits_covered_
     if "iterations" in model.result_.statistics:

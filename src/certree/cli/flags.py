@@ -11,6 +11,7 @@ from certree.cli.cost_flags import numbers_in, parse_cost_matrix
 from certree.cli.learners import NO_LIMIT
 from certree.cli.reading.content import read_rules
 from certree.cli.reading.options import ReadOptions
+from certree.solve.checks import AUTO
 from certree.solve.options import OPTIONS
 
 _SWITCHES = {"true": True, "on": True, "false": False, "off": False}
@@ -29,14 +30,16 @@ def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
     needs no line here, unless its text must be parsed."""
     rules = [text for path in flags.rules or () for text in read_rules(path)] + (flags.rule or [])
     Constraints(rules)  # This refuses a malformed rule before the data is read.
-    leaf, costs, penalties = flags.min_samples_leaf, flags.cost_matrix, flags.complexity_costs
+    costs, penalties = flags.cost_matrix, flags.complexity_costs
+    leaf = _count_or_share("--min-samples-leaf", flags.min_samples_leaf, [AUTO])
     return {name: getattr(flags, name, None) for name in OPTIONS.keys() - _SET_ELSEWHERE} | {
         "constraints": rules or None,
         "max_depth": _depth(flags.max_depth),
         "min_samples_split": _count_or_share("--min-samples-split", flags.min_samples_split),
         "max_features": _count_or_share("--max-features", flags.max_features, ("sqrt", "log2")),
         "max_samples": _count_or_share("--max-samples", flags.max_samples),
-        "min_samples_leaf": leaf if leaf % 1 else int(leaf),
+        "min_samples_leaf": 1 if leaf == 1 else leaf,  # no leaf minimum is a share of 1.0
+        "complexity_cost": _number("--complexity-cost", flags.complexity_cost, [AUTO]),
         "cost_matrix": None if costs is None else parse_cost_matrix(costs),
         "complexity_costs": penalties and numbers_in("--complexity-costs", penalties),
         "method_options": _method_options(flags.method_options) if flags.method_options else None,
@@ -53,16 +56,21 @@ def _depth(text: str | None) -> object:
         raise ValueError(f"--depth needs a whole number or none; got {text[:40]!r}") from None
 
 
-def _count_or_share(flag: str, text: str | None, words: Collection[str] = ()) -> object:
-    """As in Python, 1 is a count and 1.0 is a share."""
+def _number(flag: str, text: str | None, words: Collection[str]) -> float | str | None:
     if text is None or text in words:
         return text
     try:
-        number = float(text)
+        return float(text)
     except ValueError:
         allowed = " or ".join(["a number", *words])
         raise ValueError(f"{flag} needs {allowed}; got {text[:40]!r}") from None
-    return int(number) if number.is_integer() and (number != 1 or "." not in text) else number
+
+
+def _count_or_share(flag: str, text: str | None, words: Collection[str] = ()) -> object:
+    """As in Python, 1 is a count and 1.0 is a share."""
+    if not isinstance(number := _number(flag, text, words), float):
+        return number
+    return int(number) if number.is_integer() and (number != 1 or "." not in str(text)) else number
 
 
 def _method_options(texts: list[str]) -> dict[str, object]:

@@ -87,7 +87,7 @@ def _class_scores(model: Classifier, table: TrainingTable, train: Rows, test: Ro
 
     def cart_scores(depth: int | None, leaves: int | None) -> dict[str, float]:
         limits: dict[str, Any] = {"max_depth": depth, "max_leaf_nodes": leaves}
-        limits["min_samples_leaf"] = min(model.min_samples_leaf, len(train))
+        limits["min_samples_leaf"] = min(model.min_samples_leaf_ or 1, len(train))
         return scores(*cart_predictions(values, labels, training_weights, costs, test, **limits))
 
     rows = table.features.iloc[test]
@@ -126,6 +126,7 @@ def _regression_scores(model: Regressor, table: TrainingTable, train: Rows, test
 
     is_tree = not isinstance(model, ConstrainedForestRegressor)
     own = model.get_params() | getattr(model, "best_params_", {})
+    own["min_samples_leaf"] = model.min_samples_leaf_ or model.min_samples_leaf
     has_rules = bool(own.get("constraints")) or isinstance(model, Constrained)
     peer = DecisionTreeRegressor(random_state=0) if is_tree else RandomForestRegressor()
     shared = own.keys() & peer.get_params().keys() & set(_SHARED_WITH_CART.split())

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 import certree
+from certree.cli.defaults import defaults_for
 from certree.cli.report import Model
 from certree.losses import LOSSES
 from certree.losses.base import Task
@@ -22,7 +23,8 @@ _TASK_OF: dict[str, Task] = {
     "forest": "regression",
     **{name: loss.task for name, loss in LOSSES.items()},
 }
-_ABOUT_CLASSES = "class_weight", "cost_matrix", "method", "method_options"
+_ABOUT_CLASSES = "class_weight", "cost_matrix", "smoothing", "pos_label", "method", "method_options"
+_FLAG_OF = {"constraints": "--rule", "pos_label": "--positive-class"}
 _ONLY_GREEDY = "split_search", "leaf", "min_samples_split", "max_features"
 
 
@@ -82,8 +84,10 @@ def new_model(
     if learner == "optimal":
         hint += "; the other learners are dilemma, greedy and forest"
     given = {name: value for name, value in parameters.items() if value is not None}
-    for name in sorted(given.keys() - model.get_params().keys()):
-        flag = "--rule" if name == "constraints" else "--" + name.replace("_", "-")
+    taken = model.get_params().keys()
+    for name in sorted(given.keys() - taken):
+        flag = _FLAG_OF.get(name, "--" + name.replace("_", "-"))
         raise ValueError(f"{flag} does not apply to --learner {learner}{hint}")
     given = {name: None if value is NO_LIMIT else value for name, value in given.items()}
-    return model.set_params(**given)  # type: ignore[no-any-return]
+    defaults = {name: one for name, one in defaults_for(learner, given).items() if name in taken}
+    return model.set_params(**defaults | given)  # type: ignore[no-any-return]

@@ -108,27 +108,56 @@ def fit(
             "--max-depth",
             metavar="N",
             help="The most splits on a path; 3, dilemma 6. none is any depth, for which a proof "
-            "needs --complexity-cost or --max-leaf-nodes.",
+            "needs a --complexity-cost above 0 or --max-leaf-nodes.",
         ),
     ] = None,
     loss: Annotated[
         Literal["misclassification", "brier"] | None,
-        Option(help="What an optimal classifier makes least; brier scores its probabilities."),
+        Option(
+            help="What a classifier makes least. brier, the default, and log_loss score its "
+            "probabilities. With --cost-matrix or --method, the default is misclassification."
+        ),
     ] = None,
     complexity_cost: Annotated[
-        float | None, Option(metavar="LOSS", help="What a split must save; 0 by default.")
+        str | None,
+        Option(
+            metavar="LOSS",
+            help="What a split must save. auto, the default, is about what it gains by chance. "
+            "With --method, the default is 0.",
+        ),
     ] = None,
     max_leaf_nodes: Annotated[int | None, Option(metavar="N", help="The most leaves.")] = None,
     min_samples_leaf: Annotated[
-        float, Option(metavar="N", help="The fewest rows in a leaf, or their share.")
-    ] = 1,
+        str | None,
+        Option(
+            metavar="N",
+            help="The fewest rows in a leaf, or their share. auto, the default, is half the square "
+            "root of the rows. With --method, greedy or forest, the default is 1.",
+        ),
+    ] = None,
+    smoothing: Annotated[
+        float | None,
+        Option(
+            metavar="ROWS",
+            help="Rows at the overall class shares to add to each leaf's probabilities; 5.",
+        ),
+    ] = None,
+    pos_label: Annotated[
+        str | None,
+        Option(
+            "--positive-class",
+            "--pos-label",
+            metavar="CLASS",
+            help="Of two, the one that rates and --scoring refer to; the last in sorted order.",
+        ),
+    ] = None,
     min_samples_split: Annotated[
         str | None,
         Option(metavar="N", help="Greedy: the fewest rows to split, or their share."),
     ] = None,
     criterion: Annotated[
         Literal["squared_error", "absolute_error", "poisson", "entropy", "gini"] | None,
-        Option(help="A greedy regression's loss, or how dilemma scores splits of classes."),
+        Option(help="A greedy regression's loss, or how dilemma scores splits for errors."),
     ] = None,
     split_search: Annotated[
         Literal["exact", "repair", "mip"] | None,

@@ -1,6 +1,6 @@
 """A fitted model and its result, in words."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from certree import (
     ConstrainedForestRegressor,
@@ -14,8 +14,9 @@ from certree import (
 )
 from certree.cli.cost_flags import describe_costs
 from certree.export.result_wording import meaning_of_objective, optimality
-from certree.export.wording import inert
+from certree.export.wording import amount, inert
 from certree.losses import VALUE_LOSSES
+from certree.solve.checks import AUTO
 
 Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
 RuleBound: TypeAlias = Constrained | OptimalTreeRegressor | OptimalTreeRegressorCV
@@ -39,17 +40,41 @@ def settings_of(model: Searched | Tuned) -> Searched:
     return model.best_estimator_ if isinstance(model, Tuned) else model
 
 
+def settings_used(model: Searched | Tuned) -> dict[str, Any]:
+    """What the fit used for each option that has a default of the command's, or of the data's."""
+    own = {name: getattr(model, f"{name}_") for name in ("complexity_cost", "min_samples_leaf")}
+    if isinstance(model, Classifier):
+        about_classes = {"smoothing": model.smoothing, "positive_class": model.pos_label_}
+        own = {"loss": model.loss_} | own | about_classes
+    return own | {"category_splits": model.category_splits}
+
+
+def _as_flags(model: Searched | Tuned) -> str:
+    flags = []
+    for name, value in settings_used(model).items():
+        if value is not None and name != "positive_class":
+            text = value if isinstance(value, str) else amount(value, 4)
+            is_automatic = getattr(model, name, None) == AUTO
+            flags.append(f"--{name.replace('_', '-')} {f'auto ({text})' if is_automatic else text}")
+    return " ".join(flags)
+
+
+def _numeric_parameters(model: Searched) -> dict[str, Any]:
+    return {**model.get_params(), **settings_used(model)}
+
+
 def describe(model: Model) -> str:
     if isinstance(model, Constrained):
         return _describe_constrained(model)
     result, settings = model.result_, settings_of(model)
     is_weighted = getattr(settings, "is_weighted_", False)
-    meaning = meaning_of_objective(settings.loss_, settings.get_params(), is_weighted)
+    meaning = meaning_of_objective(settings.loss_, _numeric_parameters(settings), is_weighted)
     lines = [
         model.to_text(),
         "",
         f"status       {result.status} ({_verdict(settings)})",
         f"objective    {result.objective:.6g} ({meaning})",
+        f"single leaf  {model.single_leaf_loss_:.6g} (the loss with no split)",
     ]
     if isinstance(settings, Proven):
         lines += [f"lower bound  {result.lower_bound:.6g}", f"gap          {100 * result.gap:.3g}%"]
@@ -61,6 +86,9 @@ def describe(model: Model) -> str:
     if result.statistics.keys() >= _BOX_FIGURES:
         lines.append(_BOXES.format_map(result.statistics))
     lines.append(f"seconds      {result.seconds:.3g}")
+    lines.append(f"settings     {_as_flags(model)}")
+    if isinstance(model, Classifier) and model.pos_label_ is not None:
+        lines.append(f"positive     {inert(str(model.pos_label_))} (the class whose rate is shown)")
     if isinstance(model, Classifier) and len(model.cost_matrix or ()) == len(model.classes_):
         costs = describe_costs(model.cost_matrix, model.classes_.tolist())
         lines.append(f"costs        {inert(costs)}")
@@ -74,7 +102,7 @@ def describe(model: Model) -> str:
 def _verdict(model: Searched) -> str:
     status = model.result_.status
     if status == "optimal":
-        return optimality(model.get_params(), model.splits_covered_ == "all")
+        return optimality(_numeric_parameters(model), model.splits_covered_ == "all")
     if not isinstance(model, Proven):
         if model.result_.statistics.get("exhausted"):
             return "not proven optimal; no candidate split is left to try"

@@ -27,9 +27,11 @@ from certree.estimators.scoring import HeldOutScorer
 from certree.estimators.tuning import Fold, Scorer, candidates, run_trials
 from certree.export.trials import TRIALS_HEADING, trial_line, trials_table
 from certree.model.fit_record import FitRecord
+from certree.model.tree import MAX_DEPTH
 from certree.model.trials import Trial, best_trial, results_table
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
+from certree.solve.automatic import automatic_numbers
 from certree.solve.searches import announce_stop, find_tree
 
 # The rest of the time limit is kept for the last fit.
@@ -54,6 +56,9 @@ class CrossValidated(BaseEstimator):
         settings = parameters.checked(self)
         for_splitter, for_scorer = self._route(sample_weight, groups, metadata)
         data = self._data_of(X, y, sample_weight, settings)
+        rows = data.without_weightless_rows()
+        numbers = automatic_numbers(rows, settings)
+        settings = replace(settings, **numbers)
         folds, to_try = self._folds(data, for_splitter), candidates(data, settings)
         deadline = started + _SHARE_FOR_FOLDS * settings.seconds
 
@@ -72,8 +77,8 @@ class CrossValidated(BaseEstimator):
             raise ValueError(f"scoring={self.scoring!r} is undefined on these folds")
 
         last = replace(settings, **_choice(trials, settings.parameters))
-        keep = partial(self._set_found, data, trials=trials)
-        outcome = find_tree(data.without_weightless_rows(), last, started, interrupted, keep)
+        keep = partial(self._set_found, data, numbers, trials=trials)
+        outcome = find_tree(rows, last, started, interrupted, keep)
         announce_stop(outcome, settings)
         _warn_if_short_of_time(trials, len(to_try))
         return self
@@ -136,10 +141,16 @@ class CrossValidated(BaseEstimator):
             has_costs = getattr(data, "costs", None) is not None
             return lambda _, __, loss: data.loss.score_of(loss, has_costs)
 
-        def model_of(rows: Data, outcome: Outcome[Any]) -> Any:
-            return self._single()._set_found(rows, outcome)
+        def model_of(outcome: Outcome[Any]) -> Any:
+            return self._single_with(max_depth=MAX_DEPTH)._set_found(data, {}, outcome)
 
         return HeldOutScorer(self.scoring, model_of, X, data, sample_weight, routed)
+
+    def _single_with(self, **chosen: Any) -> Any:
+        """An unfitted estimator of the kind that is tuned, with the parameters that both take."""
+        own = self.get_params(deep=False)
+        shared = {name: own[name] for name in own.keys() & parameters.options_of(self._single)}
+        return self._single(**shared | chosen)
 
     def _record_to_show(self) -> FitRecord:
         record: FitRecord = self._record
@@ -147,12 +158,11 @@ class CrossValidated(BaseEstimator):
 
     def _set_fitted(self, predictor: Any, record: FitRecord) -> Self:
         super()._set_fitted(predictor, record)
-        own, trials = self.get_params(deep=False), record.trials
+        trials = record.trials
         self.cv_results_ = results_table(trials)
         self.best_params_ = _choice(trials, self._record.parameters)
         self.best_score_ = float(np.mean(best_trial(trials).scores)) if trials else math.nan
-        shared = {name: own[name] for name in own.keys() & self._single().get_params()}
-        single = self._single(**shared | self.best_params_)
+        single = self._single_with(**self.best_params_)
         self.best_estimator_ = single._set_fitted(predictor, replace(record, trials=()))
         return self
 

@@ -18,7 +18,8 @@ class DilemmaTreeClassifier(Improved, TreeClassifier):
     max_depth : int, default=6
         The most splits between the root and a leaf.
     criterion : {"entropy", "gini"}, default="entropy"
-        What scores the splits. It guides the search, and is no part of the objective.
+        What scores the splits under misclassification. It guides the search, and is no part of the
+        objective. The other losses score the splits themselves.
     time_limit : float or None, default=None
         Seconds after which `fit` returns its best tree.
     max_iterations : int or None, default=None
@@ -33,8 +34,8 @@ class DilemmaTreeClassifier(Improved, TreeClassifier):
         How many bottom levels, from 0 to 3, may be solved exactly.
     random_state : int, RandomState or None, default=None
         For the random priority. The others draw nothing.
-    complexity_cost, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, \
-categorical_features, verbose
+    loss, complexity_cost, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, smoothing, \
+pos_label, categorical_features, category_splits, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -58,14 +59,17 @@ categorical_features, verbose
         self,
         max_depth: int = 6,
         *,
+        loss: str = "misclassification",
         criterion: str = "entropy",
         time_limit: float | None = None,
         max_iterations: int | None = None,
-        complexity_cost: float = 0.0,
+        complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         class_weight: Any = None,
         cost_matrix: Any = None,
+        smoothing: float = 0.0,
+        pos_label: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         priority: str = "default",
@@ -75,6 +79,7 @@ categorical_features, verbose
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.loss = loss
         self.criterion = criterion
         self.time_limit = time_limit
         self.max_iterations = max_iterations
@@ -83,6 +88,8 @@ categorical_features, verbose
         self.min_samples_leaf = min_samples_leaf
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
+        self.smoothing = smoothing
+        self.pos_label = pos_label
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.priority = priority

@@ -21,12 +21,12 @@ class DilemmaTreeRegressor(Improved, TreeRegressor):
         The most splits between the root and a leaf.
     criterion : {"squared_error"}, default="squared_error"
         The loss, whose fall also scores the splits.
-    complexity_cost : float, default=0.0
+    complexity_cost : float or "auto", default=0.0
         The price of a split: what it must take off the mean squared error.
     exact_depth : int, default=2
         The bottom levels that are solved exactly, from 0 to 3.
-    time_limit, max_iterations, max_leaf_nodes, min_samples_leaf, categorical_features, priority, \
-depth_weight, random_state, verbose
+    time_limit, max_iterations, max_leaf_nodes, min_samples_leaf, categorical_features, \
+category_splits, priority, depth_weight, random_state, verbose
         As in `DilemmaTreeClassifier`.
 
     Attributes
@@ -52,9 +52,9 @@ depth_weight, random_state, verbose
         criterion: str = "squared_error",
         time_limit: float | None = None,
         max_iterations: int | None = None,
-        complexity_cost: float = 0.0,
+        complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         priority: str = "default",

@@ -2,12 +2,14 @@
 
 import os
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
 
 from certree.estimators import parameters
+from certree.solve.automatic import automatic_numbers
 from certree.solve.resuming import termination_deferred
 from certree.solve.searches import announce_stop, find_tree, improve_tree
 
@@ -39,9 +41,11 @@ class Proven(BaseEstimator):
         started = time.perf_counter()
         settings = parameters.checked(self, checkpoint)
         data = self._data_of(X, y, sample_weight, settings)
+        rows = data.without_weightless_rows()
+        numbers = automatic_numbers(rows, settings)
         with termination_deferred(checkpoint):
-            keep = partial(self._set_found, data)
-            outcome = find_tree(data.without_weightless_rows(), settings, started, keep=keep)
+            keep = partial(self._set_found, data, numbers)
+            outcome = find_tree(rows, replace(settings, **numbers), started, keep=keep)
             announce_stop(outcome, settings)
         return self
 
@@ -55,8 +59,10 @@ class Improved(BaseEstimator):
         started = time.perf_counter()
         settings = parameters.checked(self)
         data = self._data_of(X, y, sample_weight, settings)
-        keep = partial(self._set_found, data)
-        outcome = improve_tree(data.without_weightless_rows(), settings, started, keep)
+        rows = data.without_weightless_rows()
+        numbers = automatic_numbers(rows, settings)
+        keep = partial(self._set_found, data, numbers)
+        outcome = improve_tree(rows, replace(settings, **numbers), started, keep)
         if outcome.interrupted:
             raise KeyboardInterrupt
         return self

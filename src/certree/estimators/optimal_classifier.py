@@ -19,21 +19,32 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
     max_depth : int or None, default=3
         The most splits between the root and a leaf. Each level multiplies the time of a proof.
         None is any depth up to 100, and needs a positive `complexity_cost` or a `max_leaf_nodes`.
-    loss : {"misclassification", "brier"}, default="misclassification"
-        "brier" is the Brier score of `predict_proba`. Costs then decide only what `predict` says.
-    complexity_cost : float, default=0.0
-        The price of a split: at 0.01, it must classify a further 1% of the rows correctly.
+    loss : {"misclassification", "brier", "log_loss"}, default="misclassification"
+        The last two score the leaves' class shares, as scikit-learn's `brier_score_loss` and
+        `log_loss` do. Costs then decide only what `predict` says.
+    complexity_cost : float or "auto", default=0.0
+        The price of a split: at 0.01, it must lower the loss by 0.01. "auto" is about what a split
+        gains by chance, from the number of rows and their noise.
     max_leaf_nodes : int or None, default=None
         The most leaves.
-    min_samples_leaf : int or float, default=1
-        The fewest training rows in a leaf, whatever their weight. A float is a share of the rows.
+    min_samples_leaf : int, float or "auto", default=1
+        The fewest training rows in a leaf, whatever their weight. A float is a share of the rows,
+        and "auto" is half their square root.
     class_weight : dict, "balanced" or None, default=None
         Multiplies the weight of each class's rows. "balanced" gives all classes the same total.
     cost_matrix : array-like of shape (n_classes, n_classes) or None, default=None
         `cost_matrix[true, predicted]`, in the order of `classes_`. None is 1 for any mistake.
+    smoothing : float, default=0.0
+        Adds that many rows of mean weight, at the overall class shares, to each leaf's
+        probabilities. It changes neither the tree, the proof nor `predict`.
+    pos_label : label or None, default=None
+        Of two classes, the one that rates and named scorers refer to. None is the last.
     categorical_features : "from_dtype" or list, default="from_dtype"
         Text and unordered categories are always split by level. A list of names, of numbers or
         of a boolean per column adds further columns.
+    category_splits : {"grouped", "single"}, default="grouped"
+        For a column of over five levels. "single" tries one level against the rest. "grouped" adds
+        every threshold in an order of the levels by their mean target. A proof covers these splits.
     time_limit : float or None, default=60.0
         Seconds after which `fit` returns its best tree, with a `ConvergenceWarning`.
     max_gap : float, default=0.0
@@ -63,6 +74,11 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         The objective, lower bound, gap and status.
     classes_ : ndarray
         The labels, sorted.
+    pos_label_ : label or None
+    complexity_cost_ : float
+    min_samples_leaf_ : int
+        The numbers that the search used.
+    single_leaf_loss_ : float
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Only when fitted on a frame whose column names are strings.
@@ -86,11 +102,13 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         max_depth: int | None = 3,
         *,
         loss: str = "misclassification",
-        complexity_cost: float = 0.0,
+        complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         class_weight: Any = None,
         cost_matrix: Any = None,
+        smoothing: float = 0.0,
+        pos_label: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,
@@ -109,6 +127,8 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         self.min_samples_leaf = min_samples_leaf
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
+        self.smoothing = smoothing
+        self.pos_label = pos_label
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.time_limit = time_limit

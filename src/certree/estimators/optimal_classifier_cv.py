@@ -21,14 +21,15 @@ class OptimalTreeClassifierCV(CrossValidated, TreeClassifier):
     cv : int, splitter or iterable, default=5
         As in scikit-learn. A number gives stratified folds, without shuffling.
     scoring : str, callable or None, default=None
-        A scikit-learn scorer. None picks the least held-out loss, with weights and costs.
-        Of two classes, a scorer given by name takes 1 as positive, or else the last of `classes_`.
+        A scikit-learn scorer. None picks the least held-out loss, with weights, costs and
+        smoothing. Of two classes, a scorer given by name takes `pos_label` as the positive one.
     complexity_costs : list of float or None, default=None
         The penalties to try. None is six, from 0 to a tenth of a single leaf's loss.
     time_limit : float or None, default=60.0
         Seconds for all the fits together.
-    loss, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, categorical_features, \
-max_gap, method, method_options, cache_size, n_jobs, scheduler, verbose
+    loss, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, smoothing, pos_label, \
+categorical_features, category_splits, max_gap, method, method_options, cache_size, n_jobs, \
+scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -54,9 +55,11 @@ max_gap, method, method_options, cache_size, n_jobs, scheduler, verbose
         scoring: Any = None,
         complexity_costs: Any = None,
         max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         class_weight: Any = None,
         cost_matrix: Any = None,
+        smoothing: float = 0.0,
+        pos_label: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,
@@ -77,6 +80,8 @@ max_gap, method, method_options, cache_size, n_jobs, scheduler, verbose
         self.min_samples_leaf = min_samples_leaf
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
+        self.smoothing = smoothing
+        self.pos_label = pos_label
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.time_limit = time_limit

@@ -22,10 +22,11 @@ class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
         None is any depth up to 100, and needs a positive `complexity_cost` or a `max_leaf_nodes`.
     constraints : list of str, Constraints or None, default=None
         Rules for the predictions, such as `["north + south == total", "all >= 0"]`.
-    complexity_cost : float, default=0.0
-        The price of a split, in the targets' units squared.
-    max_leaf_nodes, min_samples_leaf, categorical_features, time_limit, max_gap, cache_size, \
-n_jobs, scheduler, verbose
+    complexity_cost : float or "auto", default=0.0
+        The price of a split, in the targets' units squared. "auto" is about what a split gains by
+        chance, from the number of rows and their noise.
+    max_leaf_nodes, min_samples_leaf, categorical_features, category_splits, time_limit, max_gap, \
+cache_size, n_jobs, scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -33,6 +34,9 @@ n_jobs, scheduler, verbose
     result_ : SearchResult
         The objective, lower bound, gap and status.
     training_loss_ : float
+    single_leaf_loss_ : float
+    complexity_cost_ : float
+    min_samples_leaf_ : int
     constraints_ : Constraints
     rows_breaking_ : dict or None
     n_outputs_ : int
@@ -58,9 +62,9 @@ n_jobs, scheduler, verbose
         max_depth: int | None = 3,
         *,
         constraints: Any = None,
-        complexity_cost: float = 0.0,
+        complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,

@@ -28,7 +28,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         scoring: Any = None,
         complexity_costs: Any = None,
         max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from certree.solve.checks import Check, is_integer, is_number
+from certree.solve.checks import AUTO, Check, is_integer, is_number
 from certree.solve.options import METHOD_OPTIONS, OPTIONS, Option, Settings, values_if_absent
 
 _PLAIN_TYPES = {bool, int, float, str, type(None)}
@@ -25,7 +25,7 @@ def checked(estimator: Any, checkpoint: object = None) -> Settings:
     """Its parameters as plain Python values."""
     kind: type = type(estimator)
     own = options_of(kind)
-    values = {"loss": estimator._implied_loss}
+    values = {} if "loss" in own else {"loss": estimator._implied_loss}
     for name, option in own.items():
         given = getattr(estimator, name)
         # The rows of folds are left as arrays, and a generator of them is left unspent.
@@ -46,6 +46,10 @@ def _check_together(settings: Settings) -> None:
     # Only a proof takes a gap. The published methods have their own refusal of any depth.
     if "max_gap" in settings.own and settings.method == "interval":
         _require_limit_on_size(settings)
+    if settings.min_samples_leaf == AUTO and settings.method != "interval":
+        raise ValueError(
+            f'method="{settings.method}" does not support min_samples_leaf; method="interval" does'
+        )
     if settings.depth_weight and settings.priority != "published":
         raise ValueError('depth_weight applies only to priority="published"')
     if settings.max_samples is not None and not settings.bootstrap:

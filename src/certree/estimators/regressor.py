@@ -16,6 +16,7 @@ from certree.model.predictor import Values
 from certree.model.tree import ValueTree
 from certree.problems.ruled_set import RuledSet
 from certree.table.float32 import noting_fine_thresholds
+from certree.table.whole_numbers import with_whole_thresholds
 
 
 class Regressor(MultiOutputMixin, RegressorMixin, TableModel[Values]):
@@ -50,7 +51,8 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel[Values]):
         return getattr(self, "criterion", "squared_error")
 
     def _predictor_of(self, data: RuledSet, trees: Sequence[ValueTree]) -> Values:
-        columns = noting_fine_thresholds(data.columns, trees, data.values)
+        columns, trees = with_whole_thresholds(data.columns, trees, data.values, data.weights)
+        columns = noting_fine_thresholds(columns, trees, data.values)
         return Values(trees=trees, columns=columns, outputs=outputs_of(data))
 
 

@@ -4,11 +4,11 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _check_method_params
@@ -28,7 +28,7 @@ class HeldOutScorer:
     def __init__(
         self,
         scoring: Any,
-        model_of: Callable[[Data, Outcome[Any]], Any],
+        model_of: Callable[[Outcome[Any]], Any],
         X: Any,
         data: Data,
         sample_weight: Any,
@@ -36,7 +36,9 @@ class HeldOutScorer:
     ) -> None:
         self._scorer, self._model_of = get_scorer(scoring), model_of
         (self._table,) = indexable(X)
-        self._data = _with_positive_class(data) if isinstance(scoring, str) else data
+        self._data = data
+        has_two = isinstance(data, TrainingSet) and len(data.classes) == 2
+        self._takes_one_as_positive = has_two and isinstance(scoring, str)
         self._takes_weights = _takes_weights(self._scorer)
         self._metadata = dict(routed or {})
         self._is_scored = np.ones(len(data.values), dtype=np.bool_)
@@ -53,7 +55,7 @@ class HeldOutScorer:
                 )
 
     def __call__(self, outcome: Outcome[Any], rows: NDArray[np.intp], _loss: float) -> float:
-        model, rows = self._model_of(self._data, outcome), rows[self._is_scored[rows]]
+        model, rows = self._model_of(outcome), rows[self._is_scored[rows]]
         absent = self._a_row_of_each_class_not_in(rows)
         if not len(absent):
             return self._score(model, rows)
@@ -84,6 +86,8 @@ class HeldOutScorer:
             weights[-n_weightless:] = 0
             metadata["sample_weight"] = weights
         table, y = _safe_indexing(self._table, rows), self._data.as_given(rows)
+        if self._takes_one_as_positive:
+            model, y = _PositiveAsOne(model), (y == model.pos_label_).astype(np.intp)
         return float(self._scorer(model, table, y, **metadata))
 
     def _a_row_of_each_class_not_in(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -93,11 +97,20 @@ class HeldOutScorer:
         return first_rows[~np.isin(labels, self._data.labels[rows])]
 
 
-def _with_positive_class(data: Data) -> Data:
-    """Named scorers take 1 for the positive class. If neither of two is 1, the last stands in."""
-    if isinstance(data, TrainingSet) and len(data.classes) == 2 and 1 not in data.classes.tolist():
-        return replace(data, classes=np.arange(2))
-    return data
+class _PositiveAsOne(ClassifierMixin, BaseEstimator):
+    """A fitted model with its positive class as 1 and the other as 0, as named scorers expect."""
+
+    classes_ = np.arange(2)
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        return np.asarray(self.model.predict(X) == self.model.pos_label_, dtype=np.intp)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        order = np.argsort(self.model.classes_ == self.model.pos_label_)
+        return np.asarray(self.model.predict_proba(X)[:, order])
 
 
 def _takes_weights(scorer: Any) -> bool:

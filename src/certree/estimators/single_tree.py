@@ -1,6 +1,6 @@
 """What a fitted model of one tree offers. Each export imports its format late."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -27,6 +27,19 @@ class SingleTree(TableModel[Output]):
         a tie; or a number for each target. With one target the answer is flat."""
         leaves, outputs = self.apply(X), self._predictor.node_outputs
         return (outputs[:, 0] if outputs.shape[1] == 1 else outputs).take(leaves, axis=0)
+
+    @property
+    def complexity_cost_(self) -> float:
+        """The price of a split in the objective: the number given, found for "auto", or tuned."""
+        self._fitted()
+        return float(self._record_to_show().settings.get("complexity_cost", 0))
+
+    @property
+    def single_leaf_loss_(self) -> float:
+        """The training loss with no split, against which the tree's own can be judged."""
+        from certree.export.output_views import view_of
+
+        return view_of(self._fitted()).single_leaf_loss(self._record)
 
     def to_text(self) -> str:
         """The tree as indented rules, with exact thresholds and training row counts."""
@@ -63,8 +76,14 @@ class SingleTree(TableModel[Output]):
 
         return plot(tree_picture(self._fitted(), max_depth), ax)
 
-    def _set_found(self, data: Data, outcome: Outcome[Any], trials: Sequence[Trial] = ()) -> Self:
-        record = FitRecord(result=outcome.result, trials=trials)
+    def _set_found(
+        self,
+        data: Data,
+        resolved: Mapping[str, float],
+        outcome: Outcome[Any],
+        trials: Sequence[Trial] = (),
+    ) -> Self:
+        record = FitRecord(resolved=resolved, result=outcome.result, trials=trials)
         return self._set_fitted(self._predictor_of(data, [outcome.tree]), record)
 
     def _check_loaded(self, predictor: Output, record: FitRecord) -> None:

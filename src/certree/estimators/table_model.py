@@ -19,7 +19,8 @@ from certree.model.columns import Columns, Level
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Predictor
 from certree.model_file import write_model
-from certree.solve.checks import Check
+from certree.solve.checks import AUTO, Check
+from certree.solve.options import Settings, count_of
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -61,12 +62,20 @@ class TableModel(BaseEstimator, Generic[Output]):
     @property
     def splits_covered_(self) -> str:
         """In words, the splits that the search chose from, and so those that a proof is about."""
-        return splits_covered(self.columns_) or "all"
+        return splits_covered(self.columns_, self._record.parameters) or "all"
 
     @property
     def loss_(self) -> str:
         """The name of the loss that the fit made least."""
         return self._fitted().loss
+
+    @property
+    def min_samples_leaf_(self) -> int | None:
+        """The fewest rows that a leaf was allowed. None only for a forest from an older file, if
+        that was a share of the rows."""
+        check_is_fitted(self)
+        count = self._record.settings["min_samples_leaf"]
+        return count if isinstance(count, int) else None
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -174,12 +183,19 @@ class TableModel(BaseEstimator, Generic[Output]):
         """Raises `ValueError` if no fit of this estimator could have left them."""
         if record.result is None and self._has_result:
             raise ValueError("it must hold a result")
+        if (getattr(self, "complexity_cost", 0) == AUTO) != ("complexity_cost" in record.resolved):
+            raise ValueError('it must resolve complexity_cost if, and only if, that is "auto"')
 
     def _set_fitted(self, predictor: Output, record: FitRecord) -> Self:
         """The record gets a copy of the parameters, so that a later `set_params` leaves it be."""
         settings = parameters.checked(self)
         self._predictor: Output = replace(predictor, loss=settings.loss)
-        self._record = replace(record, estimator=self._saved_as, parameters=settings.parameters)
+        self._record = replace(
+            record,
+            estimator=self._saved_as,
+            parameters=settings.parameters,
+            resolved={**_leaf_rows(settings, predictor), **record.resolved},
+        )
         if record.result is not None:
             self.result_ = record.result
         self.n_features_in_ = predictor.columns.count
@@ -188,3 +204,11 @@ class TableModel(BaseEstimator, Generic[Output]):
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         return self
+
+
+def _leaf_rows(settings: Settings, predictor: Predictor) -> dict[str, int]:
+    """Counts a leaf minimum that is no count. A root has all the rows, unless they were drawn."""
+    if isinstance(settings.min_samples_leaf, int) or settings.bootstrap:
+        return {}
+    n_rows = int(predictor.tree.node_rows[0])
+    return {"min_samples_leaf": count_of(settings.min_samples_leaf, n_rows)}

@@ -12,21 +12,22 @@ from sklearn.metrics import accuracy_score
 from certree.estimators.single_tree import SingleTree
 from certree.estimators.targets import class_labels, costs_among, training_set
 from certree.estimators.weights import sample_weights
+from certree.export.wording import listed
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes
 from certree.model.tree import ClassTree
+from certree.solve.options import Settings
 from certree.table.float32 import noting_fine_thresholds
 from certree.table.training_set import TrainingSet
+from certree.table.whole_numbers import with_whole_thresholds
 
 
 class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
-    _data_of = training_set
-    _implied_loss = "misclassification"  # where `loss` is no parameter
-
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Each class's share of the weight in each row's leaf, in the order of `classes_`."""
+        """Each class's share of the weight in each row's leaf, after `smoothing`, in the order
+        of `classes_`."""
         leaves = self.apply(X)
-        return self._predictor.tree.counts.shares_in(leaves)
+        return self._predictor.tree.probabilities(leaves, self._predictor.smoothing)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the rows that are classified correctly, without class weights or costs."""
@@ -39,17 +40,31 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
         """Whether a training row had a weight other than 0 or 1, its class's weight included."""
         return self._fitted().tree.is_weighted
 
+    @property
+    def pos_label_(self) -> Any:
+        """The class that rates and named scorers refer to. None unless there are two classes."""
+        positive = self._fitted().positive
+        return None if positive is None else self.classes_.tolist()[positive]
+
+    def _data_of(self, X: Any, y: Any, sample_weight: Any, settings: Settings) -> TrainingSet:
+        data = training_set(self, X, y, sample_weight, settings)
+        _positive_place(settings.pos_label, data.classes)  # which refuses a bad one
+        return data
+
     def _predictor_of(self, data: TrainingSet, trees: Sequence[ClassTree]) -> Classes:
-        columns = noting_fine_thresholds(data.columns, trees, data.values)
+        columns, trees = with_whole_thresholds(data.columns, trees, data.values, data.weights)
+        columns = noting_fine_thresholds(columns, trees, data.values)
         return Classes(trees=trees, columns=columns, labels=data.classes, name=data.target_name)
 
     def _set_fitted(self, predictor: Classes, record: FitRecord) -> Self:
         super()._set_fitted(predictor, record)
+        own = self._record.parameters
+        positive = _positive_place(own["pos_label"], predictor.labels)
+        self._predictor = replace(self._predictor, smoothing=own["smoothing"], positive=positive)
         self.classes_ = predictor.labels
         if self.cost_matrix is not None:
             costs = np.asarray(costs_among(self.cost_matrix, predictor.labels)).tolist()
-            own = {**self._record.parameters, "cost_matrix": costs}
-            self._record = replace(self._record, parameters=own)
+            self._record = replace(self._record, parameters={**own, "cost_matrix": costs})
         return self
 
     def _check_loaded(self, predictor: Classes, record: FitRecord) -> None:
@@ -59,3 +74,15 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
                 f"are {len(predictor.labels):,} classes"
             )
         super()._check_loaded(predictor, record)
+
+
+def _positive_place(pos_label: Any, classes: NDArray[Any]) -> int | None:
+    if pos_label is None:
+        return 1 if len(classes) == 2 else None
+    labels = classes.tolist()
+    if len(labels) > 2:
+        raise ValueError(f"pos_label needs two classes, but there are {len(labels):,}")
+    if pos_label not in labels:
+        known = listed(map(repr, labels))
+        raise ValueError(f"pos_label is {pos_label!r}, but the classes are {known}")
+    return labels.index(pos_label) if len(labels) == 2 else None

@@ -4,17 +4,20 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.losses.base import ClassOutput
 from certree.model.tree import MAX_DEPTH
 from certree.model.trials import Trial
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
 from certree.solve.options import Settings
 from certree.solve.searches import find_tree
+from certree.table.training_set import TrainingSet
 
 # The default penalties, as shares of a single leaf's loss.
 _PENALTY_SHARES = (0.1, 0.03, 0.01, 0.003, 0.001, 0)
@@ -76,7 +79,7 @@ def run_trials(
             outcome = find_tree(data.subset(train), replace(own, time_limit=seconds), started)
             if outcome.interrupted:
                 raise KeyboardInterrupt
-            loss = data.subset(test).loss_of_tree(outcome.tree)
+            loss = _held_out_loss(data.subset(test), outcome.tree, settings.smoothing)
             timed_out = outcome.result.status == "time_limit"
             try:
                 held_out_score = score(outcome, test, loss)
@@ -91,3 +94,13 @@ def run_trials(
             raise ValueError(f"scoring={scoring!r} is undefined on these folds: {cause}") from cause
         folds = kept
         yield Trial(depth, penalty, *map(list, zip(*figures, strict=True)))
+
+
+def _held_out_loss(data: Data, tree: Any, smoothing: float) -> float:
+    """Of what the model would say, so a classifier's probabilities are smoothed."""
+    if not isinstance(data, TrainingSet):
+        return data.loss_of_tree(tree)
+    leaves = tree.apply(data.values)
+    output = ClassOutput(tree.node_class[leaves], partial(tree.probabilities, leaves, smoothing))
+    losses = data.loss.row_losses(data.labels, output, data.costs)
+    return float(np.average(losses, weights=data.weights))

@@ -195,7 +195,7 @@ def _class_outputs(graph: _Graph, predictor: Classes, leaves: str) -> None:
     refuse_unportable_text("ONNX", predictor.labels.tolist())
     table = graph.table(labels.astype(object) if labels.dtype.kind == "U" else labels)
     graph.output("label", graph.step("Gather", table, leaves), graph.tables[-1].data_type)
-    shares = graph.step("Gather", graph.table(predictor.tree.class_shares), leaves)
+    shares = graph.step("Gather", graph.table(predictor.node_probabilities), leaves)
     graph.output("probabilities", shares, TensorProto.DOUBLE, len(predictor.labels))
 
 

@@ -6,9 +6,9 @@ that depends on what the leaf predicts. A new kind of output needs one new view 
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 from xml.etree.ElementTree import Element
 
@@ -18,7 +18,8 @@ from certree.export.confusion import confusion_matrix
 from certree.export.markup import Cell, Figure, note, table, tag
 from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
 from certree.export.wording import amount, counted, inert, percent
-from certree.losses import VALUE_LOSSES
+from certree.losses import CLASS_LOSSES, VALUE_LOSSES
+from certree.losses.base import ClassOutput
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes, Predictor, Values
 from certree.model.tree import LEAF
@@ -50,6 +51,7 @@ class OutputView(ABC, Generic[_Kind]):
     title: str  # the page's default heading
     impurity: str  # the name of the measure whose fall gives the columns' importances
     fit_headings: list[str]  # of the figures that `leaf_cells` gives after the prediction
+    leaf_notes: Sequence[str] = ()  # what those figures mean, where the headings leave it open
 
     @abstractmethod
     def leaf_text(self, leaf: int) -> tuple[str, str]:
@@ -66,6 +68,10 @@ class OutputView(ABC, Generic[_Kind]):
     @abstractmethod
     def legend(self) -> list[tuple[str, str]]:
         """Returns the cards' colours, each with its meaning."""
+
+    @abstractmethod
+    def single_leaf_loss(self, record: FitRecord) -> float:
+        """Returns the training loss of the root, were it a leaf."""
 
     @abstractmethod
     def training_errors(self, record: FitRecord) -> list[Element]: ...
@@ -108,12 +114,15 @@ class ClassView(OutputView[Classes]):
         wrong, right = f"{self._errors[leaf]:,}", percent(self._accuracy[leaf])
         return [tag("b", self._label(leaf)), Figure(wrong), Figure(right)]
 
+    def _fit_words(self, leaf: int) -> str:
+        return f"{percent(self._accuracy[leaf])} right{self._basis}"
+
     def card(self, node: int) -> Card:
         lead_in = f"{inert(self.predictor.name)} = " if self.predictor.name else ""
         title = wrapped(lead_in + self._label(node), _LEAF_WIDTH, is_bold=True)
         details = counted(self._rows[node], "row")
         if self._tree.feature[node] == LEAF:
-            details += f", {percent(self._accuracy[node])} right{self._basis}"
+            details += f", {self._fit_words(node)}"
         counts = self._tree.counts[np.array([node])]
         shares = dict(zip(counts.label.tolist(), counts.shares.tolist(), strict=True))
         bar = [(shares.get(label, 0.0), colour) for label, colour in self._colours.items()]
@@ -124,7 +133,7 @@ class ClassView(OutputView[Classes]):
             for label, rows in zip(counts.label[largest], counts.rows[largest], strict=True)
         )
         colour = self._colours.get(int(self._tree.node_class[node]), OTHER_COLOUR)
-        return Card(node, title, [details], bar, tooltip, colour)
+        return Card(node, title, wrapped(details, _LEAF_WIDTH), bar, tooltip, colour)
 
     def legend(self) -> list[tuple[str, str]]:
         named = [(colour, self._labels[label]) for label, colour in self._colours.items()]
@@ -132,8 +141,46 @@ class ClassView(OutputView[Classes]):
             named if len(named) == len(self._labels) else [*named, (OTHER_COLOUR, "other classes")]
         )
 
+    def single_leaf_loss(self, record: FitRecord) -> float:
+        root, costs = self._tree.counts[np.array([0])], record.parameters["cost_matrix"]
+        output = ClassOutput(self._tree.node_class[root.node], partial(root.shares_in, root.node))
+        loss = CLASS_LOSSES[self.predictor.loss]
+        return float(loss.row_losses(root.label, output, costs and np.array(costs)) @ root.shares)
+
     def training_errors(self, record: FitRecord) -> list[Element]:
         return confusion_matrix(self._tree, self._labels, record.parameters["cost_matrix"])
+
+
+class TwoClassView(ClassView):
+    """Shows each leaf's rate of the positive class, which tells apart leaves that predict alike."""
+
+    def __init__(self, predictor: Classes) -> None:
+        super().__init__(predictor)
+        assert predictor.positive is not None
+        self._positive = name = self._labels[predictor.positive]
+        self._rates = self._tree.class_shares[:, predictor.positive]
+        self._probabilities = predictor.node_probabilities[:, predictor.positive]
+        self.fit_headings = ["Wrong", f"Rate of {name}{self._basis}"]
+        words = f"The positive class is {name}, with a rate of {percent(self._rates[0])} overall."
+        if predictor.smoothing:
+            self.fit_headings.append("Probability")
+            words += (
+                " The probability that the model gives is the leaf's rate with "
+                f"{predictor.smoothing:g} more rows at the overall rate."
+            )
+        self.leaf_notes = [words]
+
+    def _fit_words(self, leaf: int) -> str:
+        return f"{percent(self._rates[leaf])}{self._basis} are {self._positive}"
+
+    def leaf_text(self, leaf: int) -> tuple[str, str]:
+        return self._label(leaf), f"{self._errors[leaf]:,} wrong, {self._fit_words(leaf)}"
+
+    def leaf_cells(self, leaf: int) -> list[Cell]:
+        cells = [*super().leaf_cells(leaf)[:2], Figure(percent(self._rates[leaf]))]
+        if self.predictor.smoothing:
+            cells.append(Figure(percent(self._probabilities[leaf])))
+        return cells
 
 
 class ValueView(OutputView[Values]):
@@ -190,8 +237,11 @@ class ValueView(OutputView[Values]):
         scale = f"prediction, on a scale from {amount(self._low)} to {amount(self._high)}"
         return [(BLUE, scale)] if self._has_bars else []
 
+    def single_leaf_loss(self, record: FitRecord) -> float:
+        return float(self._tree.node_loss[0])
+
     def training_errors(self, record: FitRecord) -> list[Element]:
-        name, losses = self._loss.wording(), [self._tree.loss, float(self._tree.node_loss[0])]
+        name, losses = self._loss.wording(), [self._tree.loss, self.single_leaf_loss(record)]
         lines: list[list[Cell]] = [[_capitalized(name), *(Figure(amount(one)) for one in losses)]]
         if self._loss.degree == 2:  # The root of such a loss is in the targets' own units.
             lines.append([f"Root {name}", *(Figure(amount(math.sqrt(one))) for one in losses)])
@@ -219,7 +269,11 @@ def _capitalized(name: str) -> str:
     return name[0].upper() + name[1:]
 
 
-_VIEWS: dict[type, Callable[[Any], OutputView[Any]]] = {Classes: ClassView, Values: ValueView}
+def _class_view(predictor: Classes) -> ClassView:
+    return ClassView(predictor) if predictor.positive is None else TwoClassView(predictor)
+
+
+_VIEWS: dict[type, Callable[[Any], OutputView[Any]]] = {Classes: _class_view, Values: ValueView}
 
 
 def view_of(predictor: Predictor) -> OutputView[Any]:

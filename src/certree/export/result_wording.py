@@ -9,6 +9,10 @@ from certree.model.columns import Columns
 from certree.model.tree import FEW_LEVELS, MAX_DEPTH
 
 _MOST_NAMES = 5
+_LEVEL_SPLITS = {
+    "single": "only into one level and the rest",
+    "grouped": "into one level and the rest, or along an order of its levels by their mean target",
+}
 
 
 def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
@@ -25,8 +29,8 @@ def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
     return f"no tree of {size}{within} does better"
 
 
-def splits_covered(columns: Columns) -> str | None:
-    """Says which splits a search of these columns leaves out, or None if it tries them all."""
+def splits_covered(columns: Columns, settings: Mapping[str, Any]) -> str | None:
+    """Says which splits a search of these columns is limited to, or None if it tries them all."""
     names = [
         inert(columns.name_of(column))
         for column, own in sorted(columns.types.items())
@@ -35,11 +39,12 @@ def splits_covered(columns: Columns) -> str | None:
     if not names:
         return None
     which = f"a column of over {FEW_LEVELS} levels ({listed(names, _MOST_NAMES)})"
-    return f"{which} is split only into one level and the rest"
+    kind = settings["category_splits"]
+    return f'{which} is split {_LEVEL_SPLITS[kind]} (category_splits="{kind}")'
 
 
 def meaning_of_objective(loss: str, settings: Mapping[str, Any], is_weighted: bool) -> str:
     words = LOSSES[loss].wording(has_costs=settings.get("cost_matrix") is not None)
     if penalty := settings.get("complexity_cost"):
-        words += f" + {penalty:g} per split"
+        words += f" + {penalty:.4g} per split"
     return f"weighted {words}" if is_weighted else words

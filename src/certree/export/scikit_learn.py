@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
+from certree.export.sklearn_classifier import SmoothedTreeClassifier
 from certree.export.wording import conditions, inert, units_expected
 from certree.losses import VALUE_LOSSES
 from certree.model.predictor import Classes, Predictor, Values
@@ -85,9 +86,15 @@ def _classifier(predictor: Classes, features: Features, names: list[str] | None)
             f"{inert(repr(cheapest))}, and not its most probable, {inert(repr(other))}. Fit with "
             "class_weight in place of cost_matrix, or use another format"
         )
-    model = DecisionTreeClassifier(max_depth=max(tree.depth, 1), random_state=0)
+    probabilities = predictor.node_probabilities
+    is_plain = (probabilities.argmax(axis=1) == tree.node_class)[tree.feature == LEAF].all()
+    kind = DecisionTreeClassifier if is_plain else SmoothedTreeClassifier
+    model = kind(max_depth=max(tree.depth, 1), random_state=0)
     model.fit(_blank(2 * len(labels), features, names), labels.repeat(2))
-    _fill(model, tree, features.tree_of(tree), 1 - (shares**2).sum(axis=1), shares[:, np.newaxis])
+    impurity = 1 - (shares**2).sum(axis=1)
+    _fill(model, tree, features.tree_of(tree), impurity, probabilities[:, np.newaxis])
+    if not is_plain:
+        model.node_class_ = tree.node_class
     return model
 
 

@@ -25,6 +25,7 @@ class Split:
     missing_left: bool
     threshold: float = -math.inf
     levels: tuple[Level, ...] = ()
+    is_zero_one: bool = False  # whether the column held only 0 and 1, so that the threshold is 0
 
     def __hash__(self) -> int:
         return hash((self.column, self.threshold))  # Hashing all of a column's levels is slow.
@@ -82,4 +83,5 @@ def split_of(tree: Tree, node: int, columns: Columns) -> Split:
         test = "in" if levels else "missing"
     else:
         test = _THRESHOLD_TESTS.get(own.kind, "at_most")
-    return Split(column, columns.name_of(column), own, test, missing_left, threshold, levels)
+    name, is_zero_one = columns.name_of(column), column in columns.zero_one
+    return Split(column, name, own, test, missing_left, threshold, levels, is_zero_one)

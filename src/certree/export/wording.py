@@ -90,6 +90,8 @@ def branches(split: Split, sign: Callable[[str], str] = str) -> tuple[str, str]:
         return "is missing", "is not missing"
     if split.type.kind == "boolean":
         sides = ["is false", "is true"]
+    elif split.is_zero_one:
+        sides = ["= 0", "= 1"]
     else:
         if split.type.kind != "category":
             signs, value = ("<", ">=") if split.test == "before" else ("<=", ">"), boundary(split)

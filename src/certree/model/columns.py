@@ -95,6 +95,7 @@ class Columns:
     # mends the second, where a column is also listed if it has values beyond float32's range.
     thresholds_to_round: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
     fine_thresholds: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
+    zero_one: tuple[int, ...] = ()  # the numbers that a split uses, and that held only 0 and 1
 
     @cached_property
     def labels(self) -> list[str] | None:

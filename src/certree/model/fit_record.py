@@ -12,6 +12,13 @@ from certree.model.trials import Trial
 class FitRecord:
     estimator: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    # The numbers that "auto", or a share of the rows, came to.
+    resolved: Mapping[str, float] = field(default_factory=dict)
     result: SearchResult | None = None  # None for a greedy fit
     trials: Sequence[Trial] = ()  # of tuning
     cuts_solved: int = 0  # by a greedy fit
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The parameters, with those numbers in their place."""
+        return {**self.parameters, **self.resolved}

@@ -68,6 +68,14 @@ class _Predictor(ABC, Generic[_Tree]):
 class Classes(_Predictor[ClassTree]):
     labels: NDArray[Any]
     name: str | None  # of the target
+    # The estimator sets these two from its parameters.
+    smoothing: float = 0.0
+    positive: int | None = None  # its place among the labels; None unless there are two
+
+    @property
+    def node_probabilities(self) -> NDArray[np.float64]:
+        """By node and class. For a deep tree of many classes this table is very large."""
+        return self.tree.probabilities(np.arange(len(self.tree.feature)), self.smoothing)
 
     @property
     def targets(self) -> Sequence[str]:

@@ -179,6 +179,22 @@ class ClassTree(Tree):
         """By node and class. For a deep tree of many classes this table is very large."""
         return self.counts.table_of(self.counts.shares)
 
+    def probabilities(
+        self, nodes: NDArray[np.integer[Any]], smoothing: float
+    ) -> NDArray[np.float64]:
+        """By given node and class: the shares once the node has `smoothing` more rows, of mean
+        weight and at the root's shares."""
+        if not smoothing:
+            return self.counts.shares_in(nodes)
+        if len(nodes) > self.counts.n_nodes:
+            return self.probabilities(np.arange(self.counts.n_nodes), smoothing).take(nodes, axis=0)
+        weight = self.node_weight
+        size = weight[nodes, np.newaxis] / weight[0] * self.node_rows[0]  # in rows of mean weight
+        table = self.counts.shares_in(nodes)
+        table *= size / (size + smoothing)
+        table += smoothing / (size + smoothing) * self.counts.shares_in(np.array([0]))
+        return table
+
     @property
     def _is_predicted(self) -> NDArray[np.bool_]:
         return np.asarray(self.counts.label == self.node_class[self.counts.node])

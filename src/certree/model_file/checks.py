@@ -75,6 +75,8 @@ def _check_splits(tree: Tree, columns: Columns) -> None:
     _refuse(nodes[has_threshold & has_levels], "node {} has both a threshold and levels")
     sends_left = has_threshold | has_levels | tree.missing_left
     _refuse(splits[~sends_left[splits]], "node {} sends nothing left")
+    is_off = np.isin(tree.feature, columns.zero_one) & has_threshold & (tree.threshold != 0)
+    _refuse(nodes[is_off], "the threshold of node {} is not 0, but its column held only 0 and 1")
 
     # The splits on plain numbers are checked together, as there may be millions of such columns.
     is_typed = np.isin(tree.feature[splits], list(columns.types))

@@ -75,4 +75,17 @@ def _from_version_5(document: Any) -> Any:
     return document | {"version": 6}
 
 
-_STEPS = _from_version_1, _from_version_2, _from_version_3, _from_version_4, _from_version_5
+def _from_version_6(document: Any) -> Any:
+    """Version 6 had no automatic settings, and did not say which columns held only 0 and 1."""
+    document["columns"]["zero_one"] = []
+    return document | {"version": 7, "resolved": {}}
+
+
+_STEPS = (
+    _from_version_1,
+    _from_version_2,
+    _from_version_3,
+    _from_version_4,
+    _from_version_5,
+    _from_version_6,
+)

@@ -23,6 +23,7 @@ def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "estimator": record.estimator,
         "parameters": record.parameters,
+        "resolved": record.resolved,
         "columns": _columns_fields(predictor.columns),
         "result": result and {name: getattr(result, name) for name in Result.model_fields},
         "trials": [
@@ -36,6 +37,7 @@ def record_of(document: Document) -> FitRecord:
     return FitRecord(
         estimator=document.estimator,
         parameters=document.parameters,
+        resolved=document.resolved.model_dump(exclude_none=True),
         result=None if document.result is None else _result_of(document.result),
         trials=[
             Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
@@ -77,7 +79,8 @@ def columns_of(document: Document) -> Columns:
         {column: tuple(thresholds) for column, thresholds in pairs}
         for pairs in (saved.thresholds_to_round, saved.fine_thresholds)
     )
-    return Columns(saved.count, saved.names, saved.other_labels, types, to_round, fine)
+    zero_one = tuple(saved.zero_one)
+    return Columns(saved.count, saved.names, saved.other_labels, types, to_round, fine, zero_one)
 
 
 def _result_of(saved: Result) -> SearchResult:

@@ -9,7 +9,7 @@ from certree.model.result import Status
 from certree.model.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
 from certree.model_file.labels import LABEL_TYPES, labels_of
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 _Item = TypeVar("_Item")
 # Checks stop at a list's first bad item, as reports on all would take more memory than the file.
@@ -86,6 +86,7 @@ class _Columns(_Schema):
     types: _List[_ColumnType]
     thresholds_to_round: _Thresholds[_Float32]
     fine_thresholds: _Thresholds[float]
+    zero_one: _List[_Index]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -94,6 +95,7 @@ class _Columns(_Schema):
         _require(len(set(self.names or ())) == len(self.names or ()), "a name is repeated")
         typed = {entry.column for entry in self.types if entry.column < self.count}
         _require(len(typed) == len(self.types), "a type is repeated or is for no column")
+        _require(max(self.zero_one, default=0) < self.count, "zero_one lists an unknown column")
         return self
 
 
@@ -141,6 +143,11 @@ class _Trial(_Schema):
     losses: _List[_NonNegative]
     leaves: _List[_Index]
     timed_out: _List[bool]
+
+
+class _Resolved(_Schema):
+    complexity_cost: _NonNegative | None = None
+    min_samples_leaf: Annotated[int, Field(ge=1)] | None = None
 
 
 class Result(_Schema):
@@ -209,6 +216,7 @@ class Header(BaseModel):
 class _Document(Header, _Schema):
     estimator: str
     parameters: dict[str, _Parameter]
+    resolved: _Resolved
     columns: _Columns
     trials: _List[_Trial]
 

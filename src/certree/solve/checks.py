@@ -12,6 +12,8 @@ import numpy as np
 from certree.constraints.rules import Constraints
 from certree.model.tree import MAX_DEPTH
 
+AUTO = "auto"
+
 
 class Check(NamedTuple):
     allowed: str
@@ -20,6 +22,10 @@ class Check(NamedTuple):
     def or_none(self, meaning: str = "") -> "Check":
         allowed = f"{self.allowed}, or None {meaning}".rstrip()
         return Check(allowed, lambda value: value is None or self.accepts(value))
+
+    def or_auto(self) -> "Check":
+        allowed = f'{self.allowed}, or "{AUTO}"'
+        return Check(allowed, lambda value: value == AUTO or self.accepts(value))
 
 
 def is_integer(value: object) -> bool:
@@ -99,6 +105,10 @@ CLASS_WEIGHTS = Check(
         else value in (None, "balanced")
     ),
 )
+LABEL = Check(
+    "one of the classes",
+    lambda value: isinstance(value, str | int) or (is_number(value) and math.isfinite(value)),
+).or_none("for the last")
 COSTS = Check(
     "a square table of finite costs that are 0 or more",
     lambda value: is_list_of(

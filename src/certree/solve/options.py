@@ -78,8 +78,9 @@ class Settings:
     loss: Annotated[str, Option("problem", one_of(*CLASS_LOSSES), if_absent="misclassification")]
     max_depth: Annotated[int | None, Option("problem", checks.DEPTH.or_none("for any depth"))]
     max_leaf_nodes: Annotated[int | None, Option("problem", checks.LIMIT)] = None
-    min_samples_leaf: Annotated[float, Option("problem", checks.LEAF_ROWS)] = 1
-    complexity_cost: Annotated[float, Option("problem", checks.AMOUNT)] = 0.0
+    # `automatic.py` turns "auto" into a number before a search sees these two.
+    min_samples_leaf: Annotated[Any, Option("problem", checks.LEAF_ROWS.or_auto())] = 1
+    complexity_cost: Annotated[Any, Option("problem", checks.AMOUNT.or_auto())] = 0.0
     class_weight: Annotated[Any, Option("data", checks.CLASS_WEIGHTS, _AS_PAIRS)] = None
     cost_matrix: Annotated[list[list[float]] | None, Option("data", checks.COSTS)] = None
     constraints: Annotated[Any, Option("data", checks.RULES, _AS_PARTS)] = None
@@ -87,6 +88,10 @@ class Settings:
     category_splits: Annotated[
         str, Option("data", one_of("grouped", "single"), if_absent="single")
     ] = "grouped"
+
+    # What a classifier says of its leaves. No search reads these.
+    smoothing: Annotated[float, Option("search", checks.AMOUNT, if_absent=0.0)] = 0.0
+    pos_label: Annotated[Any, Option("search", checks.LABEL, if_absent=None)] = None
 
     # A proof. A search under a gap drops what one under a smaller gap would need, and each method
     # has a state of its own, so both belong to the problem.
@@ -160,7 +165,9 @@ def values_if_absent(options: Mapping[str, Option]) -> dict[str, Any]:
     return {name: one.if_absent for name, one in options.items() if one.if_absent is not _REQUIRED}
 
 
-def count_of(number_or_share: float, total: int) -> int:
-    """As in scikit-learn, a float is a share of the total. It is rounded up."""
-    is_share = isinstance(number_or_share, float)
-    return math.ceil(number_or_share * total if is_share else number_or_share)
+def count_of(given: float | str, total: int) -> int:
+    """As in scikit-learn, a float is a share of the total, which is rounded up. "auto" is half the
+    total's square root, so that a larger table gets both more leaves and more exact ones."""
+    if isinstance(given, str):
+        return max(1, math.isqrt(total) // 2)
+    return math.ceil(given * total if isinstance(given, float) else given)

@@ -45,6 +45,9 @@ def in_words(predictor: Predictor) -> list[Element]:
         ),
         table(["Leaf", "If", "Then predict", *map(Figure, ["Rows", *view.fit_headings])], lines),
     ]
+    if predictor.columns.zero_one:
+        parts.append(note("Where a column held only 0 and 1, any value above 0 is taken for 1."))
+    parts += map(note, view.leaf_notes)
     if len(shown) < len(leaves):
         parts.insert(0, note(f"These are the {len(shown):,} largest of {len(leaves):,} leaves."))
     return parts

@@ -28,8 +28,9 @@ def _predicate(turns: list[Turn]) -> str:
     if not lefts and not rights:
         return "is not missing"
 
-    if column.kind == "boolean":
-        words = "is missing" if lefts and rights else "is false" if lefts else "is true"
+    if column.kind == "boolean" or turns[0][0].is_zero_one:
+        low, high = ("false", "true") if column.kind == "boolean" else ("0", "1")
+        words = "is missing" if lefts and rights else f"is {low if lefts else high}"
     else:
         words = (_levels if column.kind == "category" else _range)(lefts, rights)
     if words == "is missing" or not column.has_missing:

@@ -38,9 +38,9 @@ def verdict(predictor: Predictor, record: FitRecord) -> str:
     if (found := record.result) is None:
         how = "Its trees were" if predictor.is_forest else "It was"
         return f"Not proven optimal. {how} grown greedily, so there is no lower bound."
-    covered = splits_covered(predictor.columns)
+    covered = splits_covered(predictor.columns, record.parameters)
     if found.status == "optimal":
-        claim = optimality(record.parameters, not covered)
+        claim = optimality(record.settings, not covered)
         words = f"Proven optimal: on the training rows, {claim}."
     else:
         words = (
@@ -58,10 +58,12 @@ def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     ]
     if found is not None:
         is_weighted = bool((tree.node_weight != tree.node_rows).any())
-        meaning = meaning_of_objective(predictor.loss, record.parameters, is_weighted)
+        meaning = meaning_of_objective(predictor.loss, record.settings, is_weighted)
+        single_leaf = view_of(predictor).single_leaf_loss(record)
         lines: list[list[Cell]] = [
             ["Status", Figure(found.status), ""],
             ["Objective", Figure(amount(found.objective)), meaning],
+            ["Single leaf", Figure(amount(single_leaf)), "the loss with no split at all"],
             [
                 "Lower bound",
                 Figure(amount(found.lower_bound)),
@@ -116,6 +118,8 @@ def search(record: FitRecord) -> list[Element]:
 
 
 def settings(record: FitRecord) -> list[Element]:
-    listed = sorted(pair for pair in record.parameters.items() if pair[0] not in _UNLISTED)
+    given = record.parameters
+    found = {name: f"{given[name]} ({amount(one, 4)})" for name, one in record.resolved.items()}
+    listed = sorted(pair for pair in {**given, **found}.items() if pair[0] not in _UNLISTED)
     lines = [(tag("code", name), inert(str(value))) for name, value in listed if value is not None]
     return [table([], lines)]

@@ -1,0 +1,153 @@
+"""The numbers that `complexity_cost="auto"` and `min_samples_leaf="auto"` stand for.
+
+Even where the columns say nothing about the target, the best split lowers the training loss by
+chance. The automatic penalty is about that gain, so that a split must do better than chance. It
+follows from the number of rows and from the noise, which is what a pruned greedy tree leaves
+unexplained.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from certree.problems.ruled_set import Data
+from certree.solve.checks import AUTO
+from certree.solve.options import Settings, count_of
+from certree.solve.searches import improve_tree
+from certree.table.training_set import RegressionSet, TrainingSet
+
+# These two were chosen on held-out rows; see `benchmarks/default_trees.py`.
+_TAIL = 2.0  # a given split passes the penalty by chance with a probability below exp(-_TAIL)
+_STANDARD_ERRORS = 0.3  # of the error rate, that a split must save
+
+_PILOT_DEPTH, _PILOT_ROUNDS = 6, 2
+_MOST_PILOT_ROWS = 100_000
+# However few the rows, a split that removes this share of the single leaf's loss pays for itself.
+_LARGEST_SHARE = 0.25
+_ROWS_FOR_CORRELATION = 1000
+# The last bits of a sum differ between processors, and a checkpoint must resume on any of them.
+_DIGITS = 10
+
+
+def automatic_numbers(data: Data, settings: Settings) -> dict[str, Any]:
+    """The number for each option that is "auto". `data` has no rows of weight zero."""
+    numbers: dict[str, Any] = {}
+    if settings.min_samples_leaf == AUTO:
+        numbers["min_samples_leaf"] = count_of(AUTO, len(data.values))
+    if settings.complexity_cost == AUTO:
+        numbers["complexity_cost"] = float(f"{_penalty(data, settings):.{_DIGITS}g}")
+    return numbers
+
+
+def _penalty(data: Data, settings: Settings) -> float:
+    """Starts by taking all of the single leaf's loss for noise. Each round prunes a greedy tree
+    with the penalty so far, and takes what that tree leaves as the new estimate."""
+    n_rows, sample = _effective_rows(data), _pilot_rows(data)
+    if not (total := sample.leaf_loss) > 0:
+        return 1 / n_rows  # No split gains anything, so any positive price gives the single leaf.
+    chance_gain = CHANCE_GAINS[data.loss.name]
+
+    def penalty_at(loss: float) -> float:
+        # A tree without error does not show that there is no noise, so one row's worth remains.
+        return min(chance_gain(sample, max(loss, total / n_rows), n_rows), _LARGEST_SHARE * total)
+
+    penalty = penalty_at(total)
+    for _ in range(_PILOT_ROUNDS):
+        penalty = penalty_at(sample.training_loss(_greedy_tree(sample, settings, penalty)))
+    return penalty
+
+
+def _effective_rows(data: Data) -> float:
+    """Kish's effective sample size, sum(w)^2 / sum(w^2), which ignores the weights' scale."""
+    if data.weights is None:
+        return len(data.values)
+    weights = data.weights / data.weights.max()
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def _pilot_rows(data: Data) -> Data:
+    """The greedy trees do not heed the time limit, so a large table gives only a sample."""
+    if (n_rows := len(data.values)) <= _MOST_PILOT_ROWS:
+        return data
+    return data.subset(np.sort(np.random.default_rng(0).choice(n_rows, _MOST_PILOT_ROWS, False)))
+
+
+def _greedy_tree(data: Data, settings: Settings, penalty: float) -> Any:
+    """It obeys no rules, as what a rule adds to the loss is not noise."""
+    pilot = Settings(
+        own={},
+        loss=settings.loss,
+        category_splits=settings.category_splits,
+        max_depth=_PILOT_DEPTH,
+        min_samples_leaf=AUTO,
+        complexity_cost=penalty,
+        criterion="entropy",
+        max_iterations=0,
+        n_jobs=settings.n_jobs,
+    )
+    outcome = improve_tree(data, pilot, time.perf_counter())
+    if outcome.interrupted:
+        raise KeyboardInterrupt
+    return outcome.tree
+
+
+def _chi_square_tail(freedom: float) -> float:
+    """What a chi-square variable with k degrees of freedom exceeds with a probability of at most
+    exp(-x): k + 2 sqrt(k x) + 2 x (Laurent and Massart, 2000)."""
+    return freedom + 2 * math.sqrt(freedom * _TAIL) + 2 * _TAIL
+
+
+def _of_squares(loss: float, n_rows: float, freedom: float) -> float:
+    """With k independent targets of equal noise, a useless split gains loss / (n k) times a
+    chi-square variable with k degrees of freedom."""
+    return loss / (n_rows * freedom) * _chi_square_tail(freedom)
+
+
+def _of_squared_error(data: RegressionSet, loss: float, n_rows: float) -> float:
+    """Targets with the covariance C count as trace(C)^2 / trace(C^2) independent ones."""
+    step = 1 + len(data.targets) // _ROWS_FOR_CORRELATION
+    errors = data.targets[::step] - np.average(data.targets, axis=0, weights=data.weights)
+    errors *= np.sqrt(data.weights[::step, np.newaxis] / data.weights.max())
+    errors /= abs(errors).max() or 1
+    # The two products have the same traces, and the smaller is quicker.
+    products = errors.T @ errors if errors.shape[1] <= len(errors) else errors @ errors.T
+    freedom = np.trace(products) ** 2 / (products**2).sum() if products.any() else 1
+    return _of_squares(loss, n_rows, float(freedom))
+
+
+def _of_brier(data: TrainingSet, loss: float, n_rows: float) -> float:
+    """As for squared error. One-hot labels with the shares p have C = diag(p) - p p'."""
+    shares = data.class_weights / data.class_weights.sum()
+    variances, squares = shares * (1 - shares), shares**2
+    trace_of_square = (variances**2).sum() + (squares * (squares.sum() - squares)).sum()
+    freedom = variances.sum() ** 2 / trace_of_square if trace_of_square else 1
+    return _of_squares(loss, n_rows, max(float(freedom), 1))
+
+
+def _of_log_loss(data: TrainingSet, loss: float, n_rows: float) -> float:
+    """By Wilks's theorem, a useless split gains 1 / (2 n) times a chi-square variable with one
+    degree of freedom fewer than there are classes, whatever the noise."""
+    return _chi_square_tail(max(int(np.count_nonzero(data.class_weights)) - 1, 1)) / (2 * n_rows)
+
+
+def _of_misclassification(data: TrainingSet, loss: float, n_rows: float) -> float:
+    """Where two classes are about level, a useless split gains in proportion to the standard error
+    of the loss. That is sqrt(c loss / n) if a mistake costs c."""
+    if data.costs is None:
+        return _STANDARD_ERRORS * math.sqrt(loss / n_rows)
+    # What a row costs even under its best prediction is no noise.
+    shares = data.class_weights / data.class_weights.sum()
+    least, mistake = shares @ data.costs.min(axis=1), shares @ np.ptp(data.costs, axis=1) or 1
+    return _STANDARD_ERRORS * math.sqrt(mistake * max(loss - least, mistake / n_rows) / n_rows)
+
+
+# By loss: what a useless split gains, from the rows, the loss that is noise, and the rows' number.
+CHANCE_GAINS: dict[str, Callable[[Any, float, float], float]] = {
+    "misclassification": _of_misclassification,
+    "brier": _of_brier,
+    "log_loss": _of_log_loss,
+    "squared_error": _of_squared_error,
+}
