@@ -37,6 +37,8 @@ def _details(one: Typed) -> Iterator[str]:
     if one.kind == "text":
         noun = "ordered level" if one.values.ordered else "level"
         yield counted(len(one.values.categories), noun)
+        if one.values.ordered and len(unused := one.values.categories.difference(one.values)):
+            yield f"no row has {listed(map(repr, unused), 3)}"
         merged = [pair for pair in one.reading.spellings if pair[0].strip() != pair[1]]
         yield from (f"reading {text!r} as {level!r}" for text, level in merged[:3])
     if one.kind == "date" and n_missing < len(one.values):

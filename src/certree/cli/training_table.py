@@ -19,6 +19,7 @@ from certree.cli.reading.levels import read_levels
 from certree.cli.reading.missing import missing_levels
 from certree.cli.reading.numbers import missing_numbers
 from certree.cli.reading.options import ReadOptions
+from certree.cli.reading.ordered import Order, parse_order, read_ordered
 from certree.cli.reading.sheet import read_grid
 from certree.cli.reading.typed import Typed, read_column, settle
 from certree.export.wording import counted, listed
@@ -66,10 +67,12 @@ def read_training_table(
     ordered: Sequence[str] = (),
 ) -> TrainingTable:
     """If `task` is None, the target's values decide it."""
+    orders = list(map(parse_order, ordered))
     roles = [(name, "the target") for name in targets]
     roles += [] if weight is None else [(weight, "the weight")]
     roles += [(name, "dropped") for name in drop]
     roles += [(name, "a feature") for name in (*use, *categorical)]
+    roles += [(order.name, "a feature") for order in orders]
     if not options.has_header:
         roles = [(f"column{int(name)}" if name.isdecimal() else name, role) for name, role in roles]
     asked = [name for name, _ in roles]
@@ -83,12 +86,16 @@ def read_training_table(
         if place < len(targets) and position in positions[:place]:
             raise ValueError(f"{name!r} is given twice as the target")
 
+    n_unordered = len(positions) - len(orders)
+    forced = positions[n_unordered - len(categorical) : n_unordered]
+    levels_at = _levels_by_position(orders, positions[n_unordered:], forced)
+
     first = grid.column(positions[0])
     numbers = task == "regression" if task else target.looks_measured(first, options)
     if skips_missing_target:
         _skip_rows_without_target(grid, positions[: len(targets)], numbers, options)
-    forced = positions[len(positions) - len(categorical) :]
-    features = _features(grid, role_at, forced, options)
+    read_as_text = [*forced, *levels_at]
+    features = _features(grid, role_at, read_as_text, options)
     amounts = [
         read_column(grid.column(at), "number", options, f"every row needs a number as {role}", None)
         for at, (_, role) in zip(positions, roles, strict=True)
@@ -101,8 +108,10 @@ def read_training_table(
     if not features:
         advice = f"; {names} looks like an identifier, and needs --use" if names else ""
         raise ValueError(f"{grid.source} has no column to predict {targets[0]!r} from{advice}")
-    for one in features.values():
-        if one.kind == "text":
+    for at, one in features.items():
+        if at in levels_at:
+            one.values, one.reading = read_ordered(one.column, levels_at[at], options)
+        elif one.kind == "text":
             one.values, one.reading = read_levels(one.column, options)
     frame = pd.DataFrame({one.column.name: one.values for one in features.values()}, copy=False)
     frame.attrs[READINGS] = {one.column.name: one.reading for one in features.values()}
@@ -114,9 +123,25 @@ def read_training_table(
     if task is None:
         taken = "a regression" if numbers else f"{len(pd.unique(y)):,} classes"
         notes.append(f"task: {first.name!r} is taken as {taken}; --task can say otherwise")
-    notes += doubts_about([one for at, one in features.items() if at not in forced])
+    notes += doubts_about([one for at, one in features.items() if at not in read_as_text])
     as_text = [grid.header.names[position] for position in dict.fromkeys(forced)]
     return TrainingTable(frame, y, asked[: len(targets)], weights, as_text, notes, grid.left_out)
+
+
+def _levels_by_position(
+    orders: list[Order], positions: list[int], categorical: list[int]
+) -> dict[int, list[str]]:
+    levels_at: dict[int, list[str]] = {}
+    for (name, levels), position in zip(orders, positions, strict=True):
+        if position in levels_at:
+            raise ValueError(f"{name!r} is given twice to --ordered")
+        if position in categorical:
+            raise ValueError(
+                f"{name!r} is both --ordered and in --categorical-features, whose columns have no "
+                "order; give one of the two"
+            )
+        levels_at[position] = levels
+    return levels_at
 
 
 def _skip_rows_without_target(

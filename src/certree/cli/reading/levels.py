@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -25,7 +25,7 @@ def merged_spellings(column: Column, is_present: Any, options: ReadOptions) -> t
     rows: Counter[str] = Counter()
     for place in np.flatnonzero(is_present).tolist():
         rows[column.texts[place]] += column.counts[place]
-    key = _key_under(choice := _case_choice(column, options))
+    key = key_under(choice := _case_choice(column, options))
     commonest: dict[str, str] = {}
     for text in sorted(rows, key=lambda text: (rows[text], -len(text), text), reverse=True):
         if (level := commonest.setdefault(key(text), text)) != text and choice is None:
@@ -33,8 +33,12 @@ def merged_spellings(column: Column, is_present: Any, options: ReadOptions) -> t
     levels = [
         commonest[key(t)] if has else None for t, has in zip(column.texts, is_present, strict=True)
     ]
-    case = choice or (None if any(map(_is_code, rows)) else "ignore")
-    return np.array(levels, dtype=object), case
+    return np.array(levels, dtype=object), case_of(column, rows, options)
+
+
+def case_of(column: Column, levels: Iterable[str], options: ReadOptions) -> Case:
+    """Whether case tells the column's levels apart, or None if only the user can say."""
+    return _case_choice(column, options) or (None if any(map(_is_code, levels)) else "ignore")
 
 
 def read_levels(column: Column, options: ReadOptions) -> tuple[Any, Reading]:
@@ -52,10 +56,16 @@ def read_levels(column: Column, options: ReadOptions) -> tuple[Any, Reading]:
 
 
 def match_levels(column: Column, options: ReadOptions, trained: ColumnType) -> Any:
-    """Reads a text column of new rows. A cell that spells a known level is that level, even NA."""
+    """Reads a text column of new rows."""
+    return _categorical(column, known_levels(column, options, trained))
+
+
+def known_levels(column: Column, options: ReadOptions, trained: ColumnType) -> list[str | None]:
+    """For each distinct cell, its level, or None if it is missing, or else its own text. A cell
+    that spells a known level is that level, even NA."""
     known = {str(one): str(one) for one in trained.levels} | dict(trained.reading.spellings)
     choice = _case_choice(column, options) or trained.reading.case
-    key, plain = _key_under(choice), _key_under("keep")
+    key, plain = key_under(choice), key_under("keep")
     exact = {plain(text): level for text, level in known.items()} | known
     numerals = list(filter(str.isdecimal, known))
     if len(set(map(len, numerals))) == 1:  # codes of one width, whose zeros a spreadsheet drops
@@ -71,7 +81,7 @@ def match_levels(column: Column, options: ReadOptions, trained: ColumnType) -> A
         return level
 
     gaps = _are_missing(column, options), are_among(column.texts, options.missing)
-    return _categorical(column, list(map(level_of, column.distinct, *gaps)))
+    return list(map(level_of, column.distinct, *gaps))
 
 
 def _are_missing(column: Column, options: ReadOptions) -> Any:
@@ -88,7 +98,7 @@ def _case_choice(column: Column, options: ReadOptions) -> Case:
     return next((c for c in choices if folded(column.name) in map(folded, choices[c])), None)
 
 
-def _key_under(choice: Case) -> Callable[[str], str]:
+def key_under(choice: Case) -> Callable[[str], str]:
     """Returns the key that spellings are compared by. Both forms of an accent always match."""
     return folded if choice != "keep" else lambda text: unicodedata.normalize("NFC", text).strip()
 
