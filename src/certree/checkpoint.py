@@ -133,5 +133,16 @@ class Checkpoint:
         return CheckpointError(f"the checkpoint {self._path} {cause}; it is left as it is")
 
 
+def is_made_without(path: str | os.PathLike[str], parameter: str) -> bool:
+    """False too if there is no such checkpoint. It is for `Checkpoint` to say what is wrong."""
+    if not Path(path).is_file():
+        return False
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            return parameter not in json.loads(file.readline(MAX_FILE_BYTES))["parameters"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False
+
+
 def _sum_of(heading: Mapping[str, Any], body: str) -> str:
     return hashlib.sha256((json.dumps(heading, sort_keys=True) + body).encode()).hexdigest()

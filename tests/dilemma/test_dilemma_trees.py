@@ -24,7 +24,6 @@ from certree.problems.coordinator import Coordinator, Limits
 from certree.problems.incumbent import Incumbent
 from certree.problems.squared_error_problem import SquaredErrorProblem
 from certree.solve import searches
-from certree.table.ranks import rank_table
 
 ROUNDING = 1e-12
 PRIORITIES = "default", "published", "random"
@@ -212,7 +211,7 @@ def test_each_columns_best_score_is_its_largest_fall_in_impurity(name, criterion
         problem = SquaredErrorProblem(own.without_weightless_rows(), 0, case.min_leaf)
     targets = targets[case.weights > 0]
 
-    ranked, falls = rank_table(data.values, data.columns), {}
+    ranked, falls = data.ranked(), {}
     for column, ranks in enumerate(ranked.ranks):
         for rank in np.unique(ranks).tolist():
             is_left = ranks == rank if ranked.by_level[column] else ranks <= rank

@@ -237,7 +237,8 @@ def test_the_oracle_agrees_with_plain_recursion(name):
             lowest = [set(levels[:size]) for size in range(len(levels) + 1)]
             return lowest + [side - {-1} for side in lowest if -1 in levels]
         sizes = range(1, 2 if len(levels) > 5 else len(levels))
-        return [set(side) for size in sizes for side in itertools.combinations(levels, size)]
+        subsets = [set(side) for size in sizes for side in itertools.combinations(levels, size)]
+        return subsets + case.groups.get(feature, [])
 
     @functools.cache
     def best_by_leaves(rows, depth):

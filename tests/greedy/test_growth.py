@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from leaf_oracle import loss_of
+from level_oracle import groups_of_levels
 from rule_sets import KINDS, as_text, obeys, random_table, random_targets, rule_set
 from sklearn.tree import DecisionTreeRegressor
 
@@ -17,8 +18,17 @@ from certree.greedy import growth
 CRITERIA = ["squared_error", "absolute_error", "poisson"]
 
 
-def divisions(table, rows):
+def grouped_sides(table, targets, weights):
+    """A mask of the table's rows for each grouped split."""
+    for _, column in table.select_dtypes(exclude=float).items():
+        codes = pd.factorize(column)[0]
+        for group in groups_of_levels(codes, targets, weights, weights):
+            yield np.isin(codes, list(group))
+
+
+def divisions(table, rows, grouped):
     """Every legal way to part these rows, as the mask of one side."""
+    yield from (side[rows] for side in grouped)
     for _, whole in table.items():
         if whole.dtype.kind == "f":
             column = whole.to_numpy()[rows]
@@ -33,6 +43,7 @@ def divisions(table, rows):
 def check_every_node(model, table, targets, weights, best_point, tolerance=1e-9):
     """`best_point` gives the prediction that splits are judged by, for some rows."""
     tree, leaves, known = model._predictor.tree, model.apply(table), {}
+    grouped = list(grouped_sides(table, targets, weights))
 
     def loss(rows):
         if (key := rows.tobytes()) not in known:
@@ -50,7 +61,7 @@ def check_every_node(model, table, targets, weights, best_point, tolerance=1e-9)
         assert tree.node_rows[node] == len(rows) >= model.min_samples_leaf
         if depth == model.max_depth:
             return
-        sides = [(rows[left], rows[~left]) for left in divisions(table, rows)]
+        sides = [(rows[left], rows[~left]) for left in divisions(table, rows, grouped)]
         legal = [pair for pair in sides if min(map(len, pair)) >= model.min_samples_leaf]
         least = min((loss(left) + loss(right) for left, right in legal), default=loss(rows))
         children = [tree.left[node], tree.right[node]] if tree.left[node] >= 0 else []

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from unittest import mock
 
 import numpy as np
+from level_oracle import groups_of_levels
 from oracle import BruteForce
 
 from certree import OptimalTreeClassifier, _core
@@ -83,12 +84,26 @@ class Case:
         return BruteForce(X, self.labels, self.penalty, **options, **categories)
 
     @property
+    def target_lines(self):
+        return np.eye(self.labels.max() + 1)[self.labels]
+
+    @cached_property
+    def groups(self):
+        if self.options.get("category_splits") == "single":
+            return {}
+        rows = self.target_lines, self.weights, self.sample_weight
+        categories = self.options.get("categorical_features", [])
+        return {column: groups_of_levels(self.X[:, column], *rows) for column in categories}
+
+    @property
     def full_oracle(self):
         categories = self.options.get("categorical_features", [])
         few = [
             column for column in categories if len(np.unique(self.X[self.weights > 0, column])) <= 5
         ]
-        return self.oracle(self.X, subsets=few, one_level=set(categories) - set(few))
+        return self.oracle(
+            self.X, subsets=few, one_level=set(categories) - set(few), groups=self.groups
+        )
 
     @cached_property
     def optima_by_root(self):
@@ -174,6 +189,7 @@ def make_case(name):
     if mixed:
         draw_columns(case, rng)
         draw_options(case, rng)
+        case.options["category_splits"] = "single" if int(seed) % 5 == 4 else "grouped"
     return case
 
 

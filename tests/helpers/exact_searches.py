@@ -7,7 +7,6 @@ import pytest
 
 from certree import _core
 from certree.problems.coordinator import Limits
-from certree.table.ranks import rank_table
 
 ROUNDING = 1e-12
 
@@ -47,7 +46,7 @@ def assert_true_throughout(result, optimum):
 
 def optima_by_rank_column(case):
     present = case.weights > 0
-    ranked = rank_table(case.data.values[present], case.data.columns)
+    ranked = case.data.without_weightless_rows().ranked()
     if len(ranked.ranks) == case.X.shape[1]:
         return case.optima_by_root
     ranks = np.zeros((len(present), len(ranked.ranks)))

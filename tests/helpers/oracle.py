@@ -27,13 +27,24 @@ class BruteForce:
     """Objectives as certree reports them: mean cost plus `penalty` for each split.
 
     NaN in `X` is a missing value. `subsets` and `one_level` list the features that are split into
-    any two sets of levels, and into one level and the rest. `y` holds places in `costs`, if given.
+    any two sets of levels, and into one level and the rest. `groups` gives further sets of levels
+    by feature, with -1 for a missing value. `y` holds places in `costs`, if given.
     """
 
     boxes = np.zeros((0, 0, 2))
 
     def __init__(
-        self, X, y, penalty=0.0, *, weights=None, costs=None, min_leaf=1, subsets=(), one_level=()
+        self,
+        X,
+        y,
+        penalty=0.0,
+        *,
+        weights=None,
+        costs=None,
+        min_leaf=1,
+        subsets=(),
+        one_level=(),
+        groups=None,
     ):
         self.X = np.asarray(X, dtype=float)
         weights = np.ones(len(self.X)) if weights is None else weights
@@ -41,7 +52,7 @@ class BruteForce:
         # By predicted class and row: its share of the loss.
         self.losses = (costs * weights[:, None] / weights.sum()).T
         self.penalty, self.min_leaf = penalty, min_leaf
-        self.subsets, self.one_level = subsets, one_level
+        self.subsets, self.one_level, self.groups = subsets, one_level, groups or {}
         self.all_rows = np.flatnonzero(weights)
 
     def optimum(self, depth):
@@ -76,7 +87,10 @@ class BruteForce:
             choices = list(itertools.product([False, True], repeat=len(distinct)))
             return np.column_stack([choices, np.ones(len(choices))]) @ is_level > 0
         if feature in self.one_level:
-            return np.vstack([values == distinct, is_missing, np.ones(len(rows), dtype=bool)])
+            levels = np.nan_to_num(values, nan=-1)
+            groups = [np.isin(levels, list(group)) for group in self.groups.get(feature, ())]
+            everyone = np.ones(len(rows), dtype=bool)
+            return np.unique(np.vstack([values == distinct, is_missing, *groups, everyone]), axis=0)
         lefts = values <= distinct
         return np.vstack([lefts, lefts | is_missing, is_missing]) if is_missing.any() else lefts
 

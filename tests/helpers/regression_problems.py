@@ -62,6 +62,10 @@ class RegressionCase(Case):
     def weights(self):
         return np.ones(len(self.y)) if self.sample_weight is None else self.sample_weight
 
+    @property
+    def target_lines(self):
+        return self.y
+
     def oracle(self, X, **categories):
         _, boxes, is_turned = RULES.get(self.rules, (None, None, False))
         options = {"weights": self.weights, "boxes": boxes, "min_leaf": self.min_leaf}

@@ -36,7 +36,10 @@ TINY = [f"tiny-{seed}{kind}" for seed in range(30) for kind in ("", "-mixed")]
 def plain_case(name, deepest=2):
     """With its categories and missing values, but no option that these methods refuse."""
     case = make_case(name)
-    options = {key: case.options[key] for key in case.options.keys() & {"categorical_features"}}
+    options = {
+        key: case.options[key]
+        for key in case.options.keys() & {"categorical_features", "category_splits"}
+    }
     return replace(case, depth=min(case.depth, deepest), sample_weight=None, options=options)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from round_trips import reloaded
 from saved_files import FIXTURES
 
 from certree import CheckpointError, Constraints, OptimalTreeClassifier, OptimalTreeRegressor
@@ -28,16 +29,16 @@ TABLE, LABELS, WEIGHTS = pd.DataFrame(COLUMNS), ROWS**2 % 11 % 3, ROWS % 4
 TARGETS = pd.DataFrame({"north": ROWS**2 % 13, "south": ROWS**3 % 7})
 
 
-def fit_with_costs(path):
+def fit_with_costs(path, **more):
     options = {"cost_matrix": [[0, 1, 2], [3, 0, 1], [1, 1, 0]], "class_weight": {0: 2}}
-    model = OptimalTreeClassifier(2, categorical_features=["code"], **options)
-    return model.fit(TABLE, LABELS, WEIGHTS, checkpoint=path).result_
+    model = OptimalTreeClassifier(2, categorical_features=["code"], **options, **more)
+    return model.fit(TABLE, LABELS, WEIGHTS, checkpoint=path)
 
 
-def fit_with_rules(path):
+def fit_with_rules(path, **more):
     rules = Constraints(["north + south <= y[2]", "y[2] <= 9", "y[0:2] >= 1"], n_variables=3)
-    model = OptimalTreeRegressor(2, constraints=rules)
-    return model.fit(TABLE, TARGETS, WEIGHTS, checkpoint=path).result_
+    model = OptimalTreeRegressor(2, constraints=rules, **more)
+    return model.fit(TABLE, TARGETS, WEIGHTS, checkpoint=path)
 
 
 def fit_with_last_variable(path, n_variables=None):
@@ -48,12 +49,57 @@ def fit_with_last_variable(path, n_variables=None):
 
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize(("name", "fit"), [("costs", fit_with_costs), ("rules", fit_with_rules)])
-def test_a_saved_proof_needs_no_more_search(version, name, fit, path):
+@pytest.mark.parametrize("more", [{}, {"category_splits": "single"}])
+def test_a_saved_proof_needs_no_more_search(version, name, fit, more, path, tmp_path):
     shutil.copy(FIXTURES / f"checkpoint-v{version}-{name}.json", path)
-    resumed, fresh = fit(path), fit(None)
+    model = fit(path, **more)
+    assert reloaded(model, tmp_path).category_splits == "single"
+    resumed, fresh = model.result_, fit(None, category_splits="single").result_
     assert (resumed.status, resumed.statistics["scans"]) == ("optimal", 0)
     assert resumed.objective == pytest.approx(fresh.objective)
     assert resumed.history[0].lower_bound > fresh.history[0].lower_bound
+
+
+WEEK, IS_WEEKEND = pd.DataFrame({"day": list("MTWRFSU")}), [0, 0, 0, 0, 0, 1, 1]
+
+
+def test_a_search_without_groups_goes_on_without_them(path, tmp_path):
+    OptimalTreeClassifier(1, category_splits="single").fit(WEEK, IS_WEEKEND, checkpoint=path)
+    model = OptimalTreeClassifier(1)
+    for _ in range(2):
+        assert model.fit(WEEK, IS_WEEKEND, checkpoint=path).result_.lower_bound == 1 / 7
+        assert (model.result_.status, model.category_splits) == ("optimal", "grouped")
+        assert reloaded(model, tmp_path).category_splits == "single"
+    assert model.fit(WEEK, IS_WEEKEND).result_.objective == 0
+    assert reloaded(model, tmp_path).category_splits == "grouped"
+
+
+def test_a_search_with_groups_resumes_only_with_them(path):
+    model = OptimalTreeRegressor(2).fit(TABLE, TARGETS, checkpoint=path)
+    objective = model.result_.objective
+    resumed = model.fit(TABLE, TARGETS, checkpoint=path).result_
+    assert (resumed.objective, resumed.statistics["scans"]) == (objective, 0)
+    with pytest.raises(CheckpointError, match="category_splits='grouped', not 'single'"):
+        model.set_params(category_splits="single").fit(TABLE, TARGETS, checkpoint=path)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_old_file_lends_no_bound_to_groups(version, path):
+    shutil.copy(FIXTURES / f"checkpoint-v{version}-costs.json", path)
+    model = fit_with_costs(None)
+    settings = parameters.checked(model, path)
+    data = training_set(model, TABLE, LABELS, WEIGHTS, settings).without_weightless_rows()
+    with pytest.raises(CheckpointError, match="category_splits='single', not 'grouped'"):
+        checkpoint_for(data, settings)
+
+
+@pytest.mark.parametrize(("first", "second"), [("single", "grouped"), ("grouped", "single")])
+def test_without_many_levels_both_splits_are_one_problem(first, second, path, tmp_path):
+    table = TABLE.assign(kind=list("abcd" * 6))
+    OptimalTreeClassifier(2, category_splits=first).fit(table, LABELS, checkpoint=path)
+    model = OptimalTreeClassifier(2, category_splits=second).fit(table, LABELS, checkpoint=path)
+    assert model.result_.statistics["scans"] == 0
+    assert reloaded(model, tmp_path).category_splits == second
 
 
 def test_version_1_is_refused_for_other_data(path):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from level_oracle import groups_of_levels
 from oracle import BruteForce
 from round_trips import reloaded, run_sql
 from sweeps import sweep
@@ -99,6 +100,9 @@ def test_frames_agree_with_brute_force_and_with_their_rules(seed, tmp_path):
     unordered = [index for index, name in enumerate(names) if name in {"region", "city"}]
     few = [index for index in unordered if len(np.unique(X[:, index])) <= 5]
     levels = {"subsets": few, "one_level": set(unordered) - set(few)}
+    levels["groups"] = {
+        index: groups_of_levels(X[:, index], np.eye(3)[y], weights, weights) for index in unordered
+    }
     oracle = BruteForce(X, y, weights=weights, min_leaf=1 + seed % 3, **levels)
     assert model.result_.status == "optimal"
     assert model.result_.objective == pytest.approx(oracle.optimum(depth))

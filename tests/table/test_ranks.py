@@ -31,7 +31,7 @@ def test_the_size_of_the_blocks_changes_no_rank(cells, order, monkeypatch):
     monkeypatch.setattr(ranks, "_BLOCK_CELLS", cells)
     lines, are_categories, expected = zip(*COLUMNS, strict=True)
     types = dict.fromkeys(np.flatnonzero(are_categories).tolist(), ColumnType("category"))
-    ranked = rank_table(np.array(np.transpose(lines), order=order), Columns(10, types=types))
+    ranked = rank_table(np.array(np.transpose(lines), order=order), Columns(10, types=types), {})
     assert ranked.ranks.tolist() == [line for own in expected for line in own]
     assert ranked.source.tolist() == [at for at, own in enumerate(expected) for _ in own]
     assert ranked.source[ranked.by_level == 1].tolist() == [8]

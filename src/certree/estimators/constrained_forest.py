@@ -45,7 +45,7 @@ class ConstrainedForestRegressor(ConstrainedRegressor):
     verbose : bool, default=False
         Counts the trees on standard error.
     criterion, split_search, leaf, max_depth, max_leaf_nodes, min_samples_split, \
-min_samples_leaf, max_features, categorical_features
+min_samples_leaf, max_features, categorical_features, category_splits
         As in `ConstrainedTreeRegressor`.
 
     Attributes

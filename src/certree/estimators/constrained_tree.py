@@ -45,6 +45,8 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         How many columns each node draws to try. None is all.
     categorical_features : "from_dtype" or list, default="from_dtype"
         As in `OptimalTreeClassifier`.
+    category_splits : {"grouped", "single"}, default="grouped"
+        As in `OptimalTreeClassifier`. The levels are ordered once, from all the training rows.
     random_state : int, RandomState or None, default=None
         For `max_features`. Without that, the tree is the same every time.
     verbose : bool, default=False

@@ -35,7 +35,16 @@ def regression_set(
     means = np.average(targets, axis=0, weights=weights)
     rules.check_satisfiable(means, settings.criterion, settings.time_limit)
     other_labels = None if names else labels_of_frame(y)
-    return RuledSet(values, columns, targets, weights, rules, other_labels, loss=loss)
+    return RuledSet(
+        values,
+        columns,
+        targets,
+        weights,
+        rules,
+        other_labels,
+        loss=loss,
+        category_splits=settings.category_splits,
+    )
 
 
 def outputs_of(data: RuledSet) -> Outputs:

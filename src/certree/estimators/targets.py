@@ -28,10 +28,12 @@ def training_set(
     values, columns = training_features(estimator, X, settings.categorical_features)
     classes, labels = _encode_labels(y, values)
     weights = sample_weights(sample_weight, len(labels))
-    data = TrainingSet(values, columns, classes, labels, weights, loss=CLASS_LOSSES[settings.loss])
+    loss, splits = CLASS_LOSSES[settings.loss], settings.category_splits
+    data = TrainingSet(values, columns, classes, labels, weights, loss=loss, category_splits=splits)
     if settings.class_weight is not None:
-        by_row = _class_weights(settings.class_weight, data)[labels]
-        weights = by_row if weights is None else by_row * weights
+        by_class = _class_weights(settings.class_weight, data)
+        data = replace(data, weight_by_class=by_class)
+        weights = by_class[labels] if weights is None else by_class[labels] * weights
     columns = noting_rows(columns, values, weights)
     costs = _costs(estimator.cost_matrix, classes)
     name = next(iter(names_of(y) or ()), None)

@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from certree.model.columns import Columns, ColumnType
-from certree.model.tree import NO_LEVEL, Tree
+from certree.model.tree import Tree
 
 # A level that fewer training rows share is rare.
 LEAST_ROWS_TO_DISCLOSE = 5
@@ -27,8 +27,7 @@ def without_private_levels(columns: Columns, trees: Sequence[_Tree]) -> tuple[Co
     named: dict[int, set[int]] = defaultdict(set)
     for tree in trees:
         used.update(np.unique(tree.feature).tolist())
-        nodes, slots = np.nonzero(tree.levels != NO_LEVEL)
-        pairs = np.unique([tree.feature[nodes], tree.levels[nodes, slots]], axis=1)
+        pairs = np.unique([tree.feature[tree.levels.nodes], tree.levels.places], axis=1)
         for column, level in pairs.T.tolist():
             named[column].add(level)
     kept = {
@@ -55,8 +54,7 @@ def _places_to_keep(column: ColumnType, named: set[int]) -> list[int]:
 
 
 def _renumbered(tree: _Tree, kept: dict[int, list[int]]) -> _Tree:
-    levels = tree.levels.copy() if kept else tree.levels
+    named, named_in = tree.levels.places.copy(), tree.feature[tree.levels.nodes]
     for column, places in kept.items():
-        is_named = (tree.feature == column)[:, np.newaxis] & (levels != NO_LEVEL)
-        levels[is_named] = np.searchsorted(places, levels[is_named])
-    return replace(tree, levels=levels)
+        named[named_in == column] = np.searchsorted(places, named[named_in == column])
+    return replace(tree, levels=replace(tree.levels, places=named))

@@ -13,7 +13,7 @@ from certree.problems.gains import COST_BITS, whole_gains
 from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.table.class_tree import class_tree
-from certree.table.ranks import group_identical_rows, rank_table
+from certree.table.ranks import group_identical_rows
 from certree.table.training_set import TrainingSet
 
 
@@ -47,7 +47,7 @@ class ClassProblem:
     ) -> None:
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
+        self._ranked = ranked = data.ranked(n_threads)
         self._gains = gains = whole_gains(data)
         total = max(1.0, float(gains.weights.sum()))
         self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)

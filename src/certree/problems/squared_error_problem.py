@@ -18,7 +18,7 @@ from certree.problems.leaf_rules import LeafRules
 from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.table.class_tree import class_tree
-from certree.table.ranks import group_identical_rows, rank_table
+from certree.table.ranks import group_identical_rows
 from certree.table.training_set import RegressionSet, TrainingSet
 from certree.table.value_tree import value_tree
 
@@ -52,7 +52,7 @@ class SquaredErrorProblem:
         """`ends_at` is the reading of `time.perf_counter` at the time limit."""
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
+        self._ranked = ranked = data.ranked(n_threads)
         points, divisor = data.encoded()
         self.rules = feasible and LeafRules(feasible, points)
         targets = self.rules.moved_targets if self.rules else points

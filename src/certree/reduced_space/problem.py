@@ -10,7 +10,7 @@ from certree.reduced_space.table import Rows, Table, children_of
 from certree.reduced_space.trees import Candidate, sides_of
 from certree.table.class_tree import class_tree
 from certree.table.from_cuts import CutTree
-from certree.table.ranks import RankedTable, rank_table
+from certree.table.ranks import RankedTable
 from certree.table.training_set import TrainingSet
 
 MAX_DEPTH = 6
@@ -25,7 +25,7 @@ class FullTreeProblem:
             raise ValueError(f'max_depth can be over {MAX_DEPTH} only with method="interval"')
         self._data, self._complexity_cost = data, complexity_cost
         n_rows, n_classes = len(data.labels), len(data.classes)
-        ranked = rank_table(data.values, data.columns)
+        ranked = data.ranked()
         n_features = int(np.where(ranked.by_level, ranked.ranks.max(axis=1) + 1, 1).sum())
         if n_rows * (n_features + 2**depth) > MOST_CELLS:
             raise ValueError(
@@ -78,4 +78,5 @@ def _with_a_feature_per_level(ranked: RankedTable) -> RankedTable:
     ]
     sizes = list(map(len, blocks))
     ranks = np.concatenate(blocks, dtype=np.uint32)
-    return RankedTable(ranks, ranked.source.repeat(sizes), ranked.by_level.repeat(sizes))
+    old = np.arange(len(sizes)).repeat(sizes)
+    return RankedTable(ranks, ranked.source[old], ranked.by_level[old], ranked.pool_rank[old])

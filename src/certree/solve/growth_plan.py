@@ -6,7 +6,7 @@ from typing import Any
 from certree.greedy.plan import Plan
 from certree.problems.ruled_set import RuledSet
 from certree.solve.options import Settings, count_of
-from certree.table.ranks import rank_table, rows_by_rank
+from certree.table.ranks import rows_by_rank
 
 MAX_MIP_CELLS = 50_000
 
@@ -20,7 +20,7 @@ def growth_plan(data: RuledSet, settings: Settings) -> Plan:
             f'{values.size:,}; "exact" finds the same splits far sooner'
         )
 
-    ranked, n_rows = rank_table(values, columns), len(targets)
+    ranked, n_rows = data.ranked(), len(targets)
     return Plan(
         values=values,
         columns=columns,

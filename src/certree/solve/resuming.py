@@ -8,21 +8,36 @@ import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from certree.checkpoint import Checkpoint, Identity
+from certree.checkpoint import Checkpoint, Identity, is_made_without
 from certree.problems.ruled_set import Data, RuledSet
 from certree.solve.old_checkpoints import from_version_1
 from certree.solve.options import Settings, values_if_absent
-from certree.table.ranks import rank_table
 
 # The fields of a training set that no search reads, as its labels are places among the classes,
 # and its loss, which a checkpoint compares among the parameters.
 _UNREAD_FIELDS = {"classes", "target_name", "other_labels", "loss"}
+# These decide only how the levels are ranked and named, and the ranks are compared.
+_UNREAD_FIELDS |= {"category_splits", "weight_by_class", "columns.pool_rank"}
 _CELLS_AT_ONCE = 2**20
+
+
+def as_checkpointed(data: Data, settings: Settings) -> Data:
+    """A search that was saved without grouped splits goes on without them, as its bounds do not
+    hold for them. All the files from before there were such splits are of that kind."""
+    path = settings.checkpoint
+    if path is not None and is_made_without(path, "category_splits") and _has_groups(data):
+        return replace(data, category_splits="single")
+    return data
+
+
+def _has_groups(data: Data) -> bool:
+    return bool(data.without_weightless_rows().level_orders())
 
 
 def checkpoint_for(data: Data, settings: Settings) -> Checkpoint | None:
@@ -41,13 +56,15 @@ def _parameters_of(data: Data, settings: Settings) -> dict[str, Any]:
     for name, option in settings.own.items():
         if option.scope == "problem":
             parameters[name] = option.form.to_saved(getattr(settings, name))
+    # Where no column gets an order of its levels, "grouped" and "single" are one problem.
+    parameters["category_splits"] = "grouped" if _has_groups(data) else "single"
     return dict(json.loads(json.dumps(parameters)))
 
 
 def _digest_of(data: Data, n_threads: int) -> str:
     fields = _fields_of(data)
     # A search sees the columns' names and types only through the ranks that are made with them.
-    fields["columns"] = rank_table(data.values, data.columns, n_threads)
+    fields["columns"] = data.ranked(n_threads)
     if isinstance(data, RuledSet):
         # To give no `n_variables` is to give the number of targets. Without rules, nothing reads
         # that or the targets' names.

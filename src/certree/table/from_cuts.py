@@ -1,12 +1,15 @@
 """Converts a tree of cuts between ranks to a tree of tests on the columns' values."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree.model.columns import Columns
-from certree.model.tree import FEW_LEVELS, LEAF, NO_LEVEL, Tree
+from certree.model.level_lists import LevelLists
+from certree.model.tree import LEAF, Tree
+from certree.table.level_orders import NO_POOL
 from certree.table.ranks import RankedTable
 from certree.table.thresholds import thresholds_between, thresholds_between_dates
 
@@ -44,16 +47,16 @@ def tree_from_cuts(
     tree = Tree(
         feature=np.where(is_split, ranked.source[cuts.rank_column], LEAF),
         threshold=np.full(len(is_split), -np.inf),
-        levels=np.full((len(is_split), FEW_LEVELS - 1), NO_LEVEL, dtype=np.int32),
+        levels=LevelLists(np.zeros(len(is_split) + 1, dtype=np.int64), np.zeros(0, dtype=np.int32)),
         # Values that no training row of a node had go to its heavier side.
         missing_left=is_split & (node_weight[cuts.left] > node_weight[cuts.right]),
         left=cuts.left.copy(),
         right=cuts.right.copy(),
     )
 
-    def sides(node: int) -> list[NDArray[np.float64]]:
+    def sides(node: int, by_row: NDArray[Any]) -> list[NDArray[Any]]:
         return [
-            values[rows_by_leaf[cuts.first_row[child] :][: cuts.n_rows[child]], tree.feature[node]]
+            by_row[rows_by_leaf[cuts.first_row[child] :][: cuts.n_rows[child]]]
             for child in (cuts.left[node], cuts.right[node])
         ]
 
@@ -67,14 +70,30 @@ def tree_from_cuts(
         present = ~np.isnan(below) & ~np.isnan(above)
         tree.threshold[nodes[present]] = _thresholds(kind, below[present], above[present])
 
+    def names_right(node: int) -> bool:
+        """All the levels that a split does not name go to its other side. That is the rest beside
+        one level, or else the side with the pooled levels, or else the heavier side."""
+        rank_column = cuts.rank_column[node]
+        if ranked.by_level[rank_column]:
+            return False
+        if (pool := ranked.pool_rank[rank_column]) != NO_POOL:
+            on_left, on_right = (pool in side for side in sides(node, ranked.ranks[rank_column]))
+            if on_left or on_right:
+                return on_left
+        return bool(tree.missing_left[node])
+
+    n_named, named = tree.levels.sizes, [tree.levels.places]
     for node in splits.tolist() if columns.types else []:
-        column = columns.type_of(tree.feature[node])
+        column, by_row = columns.type_of(tree.feature[node]), values[:, tree.feature[node]]
         if column.kind == "category":
-            names_right = tree.missing_left[node] and not ranked.by_level[cuts.rank_column[node]]
-            _name_side(tree, node, sides(node)[int(names_right)], bool(names_right))
+            is_right = names_right(node)
+            side = sides(node, by_row)[int(is_right)]
+            named.append(np.unique(side[~np.isnan(side)]).astype(np.int32))
+            n_named[node] = len(named[-1])
+            _put_on_left(tree, node, is_right, has_missing=bool(np.isnan(side).any()))
         elif column.has_missing:
-            _route_missing(tree, node, [np.isnan(side) for side in sides(node)])
-    return tree
+            _route_missing(tree, node, [np.isnan(side) for side in sides(node, by_row)])
+    return replace(tree, levels=LevelLists.of_sizes(n_named, np.concatenate(named)))
 
 
 def _thresholds(
@@ -85,11 +104,9 @@ def _thresholds(
     return (thresholds_between_dates if kind == "date" else thresholds_between)(below, above)
 
 
-def _name_side(tree: Tree, node: int, values: NDArray[np.float64], is_right: bool) -> None:
-    """Makes the node's test a list of one side's levels, and makes that side the left one."""
-    levels = np.unique(values[~np.isnan(values)])
-    tree.levels[node, : len(levels)] = levels
-    tree.missing_left[node] = np.isnan(values).any()
+def _put_on_left(tree: Tree, node: int, is_right: bool, has_missing: bool) -> None:
+    """Makes the side that the node's test names the left one."""
+    tree.missing_left[node] = has_missing
     if is_right:
         tree.left[node], tree.right[node] = tree.right[node], tree.left[node]
 
@@ -97,6 +114,6 @@ def _name_side(tree: Tree, node: int, values: NDArray[np.float64], is_right: boo
 def _route_missing(tree: Tree, node: int, missing_by_side: list[NDArray[np.bool_]]) -> None:
     for is_right, is_missing in enumerate(missing_by_side):
         if is_missing.all():
-            _name_side(tree, node, np.array([np.nan]), bool(is_right))
+            _put_on_left(tree, node, bool(is_right), has_missing=True)
         elif is_missing.any():
             tree.missing_left[node] = not is_right

@@ -1,6 +1,6 @@
 """From feature values to the columns of ranks that searches work on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 
 from certree.model.columns import Columns
 from certree.model.tree import FEW_LEVELS
+from certree.table.level_orders import NO_POOL, LevelOrder
 from certree.table.parallel import by_column
+
+Orders = Mapping[int, Sequence[LevelOrder]]  # by column
 
 _SAMPLE_ROWS = 256
 _FEW_ROWS = 2048  # are sorted sooner than sampled
@@ -36,28 +39,35 @@ class RankedTable:
     ranks: NDArray[np.uint32]  # by rank column and row
     source: NDArray[np.int32]  # the table's column
     by_level: NDArray[np.uint8]  # whether a cut takes one rank, not all ranks up to it
+    pool_rank: NDArray[np.int32]  # in an order of levels, the rank of those that are pooled
 
 
-def rank_table(values: NDArray[np.float64], columns: Columns, n_threads: int = 1) -> RankedTable:
+def rank_table(
+    values: NDArray[np.float64], columns: Columns, orders: Orders, n_threads: int = 1
+) -> RankedTable:
     n_rows, n_columns = values.shape
     width = 1 + _BLOCK_CELLS // n_rows
 
     def ranked(first: int) -> RankedTable:
-        return _rank_block(np.ascontiguousarray(values.T[first : first + width]), first, columns)
+        lines = np.ascontiguousarray(values.T[first : first + width])
+        return _rank_block(lines, first, columns, orders)
 
     blocks = list(by_column(ranked, range(0, n_columns, width), n_rows, n_threads))
     sources = np.concatenate([block.source for block in blocks])
     by_level = np.concatenate([block.by_level for block in blocks])
+    pool_rank = np.concatenate([block.pool_rank for block in blocks])
     # Each block is let go once copied, so the table is never held twice.
     ranks, end = np.empty((len(sources), n_rows), dtype=np.uint32), len(sources)
     while blocks:
         lines = blocks.pop().ranks
         ranks[end - len(lines) : end] = lines
         end -= len(lines)
-    return RankedTable(ranks, sources, by_level)
+    return RankedTable(ranks, sources, by_level, pool_rank)
 
 
-def _rank_block(lines: NDArray[np.float64], first: int, columns: Columns) -> RankedTable:
+def _rank_block(
+    lines: NDArray[np.float64], first: int, columns: Columns, orders: Orders
+) -> RankedTable:
     """`lines` has a line for each of the table's columns from `first` on."""
     # A column of one or two values, of whatever kind, is ranked by a comparison with its lowest.
     # One with a missing value has NaN for its extremes, so all its values count as between them.
@@ -66,16 +76,18 @@ def _rank_block(lines: NDArray[np.float64], first: int, columns: Columns) -> Ran
     others, counts = {}, np.ones(len(lines), dtype=np.intp)
     for place in has_between.nonzero()[0].tolist():
         is_category = columns.type_of(first + place).kind == "category"
-        others[place] = list(_rank_columns(lines[place], is_category))
+        others[place] = [(*made, NO_POOL) for made in _rank_columns(lines[place], is_category)]
+        others[place] += [(line, False, pool) for line, pool in orders.get(first + place, ())]
         counts[place] = len(others[place])
 
     places = np.arange(len(lines), dtype=np.int32).repeat(counts)
     ranks, by_level = is_higher[places].astype(np.uint32), np.zeros(len(places), dtype=np.uint8)
+    pool_rank = np.full(len(places), NO_POOL, dtype=np.int32)
     starts = (counts.cumsum() - counts).tolist()
     for place, made in others.items():
-        for at, (line, flag) in enumerate(made, starts[place]):
-            ranks[at], by_level[at] = line, flag
-    return RankedTable(ranks, places + first, by_level)
+        for at, rank_column in enumerate(made, starts[place]):
+            ranks[at], by_level[at], pool_rank[at] = rank_column
+    return RankedTable(ranks, places + first, by_level, pool_rank)
 
 
 def _rank_columns(

@@ -11,6 +11,8 @@ from certree.losses import CLASS_LOSSES, VALUE_LOSSES
 from certree.losses.base import ClassLoss, ClassOutput, Points, ValueLoss
 from certree.model.columns import Columns
 from certree.model.tree import LEAF, ClassCounts, ClassTree, ValueTree
+from certree.table.level_orders import level_orders
+from certree.table.ranks import Orders, RankedTable, rank_table
 
 # Costs this close count as tied, as sums of weights carry rounding errors.
 _TIE_WIDTH = 1e-13
@@ -25,6 +27,7 @@ class RegressionSet:
     targets: NDArray[np.float64]  # by row and target
     weights: NDArray[np.float64]
     loss: ValueLoss = field(default=VALUE_LOSSES["squared_error"], kw_only=True)
+    category_splits: str = field(default="grouped", kw_only=True)
 
     @property
     def y(self) -> NDArray[np.float64]:
@@ -41,6 +44,15 @@ class RegressionSet:
 
     def without_weightless_rows(self) -> Self:
         return self if self.weights.all() else self.subset(np.arange(len(self.weights)))
+
+    def level_orders(self) -> Orders:
+        """From these rows alone, none of which may have a weight of zero."""
+        if self.category_splits == "single":
+            return {}
+        return level_orders(self.values, self.columns, self.targets, self.weights, self.weights)
+
+    def ranked(self, n_threads: int = 1) -> RankedTable:
+        return rank_table(self.values, self.columns, self.level_orders(), n_threads)
 
     def encoded(self) -> Points:
         return self.loss.encode(self.targets)
@@ -71,6 +83,8 @@ class TrainingSet:
     costs: NDArray[np.float64] | None = None  # by true and predicted class; None for 0 and 1
     target_name: str | None = None
     loss: ClassLoss = CLASS_LOSSES["misclassification"]
+    category_splits: str = "grouped"
+    weight_by_class: NDArray[np.float64] | None = None  # a factor that `weights` already holds
 
     @property
     def y(self) -> NDArray[np.intp]:
@@ -90,6 +104,18 @@ class TrainingSet:
         if self.weights is None or self.weights.all():
             return self
         return self.subset(np.arange(len(self.labels)))
+
+    def level_orders(self) -> Orders:
+        """From these rows alone, none of which may have a weight of zero."""
+        if self.category_splits == "single":
+            return {}
+        weights = given = np.ones(len(self.labels)) if self.weights is None else self.weights
+        if self.weight_by_class is not None:
+            given = weights / self.weight_by_class[self.labels]
+        return level_orders(self.values, self.columns, self.labels, weights, given)
+
+    def ranked(self, n_threads: int = 1) -> RankedTable:
+        return rank_table(self.values, self.columns, self.level_orders(), n_threads)
 
     @property
     def class_weights(self) -> NDArray[np.float64]:
