@@ -17,9 +17,10 @@ from commands import CLEAN, FIT, assert_refused, predictions, write
 import certree
 
 TREE = """all  (6 rows)
-|-- âge <= 21.5 -> refusé  (2 rows, 0 wrong)
-`-- âge > 21.5 -> ok  (4 rows, 0 wrong)
+|-- âge <= 21 -> refusé  (2 rows, 0 wrong, 100% are refusé)
+`-- âge > 21 -> ok  (4 rows, 0 wrong, 0% are refusé)
 """
+PLAIN = "--loss", "misclassification", "--complexity-cost", "0", "--min-samples-leaf", "1"
 TASK = "certree: task: 'label' is taken as 2 classes; --task can say otherwise\n"
 
 
@@ -29,7 +30,7 @@ def test_fit_show_and_predict(run):
     assert report.startswith(TREE + "\nstatus       optimal")
     assert run("show", "model.json") == (0, report, "")
 
-    write("id,income,âge\nA,5,70\nB,5,21.5\nC,5,21.6\n", "new.csv")
+    write("id,income,âge\nA,5,70\nB,5,21\nC,5,21.1\n", "new.csv")
     code, out, _ = run("predict", "model.json", "new.csv")
     assert (code, out) == (0, 'prediction\n"ok"\n"refusé"\n"ok"\n')
     assert run("predict", "model.json", "new.csv", "--out", "out.csv") == (0, "", "")
@@ -38,9 +39,19 @@ def test_fit_show_and_predict(run):
 
 def test_json_and_flags(run):
     flags = "--max-depth 1 --complexity-cost 0.05 --max-gap 0.01 --time-limit inf --n-jobs 2"
+    flags += " --loss misclassification --min-samples-leaf 1 --smoothing 0"
     code, out, _ = run(*FIT, *flags.split(), "--drop", "âge", "--json", "--out", "model.json")
     summary = json.loads(out)
     assert summary.pop("seconds") > 0
+    assert summary.pop("single_leaf_loss") == 2 / 6
+    assert summary.pop("settings") == {
+        "loss": "misclassification",
+        "complexity_cost": 0.05,
+        "min_samples_leaf": 1,
+        "smoothing": 0,
+        "positive_class": "refusé",
+        "category_splits": "grouped",
+    }
     assert (code, summary) == (
         0,
         {"objective": 2 / 6, "lower_bound": 2 / 6, "gap": 0, "status": "optimal", "rows": 6},
@@ -63,7 +74,10 @@ def test_json_and_flags(run):
         "min_samples_leaf": 1,
         "class_weight": None,
         "cost_matrix": None,
+        "smoothing": 0,
+        "pos_label": None,
         "categorical_features": "from_dtype",
+        "category_splits": "grouped",
     }
 
 
@@ -91,7 +105,7 @@ def test_bad_data_gives_one_line_and_good_data_its_notes(run):
 
 def test_numbers_keep_every_digit(run):
     write("x,label\n0.1,a\n0.10000000000000002,b\n")
-    assert json.loads(run(*FIT, "--json")[1])["objective"] == 0
+    assert json.loads(run(*FIT, *PLAIN, "--json")[1])["objective"] == 0
 
 
 @pytest.mark.parametrize(
@@ -106,7 +120,7 @@ def test_numbers_keep_every_digit(run):
 )
 def test_labels_are_written_as_given_but_never_as_formulas(run, given, written):
     write("x,label\n" + "".join(f"{x},{label}\n" for x, label in enumerate(given * 9)))
-    assert run(*FIT, "--depth", "30", "--out", "model.json")[0] == 0
+    assert run(*FIT, *PLAIN, "--depth", "30", "--out", "model.json")[0] == 0
     assert predictions(run("predict", "model.json", "data.csv")[1]) == written * 9
 
 
@@ -124,7 +138,8 @@ def test_a_mixed_table_from_fit_to_predict(run):
         "Oslo,2020-01-01,true,1,a\nOslo,2024-01-01,true,1,b\nRome,2020-01-01,true,1,c\n"
         ",2020-01-01,true,1,d\nOslo,2020-01-01,false,1,e\nOslo,2020-01-01,true,07,f\n"
     )
-    report = run(*FIT, "--depth", "5", "--categorical-features", "code", "--out", "model.json")[1]
+    flags = "--depth", "5", "--categorical-features", "code", "--out", "model.json"
+    report = run(*FIT, *PLAIN, *flags)[1]
     for rule in ("since < 2022-01-01", "member is false", "code = 07", "is missing"):
         assert rule in report
     assert predictions(run("predict", "model.json", "data.csv")[1]) == list("abcdef")
@@ -200,8 +215,9 @@ def test_a_terminal_shows_progress_and_ctrl_c_saves_the_best_tree(tmp_path):
     frame = pd.DataFrame(X).add_prefix("x")
     frame.assign(label=y).to_csv(tmp_path / "data.csv", index=False)
     screen, terminal = pty.openpty()
+    flags = *PLAIN, "--depth", "6", "--json", "--out", "model.json"
     with subprocess.Popen(
-        [sys.executable, "-m", "certree", *FIT, "--depth", "6", "--json", "--out", "model.json"],
+        [sys.executable, "-m", "certree", *FIT, *flags],
         cwd=tmp_path,
         env=os.environ | {"TERM": "xterm"},
         stdout=subprocess.PIPE,

@@ -40,7 +40,9 @@ def loans(run):
 )
 def test_flags_are_the_estimators_parameters(run, loans, flags, parameters):
     code, report, _ = run(*FIT, *flags, "--sample-weight", "weight", "--out", "model.json")
-    model = OptimalTreeClassifier(**parameters)
+    model = OptimalTreeClassifier(complexity_cost="auto", min_samples_leaf="auto", smoothing=5)
+    model.set_params(loss="misclassification" if "cost_matrix" in parameters else "brier")
+    model.set_params(**parameters)
     model.fit(loans[["age", "kind"]], loans.label, loans.weight)
     assert (code, report.startswith(model.to_text())) == (0, True)
     assert "(weighted " in report
@@ -56,6 +58,7 @@ def test_costs_are_spelt_out(run):
 @pytest.mark.parametrize("costs", [None, np.array([[0, 1], [5, 0]])])
 def test_held_out_scores_are_scikit_learns(run, loans, costs):
     flags = ["--test-size", "0.3", "--random-state", "7", "--sample-weight", "weight"]
+    flags += ["--loss", "misclassification", "--complexity-cost", "0", "--min-samples-leaf", "1"]
     flags += [] if costs is None else ["--cost-matrix", str(costs.tolist())]
     summary = json.loads(run(*FIT, *flags, "--json", "--out", "model.json")[1])
     train, test = train_test_split(loans, test_size=0.3, random_state=7, stratify=loans.label)

@@ -25,8 +25,8 @@ RULES = ["nörth + south == `all shops`", "all >= 0"]
 GREEDY = *FIT, "--learner", "greedy"
 FLAGS = "--rule", RULES[0], "--rule", RULES[1]
 REPORT = """all  (6 rows)
-|-- month <= 3.5 -> nörth=0.333333, south=3.33333, all shops=3.66667  (3 rows, loss 2.11)
-`-- month > 3.5 -> nörth=10.3333, south=20.3333, all shops=30.6667  (3 rows, loss 0.778)
+|-- month <= 3 -> nörth=0.333333, south=3.33333, all shops=3.66667  (3 rows, loss 2.11)
+`-- month > 3 -> nörth=10.3333, south=20.3333, all shops=30.6667  (3 rows, loss 0.778)
 
 training loss  1.44444 (mean squared error)
 status         greedy (not proven optimal)
@@ -74,11 +74,13 @@ def test_json_counts_the_rows_that_break_each_rule(run):
 
 
 def test_the_default_learner_proves_a_tree_under_rules(run):
-    code, out, _ = run(*FIT, *FLAGS, "--depth", "1", "--out", "model.json")
+    plain = "--depth", "1", "--complexity-cost", "0", "--min-samples-leaf", "1"
+    code, out, _ = run(*FIT, *FLAGS, *plain, "--out", "model.json")
     tree, _, rules = REPORT.split("\n\n")
     assert (code, out.split("\n\n")[::2]) == (0, [tree, rules])
     assert "optimal (no tree of depth 1 or less, within the rules, does better)" in out
-    assert "objective    1.44444 (mean squared error)\nlower bound  1.44444" in out
+    assert "objective    1.44444 (mean squared error)\nsingle leaf  94.6111 (" in out
+    assert "lower bound  1.44444" in out
     assert run("show", "model.json")[1] == out
     summary = json.loads(run(*FIT, *FLAGS, "--depth", "1", "--json")[1])
     assert (summary["gap"], summary["rows_breaking"][RULES[0]]) == (0, 2)

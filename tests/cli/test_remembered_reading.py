@@ -168,7 +168,8 @@ SHOPS = "a,1,1.5\nb,2,1.5\nc,3,2.5\nd,4,2.5\n"
 )
 def test_a_total_row_is_left_out_and_reported(fit, predict, rows):
     assert "Left out: the total row" in fit("shop,x,y\n" + rows, "--drop", "shop")[1]
-    summary = json.loads(fit("shop,x,y\n" + rows, "--drop", "shop", "--json")[1])
+    flags = "--drop", "shop", "--complexity-cost", "0", "--json"
+    summary = json.loads(fit("shop,x,y\n" + rows, *flags)[1])
     assert (summary["rows"], summary["objective"]) == (4, 0)
     assert "total row" in summary["left_out"][0]
     assert predict("shop,x\na,1\nd,4\nTotal,5\n") == ["1.5", "2.5"]

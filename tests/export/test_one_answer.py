@@ -243,7 +243,7 @@ def test_a_far_date_is_on_one_side_everywhere():
 def test_integer_labels_name_their_columns():
     X = pd.DataFrame({2023: [1, 2], 0: [5, 5]})
     model = stump(X, AB)
-    assert "2023 <= 1.5" in model.to_text()
+    assert "2023 <= 1 " in model.to_text()
     assert run_python(model, X) == run_sql(model, X) == model.predict(X.to_numpy()).tolist() == AB
     assert function_of(model.to_python())([2, 5]) == "b"
     for other in (X.set_axis([2024, 0], axis=1), X.set_axis([0, 1], axis=1), X.add_prefix("x")):

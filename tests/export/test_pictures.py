@@ -61,7 +61,7 @@ def test_users_text_is_drawn_as_typed(draw, make):
 
 
 def test_a_ring_marks_the_branch_of_missing_values():
-    for y, branch in (([0, 0, 1], "≤ 2.5"), ([0, 1, 1], "> 1.5")):
+    for y, branch in (([0, 0, 1], "≤ 2"), ([0, 1, 1], "> 1")):
         model = OptimalTreeClassifier().fit([[1], [2], [3]], y)
         svg = ElementTree.fromstring(model.to_svg())
         _, ring = svg.findall(".//{*}circle")
@@ -118,7 +118,7 @@ def test_a_notebook_shows_a_fitted_tree_and_an_unfitted_one_s_parameters():
     view = model.fit([[0], [1]], [0, 1])._repr_mimebundle_()["text/html"]
     assert view == model._repr_html_()
     assert "Proven optimal" in view
-    assert "≤ 0.5" in texts_of(view)
+    assert "= 0" in texts_of(view)
     assert "5 trees" in random_model(30)[0]._repr_html_()
     with config_context(display="text"):
         assert model._repr_mimebundle_() == {"text/plain": "OptimalTreeClassifier(max_depth=1)"}

@@ -61,13 +61,19 @@ def test_a_column_without_levels_in_the_file_keeps_its_type(tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], ["--learner", "dilemma"], ["--tune", "--cv", "2"]])
-def test_each_verdict_names_the_columns_whose_splits_it_covers_in_part(run, flags):
+@pytest.mark.parametrize(
+    ("splits", "groups"),
+    [("single", ""), ("grouped", ", or into groups in order of their mean target")],
+)
+def test_each_verdict_names_the_columns_whose_splits_it_covers_in_part(run, flags, splits, groups):
     days = ["Mo", "Tu", "We", "Th", "Fr", "Sa", "Su"] * 2
     write(
         "x,day,y\n" + "".join(f"{int(d[0] == 'S')},{d},{d[0] == 'S'}\n" for d in days), "days.csv"
     )
     fit = "fit", "days.csv", "--target", "y", "--depth", "1", "--out", "model.json", *flags
-    words = "over 5 levels (day) is split only into one level and the rest"
+    fit += "--category-splits", splits
+    words = f"over 5 levels (day) is split only into one level and the rest{groups} "
+    words += f'(category_splits="{splits}")'
     assert words in json.loads(run(*fit, "--json")[1])["splits_covered"]
     model = certree.load("model.json")
     assert model.used_features_ == [0]

@@ -46,14 +46,14 @@ def settings_used(model: Searched | Tuned) -> dict[str, Any]:
     if isinstance(model, Classifier):
         about_classes = {"smoothing": model.smoothing, "positive_class": model.pos_label_}
         own = {"loss": model.loss_} | own | about_classes
-    return own | {"category_splits": model.category_splits}
+    return own | {"category_splits": model.category_splits_}
 
 
 def _as_flags(model: Searched | Tuned) -> str:
     flags = []
     for name, value in settings_used(model).items():
         if value is not None and name != "positive_class":
-            text = value if isinstance(value, str) else amount(value, 4)
+            text = amount(value, 4) if isinstance(value, float) else value
             is_automatic = getattr(model, name, None) == AUTO
             flags.append(f"--{name.replace('_', '-')} {f'auto ({text})' if is_automatic else text}")
     return " ".join(flags)

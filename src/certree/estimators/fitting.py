@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from certree.estimators import parameters
 from certree.solve.automatic import automatic_numbers
-from certree.solve.resuming import termination_deferred
+from certree.solve.resuming import as_checkpointed, termination_deferred
 from certree.solve.searches import announce_stop, find_tree, improve_tree
 
 
@@ -40,7 +40,7 @@ class Proven(BaseEstimator):
         """
         started = time.perf_counter()
         settings = parameters.checked(self, checkpoint)
-        data = self._data_of(X, y, sample_weight, settings)
+        data = as_checkpointed(self._data_of(X, y, sample_weight, settings), settings)
         rows = data.without_weightless_rows()
         numbers = automatic_numbers(rows, settings)
         with termination_deferred(checkpoint):

@@ -1,10 +1,12 @@
 """What a fitted model of one tree offers. Each export imports its format late."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators.table_model import Output, TableModel
 from certree.model.fit_record import FitRecord
@@ -31,7 +33,7 @@ class SingleTree(TableModel[Output]):
     @property
     def complexity_cost_(self) -> float:
         """The price of a split in the objective: the number given, found for "auto", or tuned."""
-        self._fitted()
+        check_is_fitted(self)
         return float(self._record_to_show().settings.get("complexity_cost", 0))
 
     @property
@@ -84,7 +86,11 @@ class SingleTree(TableModel[Output]):
         trials: Sequence[Trial] = (),
     ) -> Self:
         record = FitRecord(resolved=resolved, result=outcome.result, trials=trials)
-        return self._set_fitted(self._predictor_of(data, [outcome.tree]), record)
+        self._set_fitted(self._predictor_of(data, [outcome.tree]), record)
+        # A fit that resumed a checkpoint has that file's splits, which may not be those asked for.
+        used = {**self._record.parameters, "category_splits": data.category_splits}
+        self._record = replace(self._record, parameters=used)
+        return self
 
     def _check_loaded(self, predictor: Output, record: FitRecord) -> None:
         if len(predictor.trees) != 1:

@@ -65,6 +65,12 @@ class TableModel(BaseEstimator, Generic[Output]):
         return splits_covered(self.columns_, self._record.parameters) or "all"
 
     @property
+    def category_splits_(self) -> str:
+        """The `category_splits` of the fit. One that resumed an older checkpoint has "single"."""
+        check_is_fitted(self)
+        return str(self._record.parameters["category_splits"])
+
+    @property
     def loss_(self) -> str:
         """The name of the loss that the fit made least."""
         return self._fitted().loss

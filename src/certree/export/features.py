@@ -102,6 +102,6 @@ def _are_among(by_column: Mapping[int, tuple[float, ...]], tree: Tree) -> NDArra
 
 def _goes_left(split: Split, values: NDArray[np.floating[Any]]) -> NDArray[np.bool_]:
     own = values[:, split.column]
-    named = split.levels if split.type.kind == "category" else ()
-    is_named = np.isin(own, [split.type.levels.index(level) for level in named])
+    named = set(split.levels if split.type.kind == "category" else ())
+    is_named = np.isin(own, [at for at, level in enumerate(split.type.levels) if level in named])
     return np.where(np.isnan(own), split.missing_left, is_named | (own <= split.threshold))

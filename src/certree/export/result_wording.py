@@ -11,7 +11,7 @@ from certree.model.tree import FEW_LEVELS, MAX_DEPTH
 _MOST_NAMES = 5
 _LEVEL_SPLITS = {
     "single": "only into one level and the rest",
-    "grouped": "into one level and the rest, or along an order of its levels by their mean target",
+    "grouped": "only into one level and the rest, or into groups in order of their mean target",
 }
 
 

@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
+from certree.model.level_lists import LevelLists
 
 LEAF = -1
 MAX_DEPTH = 100
 MAX_CLASSES = 10_000
 MAX_TREES = 100_000
 MAX_COLUMNS = 2**24
-# A category of at most this many levels may be divided in any way; a larger one, only into one
-# level and the rest.
+# A category of at most this many levels may be divided in any way; a larger one, only as
+# `category_splits` says.
 FEW_LEVELS = 5
 NO_LEVEL = -1
+# The core's routing compares a value with this many levels at most in one step.
+_LEVELS_PER_STEP = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Tree:
 
     feature: NDArray[np.int32]
     threshold: NDArray[np.float64]
-    levels: NDArray[np.int32]  # FEW_LEVELS - 1 for each node, filled up with NO_LEVEL
+    levels: LevelLists
     missing_left: NDArray[np.bool_]
     left: NDArray[np.int32]
     right: NDArray[np.int32]
@@ -58,14 +61,33 @@ class Tree:
         return counts
 
     def named_levels(self, node: int) -> list[int]:
-        return [level for level in self.levels[node].tolist() if level != NO_LEVEL]
+        return self.levels.at(node)
 
     def apply(self, values: NDArray[np.floating[Any]]) -> NDArray[np.int64]:
         """The leaf that each row reaches."""
         leaves = np.empty(len(values), dtype=np.int64)
-        tests = self.feature, self.threshold, self.levels, self.missing_left
-        _core.find_leaves(values, *tests, self.left, self.right, leaves)
-        return leaves
+        # Without levels, the work further down would only slow the prediction of a few rows.
+        if not len(places := self.levels.places):
+            levels = np.full((len(self.feature), 1), NO_LEVEL, dtype=np.int32)
+            tests = self.feature, self.threshold, levels, self.missing_left
+            _core.find_leaves(values, *tests, self.left, self.right, leaves)
+            return leaves
+
+        # The core takes as many levels for every node, so a long list becomes a chain of steps.
+        # Each sends its own levels to the left child, and other rows on to the next step.
+        sizes = self.levels.sizes
+        width = min(int(sizes.max()), _LEVELS_PER_STEP)
+        n_steps = np.maximum(1, -(-sizes // width))
+        node = np.arange(len(sizes)).repeat(n_steps)
+        first = (n_steps.cumsum() - n_steps).astype(np.int32)
+        levels = np.full((len(node), width), NO_LEVEL, dtype=np.int32)
+        shifts = first * np.int64(width) - self.levels.starts[:-1]
+        levels.flat[np.arange(len(places)) + shifts.repeat(sizes)] = places
+        right = np.arange(1, len(node) + 1, dtype=np.int32)
+        right[first + n_steps - 1] = first[self.right]
+        tests = self.feature[node], self.threshold[node], levels, self.missing_left[node]
+        _core.find_leaves(values, *tests, first[self.left[node]], right, leaves)
+        return node[leaves]
 
     def in_reading_order(self) -> Self:
         """Numbered with left subtrees first, and without the nodes that no row can reach."""

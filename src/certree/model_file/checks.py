@@ -70,21 +70,23 @@ def _check_splits(tree: Tree, columns: Columns) -> None:
     _refuse(nodes[n_parents == 0][1:], "no earlier node leads to node {}")
 
     _refuse(nodes[~(tree.threshold < np.inf)], "the threshold of node {} is not a finite number")
-    _refuse(nodes[(tree.levels < NO_LEVEL).any(axis=1)], "node {} has a bad level")
-    has_threshold, has_levels = np.isfinite(tree.threshold), (tree.levels != NO_LEVEL).any(axis=1)
+    _refuse(tree.levels.nodes[tree.levels.places < 0], "node {} has a bad level")
+    has_threshold, has_levels = np.isfinite(tree.threshold), tree.levels.sizes > 0
     _refuse(nodes[has_threshold & has_levels], "node {} has both a threshold and levels")
     sends_left = has_threshold | has_levels | tree.missing_left
     _refuse(splits[~sends_left[splits]], "node {} sends nothing left")
     is_off = np.isin(tree.feature, columns.zero_one) & has_threshold & (tree.threshold != 0)
     _refuse(nodes[is_off], "the threshold of node {} is not 0, but its column held only 0 and 1")
 
+    highest = np.full(len(nodes), NO_LEVEL, dtype=np.int32)
+    np.maximum.at(highest, tree.levels.nodes, tree.levels.places)
     # The splits on plain numbers are checked together, as there may be millions of such columns.
     is_typed = np.isin(tree.feature[splits], list(columns.types))
     typed = splits[is_typed][tree.feature[splits[is_typed]].argsort(kind="stable")]
     used, starts = np.unique(tree.feature[typed], return_index=True)
     kinds = [PLAIN_NUMBER, *map(columns.type_of, used.tolist())]
     for kind, own in zip(kinds, [splits[~is_typed], *np.split(typed, starts)[1:]], strict=True):
-        fits = _fits(kind, tree.threshold[own], tree.levels[own])
+        fits = _fits(kind, tree.threshold[own], highest[own])
         _refuse(own[~fits], "the split of node {} does not fit the type of its column")
 
 
@@ -94,11 +96,11 @@ def _refuse(nodes: NDArray[np.intp], complaint: str) -> None:
 
 
 def _fits(
-    column: ColumnType, thresholds: NDArray[np.float64], levels: NDArray[np.int32]
+    column: ColumnType, thresholds: NDArray[np.float64], highest_levels: NDArray[np.int32]
 ) -> NDArray[np.bool_]:
     has_none = np.isinf(thresholds)
     if column.kind == "category":
-        return np.asarray(has_none & (levels < len(column.levels)).all(axis=1))
+        return np.asarray(has_none & (highest_levels < len(column.levels)))
     is_allowed = {
         "number": ~has_none,
         "boolean": (thresholds >= 0) & (thresholds < 1),
@@ -106,4 +108,4 @@ def _fits(
         "ordered": (thresholds == np.floor(thresholds).clip(0))
         & (thresholds < len(column.levels) - 1),
     }[column.kind]
-    return np.asarray((has_none | is_allowed) & (levels == NO_LEVEL).all(axis=1))
+    return np.asarray((has_none | is_allowed) & (highest_levels == NO_LEVEL))

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.model.tree import FEW_LEVELS, LEAF, NO_LEVEL, ClassCounts, ClassTree, Tree, ValueTree
+from certree.model.columns import MAX_LEVELS
+from certree.model.level_lists import LevelLists
+from certree.model.tree import LEAF, ClassCounts, ClassTree, Tree, ValueTree
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -65,14 +67,14 @@ def is_in_reading_order(tree: Tree) -> bool:
 def arrays_of(tree: ClassTree | ValueTree) -> Arrays:
     splits = tree.splits
     levels = tree.levels[splits]
-    is_level = levels != NO_LEVEL
-    return {
+    arrays: dict[str, NDArray[Any]] = {
         "column": tree.feature,
         "threshold": tree.threshold[splits],
         "missing_left": tree.missing_left[splits],
-        "n_levels": is_level.sum(axis=1),
-        "levels": levels[is_level],
-    } | (_class_arrays(tree) if isinstance(tree, ClassTree) else _value_arrays(tree))
+        "n_levels": levels.sizes,
+        "levels": levels.places,
+    }
+    return arrays | (_class_arrays(tree) if isinstance(tree, ClassTree) else _value_arrays(tree))
 
 
 def _class_arrays(tree: ClassTree) -> dict[str, NDArray[Any]]:
@@ -141,10 +143,9 @@ def _splits_of(arrays: Arrays) -> tuple[Tree, _Shape]:
     threshold, missing_left = np.full(n_nodes, -np.inf), np.zeros(n_nodes, dtype=np.bool_)
     threshold[splits] = _array(arrays, "threshold", np.float64, len(splits))
     missing_left[splits] = _sizes(arrays, "missing_left", len(splits), 1)
-    n_levels = _sizes(arrays, "n_levels", len(splits), FEW_LEVELS - 1)
-    levels = np.full((n_nodes, FEW_LEVELS - 1), NO_LEVEL, dtype=np.int32)
-    split, place = np.nonzero(np.arange(FEW_LEVELS - 1) < n_levels[:, np.newaxis])
-    levels[splits[split], place] = _array(arrays, "levels", np.int32, len(split))
+    n_levels = np.zeros(n_nodes, dtype=np.int32)
+    n_levels[splits] = _sizes(arrays, "n_levels", len(splits), MAX_LEVELS)
+    levels = LevelLists.of_sizes(n_levels, _array(arrays, "levels", np.int32, int(n_levels.sum())))
     return Tree(column, threshold, levels, missing_left, shape.left, shape.right), shape
 
 

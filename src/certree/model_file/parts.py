@@ -9,9 +9,10 @@ import numpy as np
 
 from certree.model.columns import Columns, ColumnType, Reading
 from certree.model.fit_record import FitRecord
+from certree.model.level_lists import LevelLists
 from certree.model.predictor import Predictor
 from certree.model.result import Progress, SearchResult
-from certree.model.tree import FEW_LEVELS, NO_LEVEL, Tree
+from certree.model.tree import Tree
 from certree.model.trials import Trial
 from certree.model_file.schema import FORMAT_VERSION, Document, Result
 
@@ -96,7 +97,7 @@ def splits_of(tree: Tree) -> dict[str, list[Any]]:
     return {
         "column": tree.feature.tolist(),
         "threshold": list(map(_finite_or_none, tree.threshold.tolist())),
-        "levels": [[one for one in own if one != NO_LEVEL] for own in tree.levels.tolist()],
+        "levels": tree.levels.to_lists(),
         "missing_left": tree.missing_left.tolist(),
         "left": tree.left.tolist(),
         "right": tree.right.tolist(),
@@ -105,14 +106,10 @@ def splits_of(tree: Tree) -> dict[str, list[Any]]:
 
 def tree_of_splits(lists: Mapping[str, Sequence[Any]]) -> Tree:
     """The inverse of `splits_of`."""
-    padded = np.full((len(lists["levels"]), FEW_LEVELS - 1), NO_LEVEL, dtype=np.int32)
-    for node, own in enumerate(lists["levels"]):
-        if own:
-            padded[node, : len(own)] = own
     return Tree(
         feature=np.array(lists["column"], dtype=np.int32),
         threshold=np.array([-np.inf if value is None else value for value in lists["threshold"]]),
-        levels=padded,
+        levels=LevelLists.of(lists["levels"]),
         missing_left=np.array(lists["missing_left"], dtype=np.bool_),
         left=np.array(lists["left"], dtype=np.int32),
         right=np.array(lists["right"], dtype=np.int32),

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, Strict, model_validator
 
 from certree.model.columns import LEVEL_KEYS, MAX_LEVELS, Case, Kind, LevelType
 from certree.model.result import Status
-from certree.model.tree import FEW_LEVELS, LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
+from certree.model.tree import LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
 from certree.model_file.labels import LABEL_TYPES, labels_of
 
 FORMAT_VERSION = 7
@@ -18,7 +18,7 @@ _Tuple: TypeAlias = Annotated[tuple[_Item, ...], Field(strict=False, fail_fast=T
 _Index = Annotated[int, Field(ge=0, lt=2**31)]
 _NonNegative = Annotated[float, Field(ge=0)]
 _Depth = Annotated[int, Field(ge=1, le=MAX_DEPTH)]
-_Levels = Annotated[_List[_Index], Field(max_length=FEW_LEVELS - 1)]
+_Levels = Annotated[_List[_Index], Field(max_length=MAX_LEVELS)]
 _Link = Annotated[int, Field(ge=LEAF, lt=2**31)]
 _Float32 = Annotated[float, Field(ge=-3.4028235e38, le=3.4028235e38)]
 # Pairs of a column's place and some of its thresholds. They are not strict, as JSON has no tuples.

@@ -2,14 +2,14 @@
 
 Even where the columns say nothing about the target, the best split lowers the training loss by
 chance. The automatic penalty is about that gain, so that a split must do better than chance. It
-follows from the number of rows and from the noise, which is what a pruned greedy tree leaves
-unexplained.
+follows from the numbers of rows and of cuts, and from the noise, which is what a pruned greedy tree
+leaves unexplained.
 """
 
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from certree.solve.searches import improve_tree
 from certree.table.training_set import RegressionSet, TrainingSet
 
 # These two were chosen on held-out rows; see `benchmarks/default_trees.py`.
-_TAIL = 2.0  # a given split passes the penalty by chance with a probability below exp(-_TAIL)
+_CUTS_POWER = 0.45  # neighbouring cuts are much alike, so m of them count as m ** this tries
 _STANDARD_ERRORS = 0.3  # of the error rate, that a split must save
 
 _PILOT_DEPTH, _PILOT_ROUNDS = 6, 2
@@ -45,14 +45,16 @@ def automatic_numbers(data: Data, settings: Settings) -> dict[str, Any]:
 def _penalty(data: Data, settings: Settings) -> float:
     """Starts by taking all of the single leaf's loss for noise. Each round prunes a greedy tree
     with the penalty so far, and takes what that tree leaves as the new estimate."""
-    n_rows, sample = _effective_rows(data), _pilot_rows(data)
-    if not (total := sample.leaf_loss) > 0:
+    n_rows, total, sample = _effective_rows(data), data.leaf_loss, _pilot_rows(data)
+    if total <= 0:
         return 1 / n_rows  # No split gains anything, so any positive price gives the single leaf.
+    n_cuts = int(sample.ranked(settings.n_threads).ranks.max(axis=1).sum(dtype=np.int64))
+    chance = _Chance(n_rows, _CUTS_POWER * math.log(max(n_cuts, 1)))
     chance_gain = CHANCE_GAINS[data.loss.name]
 
     def penalty_at(loss: float) -> float:
         # A tree without error does not show that there is no noise, so one row's worth remains.
-        return min(chance_gain(sample, max(loss, total / n_rows), n_rows), _LARGEST_SHARE * total)
+        return min(chance_gain(data, max(loss, total / n_rows), chance), _LARGEST_SHARE * total)
 
     penalty = penalty_at(total)
     for _ in range(_PILOT_ROUNDS):
@@ -80,7 +82,6 @@ def _greedy_tree(data: Data, settings: Settings, penalty: float) -> Any:
     pilot = Settings(
         own={},
         loss=settings.loss,
-        category_splits=settings.category_splits,
         max_depth=_PILOT_DEPTH,
         min_samples_leaf=AUTO,
         complexity_cost=penalty,
@@ -94,19 +95,22 @@ def _greedy_tree(data: Data, settings: Settings, penalty: float) -> Any:
     return outcome.tree
 
 
-def _chi_square_tail(freedom: float) -> float:
-    """What a chi-square variable with k degrees of freedom exceeds with a probability of at most
-    exp(-x): k + 2 sqrt(k x) + 2 x (Laurent and Massart, 2000)."""
-    return freedom + 2 * math.sqrt(freedom * _TAIL) + 2 * _TAIL
+class _Chance(NamedTuple):
+    n_rows: float
+    log_tries: float  # of the independent splits that the best is picked from
+
+    def chi_square(self, freedom: float) -> float:
+        """What a chi-square variable with k degrees of freedom exceeds at most once in exp(x)
+        tries: k + 2 sqrt(k x) + 2 x."""
+        return freedom + 2 * math.sqrt(freedom * self.log_tries) + 2 * self.log_tries
+
+    def of_squares(self, loss: float, freedom: float) -> float:
+        """With k independent targets of equal noise, a useless split gains loss / (n k) times a
+        chi-square variable with k degrees of freedom."""
+        return loss / (self.n_rows * freedom) * self.chi_square(freedom)
 
 
-def _of_squares(loss: float, n_rows: float, freedom: float) -> float:
-    """With k independent targets of equal noise, a useless split gains loss / (n k) times a
-    chi-square variable with k degrees of freedom."""
-    return loss / (n_rows * freedom) * _chi_square_tail(freedom)
-
-
-def _of_squared_error(data: RegressionSet, loss: float, n_rows: float) -> float:
+def _of_squared_error(data: RegressionSet, loss: float, chance: _Chance) -> float:
     """Targets with the covariance C count as trace(C)^2 / trace(C^2) independent ones."""
     step = 1 + len(data.targets) // _ROWS_FOR_CORRELATION
     errors = data.targets[::step] - np.average(data.targets, axis=0, weights=data.weights)
@@ -115,37 +119,39 @@ def _of_squared_error(data: RegressionSet, loss: float, n_rows: float) -> float:
     # The two products have the same traces, and the smaller is quicker.
     products = errors.T @ errors if errors.shape[1] <= len(errors) else errors @ errors.T
     freedom = np.trace(products) ** 2 / (products**2).sum() if products.any() else 1
-    return _of_squares(loss, n_rows, float(freedom))
+    return chance.of_squares(loss, float(freedom))
 
 
-def _of_brier(data: TrainingSet, loss: float, n_rows: float) -> float:
+def _of_brier(data: TrainingSet, loss: float, chance: _Chance) -> float:
     """As for squared error. One-hot labels with the shares p have C = diag(p) - p p'."""
     shares = data.class_weights / data.class_weights.sum()
     variances, squares = shares * (1 - shares), shares**2
     trace_of_square = (variances**2).sum() + (squares * (squares.sum() - squares)).sum()
     freedom = variances.sum() ** 2 / trace_of_square if trace_of_square else 1
-    return _of_squares(loss, n_rows, max(float(freedom), 1))
+    return chance.of_squares(loss, max(float(freedom), 1))
 
 
-def _of_log_loss(data: TrainingSet, loss: float, n_rows: float) -> float:
+def _of_log_loss(data: TrainingSet, loss: float, chance: _Chance) -> float:
     """By Wilks's theorem, a useless split gains 1 / (2 n) times a chi-square variable with one
     degree of freedom fewer than there are classes, whatever the noise."""
-    return _chi_square_tail(max(int(np.count_nonzero(data.class_weights)) - 1, 1)) / (2 * n_rows)
+    n_classes = int(np.count_nonzero(data.class_weights))
+    return chance.chi_square(n_classes - 1) / (2 * chance.n_rows)
 
 
-def _of_misclassification(data: TrainingSet, loss: float, n_rows: float) -> float:
+def _of_misclassification(data: TrainingSet, loss: float, chance: _Chance) -> float:
     """Where two classes are about level, a useless split gains in proportion to the standard error
     of the loss. That is sqrt(c loss / n) if a mistake costs c."""
-    if data.costs is None:
-        return _STANDARD_ERRORS * math.sqrt(loss / n_rows)
-    # What a row costs even under its best prediction is no noise.
-    shares = data.class_weights / data.class_weights.sum()
-    least, mistake = shares @ data.costs.min(axis=1), shares @ np.ptp(data.costs, axis=1) or 1
-    return _STANDARD_ERRORS * math.sqrt(mistake * max(loss - least, mistake / n_rows) / n_rows)
+    least, mistake = 0.0, 1.0
+    if data.costs is not None:
+        shares = data.class_weights / data.class_weights.sum()
+        least = float(shares @ data.costs.min(axis=1))  # which no tree avoids, so it is no noise
+        mistake = float(shares @ np.ptp(data.costs, axis=1)) or 1.0
+    n_mistakes = max(chance.n_rows * (loss - least) / mistake, 1)
+    return _STANDARD_ERRORS * math.sqrt(n_mistakes) * mistake / chance.n_rows
 
 
-# By loss: what a useless split gains, from the rows, the loss that is noise, and the rows' number.
-CHANCE_GAINS: dict[str, Callable[[Any, float, float], float]] = {
+# By loss: what a useless split gains, given the rows and the loss that is noise.
+CHANCE_GAINS: dict[str, Callable[[Any, float, _Chance], float]] = {
     "misclassification": _of_misclassification,
     "brier": _of_brier,
     "log_loss": _of_log_loss,
