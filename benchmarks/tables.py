@@ -24,6 +24,9 @@ TABLES = {
 
 
 def fit(data: Path, arguments: str) -> Any:
+    """For the fewest errors, with no penalty unless it is tuned."""
+    arguments += " --loss misclassification --min-samples-leaf 1"
+    arguments += "" if "--tune" in arguments else " --complexity-cost 0"
     command = [sys.executable, "-m", "certree", "fit", "--json", *arguments.split()]
     return json.loads(subprocess.run(command, cwd=data, capture_output=True, check=True).stdout)
 

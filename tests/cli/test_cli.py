@@ -231,7 +231,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_saves_the_best_tree(tmp_path):
     os.close(screen)
     os.close(terminal)
 
-    types, _, progress = shown.split(b"\n", 2)
+    types, progress = shown.split(b"\n", 1)
     assert types.startswith(b"certree: numbers: x0, x1")
     assert b"best 0." in progress
     assert b"\n" not in progress

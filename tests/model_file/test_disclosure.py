@@ -67,9 +67,7 @@ def test_a_column_without_levels_in_the_file_keeps_its_type(tmp_path):
 )
 def test_each_verdict_names_the_columns_whose_splits_it_covers_in_part(run, flags, splits, groups):
     days = ["Mo", "Tu", "We", "Th", "Fr", "Sa", "Su"] * 2
-    write(
-        "x,day,y\n" + "".join(f"{int(d[0] == 'S')},{d},{d[0] == 'S'}\n" for d in days), "days.csv"
-    )
+    write("x,day,y\n" + "".join(f"{n % 2},{d},{n % 2}\n" for n, d in enumerate(days)), "days.csv")
     fit = "fit", "days.csv", "--target", "y", "--depth", "1", "--out", "model.json", *flags
     fit += "--category-splits", splits
     words = f"over 5 levels (day) is split only into one level and the rest{groups} "

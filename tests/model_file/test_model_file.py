@@ -15,6 +15,7 @@ from certree.cli.report import describe
 
 VERSION_1 = FIXTURES / "model-v1.json"
 VERSION_2 = VERSION_1.with_name("model-v2.json")
+VERSION_7 = VERSION_1.with_name("model-v7-classifier.json")
 TREE, FOREST = (VERSION_1.with_name(f"model-v3-{kind}.json") for kind in ("tree", "forest"))
 SEARCHED = VERSION_1.with_name("model-v4-regressor.json")
 MEMBERS = pd.DataFrame(
@@ -107,6 +108,41 @@ def test_a_classifier_of_version_6_opens(name):
     assert model.predict(rows).tolist() == ["low", "high", "late", "away"]
     weight, _, since = (model.columns_.type_of(place).reading for place in range(3))
     assert (weight.unit, weight.decimal, since.date_order) == ("kg", ",", "dmy")
+
+
+def test_the_classifier_of_version_7_opens():
+    model = certree.load(VERSION_7)
+    rows = pd.DataFrame({"arrears": [0, 1, 1], "shop": ["s1", "s1", "s2"]})
+    assert model.predict(rows).tolist() == ["good", "bad", "good"]
+    assert model.predict_proba(rows)[1] == pytest.approx([11.25 / 15, 3.75 / 15])
+    assert (model.complexity_cost, model.min_samples_leaf_, model.pos_label_) == ("auto", 3, "bad")
+    assert model.result_.objective == pytest.approx(2 * model.complexity_cost_)
+    assert "arrears = 1" in model.to_text()
+
+
+@pytest.mark.parametrize(
+    ("place", "value", "cause"),
+    [
+        (["resolved", "complexity_cost"], ..., "must resolve complexity_cost"),
+        (["parameters", "complexity_cost"], 0.5, "must resolve complexity_cost"),
+        (["resolved", "min_samples_leaf"], 0, "resolved.min_samples_leaf"),
+        (["parameters", "pos_label"], "late", "pos_label is 'late'"),
+        (["parameters", "smoothing"], -1, "smoothing must be"),
+        (["columns", "zero_one"], [2], "zero_one lists an unknown column"),
+        (["nodes", 0, "split", "threshold"], 7.0, "held only 0 and 1"),
+    ],
+)
+def test_damage_to_version_7_names_the_cause(place, value, cause, tmp_path):
+    with pytest.raises(ModelFileError, match=rf"changed\.json .*{cause}"):
+        load_changed(tmp_path, place, value, VERSION_7)
+
+
+def test_an_older_file_keeps_its_thresholds_and_its_splits_of_one_level():
+    model = certree.load(VERSION_1)
+    assert (model.category_splits_, model.smoothing, model.pos_label_) == ("single", 0, "ok")
+    assert (model.complexity_cost_, model.min_samples_leaf_) == (0.01, 1)
+    root = json.loads(VERSION_1.read_text())["nodes"][0]["split"]
+    assert f"<= {root['threshold']:g} " in model.to_text().splitlines()[1]
 
 
 def test_the_compact_forest_of_version_6_opens():
