@@ -80,3 +80,11 @@ def test_a_bad_value_or_pairing_is_refused(run, flags, cause):
 def test_a_positive_class_needs_two_classes(run):
     write("x,label\n1,a\n2,b\n3,c\n")
     assert_refused(run(*FIT, "--positive-class", "a"), "--positive-class needs two classes")
+
+
+def test_a_note_says_why_every_leaf_predicts_one_class(run):
+    labels = ["good"] * 100 + ["bad", "good", "good"] * 30
+    write("x,label\n" + "".join(f"{row >= 100},{label}\n" for row, label in enumerate(labels)))
+    assert "every leaf predicts 'good', so only their rates differ" in run(*FIT)[2]
+    _, report, notes = run(*FIT, "--loss", "brier", "--cost-matrix", "0,5;1,0")
+    assert ("x is true -> bad" in report, "every leaf" in notes) == (True, False)

@@ -18,7 +18,7 @@ from certree.cli.flags import parameters_of, read_options
 from certree.cli.held_out import Rows, mean_loss, score_held_out, split_rows
 from certree.cli.learners import choose_learner, choose_task, new_model
 from certree.cli.output import check_destination, note
-from certree.cli.report import Constrained, Model, RuleBound, Tuned, describe, settings_used
+from certree.cli.report import Classifier, Constrained, Model, RuleBound, Tuned, describe, settings_used
 from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
 from certree.export.wording import inert
@@ -90,6 +90,7 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
             with _saving_to(flags.checkpoint) as more:
                 model.fit(features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more)
             _save(model, flags.out)
+            late = [*late, *_about_one_answer(model, features)]
             if test is not None:
                 held_out, held_out_text = score_held_out(model, table, train, test)
     except (KeyboardInterrupt, SystemExit):
@@ -110,6 +111,19 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
                 )
 
             print(despite_ctrl_c(report))
+
+
+def _about_one_answer(model: Model, features: pd.DataFrame) -> list[str]:
+    """With a rare class, a good probability tree may have no leaf in which it is the majority."""
+    if not isinstance(model, Classifier) or model.pos_label_ is None or model.get_n_leaves() == 1:
+        return []
+    first, *others = pd.unique(model.predict(features)).tolist()
+    if others or model.cost_matrix is not None:
+        return []
+    return [
+        f"every leaf predicts {first!r}, so only their rates differ. To predict the other class "
+        f"from a rate below one half, give --loss {model.loss_} with a --cost-matrix"
+    ]
 
 
 @contextmanager

@@ -88,7 +88,8 @@ def describe(model: Model) -> str:
     lines.append(f"seconds      {result.seconds:.3g}")
     lines.append(f"settings     {_as_flags(model)}")
     if isinstance(model, Classifier) and model.pos_label_ is not None:
-        lines.append(f"positive     {inert(str(model.pos_label_))} (the class whose rate is shown)")
+        positive = inert(str(model.pos_label_))
+        lines.append(f"positive     {positive} (the class of the rates; --positive-class picks it)")
     if isinstance(model, Classifier) and len(model.cost_matrix or ()) == len(model.classes_):
         costs = describe_costs(model.cost_matrix, model.classes_.tolist())
         lines.append(f"costs        {inert(costs)}")
