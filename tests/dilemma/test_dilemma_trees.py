@@ -208,7 +208,8 @@ def test_each_columns_best_score_is_its_largest_fall_in_impurity(name, criterion
         settings = replace(parameters.checked(model), **case.options)
         # The offset would swamp sums of squares that were not measured from the mean.
         own = regression_set(model, case.X, targets + 1e6, case.weights, settings)
-        problem = SquaredErrorProblem(own.without_weightless_rows(), 0, case.min_leaf)
+        data = own.without_weightless_rows()
+        problem = SquaredErrorProblem(data, 0, case.min_leaf)
     targets = targets[case.weights > 0]
 
     ranked, falls = data.ranked(), {}

@@ -185,7 +185,8 @@ def test_exact_search_solves_few_of_many_splits(rules, criterion, share):
     targets = random_targets(random, table, 4, criterion)
     model = ConstrainedTreeRegressor(rules, criterion=criterion, max_depth=1).fit(table, targets)
     check_every_node(model, table, targets, np.ones(600), solver_of(rules, 4, criterion))
-    n_splits = len({(left == left[0]).tobytes() for left in divisions(table, np.arange(600))})
+    sides = divisions(table, np.arange(600), grouped_sides(table, targets, np.ones(600)))
+    n_splits = len({(left == left[0]).tobytes() for left in sides})
     assert 0 < model.n_cuts_solved_ < share * n_splits
 
 

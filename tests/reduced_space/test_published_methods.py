@@ -126,12 +126,13 @@ def test_a_stopped_program_has_carts_tree_and_only_its_dual_bound():
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_frame_is_fitted_shown_and_saved(method, tmp_path, capsys):
+@pytest.mark.parametrize(("splits", "optimum"), [("single", 0.02), ("grouped", 0.01)])
+def test_a_frame_is_fitted_shown_and_saved(method, splits, optimum, tmp_path, capsys):
     X = pd.DataFrame({"town": list("abcdefab"), "age": [1, 2, 3, np.nan, 5, 6, 7, np.nan]})
     y = ["no", "no", "yes", "yes", "no", "no", "no", "yes"]
     model = OptimalTreeClassifier(2, complexity_cost=0.01, method=method, verbose=True)
-    model.fit(X, y, sample_weight=[1] * 7 + [0])
-    assert (model.result_.status, model.result_.objective) == ("optimal", 0.02)
+    model.set_params(category_splits=splits).fit(X, y, sample_weight=[1] * 7 + [0])
+    assert (model.result_.status, model.result_.objective) == ("optimal", optimum)
     assert "gap 0.00%" in capsys.readouterr().err
     model.save(tmp_path / "model.json")
     loaded = certree.load(tmp_path / "model.json")
