@@ -112,7 +112,7 @@ def fit(
         ),
     ] = None,
     loss: Annotated[
-        Literal["misclassification", "brier"] | None,
+        Literal["misclassification", "brier", "log_loss"] | None,
         Option(
             help="What a classifier makes least. brier, the default, and log_loss score its "
             "probabilities. With --cost-matrix or --method, the default is misclassification."
