@@ -121,6 +121,7 @@ def test_the_command_reports_and_scores_it(run, task, size):
     rows = np.tile(np.column_stack([X, Y]).astype(int), (8, 1))
     write("a,b,c,d,e,label\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
     flags = f"--depth none --task {task} {size} --test-size 0.25 --out model.json"
+    flags += " --min-samples-leaf 1" + " --smoothing 0" * (task == "classification")
     code, out, _ = run(*FIT, *flags.split())
     assert code == 0
     assert CLAIM in out
@@ -130,7 +131,8 @@ def test_the_command_reports_and_scores_it(run, task, size):
 
 
 def test_the_flag_means_what_none_does_to_each_learner(run):
-    assert_refused(run(*FIT, "--depth", "none"), "complexity_cost is positive")
+    free = "--complexity-cost", "0"
+    assert_refused(run(*FIT, "--depth", "none", *free), "complexity_cost is positive")
     assert_refused(run(*FIT, "--depth", "none", "--learner", "dilemma"), "max_depth must be")
     flags = "--target income --learner greedy --depth None --out model.json"
     assert run("fit", "data.csv", *flags.split())[0] == 0

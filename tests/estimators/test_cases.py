@@ -54,7 +54,13 @@ def test_thresholds_lie_between_any_two_doubles():
 
 @pytest.mark.parametrize(
     ("below", "above", "text"),
-    [(0.1, 0.7, "0.4"), (7, 8, "7.5"), (0.123456, 0.234567, "0.18"), (-1.01, 1, "0")],
+    [
+        (0.1, 0.7, "0.4"),
+        (7, 8.01, "7.5"),
+        (7, 8, "7"),
+        (0.123456, 0.234567, "0.18"),
+        (-1.01, 1, "0"),
+    ],
 )
 def test_thresholds_are_short_and_near_the_midpoint(below, above, text):
     model = OptimalTreeClassifier().fit(column([below, above]), [0, 1])
@@ -129,7 +135,7 @@ def test_labels_of_a_series_come_back_as_given(labels, tmp_path):
     [
         ([[1.0, 2.0]], ["a"], "all -> a  (1 row, 0 wrong)"),
         ([[1.0], [2.0], [3.0]], [5, 5, 5], "all -> 5  (3 rows, 0 wrong)"),
-        ([[1.0, 4.0]] * 3, [0, 1, 1], "all -> 1  (3 rows, 1 wrong)"),
+        ([[1.0, 4.0]] * 3, [0, 1, 1], "all -> 1  (3 rows, 1 wrong, 66.7% are 1)"),
     ],
 )
 @pytest.mark.parametrize("depth", [1, 2, 3, 4])
@@ -187,8 +193,8 @@ def test_imbalance():
     x = np.arange(1, 11)
     model = OptimalTreeClassifier(1, class_weight="balanced").fit(column(x), x == 8)
     assert model.to_text().splitlines()[1:] == [
-        "|-- x0 <= 7.5 -> False  (7 rows, 0 wrong)",
-        "`-- x0 > 7.5 -> True  (3 rows, 2 wrong, 18.2% by weight)",
+        "|-- x0 <= 7 -> False  (7 rows, 0 wrong, 0% by weight are True)",
+        "`-- x0 > 7 -> True  (3 rows, 2 wrong, 81.8% by weight are True)",
     ]
     assert (model.result_.status, model.result_.objective) == ("optimal", pytest.approx(1 / 9))
 
@@ -220,8 +226,8 @@ def test_missing(tmp_path):
     X, y = pd.DataFrame({"x": [1, 2, 3, np.nan, np.nan]}), [0, 0, 0, 1, 1]
     model = reloaded(OptimalTreeClassifier(1).fit(X, y), tmp_path)
     assert model.to_text().splitlines()[1:] == [
-        "|-- x is missing -> 1  (2 rows, 0 wrong)",
-        "`-- x is not missing -> 0  (3 rows, 0 wrong)",
+        "|-- x is missing -> 1  (2 rows, 0 wrong, 100% are 1)",
+        "`-- x is not missing -> 0  (3 rows, 0 wrong, 0% are 1)",
     ]
     assert '"x" IS NULL THEN 1' in model.to_sql()
     assert "inf" not in (model.to_sql() + (tmp_path / "model.json").read_text()).lower()

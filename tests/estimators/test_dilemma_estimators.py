@@ -145,8 +145,9 @@ def test_the_command_passes_on_its_flags_and_scores_held_out_rows(run):
     X, y = noise(200, 3)
     pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv("data.csv", index=False)
     flags = "--max-iterations 9 --priority published --depth-weight 0.5 --depth 5 --test-size 0.2"
-    for task in ("classification", "regression"):
-        arguments = *DILEMMA, *flags.split(), "--exact-depth", "1", "--task", task
+    flags += " --complexity-cost 0 --min-samples-leaf 1"
+    for task in (["--loss", "misclassification"], ["--task", "regression"]):
+        arguments = *DILEMMA, *flags.split(), "--exact-depth", "1", *task
         summary = json.loads(run(*arguments, "--json", "--out", "model.json")[1])
         assert (summary["status"], summary["iterations"]) == ("iteration_limit", 9)
         assert (summary["rows"], summary["held_out"]["cart"]["loss"] > 0) == (160, True)
@@ -167,7 +168,7 @@ def test_the_command_passes_on_its_flags_and_scores_held_out_rows(run):
 )
 def test_a_target_with_fractions_is_regressed(run, content):
     write(content)
-    _, out, err = run(*DILEMMA, "--out", "model.json")
+    _, out, err = run(*DILEMMA, "--complexity-cost", "0", "--out", "model.json")
     assert "'label' is taken as a regression" in err
     assert "objective    0 (mean squared error)" in out
     assert predictions(run("predict", "model.json", "data.csv")[1]) == ["10.5", "20", "20", "10.5"]

@@ -68,9 +68,9 @@ def test_text_and_importances():
     assert model.to_text().splitlines() == [
         "all  (7 rows)",
         "|-- age <= 40  (4 rows)",
-        "|   |-- debt <= 5 -> ok  (2 rows, 0 wrong)",
-        "|   `-- debt > 5 -> bad  (2 rows, 0 wrong)",
-        "`-- age > 40 -> ok  (3 rows, 0 wrong)",
+        "|   |-- debt <= 5 -> ok  (2 rows, 0 wrong, 100% are ok)",
+        "|   `-- debt > 5 -> bad  (2 rows, 0 wrong, 0% are ok)",
+        "`-- age > 40 -> ok  (3 rows, 0 wrong, 100% are ok)",
     ]
     # Rows times Gini impurity fall from 20/7 to 2 at the root, then to 0.
     np.testing.assert_allclose(model.feature_importances_, [0.3, 0.7])

@@ -110,9 +110,9 @@ def test_the_positive_class_is_one_or_else_the_last(scoring):
         assert (model.best_score_, model.classes_.tolist()) == (expected, classes)
 
 
-def test_one_stays_positive_where_it_is_the_first_class():
+def test_one_is_positive_on_request_where_it_is_the_first_class():
     expected = by_hand(lambda tree, rows: metrics.f1_score(Y[rows], tree.predict(X[rows])))
-    assert tuned("f1").fit(X, 2 - Y).best_score_ == expected
+    assert tuned("f1").set_params(pos_label=1).fit(X, 2 - Y).best_score_ == expected
 
 
 @pytest.mark.parametrize("weights", [None, WEIGHTS])

@@ -29,6 +29,8 @@ def test_a_rate_is_by_weight_and_needs_two_classes():
     assert "(8 rows, 1 wrong, 70% by weight are well)" in model.to_text()
     model = OptimalTreeClassifier(1).fit(SMOKERS, [*ILL[:-1], "unsure"])
     assert (model.pos_label_, "(8 rows, 1 wrong)" in model.to_text()) == (None, True)
+    model.set_params(class_weight={"ill": 3}).fit(SMOKERS, [*ILL[:-1], "unsure"])
+    assert "(8 rows, 1 wrong, 30% by weight)" in model.to_text()
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,15 @@ from certree.cli.flags import parameters_of, read_options
 from certree.cli.held_out import Rows, mean_loss, score_held_out, split_rows
 from certree.cli.learners import choose_learner, choose_task, new_model
 from certree.cli.output import check_destination, note
-from certree.cli.report import Classifier, Constrained, Model, RuleBound, Tuned, describe, settings_used
+from certree.cli.report import (
+    Classifier,
+    Constrained,
+    Model,
+    RuleBound,
+    Tuned,
+    describe,
+    settings_used,
+)
 from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
 from certree.export.wording import inert

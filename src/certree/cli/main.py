@@ -157,7 +157,7 @@ def fit(
     ] = None,
     criterion: Annotated[
         Literal["squared_error", "absolute_error", "poisson", "entropy", "gini"] | None,
-        Option(help="A greedy regression's loss, or how dilemma scores splits for errors."),
+        Option(help="A greedy regression's loss, or how dilemma scores splits of classes."),
     ] = None,
     split_search: Annotated[
         Literal["exact", "repair", "mip"] | None,

@@ -18,8 +18,7 @@ class DilemmaTreeClassifier(Improved, TreeClassifier):
     max_depth : int, default=6
         The most splits between the root and a leaf.
     criterion : {"entropy", "gini"}, default="entropy"
-        What scores the splits under misclassification. It guides the search, and is no part of the
-        objective. The other losses score the splits themselves.
+        What scores the splits. It guides the search, and is no part of the objective.
     time_limit : float or None, default=None
         Seconds after which `fit` returns its best tree.
     max_iterations : int or None, default=None
