@@ -20,7 +20,7 @@ from certree.solve.searches import improve_tree
 from certree.table.training_set import RegressionSet, TrainingSet
 
 # These two were chosen on held-out rows; see `benchmarks/default_trees.py`.
-_CUTS_POWER = 0.45  # neighbouring cuts are much alike, so m of them count as m ** this tries
+_CUTS_POWER = 0.55  # neighbouring cuts are much alike, so m of them count as m ** this tries
 _STANDARD_ERRORS = 0.3  # of the error rate, that a split must save
 
 _PILOT_DEPTH, _PILOT_ROUNDS = 6, 2
