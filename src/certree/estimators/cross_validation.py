@@ -142,6 +142,7 @@ class CrossValidated(BaseEstimator):
             return lambda _, __, loss: data.loss.score_of(loss, has_costs)
 
         def model_of(outcome: Outcome[Any]) -> Any:
+            # Without its penalty, an estimator of any depth would be refused.
             return self._single_with(max_depth=MAX_DEPTH)._set_found(data, {}, outcome)
 
         return HeldOutScorer(self.scoring, model_of, X, data, sample_weight, routed)
