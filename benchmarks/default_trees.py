@@ -1,6 +1,6 @@
 """Held-out scores of the command's default tree, beside a CART whose depth and leaf size are tuned.
 
-The constants of "auto" were chosen on the tables in `CHOSEN_ON`, and on no others.
+The constants of "auto" were chosen on the tables in `CHOSEN_ON`, and on hillstrom, magic and htru.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ import pandas as pd
 from harness import Table, chosen_sets, quiet_fit, run
 from joblib import Memory
 from sklearn.metrics import accuracy_score, brier_score_loss, roc_auc_score
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from certree import OptimalTreeClassifier
@@ -68,6 +68,7 @@ OTHERS = {
 TABLES = RISK | OTHERS
 CHOSEN_ON = {*list(RISK)[:4], *list(OTHERS)[:10]}
 LEAF_SIZES = [1, 5, 10, 20, 50, 100]
+SMALL_ROWS, SMALL_REPEATS = 1600, 3
 
 
 class Scores(NamedTuple):
@@ -87,8 +88,14 @@ def read_table(data: Path, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     return X.astype(dict.fromkeys(texts, "category")).rename(columns=str), labels
 
 
-def folds_of(y: np.ndarray, n_folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    return list(StratifiedKFold(n_folds, shuffle=True, random_state=0).split(y, y))
+def folds_of(y: np.ndarray, n_folds: int, n_repeats: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    splitter = RepeatedStratifiedKFold(n_splits=n_folds, n_repeats=n_repeats, random_state=0)
+    return list(splitter.split(y, y))
+
+
+def outer_folds(y: np.ndarray, n_folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """A small table's scores depend much on the shuffle, so it is shuffled several times."""
+    return folds_of(y, n_folds, SMALL_REPEATS if len(y) <= SMALL_ROWS else 1)
 
 
 def scores_of(model: Any, X: Any, y: np.ndarray) -> Scores:
@@ -104,24 +111,24 @@ def cart_scores(data: Path, name: str, n_folds: int, depth: int) -> Scores:
     X, y = read_table(data, name)
     grid = {"max_depth": range(1, depth + 1), "min_samples_leaf": LEAF_SIZES}
     by_fold = []
-    for train, test in folds_of(y, n_folds):
+    for train, test in outer_folds(y, n_folds):
         values, cart = encode_for_cart(X, train), DecisionTreeClassifier(random_state=0)
-        search = GridSearchCV(cart, grid, scoring="neg_brier_score", cv=folds_of(y[train], 5))
+        search = GridSearchCV(cart, grid, scoring="neg_brier_score", cv=folds_of(y[train], 5, 1))
         search.fit(values[train], y[train])
         by_fold.append(scores_of(search.best_estimator_, values[test], y[test]))
     return Scores(*np.mean(by_fold, axis=0))
 
 
-def own_scores(data: Path, name: str, n_folds: int, **options: Any) -> tuple[Scores, int]:
-    """Also returns how many of the folds' trees were proven."""
+def own_scores(data: Path, name: str, n_folds: int, **options: Any) -> tuple[Scores, str]:
+    """Also says how many of the folds' trees were proven."""
     X, y = read_table(data, name)
     by_fold, n_proven = [], 0
-    for train, test in folds_of(y, n_folds):
+    for train, test in outer_folds(y, n_folds):
         model = OptimalTreeClassifier(**PRESENTABLE | options)
         quiet_fit(model, (X.iloc[train], y[train]))
         by_fold.append(scores_of(model, X.iloc[test], y[test]))
         n_proven += model.result_.status == "optimal"
-    return Scores(*np.mean(by_fold, axis=0)), n_proven
+    return Scores(*np.mean(by_fold, axis=0)), f"{n_proven} of {len(by_fold)}"
 
 
 def print_summary(pairs: dict[str, tuple[Scores, Scores]]) -> None:
@@ -160,11 +167,11 @@ def main(
     table = Table("Table, certree / CART", ["AUC", "Brier", "Accuracy", "Leaves", "Folds proven"])
     pairs = {}
     for name in chosen_sets(TABLES, names):
-        own, n_proven = own_scores(data, name, folds, **options)
+        own, proven = own_scores(data, name, folds, **options)
         pairs[name] = own, cached_cart_scores(data, name, folds, cart_depth)
         figures = zip(*pairs[name], (".4f", ".4f", ".4f", ".1f"), strict=True)
         cells = [f"{one:{form}} / {other:{form}}" for one, other, form in figures]
-        table.add(name + "*" * (name in CHOSEN_ON), *cells, n_proven)
+        table.add(name + "*" * (name in CHOSEN_ON), *cells, proven)
     print_summary(pairs)
 
 

@@ -44,7 +44,7 @@ def test_the_report_and_the_json_name_the_settings(run):
     assert f"(Brier score + {penalty:.4g} per split)\nsingle leaf  0.1875 (" in report
     assert (
         f"settings     --loss brier --complexity-cost auto ({penalty:.4g}) --min-samples-leaf auto "
-        "(3) --smoothing 5 --category-splits grouped\npositive     0 ("
+        "(5) --smoothing 5 --category-splits grouped\npositive     0 ("
     ) in report
     assert report.startswith(run("show", "model.json")[1])
     summary = json.loads(run(*FIT, *flags, "--json")[1])
@@ -52,7 +52,7 @@ def test_the_report_and_the_json_name_the_settings(run):
     assert summary["settings"] == {
         "loss": "brier",
         "complexity_cost": penalty,
-        "min_samples_leaf": 3,
+        "min_samples_leaf": 5,
         "smoothing": 5,
         "positive_class": 0,
         "category_splits": "grouped",

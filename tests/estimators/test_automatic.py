@@ -51,10 +51,10 @@ def test_every_loss_of_a_search_has_an_automatic_penalty():
 def test_the_fit_is_that_of_the_numbers_and_a_file_keeps_them(make, tmp_path):
     X, y = one_step()
     model = make(**AUTO).fit(X, y)
-    assert (model.min_samples_leaf_, model.get_params().items() >= AUTO.items()) == (10, True)
-    plain = make(complexity_cost=model.complexity_cost_, min_samples_leaf=10).fit(X, y)
+    assert (model.min_samples_leaf_, model.get_params().items() >= AUTO.items()) == (15, True)
+    plain = make(complexity_cost=model.complexity_cost_, min_samples_leaf=15).fit(X, y)
     for other in (plain, reloaded(plain, tmp_path), reloaded(model, tmp_path)):
-        assert (other.complexity_cost_, other.min_samples_leaf_) == (model.complexity_cost_, 10)
+        assert (other.complexity_cost_, other.min_samples_leaf_) == (model.complexity_cost_, 15)
         assert (other.to_text(), other.result_.objective) == (
             model.to_text(),
             model.result_.objective,
@@ -105,10 +105,10 @@ def test_a_sample_stands_for_a_large_table(monkeypatch):
 
 
 @every_model
-@pytest.mark.parametrize("y", [[0, 1], [0] * 3 + [1] * 7])
-def test_a_tiny_table_gets_its_plain_split(make, y):
+@pytest.mark.parametrize(("y", "least"), [([0, 1], 1), ([0] * 3 + [1] * 7, 2)])
+def test_a_tiny_table_gets_its_plain_split(make, y, least):
     model = make(**AUTO).fit(np.arange(len(y))[:, np.newaxis], y)
-    assert (model.get_n_leaves(), model.min_samples_leaf_) == (2, 1)
+    assert (model.get_n_leaves(), model.min_samples_leaf_) == (2, least)
 
 
 @pytest.mark.parametrize("name", [*CLASS_LOSSES, "squared_error"])
@@ -123,14 +123,14 @@ def test_any_depth_gets_a_positive_penalty_without_noise(name, y, n_leaves):
 def test_a_checkpoint_is_of_the_numbers(tmp_path):
     (X, y), path = one_step(), tmp_path / "search.json"
     model = OptimalTreeClassifier(2, loss="brier", **AUTO).fit(X, y, checkpoint=path)
-    plain = clone(model).set_params(complexity_cost=model.complexity_cost_, min_samples_leaf=10)
+    plain = clone(model).set_params(complexity_cost=model.complexity_cost_, min_samples_leaf=15)
     for again in (clone(model).set_params(smoothing=3, pos_label=0), plain):
         assert again.fit(X, y, checkpoint=path).result_.objective == model.result_.objective
     with pytest.raises(certree.CheckpointError, match="complexity_cost"):
         plain.set_params(complexity_cost=0).fit(X, y, checkpoint=path)
 
 
-@pytest.mark.parametrize(("given", "count"), [("auto", 10), (0.05, 20), (7, 7)])
+@pytest.mark.parametrize(("given", "count"), [("auto", 15), (0.05, 20), (7, 7)])
 @pytest.mark.parametrize(
     "model",
     [

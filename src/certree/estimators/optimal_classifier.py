@@ -29,7 +29,7 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         The most leaves.
     min_samples_leaf : int, float or "auto", default=1
         The fewest training rows in a leaf, whatever their weight. A float is a share of the rows,
-        and "auto" is half their square root.
+        and "auto" is three quarters of their square root.
     class_weight : dict, "balanced" or None, default=None
         Multiplies the weight of each class's rows. "balanced" gives all classes the same total.
     cost_matrix : array-like of shape (n_classes, n_classes) or None, default=None

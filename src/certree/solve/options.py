@@ -166,8 +166,8 @@ def values_if_absent(options: Mapping[str, Option]) -> dict[str, Any]:
 
 
 def count_of(given: float | str, total: int) -> int:
-    """As in scikit-learn, a float is a share of the total, which is rounded up. "auto" is half the
-    total's square root, so that a larger table gets both more leaves and more exact ones."""
+    """As in scikit-learn, a float is a share of the total, which is rounded up. "auto" is 3/4 of
+    the total's square root, so that a larger table gets both more leaves and more exact ones."""
     if isinstance(given, str):
-        return max(1, math.isqrt(total) // 2)
+        return max(1, math.isqrt(9 * total) // 4)
     return math.ceil(given * total if isinstance(given, float) else given)
