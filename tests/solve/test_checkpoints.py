@@ -173,6 +173,7 @@ def test_a_killed_process_resumes_from_its_last_save(number, code, run):
     )
     whole = case.estimator().fit(case.X, case.y).result_.statistics["cuts"]
     command = [*FIT, "--depth", "3", "--checkpoint", "search.json", "--out", "model.json"]
+    command += ["--loss", "misclassification", "--complexity-cost", "0", "--min-samples-leaf", "1"]
     script = [sys.executable, "-c", SIGNALLED, *command, str(whole // 2), str(number.value)]
     assert subprocess.run(script, capture_output=True).returncode == code
     if number == signal.SIGTERM:

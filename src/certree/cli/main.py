@@ -131,8 +131,8 @@ def fit(
         str | None,
         Option(
             metavar="N",
-            help="The fewest rows in a leaf, or their share. auto, the default, is 3/4 of the square "
-            "root of the rows. With --method, greedy or forest, the default is 1.",
+            help="The fewest rows in a leaf, or their share. auto, the default, is 3/4 of the "
+            "square root of the rows. With --method, greedy or forest, the default is 1.",
         ),
     ] = None,
     smoothing: Annotated[
