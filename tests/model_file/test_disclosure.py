@@ -69,7 +69,7 @@ def test_each_verdict_names_the_columns_whose_splits_it_covers_in_part(run, flag
     days = ["Mo", "Tu", "We", "Th", "Fr", "Sa", "Su"] * 2
     write("x,day,y\n" + "".join(f"{n % 2},{d},{n % 2}\n" for n, d in enumerate(days)), "days.csv")
     fit = "fit", "days.csv", "--target", "y", "--depth", "1", "--out", "model.json", *flags
-    fit += "--category-splits", splits
+    fit += "--category-splits", splits, "--min-samples-leaf", "1"
     words = f"over 5 levels (day) is split only into one level and the rest{groups} "
     words += f'(category_splits="{splits}")'
     assert words in json.loads(run(*fit, "--json")[1])["splits_covered"]
