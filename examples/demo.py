@@ -30,10 +30,13 @@ print(
     f"{optimal.complexity_cost_:.2g} per split below {result.lower_bound:.4f}. A single leaf has "
     f"{optimal.single_leaf_loss_:.4f}.\n"
 )
-print(f"On {len(X_test)} other rows   leaves     AUC  Brier score  accuracy")
+print(f"The proof is about the training rows. The last three columns are of {len(X_test)} others.")
+print("         leaves  training Brier     AUC   Brier  accuracy")
 for name, model in ("certree", optimal), ("CART", cart):
+    fitted = brier_score_loss(y == "malignant", model.predict_proba(X)[:, 1])
     risk, is_malignant = model.predict_proba(X_test)[:, 1], y_test == "malignant"
     print(
-        f"{name:19} {model.get_n_leaves():6}  {roc_auc_score(is_malignant, risk):6.4f}  "
-        f"{brier_score_loss(is_malignant, risk):11.4f}  {model.score(X_test, y_test):8.4f}"
+        f"{name:8} {model.get_n_leaves():6}  {fitted:14.4f}  "
+        f"{roc_auc_score(is_malignant, risk):6.4f}  {brier_score_loss(is_malignant, risk):6.4f}  "
+        f"{model.score(X_test, y_test):8.4f}"
     )
