@@ -13,12 +13,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from certree.cli.cost_flags import parse_class_weight
+from certree.cli.cost_flags import parse_class_weight, parse_positive_class
 from certree.cli.flags import parameters_of, read_options
 from certree.cli.held_out import Rows, mean_loss, score_held_out, split_rows
 from certree.cli.learners import choose_learner, choose_task, new_model
 from certree.cli.output import check_destination, note
-from certree.cli.report import Constrained, Model, RuleBound, Tuned, describe
+from certree.cli.report import (
+    Classifier,
+    Constrained,
+    Model,
+    RuleBound,
+    Tuned,
+    describe,
+    settings_used,
+)
 from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
 from certree.export.wording import inert
@@ -52,12 +60,15 @@ def fit_file(flags: SimpleNamespace) -> None:
         use=flags.use or (),
         skips_missing_target=flags.skip_missing_target,
         categorical=flags.categorical_features or (),
+        ordered=flags.ordered or (),
     )
     if task is None and table.labels.ndim > 1:
         model = new_model(learner, "regression", flags.tune, parameters, flags.random_state)
     model.set_params(categorical_features=table.categorical or "from_dtype")
     if flags.class_weight:
         model.set_params(class_weight=parse_class_weight(flags.class_weight, table.labels.tolist()))
+    if flags.pos_label is not None:
+        model.set_params(pos_label=parse_positive_class(flags.pos_label, table.labels.tolist()))
     _fit_and_report(model, table, flags)
 
 
@@ -87,6 +98,7 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
             with _saving_to(flags.checkpoint) as more:
                 model.fit(features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more)
             _save(model, flags.out)
+            late = [*late, *_about_one_answer(model, features)]
             if test is not None:
                 held_out, held_out_text = score_held_out(model, table, train, test)
     except (KeyboardInterrupt, SystemExit):
@@ -107,6 +119,19 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
                 )
 
             print(despite_ctrl_c(report))
+
+
+def _about_one_answer(model: Model, features: pd.DataFrame) -> list[str]:
+    """With a rare class, a good probability tree may have no leaf in which it is the majority."""
+    if not isinstance(model, Classifier) or model.pos_label_ is None or model.get_n_leaves() == 1:
+        return []
+    first, *others = pd.unique(model.predict(features)).tolist()
+    if others or model.cost_matrix is not None:
+        return []
+    return [
+        f"every leaf predicts {first!r}, so only their rates differ. To predict the other class "
+        f"from a rate below one half, give --loss {model.loss_} with a --cost-matrix"
+    ]
 
 
 @contextmanager
@@ -143,6 +168,7 @@ def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
         }
     fields = ("objective", "lower_bound", "gap", "status", "seconds")
     summary = {name: getattr(model.result_, name) for name in fields} | {"rows": len(train)}
+    summary |= {"single_leaf_loss": model.single_leaf_loss_, "settings": settings_used(model)}
     if model.splits_covered_ != "all":
         summary["splits_covered"] = model.splits_covered_
     if "iterations" in model.result_.statistics:

@@ -45,6 +45,8 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         How many columns each node draws to try. None is all.
     categorical_features : "from_dtype" or list, default="from_dtype"
         As in `OptimalTreeClassifier`.
+    category_splits : {"grouped", "single"}, default="grouped"
+        As in `OptimalTreeClassifier`. The levels are ordered once, from all the training rows.
     random_state : int, RandomState or None, default=None
         For `max_features`. Without that, the tree is the same every time.
     verbose : bool, default=False
@@ -79,6 +81,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         min_samples_leaf: float = 1,
         max_features: float | str | None = None,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -92,6 +95,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.random_state = random_state
         self.verbose = verbose
 

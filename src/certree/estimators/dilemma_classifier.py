@@ -33,8 +33,8 @@ class DilemmaTreeClassifier(Improved, TreeClassifier):
         How many bottom levels, from 0 to 3, may be solved exactly.
     random_state : int, RandomState or None, default=None
         For the random priority. The others draw nothing.
-    complexity_cost, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, \
-categorical_features, verbose
+    loss, complexity_cost, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, smoothing, \
+pos_label, categorical_features, category_splits, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -58,15 +58,19 @@ categorical_features, verbose
         self,
         max_depth: int = 6,
         *,
+        loss: str = "misclassification",
         criterion: str = "entropy",
         time_limit: float | None = None,
         max_iterations: int | None = None,
-        complexity_cost: float = 0.0,
+        complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         class_weight: Any = None,
         cost_matrix: Any = None,
+        smoothing: float = 0.0,
+        pos_label: Any = None,
         categorical_features: Any = "from_dtype",
+        category_splits: str = "grouped",
         priority: str = "default",
         depth_weight: float = 0.0,
         exact_depth: int = 3,
@@ -74,6 +78,7 @@ categorical_features, verbose
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.loss = loss
         self.criterion = criterion
         self.time_limit = time_limit
         self.max_iterations = max_iterations
@@ -82,7 +87,10 @@ categorical_features, verbose
         self.min_samples_leaf = min_samples_leaf
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
+        self.smoothing = smoothing
+        self.pos_label = pos_label
         self.categorical_features = categorical_features
+        self.category_splits = category_splits
         self.priority = priority
         self.depth_weight = depth_weight
         self.exact_depth = exact_depth

@@ -9,9 +9,10 @@ import numpy as np
 
 from certree.model.columns import Columns, ColumnType, Reading
 from certree.model.fit_record import FitRecord
+from certree.model.level_lists import LevelLists
 from certree.model.predictor import Predictor
 from certree.model.result import Progress, SearchResult
-from certree.model.tree import FEW_LEVELS, NO_LEVEL, Tree
+from certree.model.tree import Tree
 from certree.model.trials import Trial
 from certree.model_file.schema import FORMAT_VERSION, Document, Result
 
@@ -23,6 +24,7 @@ def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "estimator": record.estimator,
         "parameters": record.parameters,
+        "resolved": record.resolved,
         "columns": _columns_fields(predictor.columns),
         "result": result and {name: getattr(result, name) for name in Result.model_fields},
         "trials": [
@@ -36,6 +38,7 @@ def record_of(document: Document) -> FitRecord:
     return FitRecord(
         estimator=document.estimator,
         parameters=document.parameters,
+        resolved=document.resolved.model_dump(exclude_none=True),
         result=None if document.result is None else _result_of(document.result),
         trials=[
             Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
@@ -77,7 +80,8 @@ def columns_of(document: Document) -> Columns:
         {column: tuple(thresholds) for column, thresholds in pairs}
         for pairs in (saved.thresholds_to_round, saved.fine_thresholds)
     )
-    return Columns(saved.count, saved.names, saved.other_labels, types, to_round, fine)
+    zero_one = tuple(saved.zero_one)
+    return Columns(saved.count, saved.names, saved.other_labels, types, to_round, fine, zero_one)
 
 
 def _result_of(saved: Result) -> SearchResult:
@@ -93,7 +97,7 @@ def splits_of(tree: Tree) -> dict[str, list[Any]]:
     return {
         "column": tree.feature.tolist(),
         "threshold": list(map(_finite_or_none, tree.threshold.tolist())),
-        "levels": [[one for one in own if one != NO_LEVEL] for own in tree.levels.tolist()],
+        "levels": tree.levels.to_lists(),
         "missing_left": tree.missing_left.tolist(),
         "left": tree.left.tolist(),
         "right": tree.right.tolist(),
@@ -102,14 +106,10 @@ def splits_of(tree: Tree) -> dict[str, list[Any]]:
 
 def tree_of_splits(lists: Mapping[str, Sequence[Any]]) -> Tree:
     """The inverse of `splits_of`."""
-    padded = np.full((len(lists["levels"]), FEW_LEVELS - 1), NO_LEVEL, dtype=np.int32)
-    for node, own in enumerate(lists["levels"]):
-        if own:
-            padded[node, : len(own)] = own
     return Tree(
         feature=np.array(lists["column"], dtype=np.int32),
         threshold=np.array([-np.inf if value is None else value for value in lists["threshold"]]),
-        levels=padded,
+        levels=LevelLists.of(lists["levels"]),
         missing_left=np.array(lists["missing_left"], dtype=np.bool_),
         left=np.array(lists["left"], dtype=np.int32),
         right=np.array(lists["right"], dtype=np.int32),

@@ -16,7 +16,7 @@ from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.problems.rounded_costs import RoundedCosts
 from certree.table.class_tree import class_tree
-from certree.table.ranks import group_identical_rows, rank_table
+from certree.table.ranks import group_identical_rows
 from certree.table.training_set import TrainingSet
 
 # The search's memory and time grow with the rows times the classes.
@@ -45,7 +45,7 @@ class ShareProblem(RoundedCosts):
             )
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = rank_table(data.values, data.columns, n_threads)
+        self._ranked = ranked = data.ranked(n_threads)
         whole = whole_gains(replace(data, costs=None))  # costs decide only what a leaf predicts
         weights, self._units = whole.weights, whole.units / loss.scale(n_classes)
 
