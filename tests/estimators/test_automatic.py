@@ -138,6 +138,7 @@ def test_a_checkpoint_is_of_the_numbers(tmp_path):
         certree.OptimalTreeRegressorCV(1, cv=2),
         certree.ConstrainedTreeRegressor(),
         certree.ConstrainedForestRegressor(n_estimators=2, bootstrap=False),
+        certree.ConstrainedForestRegressor(n_estimators=2, random_state=0),
     ],
     ids=type,
 )

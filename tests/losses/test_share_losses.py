@@ -202,7 +202,7 @@ def test_what_it_cannot_take_is_refused(monkeypatch):
 def test_the_command_reports_it_and_scores_held_out_rows_by_it(run):
     table = pd.DataFrame({"x": np.repeat([0, 1], 40), "label": np.arange(80) % 2})
     write(table.to_csv(index=False))
-    flags = "fit", "data.csv", "--target", "label", "--loss", "brier"
+    flags = "fit", "data.csv", "--target", "label", "--loss", "brier", "--complexity-cost", "0"
     assert "objective    0.25 (Brier score)" in run(*flags)[1]
     scores = json.loads(run(*flags, "--test-size", "0.5", "--max-leaf-nodes", "1", "--json")[1])
     assert [scores["held_out"][name]["loss"] for name in ("certree", "cart")] == [0.25, 0.25]

@@ -70,7 +70,7 @@ min_samples_leaf, max_features, categorical_features, category_splits
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
         min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         max_features: float | str | None = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
@@ -115,7 +115,11 @@ min_samples_leaf, max_features, categorical_features, category_splits
         n_cuts_solved = 0
 
         def keep() -> None:
-            self._set_fitted(self._predictor_of(data, trees), FitRecord(cuts_solved=n_cuts_solved))
+            # A tree's root has only the rows that were drawn, so it cannot tell this count.
+            least = {"min_samples_leaf": count_of(settings.min_samples_leaf, len(plan.targets))}
+            resolved = {} if isinstance(settings.min_samples_leaf, int) else least
+            record = FitRecord(resolved=resolved, cuts_solved=n_cuts_solved)
+            self._set_fitted(self._predictor_of(data, trees), record)
 
         try:
             with self._counting("trees") as report:

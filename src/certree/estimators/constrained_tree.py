@@ -39,8 +39,9 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         The most leaves. The splits that save most are made first.
     min_samples_split : int or float, default=2
         The fewest rows in a node that is split. A float is a share of the rows.
-    min_samples_leaf : int or float, default=1
-        The fewest rows in a leaf, whatever their weight. A float is a share of the rows.
+    min_samples_leaf : int, float or "auto", default=1
+        The fewest rows in a leaf, whatever their weight. A float is a share of the rows, and "auto"
+        is three quarters of their square root.
     max_features : int, float, "sqrt", "log2" or None, default=None
         How many columns each node draws to try. None is all.
     categorical_features : "from_dtype" or list, default="from_dtype"
@@ -78,7 +79,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         max_depth: int | None = None,
         max_leaf_nodes: int | None = None,
         min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
+        min_samples_leaf: float | str = 1,
         max_features: float | str | None = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",

@@ -140,10 +140,6 @@ class TrainingSet:
         nodes, labels = counts.node[in_leaf], counts.label[in_leaf]
         return self._mean_loss(counts, tree.node_class, nodes, labels, counts.weight[in_leaf])
 
-    def loss_of_tree(self, tree: ClassTree) -> float:
-        leaves = tree.apply(self.values)
-        return self._mean_loss(tree.counts, tree.node_class, leaves, self.labels, self.weights)
-
     @property
     def leaf_loss(self) -> float:
         rows = np.bincount(self.labels)
