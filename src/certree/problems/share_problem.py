@@ -89,7 +89,7 @@ def _losses_within(
 ) -> Floats:
     """Each row's part of the loss if its group had a leaf of its own."""
     pairs = pd.factorize(groups * (labels.max() + 1) + labels)[0]
-    own = np.bincount(pairs, weights)[pairs]
+    own = np.bincount(pairs, weights).astype(np.float64)[pairs]
     others = np.bincount(groups, weights)[groups] - own
     # A weight that was rounded to 0 loses nothing, whatever it is divided by.
     return weights * loss.part_of_leaf(np.maximum(own, 1), others)
