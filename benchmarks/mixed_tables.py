@@ -6,6 +6,7 @@ import pandas as pd
 from harness import Table, chosen_sets, quiet_fit, run, seconds_of
 
 from certree import OptimalTreeClassifier, OptimalTreeRegressor
+from certree.cli.defaults import PRESENTABLE
 
 # Each table's file, its target, and what else pandas needs to read it.
 TABLES = {
@@ -21,18 +22,22 @@ TABLES = {
     # In ames, "None" is a level, such as that of a house without a garage.
     "ames": ("regression/ames.csv.gz", "Sale_Price", {"keep_default_na": False, "na_values": ""}),
 }
+WAYS = {"Single": {"category_splits": "single"}, "Grouped": {}, "Command": PRESENTABLE}
 
 
 def main(data: Path, *names: str, depth: int = 3) -> None:
-    figures = {"Objective": ".6g", "Status": "", "Gap": ".1%", "Seconds": ".3g"}
-    table = Table("Table", {"Rows": ",", "Columns": ""} | figures)
+    table = Table("Table", {"Rows": ",", "Columns": ""} | dict.fromkeys(WAYS, ""))
     for name in chosen_sets(TABLES, names):
         file, target, options = TABLES[name]
         X = pd.read_csv(data / file, **options)
         y = X.pop(target)
-        model = (OptimalTreeRegressor if name == "ames" else OptimalTreeClassifier)(depth)
-        seconds, result = seconds_of(quiet_fit, model, (X, y)), model.result_
-        table.add(name, *X.shape, result.objective, result.status, result.gap, seconds)
+        cells = []
+        for way in WAYS.values():
+            model = (OptimalTreeRegressor if name == "ames" else OptimalTreeClassifier)(depth)
+            model.set_params(**{key: way[key] for key in way.keys() & model.get_params().keys()})
+            seconds, gap = seconds_of(quiet_fit, model, (X, y)), model.result_.gap
+            cells.append(f"a gap of {gap:.1%}" if gap else f"{seconds:.3g} s")
+        table.add(name, *X.shape, *cells)
 
 
 if __name__ == "__main__":
