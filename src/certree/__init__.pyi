@@ -7,6 +7,7 @@ from .estimators.constrained_forest import ConstrainedForestRegressor as Constra
 from .estimators.constrained_tree import ConstrainedTreeRegressor as ConstrainedTreeRegressor
 from .estimators.dilemma_classifier import DilemmaTreeClassifier as DilemmaTreeClassifier
 from .estimators.dilemma_regressor import DilemmaTreeRegressor as DilemmaTreeRegressor
+from .estimators.evaluation.report import Evaluation as Evaluation
 from .estimators.loading import load as load
 from .estimators.optimal_classifier import OptimalTreeClassifier as OptimalTreeClassifier
 from .estimators.optimal_classifier_cv import OptimalTreeClassifierCV as OptimalTreeClassifierCV

@@ -13,7 +13,12 @@ from round_trips import onnx_outputs, reloaded, run_duckdb, run_python, run_sql
 from sklearn.datasets import load_iris
 from sklearn.metrics import confusion_matrix
 
-from certree import DilemmaTreeClassifier, OptimalTreeClassifier, OptimalTreeClassifierCV
+from certree import (
+    DilemmaTreeClassifier,
+    OptimalTreeClassifier,
+    OptimalTreeClassifierCV,
+    OptimalTreeRegressor,
+)
 
 pytestmark = pytest.mark.xdist_group("chromium")
 
@@ -183,3 +188,45 @@ def test_each_row_meets_just_the_words_of_its_leaf(show, seed):
     for row, leaf in zip(rows.to_dict("records"), model.apply(rows), strict=True):
         met = [key for key, rule in rules.items() if all(_meets(row[n], n, w) for n, w in rule)]
         assert met == [leaf]
+
+
+def test_a_validation_on_the_page(show):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"debt": random.uniform(0, 50, 600)})
+    X.loc[::3, "debt"] = np.nan
+    y = np.where(
+        random.uniform(size=600) < np.where(X["debt"] < 45, X["debt"] / 100, 0.9), "<i>", "a"
+    )
+    model = OptimalTreeClassifier(2, loss="brier", min_samples_leaf=30, pos_label="<i>")
+    groups = np.resize(["<script>alert(1)</script>", "b"], 300)
+    found = model.fit(X[:300], y[:300]).evaluate(X[300:], y[300:], sensitive_features=groups)
+    page = show(found.to_html())
+    assert page.locator("script, i").count() == 0
+    assert "are clearly more accurate" in section(page, "Verdict").inner_text()
+    assert cells(page, "Validation")[0][:2] == ["AUC", f"{found.metrics['roc_auc']:.3f}"]
+    assert [int(line[2]) for line in cells(page, "Validation by leaf")] == found.leaves[
+        "rows"
+    ].tolist()
+    assert cells(page, "Validation by group")[0][:2] == [groups[0], "150"]
+    assert ": 100 of its " in section(page, "The tree").inner_text()
+    calibration, roc = page.locator("figure svg").all()
+    assert calibration.locator("circle").count() == model.get_n_leaves()
+    # The area under the curve that is drawn is the AUC.
+    corners = "line => [...line.points].map(point => [point.x, point.y])"
+    x, height = np.transpose(roc.locator("polyline").last.evaluate(corners))
+    area = np.trapezoid(height[0] - height, x) / np.ptp(x) / np.ptp(height)
+    assert area == pytest.approx(found.metrics["roc_auc"], abs=1e-3)
+    for chart in (calibration, roc):
+        texts, [whole] = (chart.locator(one).evaluate_all(_EXTENTS) for one in ("text", "rect"))
+        assert not any(_overlap(*pair) for pair in combinations(texts, 2))
+        assert all(_holds(whole, text) for text in texts)
+
+
+def test_a_regression_s_errors_are_in_the_target_s_units(show):
+    X, y = np.arange(40).reshape(-1, 1) // 20, pd.Series(np.resize([0, 60_000], 40), name="price")
+    model = OptimalTreeRegressor(1).fit(X, y + 500_000 * X[:, 0])
+    page = show(model.evaluate(X, y + 500_000 * X[:, 0]).to_html())
+    assert "It misses price by 30,000 on average" in section(page, "Verdict").inner_text()
+    assert [line[-1] for line in cells(page, "The tree in words")] == ["30,000", "30,000"]
+    bars = page.locator("figure rect title").all_text_contents()
+    assert [share for share in bars if share != "0%"] == ["50%", "50%"]

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from certree.cli.cost_flags import parse_class_weight, parse_positive_class
+from certree.cli.evaluate import summary_of
 from certree.cli.flags import parameters_of, read_options
-from certree.cli.held_out import Rows, mean_loss, score_held_out, split_rows
+from certree.cli.held_out import Rows, evaluate_held_out, mean_loss, score_held_out, split_rows
 from certree.cli.learners import choose_learner, choose_task, new_model
 from certree.cli.output import check_destination, note
 from certree.cli.report import (
@@ -31,6 +32,7 @@ from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
 from certree.export.wording import inert
 from certree.losses import VALUE_LOSSES
+from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
 
 
 def fit_file(flags: SimpleNamespace) -> None:
@@ -101,6 +103,12 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
             late = [*late, *_about_one_answer(model, features)]
             if test is not None:
                 held_out, held_out_text = score_held_out(model, table, train, test)
+                found = evaluate_held_out(model, table, test)
+                held_out["held_out"] |= {"evaluation": summary_of(found)}
+                if found.rows >= LEAST_ROWS_TO_DISCLOSE:
+                    _save(model.keep_evaluation(found), flags.out)
+                else:
+                    late.append("so few held-out rows are not validated, nor kept with the model")
     except (KeyboardInterrupt, SystemExit):
         despite_ctrl_c(lambda: _save(model, flags.out))
         raise

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
-from certree import ConstrainedForestRegressor
+from certree import ConstrainedForestRegressor, Evaluation
 from certree.cli.cart import cart_predictions, encode_for_cart
 from certree.cli.report import Classifier, Constrained, Model, Regressor, settings_of
 from certree.cli.training_table import TrainingTable
@@ -50,6 +50,11 @@ def split_rows(table: TrainingTable, test_size: float, seed: int) -> tuple[Rows,
     if not len(test) or (table.weights is not None and not table.weights[test].any()):
         raise ValueError("--test-size leaves no row with weight to test on; raise it")
     return np.setdiff1d(rows, test), test
+
+
+def evaluate_held_out(model: Model, table: TrainingTable, test: Rows) -> Evaluation:
+    weights = None if table.weights is None else table.weights[test]
+    return model.evaluate(table.features.iloc[test], table.labels[test], weights)
 
 
 def score_held_out(

@@ -64,8 +64,12 @@ def _numeric_parameters(model: Searched) -> dict[str, Any]:
 
 
 def describe(model: Model) -> str:
-    if isinstance(model, Constrained):
-        return _describe_constrained(model)
+    fit = _describe_constrained(model) if isinstance(model, Constrained) else _describe_found(model)
+    kept = model.evaluation_
+    return fit if kept is None else f"{fit}\n\n{kept.to_text()}"
+
+
+def _describe_found(model: Searched | Tuned) -> str:
     result, settings = model.result_, settings_of(model)
     is_weighted = getattr(settings, "is_weighted_", False)
     meaning = meaning_of_objective(settings.loss_, _numeric_parameters(settings), is_weighted)

@@ -154,9 +154,10 @@ min_samples_leaf, max_features, categorical_features, category_splits
         forest = self._fitted()
         own = ConstrainedTreeRegressor().get_params().keys() - {"random_state"}
         shared = {name: self._record.parameters[name] for name in own}
+        record = replace(self._record, validation=None)
         return [
             ConstrainedTreeRegressor(**shared)._set_fitted(
-                replace(forest, trees=[tree], is_forest=False), self._record
+                replace(forest, trees=[tree], is_forest=False), record
             )
             for tree in forest.trees
         ]

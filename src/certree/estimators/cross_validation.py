@@ -164,7 +164,9 @@ class CrossValidated(BaseEstimator):
         self.best_params_ = _choice(trials, self._record.parameters)
         self.best_score_ = float(np.mean(best_trial(trials).scores)) if trials else math.nan
         single = self._single_with(**self.best_params_)
-        self.best_estimator_ = single._set_fitted(predictor, replace(record, trials=()))
+        self.best_estimator_ = single._set_fitted(
+            predictor, replace(record, trials=(), validation=None)
+        )
         return self
 
 

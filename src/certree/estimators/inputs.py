@@ -40,6 +40,8 @@ def training_features(
     if isinstance(X, pd.DataFrame) and (readings := X.attrs.get(READINGS)):
         for index, name in enumerate(X.columns):
             types[index] = types.get(index, PLAIN_NUMBER).with_reading(readings[name])
+        of_targets = {name: own for name, own in readings.items() if name not in X.columns}
+        given = replace(given, target_readings=of_targets)
     return values, replace(given, types=types)
 
 

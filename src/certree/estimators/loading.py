@@ -57,7 +57,10 @@ def load(path: str | os.PathLike[str]) -> Model:
         own = parameters.checked(estimator).parameters
         _check_agreement(own, predictor)
         estimator.set_params(**own)._check_loaded(predictor, record)
-        return cast(Model, estimator._set_fitted(predictor, record))
+        estimator._set_fitted(predictor, record)
+        if record.validation and not record.validation.has_shape_for(estimator._fitted()):
+            raise ValueError("its validation is not of this model")
+        return cast(Model, estimator)
     except ValueError as error:
         raise ModelFileError(f"{os.fspath(path)} is damaged: {error}") from None
 

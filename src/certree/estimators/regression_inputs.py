@@ -13,6 +13,7 @@ from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import labels_of_frame, target_columns
 from certree.estimators.weights import in_range, sample_weights
 from certree.losses import VALUE_LOSSES
+from certree.model.columns import counts_columns
 from certree.model.outputs import Outputs
 from certree.problems.ruled_set import RuledSet
 from certree.solve.options import Settings
@@ -59,6 +60,20 @@ def outputs_of(data: RuledSet) -> Outputs:
         n_variables=rules.n_variables,
         rows_breaking=None if counts is None else counts.tolist(),
     )
+
+
+def targets_as_fitted(y: Any, outputs: Outputs) -> NDArray[np.float64]:
+    """By row and target, in the model's order. Frames of targets are matched by label."""
+    targets, names = numeric_targets(y)
+    own, names = outputs.names or outputs.other_labels, names or labels_of_frame(y)
+    if own and names and len(own) > 1:
+        if set(names) == set(own):
+            targets = targets[:, [names.index(name) for name in own]]
+        elif not (counts_columns(own) or counts_columns(names)):
+            raise ValueError(f"y has the targets {names}, but {own} during fit")
+    if targets.shape[1] != outputs.count:
+        raise ValueError(f"y has {targets.shape[1]:,} targets, but {outputs.count:,} during fit")
+    return targets
 
 
 def numeric_targets(

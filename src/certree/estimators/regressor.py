@@ -1,17 +1,17 @@
 """What every fitted regressor offers, and what every single regression tree does."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 
-from certree.estimators.regression_inputs import numeric_targets, outputs_of, regression_set
+from certree.estimators.missing_branches import mostly_missing
+from certree.estimators.regression_inputs import outputs_of, regression_set, targets_as_fitted
 from certree.estimators.single_tree import SingleTree
 from certree.estimators.table_model import TableModel
-from certree.estimators.target_columns import labels_of_frame
 from certree.estimators.weights import sample_weights
-from certree.model.columns import counts_columns
 from certree.model.predictor import Values
 from certree.model.tree import ValueTree
 from certree.problems.ruled_set import RuledSet
@@ -35,14 +35,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel[Values]):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R squared, averaged over the targets. Frames of targets are matched by label."""
-        predicted, (targets, names) = self.predict(X), numeric_targets(y)
-        outputs = self._predictor.outputs
-        own, names = outputs.names or outputs.other_labels, names or labels_of_frame(y)
-        if own and names and len(own) > 1:
-            if set(names) == set(own):
-                targets = targets[:, [names.index(name) for name in own]]
-            elif not (counts_columns(own) or counts_columns(names)):
-                raise ValueError(f"y has the targets {names}, but {own} during fit")
+        predicted, targets = self.predict(X), targets_as_fitted(y, self._predictor.outputs)
         weights = sample_weights(sample_weight, len(targets))
         return float(r2_score(targets, predicted, sample_weight=weights))
 
@@ -61,3 +54,8 @@ class TreeRegressor(Regressor, SingleTree[Values]):
     def training_loss_(self) -> float:
         """The loss's weighted mean over the training rows and the targets."""
         return self._fitted().tree.loss
+
+    def _predictor_of(self, data: RuledSet, trees: Sequence[ValueTree]) -> Values:
+        found = super()._predictor_of(data, trees)
+        missing = mostly_missing(found.columns, found.tree, data.values, data.weights)
+        return replace(found, mostly_missing=missing)

@@ -13,9 +13,12 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators import parameters
+from certree.estimators.evaluation import validate
+from certree.estimators.evaluation.report import Evaluation
 from certree.estimators.inputs import new_features
 from certree.export.result_wording import splits_covered
 from certree.model.columns import Columns, Level
+from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Predictor
 from certree.model_file import write_model
@@ -96,6 +99,46 @@ class TableModel(BaseEstimator, Generic[Output]):
         """The number of leaves, in all the trees of a forest."""
         return sum(tree.n_leaves for tree in self._fitted().trees)
 
+    def evaluate(
+        self, X: Any, y: Any, sample_weight: Any = None, *, sensitive_features: Any = None
+    ) -> Evaluation:
+        """Scores the model on rows whose targets are known, and leaves it as it is.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`. A label that the model never saw raises `ValueError`. Class weights and
+            costs do not enter the metrics.
+        sensitive_features : array-like or frame, or None
+            Each row's group, for `Evaluation.groups`. Several columns make a group of each
+            combination.
+        """
+        values, predictor, record = self._values_of(X), self._fitted(), self._record_to_show()
+        given = y, sample_weight, sensitive_features
+        figures = validate(predictor, record, values, partial(self.predict, X), *given)
+        return Evaluation(predictor, record, figures)
+
+    def keep_evaluation(self, evaluation: Evaluation) -> Self:
+        """Makes an evaluation on held-out rows a part of the model's page and file, until the
+        next fit. It keeps no groups, and no rate or mean of fewer than five rows."""
+        if evaluation._predictor is not self._fitted():
+            raise ValueError("the evaluation is of another model, or of an earlier fit")
+        if evaluation.rows < LEAST_ROWS_TO_DISCLOSE:
+            raise ValueError(
+                f"a model keeps no figure of fewer than {LEAST_ROWS_TO_DISCLOSE} rows, as the "
+                "rows could be read back from it"
+            )
+        figures = evaluation._figures.without_private_figures()
+        self._record = replace(self._record, validation=figures)
+        return self
+
+    @property
+    def evaluation_(self) -> Evaluation | None:
+        """What `keep_evaluation`, or `certree fit --test-size`, kept."""
+        predictor, record = self._fitted(), self._record_to_show()
+        kept = record.validation
+        return None if kept is None else Evaluation(predictor, record, kept)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model atomically, as JSON unless it is large. `certree.load` reads it back.
 
@@ -105,13 +148,14 @@ class TableModel(BaseEstimator, Generic[Output]):
         write_model(path, *self._to_saved())
 
     def to_html(self, *, title: str | None = None, max_depth: int | None = None) -> str:
-        """One self-contained page: the result, the tree and its rules in words, and its errors.
+        """One self-contained page: the verdict, the tree, its rules, and any kept validation.
 
         `max_depth` limits the picture, as in `to_svg`.
         """
         from certree.export.page import to_html
 
-        return to_html(self._fitted(), self._record_to_show(), title, max_depth)
+        predictor, record = self._fitted(), self._record_to_show()
+        return to_html(predictor, record, record.validation, title, max_depth)
 
     def to_python(self) -> str:
         """The source of a function `predict(row)` that needs only the standard library.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
+from certree.estimators.missing_branches import mostly_missing
 from certree.estimators.single_tree import SingleTree
 from certree.estimators.targets import class_labels, costs_among, training_set
 from certree.estimators.weights import sample_weights
@@ -41,6 +42,12 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
         return self._fitted().tree.is_weighted
 
     @property
+    def target_names_(self) -> list[str] | None:
+        """The target's name in a list of one, if it has a name."""
+        name = self._fitted().name
+        return None if name is None else [name]
+
+    @property
     def pos_label_(self) -> Any:
         """The class that rates and named scorers refer to. None unless there are two classes."""
         positive = self._fitted().positive
@@ -54,7 +61,14 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
     def _predictor_of(self, data: TrainingSet, trees: Sequence[ClassTree]) -> Classes:
         columns, trees = with_whole_thresholds(data.columns, trees, data.values, data.weights)
         columns = noting_fine_thresholds(columns, trees, data.values)
-        return Classes(trees=trees, columns=columns, labels=data.classes, name=data.target_name)
+        missing = mostly_missing(columns, trees[0], data.values, data.weights)
+        return Classes(
+            trees=trees,
+            columns=columns,
+            labels=data.classes,
+            name=data.target_name,
+            mostly_missing=missing,
+        )
 
     def _set_fitted(self, predictor: Classes, record: FitRecord) -> Self:
         super()._set_fitted(predictor, record)

@@ -6,13 +6,13 @@ import numpy as np
 
 from certree.export.markup import Cell, Figure, note, table
 from certree.export.wording import amount, percent
-from certree.model.tree import LEAF, ClassTree
+from certree.model.tree import ClassTree
 
 _MOST_CLASSES = 30  # The smaller classes share one row and one column.
 
 
 def confusion_matrix(tree: ClassTree, labels: list[str], costs: object) -> list[Element]:
-    leaves = np.flatnonzero(tree.feature == LEAF)
+    leaves = tree.leaves
     in_leaves = tree.counts[leaves]
     totals = np.bincount(in_leaves.label, in_leaves.rows, len(labels)).astype(np.int64)
     largest = np.sort((-totals).argsort(kind="stable")[:_MOST_CLASSES])

@@ -17,7 +17,7 @@ import numpy as np
 from certree.export.confusion import confusion_matrix
 from certree.export.markup import Cell, Figure, note, table, tag
 from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
-from certree.export.wording import amount, counted, inert, percent
+from certree.export.wording import amount, counted, inert, percent, quantity
 from certree.losses import CLASS_LOSSES, VALUE_LOSSES
 from certree.losses.base import ClassOutput
 from certree.model.fit_record import FitRecord
@@ -183,6 +183,12 @@ class TwoClassView(ClassView):
         return cells
 
 
+def _grouped(value: float) -> str:
+    """As `amount`, with commas between the thousands of a long whole number."""
+    text = amount(value)
+    return f"{int(text):,}" if abs(value) >= 10_000 and text.lstrip("-").isdecimal() else text
+
+
 class ValueView(OutputView[Values]):
     impurity = "loss"
 
@@ -197,27 +203,37 @@ class ValueView(OutputView[Values]):
         self.title = "Regression forest" if predictor.is_forest else "Regression tree"
         if self._names and len(self._names) <= _MOST_TARGETS_IN_TITLE:
             self.title += f" for {', '.join(self._names)}"
-        self.fit_headings = [_capitalized(self._loss.wording())]
+        # The root of a loss of degree two is in the targets' own units.
+        self._is_squared = self._loss.degree == 2
+        self._error_name = ("root " if self._is_squared else "") + self._loss.wording()
+        self.fit_headings = [_capitalized(self._error_name)]
 
-    def _values(self, node: int, sign: str, is_named: bool) -> list[tuple[str, str]]:
+    def _error(self, loss: float) -> str:
+        return quantity(math.sqrt(loss) if self._is_squared else loss)
+
+    def _values(
+        self, node: int, sign: str, is_named: bool, form: Callable[[float], str] = _grouped
+    ) -> list[tuple[str, str]]:
         """Returns each target's value, after its name and the sign if it is to be named."""
         pairs = zip(self._targets, self._tree.node_value[node].tolist(), strict=True)
-        return [(name + sign if is_named else "", amount(value)) for name, value in pairs]
+        return [(name + sign if is_named else "", form(value)) for name, value in pairs]
 
     def leaf_text(self, leaf: int) -> tuple[str, str]:
-        values = self._values(leaf, "=", bool(self._names) and not self._is_single)
+        values = self._values(leaf, "=", bool(self._names) and not self._is_single, amount)
         return ", ".join(map("".join, values)), f"loss {amount(self._tree.node_loss[leaf], 3)}"
 
     def leaf_cells(self, leaf: int) -> list[Cell]:
         values = self._values(leaf, " = ", not self._is_single)
         lines = (tag("div", name, tag("b", value), " ") for name, value in values)
-        return [tag("div", *lines), Figure(amount(self._tree.node_loss[leaf], 3))]
+        return [tag("div", *lines), Figure(self._error(self._tree.node_loss[leaf]))]
 
     def card(self, node: int) -> Card:
         values = [
             *map("".join, self._values(node, " = ", bool(self._names) or not self._is_single))
         ]
-        tooltip = "\n".join([*values, f"loss {amount(self._tree.node_loss[node], 3)}"])
+        tooltip = "\n".join(
+            [*values, f"{self._error_name} {self._error(self._tree.node_loss[node])}"]
+        )
         if (n_over := len(values) - _MOST_TARGETS_ON_CARD) > 0:
             values[_MOST_TARGETS_ON_CARD - 1 :] = [f"and {n_over + 1:,} more"]
         title: list[str] = []
@@ -234,7 +250,7 @@ class ValueView(OutputView[Values]):
         return Card(node, title, [counted(self._tree.node_rows[node], "row")], bar, tooltip)
 
     def legend(self) -> list[tuple[str, str]]:
-        scale = f"prediction, on a scale from {amount(self._low)} to {amount(self._high)}"
+        scale = f"prediction, on a scale from {_grouped(self._low)} to {_grouped(self._high)}"
         return [(BLUE, scale)] if self._has_bars else []
 
     def single_leaf_loss(self, record: FitRecord) -> float:
@@ -243,8 +259,8 @@ class ValueView(OutputView[Values]):
     def training_errors(self, record: FitRecord) -> list[Element]:
         name, losses = self._loss.wording(), [self._tree.loss, self.single_leaf_loss(record)]
         lines: list[list[Cell]] = [[_capitalized(name), *(Figure(amount(one)) for one in losses)]]
-        if self._loss.degree == 2:  # The root of such a loss is in the targets' own units.
-            lines.append([f"Root {name}", *(Figure(amount(math.sqrt(one))) for one in losses)])
+        if self._is_squared:
+            lines.append([f"Root {name}", *(Figure(self._error(one)) for one in losses)])
         parts = [table(["", Figure("This tree"), Figure("One prediction for all rows")], lines)]
         basis = f"Each mean is over the rows and the {len(self._targets):,} targets."
         return parts if self._is_single else [*parts, note(basis)]

@@ -42,6 +42,11 @@ def amount(value: float, digits: int = 6) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
+def quantity(value: float) -> str:
+    """For a figure that is only read: four digits, or all before the point, in groups of three."""
+    return f"{value:,.0f}" if 999.95 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
 def percent(share: float) -> str:
     """A share strictly between 0 and 1 is never rounded to 0% or to 100%."""
     if 0 < share < 0.001 or 0.999 < share < 1:

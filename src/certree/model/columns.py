@@ -96,6 +96,7 @@ class Columns:
     thresholds_to_round: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
     fine_thresholds: Mapping[int, tuple[float, ...]] = field(default_factory=dict)
     zero_one: tuple[int, ...] = ()  # the numbers that a split uses, and that held only 0 and 1
+    target_readings: Mapping[str, Reading] = field(default_factory=dict)  # by the target's name
 
     @cached_property
     def labels(self) -> list[str] | None:
@@ -104,6 +105,9 @@ class Columns:
 
     def type_of(self, column: int) -> ColumnType:
         return self.types.get(column, PLAIN_NUMBER)
+
+    def target_reading(self, name: str) -> Reading:
+        return self.target_readings.get(name, Reading())
 
     def name_of(self, column: int) -> str:
         labels = self.labels

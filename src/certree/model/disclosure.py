@@ -1,4 +1,4 @@
-"""Which levels of the training table may leave the process with a model.
+"""Which levels of the training table, and which figures of a validation, may be saved with a model.
 
 A level that few rows share may be a person's name. Leaving it out changes no prediction unless a
 split names it, since all the levels that no split names go the way of a new one.
@@ -7,9 +7,10 @@ split names it, since all the levels that no split names go the way of a new one
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certree.model.columns import Columns, ColumnType
 from certree.model.tree import Tree
@@ -58,3 +59,16 @@ def _renumbered(tree: _Tree, kept: dict[int, list[int]]) -> _Tree:
     for column, places in kept.items():
         named[named_in == column] = np.searchsorted(places, named[named_in == column])
     return replace(tree, levels=replace(tree.levels, places=named))
+
+
+def private_leaves(rows: NDArray[Any]) -> NDArray[np.bool_]:
+    """Marks the leaves of a validation whose figures would tell of single rows.
+
+    The total less the other leaves gives the sum of these. So if they have too few rows even
+    together, the next smallest leaf joins them.
+    """
+    is_private = (rows > 0) & (rows < LEAST_ROWS_TO_DISCLOSE)
+    others = np.flatnonzero(rows >= LEAST_ROWS_TO_DISCLOSE)
+    if 0 < rows[is_private].sum() < LEAST_ROWS_TO_DISCLOSE and len(others):
+        is_private[others[rows[others].argmin()]] = True
+    return is_private

@@ -6,6 +6,7 @@ from typing import Any
 
 from certree.model.result import SearchResult
 from certree.model.trials import Trial
+from certree.model.validation import Validation
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -17,6 +18,7 @@ class FitRecord:
     result: SearchResult | None = None  # None for a greedy fit
     trials: Sequence[Trial] = ()  # of tuning
     cuts_solved: int = 0  # by a greedy fit
+    validation: Validation | None = None  # on held-out rows, if the model was told to keep it
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 then a class with the shares of all classes, or a value for each target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -24,6 +24,9 @@ class _Predictor(ABC, Generic[_Tree]):
     loss: str = ""  # its name in `losses.LOSSES`; the estimator sets it from its parameters
     # A forest predicts the mean of its n trees, as first + sum(other - first) / n.
     is_forest: bool = False
+    # By split of a single tree: its training rows that lack its column, if they are most of the
+    # branch that takes them.
+    mostly_missing: Mapping[int, int] = field(default_factory=dict)
 
     @property
     def tree(self) -> _Tree:
@@ -76,6 +79,18 @@ class Classes(_Predictor[ClassTree]):
     def node_probabilities(self) -> NDArray[np.float64]:
         """By node and class. For a deep tree of many classes this table is very large."""
         return self.tree.probabilities(np.arange(len(self.tree.feature)), self.smoothing)
+
+    @property
+    def rated_classes(self) -> NDArray[np.intp]:
+        """By node, the class whose rate is reported: the positive one, or else the predicted."""
+        predicted = self.tree.node_class
+        return predicted if self.positive is None else np.full_like(predicted, self.positive)
+
+    @property
+    def rated_probabilities(self) -> NDArray[np.float64]:
+        """By node, the probability of that class."""
+        rated = self.rated_classes
+        return self.node_probabilities[np.arange(len(rated)), rated]
 
     @property
     def targets(self) -> Sequence[str]:

@@ -43,6 +43,15 @@ class Tree:
         return np.flatnonzero(self.feature != LEAF)
 
     @property
+    def leaves(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.feature == LEAF)
+
+    @property
+    def missing_child(self) -> NDArray[np.int32]:
+        """By node, the child that takes its missing values."""
+        return np.where(self.missing_left, self.left, self.right)
+
+    @property
     def n_leaves(self) -> int:
         return len(self.splits) + 1
 

@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,6 +15,7 @@ from certree.files import atomic_writer
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes, Predictor
 from certree.model_file import archive, compact, json_text
+from certree.model_file.checks import check_missing_counts
 from certree.model_file.classifiers import classes_of, classifier_fields
 from certree.model_file.migrations import migrated
 from certree.model_file.parts import record_of, shared_fields
@@ -117,9 +119,13 @@ def _compact_trees(document: Document, arrays: compact.Arrays) -> Sequence[Any]:
 
 
 def _predictor_of(document: Document, trees: Sequence[Any]) -> Predictor:
+    predictor: Predictor
     if isinstance(document, ClassifierDocument):
-        return classes_of(document, trees)
-    return values_of(document, trees)
+        predictor = classes_of(document, trees)
+    else:
+        predictor = values_of(document, trees)
+    check_missing_counts(predictor.tree, counts := dict(document.mostly_missing))
+    return replace(predictor, mostly_missing=counts)
 
 
 @contextmanager

@@ -46,6 +46,14 @@ def check_value_tree(tree: ValueTree, columns: Columns) -> None:
     _refuse(nodes[~(largest <= _LARGEST_VALUE)], "the prediction of node {} is out of range")
 
 
+def check_missing_counts(tree: ClassTree | ValueTree, counts: dict[int, int]) -> None:
+    """`counts` is a predictor's `mostly_missing`."""
+    nodes = np.array(list(counts), dtype=np.intp)
+    _refuse(nodes[~np.isin(nodes, tree.splits)], "node {} counts missing values, but is no split")
+    is_over = np.array(list(counts.values())) > tree.node_rows[tree.missing_child[nodes]]
+    _refuse(nodes[is_over], "node {} counts more missing values than its branch has rows")
+
+
 def _check_sizes(
     nodes: NDArray[np.intp], rows: NDArray[np.int64], weight: NDArray[np.float64]
 ) -> None:

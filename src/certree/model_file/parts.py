@@ -15,10 +15,15 @@ from certree.model.result import Progress, SearchResult
 from certree.model.tree import Tree
 from certree.model.trials import Trial
 from certree.model_file.schema import FORMAT_VERSION, Document, Result
+from certree.model_file.validation import validation_fields, validation_of
 
 
 def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
     result = record.result
+    optional = {
+        "mostly_missing": list(predictor.mostly_missing.items()),
+        "validation": record.validation and validation_fields(record.validation),
+    }
     return {
         "format": "certree",
         "version": FORMAT_VERSION,
@@ -31,7 +36,7 @@ def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
             vars(trial) | {"scores": list(map(_finite_or_none, trial.scores))}
             for trial in record.trials
         ],
-    }
+    } | {name: value for name, value in optional.items() if value}
 
 
 def record_of(document: Document) -> FitRecord:
@@ -45,11 +50,15 @@ def record_of(document: Document) -> FitRecord:
             for trial in document.trials
         ],
         cuts_solved=getattr(document, "cuts_solved", 0),
+        validation=None if document.validation is None else validation_of(document.validation),
     )
 
 
 def _columns_fields(columns: Columns) -> dict[str, Any]:
-    return {part.name: getattr(columns, part.name) for part in fields(columns)} | {
+    own = {part.name: getattr(columns, part.name) for part in fields(columns)}
+    if readings := own.pop("target_readings"):
+        own["target_readings"] = [(name, _reading_fields(one)) for name, one in readings.items()]
+    return own | {
         "types": [
             {"column": index}
             | vars(entry)
@@ -80,8 +89,17 @@ def columns_of(document: Document) -> Columns:
         {column: tuple(thresholds) for column, thresholds in pairs}
         for pairs in (saved.thresholds_to_round, saved.fine_thresholds)
     )
-    zero_one = tuple(saved.zero_one)
-    return Columns(saved.count, saved.names, saved.other_labels, types, to_round, fine, zero_one)
+    readings = {name: Reading(**dict(one)) for name, one in saved.target_readings}
+    return Columns(
+        saved.count,
+        saved.names,
+        saved.other_labels,
+        types,
+        to_round,
+        fine,
+        tuple(saved.zero_one),
+        readings,
+    )
 
 
 def _result_of(saved: Result) -> SearchResult:

@@ -23,6 +23,11 @@ _Link = Annotated[int, Field(ge=LEAF, lt=2**31)]
 _Float32 = Annotated[float, Field(ge=-3.4028235e38, le=3.4028235e38)]
 # Pairs of a column's place and some of its thresholds. They are not strict, as JSON has no tuples.
 _Thresholds: TypeAlias = _List[Annotated[tuple[_Index, _List[_Item]], Strict(False)]]
+_Share = Annotated[float, Field(ge=0, le=1)]
+_Drawn = Annotated[float, Field(ge=-1e200, le=1e200)]  # so that a chart's axis has a finite length
+_Estimate = Annotated[tuple[float | None, float | None, float | None], Strict(False)]
+_Band = Annotated[tuple[_Share, _Drawn, _Drawn, float | None, float | None], Strict(False)]
+_Bar = Annotated[tuple[_Drawn, _Drawn, _Share], Strict(False)]
 _Scalar = bool | int | float | str
 _Parameter = (
     _Scalar
@@ -87,6 +92,7 @@ class _Columns(_Schema):
     thresholds_to_round: _Thresholds[_Float32]
     fine_thresholds: _Thresholds[float]
     zero_one: _List[_Index]
+    target_readings: _List[Annotated[tuple[str, _Reading], Strict(False)]] = []
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -205,6 +211,27 @@ class ValueNodes(_Schema):
         return self
 
 
+class SavedValidation(_Schema):
+    rows: Annotated[int, Field(ge=1, lt=2**63)]
+    is_weighted: bool
+    metrics: dict[str, _Estimate]
+    baseline: dict[str, float | None]
+    notes: _List[str]
+    leaf_rows: _List[_Index]
+    observed_leaves: _List[_Index]
+    leaf_figures: _List[_List[_Estimate]]
+    calibration: Annotated[_List[Annotated[_List[_Band], Field(min_length=1)]], Field(min_length=1)]
+    residuals: _List[Annotated[_List[_Bar], Field(min_length=1)]]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        shape = [len(self.calibration)] * len(self.observed_leaves)
+        _require(list(map(len, self.leaf_figures)) == shape, "its lists differ in length")
+        is_known = max(self.observed_leaves, default=-1) < len(self.leaf_rows)
+        _require(is_known, "it has figures of an unknown leaf")
+        return self
+
+
 class Header(BaseModel):
     """What every version of the format starts with. The task came with version 3."""
 
@@ -219,6 +246,8 @@ class _Document(Header, _Schema):
     resolved: _Resolved
     columns: _Columns
     trials: _List[_Trial]
+    mostly_missing: _List[Annotated[tuple[_Index, _Index], Strict(False)]] = []
+    validation: SavedValidation | None = None
 
     @model_validator(mode="after")
     def _check_trials(self) -> Self:

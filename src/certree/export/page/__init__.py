@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
-from certree.export.markup import note, tag
+from certree.export.markup import tag
 from certree.export.output_views import view_of
 from certree.export.page import leaves, sections
+from certree.export.page.validation import validation_sections
 from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
 from certree.export.wording import inert
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Predictor
+from certree.model.validation import Validation
 
 # Should text ever get through unescaped, the browser still runs and fetches nothing.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -19,7 +21,11 @@ _FOREST_LEVELS = 3
 
 
 def to_html(
-    predictor: Predictor, record: FitRecord, title: str | None, max_depth: int | None
+    predictor: Predictor,
+    record: FitRecord,
+    figures: Validation | None,
+    title: str | None,
+    max_depth: int | None,
 ) -> str:
     title = inert(title or view_of(predictor).title)
     head = tag(
@@ -32,7 +38,7 @@ def to_html(
         tag("style", files(__name__).joinpath("style.css").read_text(encoding="utf-8")),
     )
     main = tag("main", tag("h1", title), tag("p", sections.summary(predictor, record)))
-    for heading, parts in _sections(predictor, record, max_depth):
+    for heading, parts in _sections(predictor, record, figures, max_depth):
         if parts:
             main.append(tag("section", tag("h2", heading), *parts))
     return f"<!DOCTYPE html>\n{_text(tag('html', head, tag('body', main), lang='en'))}\n"
@@ -47,10 +53,10 @@ def notebook_view(predictor: Predictor, record: FitRecord) -> str:
 
 
 def _sections(
-    predictor: Predictor, record: FitRecord, max_depth: int | None
+    predictor: Predictor, record: FitRecord, figures: Validation | None, max_depth: int | None
 ) -> Iterator[tuple[str, list[Element]]]:
     view = view_of(predictor)
-    yield "Result", sections.result(predictor, record)
+    yield "Verdict", sections.in_brief(predictor, record, figures)
     yield "Rules that every prediction obeys", view.output_rules()
     if predictor.is_forest:
         depth = _FOREST_LEVELS if max_depth is None else max_depth
@@ -58,9 +64,12 @@ def _sections(
     else:
         yield "The tree", sections.picture(predictor, max_depth)
         yield "The tree in words", leaves.in_words(predictor)
-        caution = note("Errors on new rows are usually higher. Measure them on held-out data.")
-        yield "Errors on the training rows", [*view.training_errors(record), caution]
+    if figures is not None:
+        yield from validation_sections(predictor, record, figures)
+    if not predictor.is_forest:
+        yield "Errors on the training rows", view.training_errors(record)
     yield "The columns that matter", sections.importances(predictor)
+    yield "Result", sections.result(predictor, record)
     yield "The search", sections.search(record)
     yield "Settings", sections.settings(record)
 

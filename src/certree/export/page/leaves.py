@@ -10,14 +10,13 @@ from certree.export.page.plain_words import Turn, clauses
 from certree.export.splits import split_of
 from certree.export.wording import inert
 from certree.model.predictor import Predictor
-from certree.model.tree import LEAF
 
 _MOST_LEAVES = 1000
 
 
 def in_words(predictor: Predictor) -> list[Element]:
     tree, rows, view = predictor.tree, predictor.tree.node_rows, view_of(predictor)
-    leaves = np.flatnonzero(tree.feature == LEAF)
+    leaves = tree.leaves
     shown = np.sort(leaves[(-rows[leaves]).argsort(kind="stable")[:_MOST_LEAVES]]).tolist()
     parents = np.zeros(len(rows), dtype=np.intp)
     parents[tree.left[tree.splits]] = parents[tree.right[tree.splits]] = tree.splits

@@ -1,5 +1,6 @@
 """The parts of the page that are about the whole model."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from certree.export.markup import Cell, Figure, note, table, tag
@@ -8,18 +9,33 @@ from certree.export.pictures.chart import bounds_picture
 from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
 from certree.export.result_wording import meaning_of_objective, optimality, splits_covered
+from certree.export.splits import split_of
 from certree.export.trials import trials_table
-from certree.export.wording import amount, counted, inert, percent, units_expected
+from certree.export.validation.findings import findings
+from certree.export.wording import (
+    amount,
+    conditions,
+    counted,
+    inert,
+    listed,
+    percent,
+    units_expected,
+)
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Predictor
+from certree.model.validation import Validation
 
-_MOST_COLUMNS = 20
+_MOST_COLUMNS = _MOST_BRANCHES = 20
 _STOPS = {
     "gap_reached": "The search ended with a gap left",
     "time_limit": "The search reached its time limit",
     "iteration_limit": "The search ran out of iterations or candidates",
     "interrupted": "The search was interrupted",
 }
+_NOT_VALIDATED = (
+    "This page has only the training rows, and errors on new rows are usually higher. Measure "
+    "them on held-out data."
+)
 # The first three settings do not affect the model, and the others have sections of their own.
 _UNLISTED = {"verbose", "cache_size", "n_jobs", "scheduler", "constraints", "cost_matrix"}
 
@@ -50,30 +66,48 @@ def verdict(predictor: Predictor, record: FitRecord) -> str:
     return f"{words} In the trees that this covers, {covered}." if covered else words
 
 
+def in_brief(predictor: Predictor, record: FitRecord, figures: Validation | None) -> list[Element]:
+    is_proven = record.result is not None and record.result.status == "optimal"
+    proof = tag(
+        "p", verdict(predictor, record), class_="verdict proven" if is_proven else "verdict"
+    )
+    cautions = [*_caution_about_missing_values(predictor)]
+    if figures is None:
+        return [proof, *map(note, [*cautions, _NOT_VALIDATED])]
+    first, *others = findings(predictor, record, figures)
+    points = (tag("li", inert(one)) for one in [*others, *figures.notes, *cautions])
+    return [tag("p", tag("strong", first)), tag("ul", *points), proof]
+
+
+def _caution_about_missing_values(predictor: Predictor) -> Iterator[str]:
+    columns = dict.fromkeys(predictor.tree.feature[list(predictor.mostly_missing)].tolist())
+    if names := listed(inert(predictor.columns.name_of(column)) for column in columns):
+        yield (
+            f"The tree relies on whether a value is missing in {names}. Check that new rows will "
+            "lack it for the same reasons."
+        )
+
+
 def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     found, tree = record.result, predictor.tree
-    is_proven = found is not None and found.status == "optimal"
-    parts = [
-        tag("p", verdict(predictor, record), class_="verdict proven" if is_proven else "verdict")
+    if found is None:
+        return []
+    is_weighted = bool((tree.node_weight != tree.node_rows).any())
+    meaning = meaning_of_objective(predictor.loss, record.settings, is_weighted)
+    single_leaf = view_of(predictor).single_leaf_loss(record)
+    lines: list[list[Cell]] = [
+        ["Status", Figure(found.status), ""],
+        ["Objective", Figure(amount(found.objective)), meaning],
+        ["Single leaf", Figure(amount(single_leaf)), "the loss with no split at all"],
+        [
+            "Lower bound",
+            Figure(amount(found.lower_bound)),
+            "no tree within the limits goes below it",
+        ],
+        ["Gap", Figure(percent(found.gap)), "their difference, as a share of the objective"],
+        ["Seconds", Figure(amount(found.seconds, 3)), ""],
     ]
-    if found is not None:
-        is_weighted = bool((tree.node_weight != tree.node_rows).any())
-        meaning = meaning_of_objective(predictor.loss, record.settings, is_weighted)
-        single_leaf = view_of(predictor).single_leaf_loss(record)
-        lines: list[list[Cell]] = [
-            ["Status", Figure(found.status), ""],
-            ["Objective", Figure(amount(found.objective)), meaning],
-            ["Single leaf", Figure(amount(single_leaf)), "the loss with no split at all"],
-            [
-                "Lower bound",
-                Figure(amount(found.lower_bound)),
-                "no tree within the limits goes below it",
-            ],
-            ["Gap", Figure(percent(found.gap)), "their difference, as a share of the objective"],
-            ["Seconds", Figure(amount(found.seconds, 3)), ""],
-        ]
-        parts.append(table([], lines))
-    return parts
+    return [table([], lines)]
 
 
 def picture(predictor: Predictor, max_depth: int | None) -> list[Element]:
@@ -85,8 +119,22 @@ def picture(predictor: Predictor, max_depth: int | None) -> list[Element]:
             "Read from the left: each box names a column, and its branches lead on to a prediction."
         ),
         tag("div", frame, class_="wide"),
+        *map(note, _about_missing_values(predictor)),
         *map(note, units_expected(predictor)),
     ]
+
+
+def _about_missing_values(predictor: Predictor) -> Iterator[str]:
+    tree, counts = predictor.tree, predictor.mostly_missing
+    branch_rows = tree.node_rows[tree.missing_child]
+    for node in sorted(counts, key=lambda node: -counts[node])[:_MOST_BRANCHES]:
+        split = split_of(tree, node, predictor.columns)
+        condition = conditions(split)[0 if split.missing_left else 1]
+        yield (
+            f"The branch \N{LEFT DOUBLE QUOTATION MARK}{condition}\N{RIGHT DOUBLE QUOTATION MARK} "
+            f"is mostly missing values: {counts[node]:,} of its {branch_rows[node]:,} training "
+            f"rows have no {inert(split.name)}."
+        )
 
 
 def importances(predictor: Predictor) -> list[Element]:
@@ -120,6 +168,6 @@ def search(record: FitRecord) -> list[Element]:
 def settings(record: FitRecord) -> list[Element]:
     given = record.parameters
     found = {name: f"{given[name]} ({amount(one, 4)})" for name, one in record.resolved.items()}
-    listed = sorted(pair for pair in {**given, **found}.items() if pair[0] not in _UNLISTED)
-    lines = [(tag("code", name), inert(str(value))) for name, value in listed if value is not None]
+    shown = sorted(pair for pair in {**given, **found}.items() if pair[0] not in _UNLISTED)
+    lines = [(tag("code", name), inert(str(value))) for name, value in shown if value is not None]
     return [table([], lines)]

@@ -7,7 +7,7 @@ import numpy as np
 from certree.export.output_views import Card, view_of
 from certree.export.pictures.shapes import wrapped
 from certree.export.splits import split_of
-from certree.export.wording import branches, inert
+from certree.export.wording import branches, inert, percent
 from certree.model.predictor import Predictor
 from certree.model.tree import LEAF, Tree
 
@@ -21,7 +21,7 @@ _SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 def cards_of(predictor: Predictor, max_depth: int | None) -> list[Card]:
     """Returns the cards, with each parent before its children."""
     tree, leaves_below, view = predictor.tree, predictor.tree.leaves_below, view_of(predictor)
-    deepest = _depth_to_draw(tree, max_depth)
+    deepest, rows = _depth_to_draw(tree, max_depth), tree.node_rows
     cards, pending = [], [view.card(0)]
     while pending:
         cards.append(card := pending.pop())
@@ -35,11 +35,14 @@ def cards_of(predictor: Predictor, max_depth: int | None) -> list[Card]:
             card.title, card.colour = wrapped(inert(split.name), _NAME_WIDTH, is_bold=True), None
             card.tooltip = f"{inert(split.name)}\n{card.tooltip}"
             card.children = [view.card(int(side[node])) for side in (tree.left, tree.right)]
-            card.children[0 if split.missing_left else 1].takes_missing = True
             conditions = branches(split, lambda sign: _SIGNS.get(sign, sign))
             for child, condition in zip(card.children, conditions, strict=True):
                 child.depth = card.depth + 1
                 child.branch = wrapped(condition, _BRANCH_WIDTH, most_lines=12)
+            taker = card.children[0 if split.missing_left else 1]
+            taker.takes_missing = True
+            if n_missing := predictor.mostly_missing.get(node):
+                taker.branch.append(f"({percent(n_missing / rows[taker.node])} missing)")
             pending += reversed(card.children)
     return cards
 

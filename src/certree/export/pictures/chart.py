@@ -7,13 +7,13 @@ from certree.export.pictures.shapes import BLUE, FAINT_INK, VERMILION, Path, Pic
 from certree.model.result import Progress, SearchResult
 
 _WIDTH, _HEIGHT, _TOP, _BOTTOM, _RIGHT = 640, 280, 40, 232, 612
-_GRID = "#e3e3e3"
+GRID = "#e3e3e3"
 
 
 def bounds_picture(result: SearchResult) -> Picture:
     steps = [*result.history, Progress(result.seconds, result.objective, result.lower_bound)]
-    times = _ticks(max(step.seconds for step in steps))
-    heights = _ticks(max(step.objective for step in steps))
+    times = ticks_over(0, max(step.seconds for step in steps))
+    heights = ticks_over(0, max(step.objective for step in steps))
     left = 16 + max(width_of(f"{tick:g}") for tick in heights)
 
     def place(seconds: float, value: float) -> tuple[float, float]:
@@ -24,7 +24,7 @@ def bounds_picture(result: SearchResult) -> Picture:
     shapes = picture.shapes
     for tick in heights:
         _, y = place(0, tick)
-        shapes.append(Path([(left, y), (_RIGHT, y)], _GRID))
+        shapes.append(Path([(left, y), (_RIGHT, y)], GRID))
         shapes.append(Text(left - 8, y + 4, f"{tick:g}", FAINT_INK, anchor="end"))
     for tick in times:
         x, _ = place(tick, 0)
@@ -41,12 +41,19 @@ def bounds_picture(result: SearchResult) -> Picture:
     return picture
 
 
-def _ticks(highest: float) -> list[float]:
-    """Round numbers from 0 to at least `highest`."""
-    highest = highest if highest > 1e-300 else 1
-    power = 10.0 ** math.floor(math.log10(highest / 5))
-    step = next(factor * power for factor in (1, 2, 5, 10, 20) if 5 * factor * power >= highest)
-    return [count * step for count in range(math.ceil(highest / step) + 1)]
+def round_step(length: float, most_steps: int) -> float:
+    """The least of 1, 2 or 5 times a power of ten that covers the length in so many steps."""
+    length = length if length > 1e-300 else 1
+    power = 10.0 ** math.floor(math.log10(length / most_steps))
+    return next(k * power for k in (1, 2, 5, 10, 20) if most_steps * k * power >= length)
+
+
+def ticks_over(lowest: float, highest: float) -> list[float]:
+    """Two or more round numbers, from at most `lowest` to at least `highest`."""
+    # A range that floats can hardly resolve is widened, so that the ticks differ.
+    step = round_step(max(highest - lowest, 1e-9 * abs(highest)), 5)
+    first = math.floor(lowest / step)
+    return [count * step for count in range(first, max(math.ceil(highest / step), first + 1) + 1)]
 
 
 def _stairs(points: Iterable[tuple[float, float]]) -> list[tuple[float, float]]:

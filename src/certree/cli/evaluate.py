@@ -1,0 +1,75 @@
+"""`certree evaluate`."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import pandas as pd
+
+from certree import Evaluation, load
+from certree.cli.flags import read_options
+from certree.cli.labelled_rows import read_labelled_rows
+from certree.cli.output import check_destination, note
+from certree.cli.report import Classifier, Model
+from certree.files import write_atomically
+
+_PAGES = {".html", ".htm"}
+
+
+def evaluate_file(flags: SimpleNamespace) -> None:
+    """`flags` has the arguments of `main.evaluate`."""
+    out: Path | None = flags.out
+    check_destination(out, flags.model, flags.data)
+    if out is not None and out.suffix.lower() not in _PAGES:
+        raise ValueError(f"--out {out} must end in .html; text and --json go to the screen")
+    model, options = load(flags.model), read_options(flags)
+    rows = read_labelled_rows(
+        flags.data,
+        replace(options, blank_rows=options.blank_rows or "skip"),
+        model,
+        targets=_targets(model, flags.target),
+        weight=flags.sample_weight,
+        sensitive=flags.sensitive or [],
+        skips_missing_target=flags.skip_missing_target,
+    )
+    found = model.evaluate(rows.features, rows.y, rows.weights, sensitive_features=rows.groups)
+    note(*rows.notes)
+    if out is not None:
+        write_atomically(out, found.to_html().encode())
+    print(json.dumps(summary_of(found), default=str) if flags.as_json else found.to_text())
+
+
+def _targets(model: Model, given: list[str] | None) -> list[str]:
+    if not (names := given or model.target_names_):
+        raise ValueError("the model was fitted without its target's name, so give --target")
+    if len(names) != (count := 1 if isinstance(model, Classifier) else model.n_outputs_):
+        raise ValueError(f"--target must be given once for each of the model's targets, {count}")
+    # The model's own names say which is which, in whatever order they are given.
+    return own if (own := model.target_names_) and set(own) == set(names) else names
+
+
+def summary_of(found: Evaluation) -> dict[str, Any]:
+    """In the form that JSON can hold, with None for a blank."""
+    return {
+        "rows": found.rows,
+        "metrics": _with_nulls(found.metrics),
+        "intervals": found.intervals,
+        "baseline": _with_nulls(found.baseline),
+        "leaves": _records(found.leaves),
+        "groups": _records(found.groups),
+        "notes": found.notes,
+    }
+
+
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    return list(map(_with_nulls, frame.to_dict("records")))
+
+
+def _with_nulls(entries: dict[Any, Any]) -> dict[str, Any]:
+    return {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in entries.items()
+    }

@@ -1,0 +1,74 @@
+"""Scores a fitted model on rows whose targets are known."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.estimators.evaluation.classes import label_places, validate_classes
+from certree.estimators.evaluation.groups import members_of
+from certree.estimators.evaluation.values import validate_values
+from certree.estimators.regression_inputs import targets_as_fitted
+from certree.estimators.weights import sample_weights
+from certree.model.fit_record import FitRecord
+from certree.model.predictor import Classes, Predictor
+from certree.model.validation import Validation
+
+_CLASS_WEIGHTS = (
+    "The model was fitted with class weights, which shift its probabilities away from the rates "
+    "that are observed. The leaves' training rates here count rows, without any weights."
+)
+_SAME_ROWS = (
+    "Every leaf has exactly as many rows as in training. If these are the training rows, the "
+    "figures flatter the model."
+)
+
+
+def validate(
+    predictor: Predictor,
+    record: FitRecord,
+    values: NDArray[np.floating[Any]],
+    predict: Callable[[], NDArray[Any]],
+    y: Any,
+    sample_weight: Any,
+    sensitive_features: Any,
+) -> Validation:
+    """`values` are the encoded features. Only a forest needs `predict`, which predicts for them."""
+    if y is None:
+        raise ValueError("evaluate needs each row's target, but y is None")
+    truth: NDArray[Any]
+    if isinstance(predictor, Classes):
+        truth = label_places(predictor, y)
+    else:
+        truth = targets_as_fitted(y, predictor.outputs)
+    if len(truth) != len(values):
+        raise ValueError(f"y has {len(truth):,} rows, but X has {len(values):,}")
+    kept: NDArray[np.bool_] | slice = slice(None)
+    if (weights := sample_weights(sample_weight, len(truth))) is not None:
+        if not weights.any():
+            raise ValueError("every row has a weight of zero; at least one must be above zero")
+        weights = weights[kept := weights > 0] / weights.max()
+
+    tree, has_class_weights = predictor.tree, record.parameters.get("class_weight") is not None
+    # Like is compared with like: weights with weights, and rows with rows.
+    sizes = tree.node_rows if weights is None or has_class_weights else tree.node_weight
+    members = members_of(sensitive_features, len(truth), kept)
+    own: NDArray[Any] = truth[kept]
+    shared = own, weights, members, sizes[tree.leaves].astype(np.float64)
+    # A figure of no rows, or of too few, comes out as NaN, which is a blank.
+    with np.errstate(all="ignore"):
+        if isinstance(predictor, Classes):
+            found = validate_classes(predictor, tree.apply(values)[kept], *shared)
+        elif predictor.is_forest:
+            found = validate_values(predictor, predict().reshape(truth.shape)[kept], None, *shared)
+        else:
+            nodes = tree.apply(values)[kept]
+            predicted = predictor.node_outputs.take(nodes, axis=0)
+            found = validate_values(predictor, predicted, nodes, *shared)
+
+    notes = [*found.notes, _CLASS_WEIGHTS] if has_class_weights else [*found.notes]
+    if tree.n_leaves > 1 and np.array_equal(found.leaf_rows, tree.node_rows[tree.leaves]):
+        notes.append(_SAME_ROWS)
+    return replace(found, notes=notes)

@@ -1,0 +1,116 @@
+"""A regressor's figures."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from certree.estimators.evaluation.groups import Members, figures_by_group
+from certree.estimators.evaluation.leaves import bands, population_stability
+from certree.estimators.evaluation.sums import Places, Sums, only
+from certree.export.pictures.chart import round_step
+from certree.losses.base import Floats
+from certree.model.disclosure import private_leaves
+from certree.model.predictor import Values
+from certree.model.validation import Bar, Estimate, Validation
+
+_CONSTANT = "A target has the same value in every row, so r2 is blank."
+_FOREST = "A forest has no one set of leaves, so population_stability is blank."
+
+
+class _Leaves(NamedTuple):
+    """The figures that only a single tree has."""
+
+    rows: Places
+    figures: Floats
+    stability: float
+
+
+def validate_values(
+    predictor: Values,
+    predicted: Floats,
+    nodes: Places | None,
+    targets: Floats,
+    weights: Floats | None,
+    members: Members,
+    training_sizes: Floats,
+) -> Validation:
+    """`nodes` has each row's leaf, and is None for a forest."""
+    errors, variances = targets - predicted, _variances(targets, weights)
+    metrics = _metrics(errors, variances, weights)
+    notes = [_CONSTANT] if np.isnan(metrics["r2"].value) else []
+    root = np.mean([tree.node_value[0] for tree in predictor.trees], axis=0)
+    baseline = _metrics(targets - root, variances, weights)
+
+    if nodes is None:
+        notes.append(_FOREST)
+        calibration = []
+        for said, own in zip(predicted.T, targets.T, strict=True):
+            distinct, sets = np.unique(said, return_inverse=True)
+            sums = Sums.of(own, weights, sets, len(distinct))
+            calibration.append(bands(distinct, sums, np.zeros(len(distinct), bool), Sums.as_means))
+        leaves = _Leaves(np.zeros(0, np.int64), np.zeros((0, targets.shape[1], 3)), np.nan)
+    else:
+        tree = predictor.tree
+        by_target = [Sums.of(own, weights, nodes, len(tree.left))[tree.leaves] for own in targets.T]
+        is_private = private_leaves(by_target[0].rows)
+        calibration = [
+            bands(said, sums, is_private, Sums.as_means)
+            for said, sums in zip(tree.node_value[tree.leaves].T, by_target, strict=True)
+        ]
+        leaves = _Leaves(
+            by_target[0].rows.astype(np.int64),
+            np.stack([sums.as_means() for sums in by_target], axis=1),
+            population_stability(training_sizes, by_target[0]),
+        )
+
+    def of_group(rows: Places) -> dict[str, Estimate]:
+        own = None if weights is None else weights[rows]
+        return _metrics(errors[rows], _variances(targets[rows], own), own)
+
+    return Validation(
+        rows=len(targets),
+        is_weighted=weights is not None,
+        metrics=metrics | {"population_stability": Estimate(leaves.stability)},
+        baseline={name: one.value for name, one in baseline.items()},
+        notes=notes,
+        leaf_rows=leaves.rows.astype(np.int64),
+        observed_leaves=np.flatnonzero(leaves.rows),
+        leaf_figures=leaves.figures[leaves.rows > 0],
+        calibration=calibration,
+        residuals=[_histogram(own, weights) for own in errors.T],
+        groups=figures_by_group(members, of_group),
+    )
+
+
+def _variances(targets: Floats, weights: Floats | None) -> Floats:
+    """By target. It is NaN for a constant one, whose variance would be rounding alone."""
+    sums = (Sums.of_all(own, weights) for own in targets.T)
+    variances = np.concatenate([one.scatter / one.weight for one in sums])
+    return np.where([own.min() < own.max() for own in targets.T], variances, np.nan)
+
+
+def _metrics(errors: Floats, variances: Floats, weights: Floats | None) -> dict[str, Estimate]:
+    """Each is the mean of the targets' own, as in scikit-learn."""
+
+    def mean(losses: Floats) -> Estimate:
+        by_row = losses[:, 0] if losses.shape[1] == 1 else losses.mean(axis=1)
+        return only(Sums.of_all(by_row, weights).as_means(least=0))
+
+    squares = errors**2
+    r2 = 1 - np.mean(np.average(squares, axis=0, weights=weights) / variances)
+    return {
+        "mse": mean(squares),
+        "mae": mean(abs(errors)),
+        "r2": Estimate(float(r2)) if np.isfinite(r2) else Estimate(),
+    }
+
+
+def _histogram(errors: Floats, weights: Floats | None) -> list[Bar]:
+    """Its edges are round numbers out to three times the typical error, so none is a row's."""
+    reach = 3 * float(np.sqrt(np.average(errors**2, weights=weights)))
+    step = round_step(reach, 10)
+    n_each_side = max(1, int(np.ceil(reach / step)))
+    places = (errors / step + n_each_side).clip(0, 2 * n_each_side - 1).astype(np.intp)
+    totals = np.bincount(places, weights, 2 * n_each_side)
+    shares = enumerate((totals / totals.sum()).tolist(), -n_each_side)
+    return [Bar(place * step, (place + 1) * step, share) for place, share in shares]

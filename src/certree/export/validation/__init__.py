@@ -1,0 +1,1 @@
+"""A validation's figures in words, as tables and as charts."""

@@ -1,0 +1,88 @@
+"""How a model did on some rows, as figures that each sum up many of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree.model.disclosure import private_leaves
+from certree.model.predictor import Classes, Predictor
+
+_OF_VALUES = "mse", "mae", "r2"
+_OF_CLASSES = "roc_auc", "accuracy", "balanced_accuracy", "brier", "log_loss"
+_OF_TWO_CLASSES = "recall", "specificity", "precision", "f1", "positive_rate"
+
+
+def _metric_names(predictor: Predictor) -> tuple[str, ...]:
+    """Those that a baseline and a group have too, which is all but `population_stability`."""
+    if not isinstance(predictor, Classes):
+        return _OF_VALUES
+    return _OF_CLASSES if predictor.positive is None else _OF_CLASSES + _OF_TWO_CLASSES
+
+
+class Estimate(NamedTuple):
+    """A figure and its 95% interval. NaN is a blank."""
+
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+
+class Band(NamedTuple):
+    """Rows with like predictions, which make one point of a calibration chart."""
+
+    share: float  # of the weight of all rows
+    predicted: float
+    observed: float
+    low: float
+    high: float
+
+
+class Bar(NamedTuple):
+    """A bar of a histogram of residuals. The first and the last also hold all beyond them."""
+
+    start: float
+    end: float
+    share: float
+
+
+class Group(NamedTuple):
+    name: Any
+    rows: int
+    metrics: Mapping[str, Estimate]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Validation:
+    """A leaf's or a band's figure is each target's mean, or the rate of one class: the positive
+    one of two, and otherwise the one that is predicted."""
+
+    rows: int
+    is_weighted: bool
+    metrics: Mapping[str, Estimate]
+    baseline: Mapping[str, float]  # the metrics of a single leaf
+    notes: Sequence[str]  # why a figure is blank, or how to read it
+    leaf_rows: NDArray[np.int64]  # for each leaf in order; a forest has none
+    observed_leaves: NDArray[np.intp]  # the places in that order of the leaves that have figures
+    leaf_figures: NDArray[np.float64]  # by observed leaf, by target, and as in `Estimate`
+    calibration: Sequence[Sequence[Band]]  # by target
+    residuals: Sequence[Sequence[Bar]] = ()  # by target
+    groups: Sequence[Group] = ()
+
+    def has_shape_for(self, predictor: Predictor) -> bool:
+        names, n_targets = set(_metric_names(predictor)), len(predictor.targets)
+        return (
+            self.metrics.keys() == names | {"population_stability"}
+            and self.baseline.keys() == names
+            and len(self.leaf_rows) == (0 if predictor.is_forest else predictor.tree.n_leaves)
+            and len(self.calibration) == n_targets
+            and len(self.residuals) == (0 if isinstance(predictor, Classes) else n_targets)
+        )
+
+    def without_private_figures(self) -> Self:
+        """Drops the small leaves' figures, and the groups, which may be as small."""
+        is_kept = ~private_leaves(self.leaf_rows)[self.observed_leaves]
+        places, figures = self.observed_leaves[is_kept], self.leaf_figures[is_kept]
+        return replace(self, observed_leaves=places, leaf_figures=figures, groups=())
