@@ -49,7 +49,8 @@ def validate(
     if (weights := sample_weights(sample_weight, len(truth))) is not None:
         if not weights.any():
             raise ValueError("every row has a weight of zero; at least one must be above zero")
-        weights = weights[kept := weights > 0] / weights.max()
+        kept = kept if weights.all() else weights > 0
+        weights = weights[kept] / weights.max()
 
     tree, has_class_weights = predictor.tree, record.parameters.get("class_weight") is not None
     # Like is compared with like: weights with weights, and rows with rows.

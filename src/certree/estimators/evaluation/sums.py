@@ -35,7 +35,9 @@ class Sums:
         weight, square = (n, n) if weights is None else (weights.sum(), weights @ weights)
         mean = values.mean() if weights is None else values @ weights / weight
         offsets = values - mean
-        scatter = offsets @ (offsets if weights is None else offsets * weights)
+        scatter = (
+            offsets @ offsets if weights is None else np.square(offsets, out=offsets) @ weights
+        )
         return cls(*np.array([[n], [weight], [square], [mean], [scatter]], dtype=np.float64))
 
     @classmethod
@@ -52,11 +54,15 @@ class Sums:
         return counts._filled(values, weights, sets)
 
     def _filled(self, values: Floats, weights: Floats | None, sets: Places) -> Self:
-        def total(terms: Floats) -> Floats:
-            return _sum(sets, terms if weights is None else terms * weights, len(self.rows))
-
-        mean = total(values) / np.where(self.weight > 0, self.weight, 1)
-        return replace(self, mean=mean, scatter=total((values - mean.take(sets)) ** 2))
+        totals = _sum(sets, values if weights is None else values * weights, len(self.rows))
+        mean = totals / np.where(self.weight > 0, self.weight, 1)
+        # One array serves each step, since making a large one takes longer than the arithmetic.
+        terms = mean.take(sets)
+        terms -= values
+        terms *= terms
+        if weights is not None:
+            terms *= weights
+        return replace(self, mean=mean, scatter=_sum(sets, terms, len(self.rows)))
 
     def __getitem__(self, chosen: NDArray[Any]) -> Self:
         return type(self)(*(part[chosen] for part in vars(self).values()))

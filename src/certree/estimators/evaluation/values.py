@@ -39,7 +39,6 @@ def validate_values(
     metrics = _metrics(errors, variances, weights)
     notes = [_CONSTANT] if np.isnan(metrics["r2"].value) else []
     root = np.mean([tree.node_value[0] for tree in predictor.trees], axis=0)
-    baseline = _metrics(targets - root, variances, weights)
 
     if nodes is None:
         notes.append(_FOREST)
@@ -71,7 +70,7 @@ def validate_values(
         rows=len(targets),
         is_weighted=weights is not None,
         metrics=metrics | {"population_stability": Estimate(leaves.stability)},
-        baseline={name: one.value for name, one in baseline.items()},
+        baseline=_baseline(targets - root, variances, weights),
         notes=notes,
         leaf_rows=leaves.rows.astype(np.int64),
         observed_leaves=np.flatnonzero(leaves.rows),
@@ -89,25 +88,36 @@ def _variances(targets: Floats, weights: Floats | None) -> Floats:
     return np.where([own.min() < own.max() for own in targets.T], variances, np.nan)
 
 
-def _metrics(errors: Floats, variances: Floats, weights: Floats | None) -> dict[str, Estimate]:
-    """Each is the mean of the targets' own, as in scikit-learn."""
+def _means(values: Floats, weights: Floats | None) -> Floats:
+    """Over the rows. Unlike `np.average`, it makes no copy."""
+    return np.asarray(values.mean(axis=0) if weights is None else weights @ values / weights.sum())
 
+
+def _r2(squares: Floats, variances: Floats, weights: Floats | None) -> float:
+    """The mean of the targets' own, as in scikit-learn."""
+    r2 = float(1 - np.mean(_means(squares, weights) / variances))
+    return r2 if np.isfinite(r2) else np.nan
+
+
+def _baseline(errors: Floats, variances: Floats, weights: Floats | None) -> dict[str, float]:
+    """The metrics without their intervals, which take most of the time."""
+    squares = errors**2
+    mse, mae = (float(_means(one, weights).mean()) for one in (squares, abs(errors)))
+    return {"mse": mse, "mae": mae, "r2": _r2(squares, variances, weights)}
+
+
+def _metrics(errors: Floats, variances: Floats, weights: Floats | None) -> dict[str, Estimate]:
     def mean(losses: Floats) -> Estimate:
         by_row = losses[:, 0] if losses.shape[1] == 1 else losses.mean(axis=1)
         return only(Sums.of_all(by_row, weights).as_means(least=0))
 
-    squares = errors**2
-    r2 = 1 - np.mean(np.average(squares, axis=0, weights=weights) / variances)
-    return {
-        "mse": mean(squares),
-        "mae": mean(abs(errors)),
-        "r2": Estimate(float(r2)) if np.isfinite(r2) else Estimate(),
-    }
+    r2 = _r2(squares := errors**2, variances, weights)
+    return {"mse": mean(squares), "mae": mean(abs(errors)), "r2": Estimate(r2)}
 
 
 def _histogram(errors: Floats, weights: Floats | None) -> list[Bar]:
     """Its edges are round numbers out to three times the typical error, so none is a row's."""
-    reach = 3 * float(np.sqrt(np.average(errors**2, weights=weights)))
+    reach = 3 * float(np.sqrt(_means(errors**2, weights)))
     step = round_step(reach, 10)
     n_each_side = max(1, int(np.ceil(reach / step)))
     places = (errors / step + n_each_side).clip(0, 2 * n_each_side - 1).astype(np.intp)
