@@ -15,7 +15,7 @@ PAGES = {
     for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 EXAMPLE = re.compile(r"```python\n([^`]*)```\n\n```text\n(.*?)```", re.DOTALL)
-COMMAND = re.compile(r"^certree (?:fit|show|predict|export) .*", re.MULTILINE)
+COMMAND = re.compile(r"^certree (?:fit|show|evaluate|predict|export) .*", re.MULTILINE)
 
 
 def pages_with(pattern):
@@ -43,8 +43,8 @@ def test_the_commands_run(page, run):
         ["north", "south", "total", "price", "math", "reading", "writing"], size // 20
     )
     labels = dict.fromkeys(["label", "default"], np.where(size < 20, "no", "yes"))
-    table = pd.DataFrame({"id": size, "size": size} | numbers | labels)
-    for name in ("data", "new", "loans", "applicants", "sales", "houses", "scores"):
+    table = pd.DataFrame({"id": size, "size": size, "sex": np.resize(["f", "m"], 40)} | numbers | labels)
+    for name in ("data", "new", "loans", "recent", "applicants", "sales", "houses", "scores"):
         table.to_csv(f"{name}.csv", index=False)
     table.to_excel("data.xlsx", index=False)
     Path("rules.txt").write_text("all >= 0\n")
