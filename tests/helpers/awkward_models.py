@@ -28,8 +28,10 @@ HOSTILE_TEXT = {
 } | {"a\n\u202eb\uffff": r"a\n\u202eb\uffff"}
 
 
-def program(name):
-    if not (path := shutil.which(name)):
+def program(name, *folders):
+    """Looks on the path, and then in the folders."""
+    places = os.pathsep.join(map(str, [*os.get_exec_path(), *folders]))
+    if not (path := shutil.which(name, path=places)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
     return path
 

@@ -30,6 +30,23 @@ class SingleTree(TableModel[Output]):
         leaves, outputs = self.apply(X), self._predictor.node_outputs
         return (outputs[:, 0] if outputs.shape[1] == 1 else outputs).take(leaves, axis=0)
 
+    def explain(self, X: Any) -> list[list[str]]:
+        """For each row, the conditions on its path, from the root down. Those on one column are
+        merged, as in "25 < age <= 40"."""
+        from certree.export.explanations import explain
+
+        return explain(self._fitted(), self._values_of(X))
+
+    def reasons(self, X: Any, n: int = 3) -> list[list[str]]:
+        """For each row, up to `n` of the conditions of `explain`: those that raised its value, or
+        its probability of the positive class, with the largest rise first.
+
+        Raises `ValueError` unless the model has two classes or one target.
+        """
+        from certree.export.explanations import reasons
+
+        return reasons(self._fitted(), self._values_of(X), n)
+
     @property
     def complexity_cost_(self) -> float:
         """The price of a split in the objective: the number given, found for "auto", or tuned."""
@@ -49,11 +66,17 @@ class SingleTree(TableModel[Output]):
 
         return to_text(self._fitted())
 
-    def to_sql(self) -> str:
-        """A SQL `CASE` expression for each target, with the same answers as `predict`."""
+    def to_sql(self, output: str = "prediction", dialect: str = "standard") -> str:
+        """Nested SQL `CASE` expressions, to be put in a `SELECT`.
+
+        `output` is "prediction", "leaf" or "proba", for the answers of `predict`, `apply` or
+        `predict_proba`. Of two classes, "proba" gives the positive one's. Several targets or
+        classes get a named expression each. `dialect` is "standard", "postgresql", "sqlite",
+        "duckdb" or "mysql", which is also for MariaDB.
+        """
         from certree.export.sql import to_sql
 
-        return to_sql(self._fitted())
+        return to_sql(self._fitted(), output, dialect)
 
     def to_svg(self, *, max_depth: int | None = None) -> str:
         """A picture of the tree, down to `max_depth` or else as far as 128 branches reach."""

@@ -1,90 +1,126 @@
-"""A tree as a standard SQL `CASE` expression."""
+"""A tree as nested SQL `CASE` expressions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
-from certree.export.splits import Split, coded_values, split_of
-from certree.export.wording import refuse_unportable_text, units_expected
-from certree.model.columns import ColumnType
-from certree.model.predictor import Predictor
-from certree.model.tree import LEAF
+from certree.export.splits import split_of
+from certree.export.sql_conditions import condition
+from certree.export.sql_dialects import DIALECTS, Standard
+from certree.export.wording import listed, refuse_unportable_text, units_expected
+from certree.model.predictor import Classes, Predictor
+from certree.model.tree import LEAF, Tree
+
+# For each expression, its name, unless it stands alone, and its value by node.
+_Answers = list[tuple[str | None, Sequence[Any]]]
+_Choice = TypeVar("_Choice")
 
 
-def to_sql(predictor: Predictor) -> str:
-    """With several targets, it gives a named expression for each, as a `SELECT` lists them."""
-    tests = list(_tests(predictor))
+def to_sql(predictor: Predictor, output: str, dialect: str) -> str:
+    """Several expressions come with their names, as a `SELECT` lists them."""
+    engine = _chosen("dialect", dialect, DIALECTS)
+    answers = _chosen("output", output, _OUTPUTS)(predictor)
+    _refuse_merged_names(predictor, engine, dialect)
+    lines = _CaseWriter(predictor, engine).lines()
+    expressions = []
+    for name, by_node in answers:
+        filled = (text if at == LEAF else text + engine.constant(by_node[at]) for text, at in lines)
+        alias = "" if name is None else f" AS {engine.name(name)}"
+        expressions.append("\n".join(filled) + alias)
+    return "".join(f"-- {line}\n" for line in units_expected(predictor)) + ",\n".join(expressions)
+
+
+def _chosen(parameter: str, name: str, choices: Mapping[str, _Choice]) -> _Choice:
+    if not isinstance(name, str) or name not in choices:
+        raise ValueError(f"{parameter} must be one of {listed(map(repr, choices))}; got {name!r}")
+    return choices[name]
+
+
+def _predictions(predictor: Predictor) -> _Answers:
     by_target = predictor.node_outputs.T.tolist()
-    cases = [_case((test, answers[leaf]) for leaf, test in tests) for answers in by_target]
-    units = "".join(f"-- {line}\n" for line in units_expected(predictor))
-    if len(cases) == 1:
-        return units + cases[0]
-    names = [_quoted(name, '"') for name in predictor.targets]
-    return units + ",\n".join(f"{case} AS {name}" for case, name in zip(cases, names, strict=True))
+    names = predictor.targets if len(by_target) > 1 else [None]
+    return list(zip(names, by_target, strict=True))
 
 
-def _quoted(text: str, quote: str) -> str:
-    refuse_unportable_text("SQL", [text])
-    return quote + text.replace(quote, quote * 2) + quote
+def _leaves(predictor: Predictor) -> _Answers:
+    return [(None, range(len(predictor.tree.feature)))]
 
 
-def _literal(value: object) -> str:
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, int):
-        return str(value)
-    if isinstance(value, float):
-        # The exponent makes it a double, where plain digits would be a decimal.
-        return repr(value) if "e" in repr(value) else f"{value!r}e0"
-    return _quoted(str(value), "'")
+def _probabilities(predictor: Predictor) -> _Answers:
+    if not isinstance(predictor, Classes):
+        raise ValueError("the output 'proba' is for classes, but this model predicts numbers")
+    by_class = predictor.node_probabilities.T.tolist()
+    if predictor.positive is not None:
+        return [(None, by_class[predictor.positive])]
+    names = [f"proba_{label}" for label in predictor.labels.tolist()]
+    return list(zip(names, by_class, strict=True))
 
 
-def _comparisons(split: Split) -> tuple[str, str]:
-    """Returns the comparisons that send a value that is not missing left, and right."""
-    if split.test == "is_false":
-        return "= FALSE", "= TRUE"
-    if split.test == "before":
-        return f"< {_literal(split.time)}", f">= {_literal(split.time)}"
-    if split.test == "at_most":
-        return f"<= {_literal(split.threshold)}", f"> {_literal(split.threshold)}"
-    among = f"IN ({', '.join(map(_literal, split.spellings))})"
-    return (among, f"NOT {among}") if split.test == "in" else (f"NOT {among}", among)
+_OUTPUTS: dict[str, Callable[[Predictor], _Answers]] = {
+    "prediction": _predictions,
+    "leaf": _leaves,
+    "proba": _probabilities,
+}
 
 
-def _missing_codes(column: ColumnType) -> Sequence[object]:
-    """Returns the missing codes that such a column can hold. A day may be stored with 00:00:00."""
-    if column.level_type in {"text", "printed", "interval"}:
-        return column.reading.missing
-    codes = coded_values(column)
-    days = [code for code in codes if isinstance(code, str) and " " not in code]
-    return [*codes, *(f"{day} 00:00:00" for day in days)]
+def _refuse_merged_names(predictor: Predictor, engine: Standard, dialect: str) -> None:
+    """The engine would read one column for both, without a word."""
+    seen: dict[object, str] = {}
+    for name in map(predictor.columns.name_of, predictor.used_columns):
+        refuse_unportable_text("SQL", [name])
+        if (other := seen.setdefault(engine.name_key(name), name)) != name:
+            raise ValueError(f"{dialect} takes {other!r} and {name!r} for one column; rename one")
 
 
-def _conditions(split: Split) -> tuple[str, str]:
-    name = _quoted(split.name, '"')
-    is_missing, and_not_coded = f"{name} IS NULL", ""
-    if codes := ", ".join(map(_literal, _missing_codes(split.type))):
-        is_missing += f" OR {name} IN ({codes})"
-        and_not_coded = f" AND {name} NOT IN ({codes})"
-    if split.test == "missing":
-        return f"({is_missing})" if codes else is_missing, f"{name} IS NOT NULL{and_not_coded}"
-    left, right = (f"{name} {comparison}" for comparison in _comparisons(split))
-    if split.missing_left:
-        return f"({left} OR {is_missing})", right + and_not_coded
-    return left + and_not_coded, f"({right} OR {is_missing})"
+class _CaseWriter:
+    """One side of each split is a `WHEN`, and the other carries on in the same `CASE`. So a row
+    meets one condition for each split on its path, and n levels of nesting need 2^n leaves."""
+
+    def __init__(self, predictor: Predictor, dialect: Standard) -> None:
+        self._tree, self._columns, self._dialect = predictor.tree, predictor.columns, dialect
+        self._nesting = _least_nesting(predictor.tree)
+
+    def lines(self) -> list[tuple[str, int]]:
+        """Each line's text, and the leaf whose value ends it, or else `LEAF`."""
+        if self._tree.feature[0] == LEAF:
+            # A bare number would mean a column's position in GROUP BY and ORDER BY.
+            return [("CASE", LEAF), ("  WHEN 1 = 1 THEN ", 0), ("END", LEAF)]
+        return [("CASE", LEAF), *self._body(0, 1), ("END", LEAF)]
+
+    def _body(self, node: int, level: int) -> Iterator[tuple[str, int]]:
+        indent = "  " * level
+        for tests, child in self._branches(node, is_flat=level >= self._dialect.most_nested):
+            lead = f"{indent}WHEN {_all_of(tests)} THEN " if tests else f"{indent}ELSE "
+            if self._tree.feature[child] == LEAF:
+                yield lead, child
+            else:
+                yield f"{lead}CASE", LEAF
+                yield from self._body(child, level + 1)
+                yield f"{indent}END", LEAF
+
+    def _branches(self, node: int, is_flat: bool) -> Iterator[tuple[list[list[str]], int]]:
+        """Yields conditions and a node. A row belongs to the first whose conditions all hold. If
+        `is_flat`, every node is a leaf."""
+        tree = self._tree
+        while tree.feature[node] != LEAF:
+            left, right = int(tree.left[node]), int(tree.right[node])
+            is_left = self._nesting[left] <= self._nesting[right]
+            test = condition(split_of(tree, node, self._columns), is_left, self._dialect)
+            inner, node = (left, right) if is_left else (right, left)
+            for tests, child in self._branches(inner, is_flat) if is_flat else [([], inner)]:
+                yield [test, *tests], child
+        yield [], node
 
 
-def _tests(predictor: Predictor) -> Iterator[tuple[int, str]]:
-    """Yields each leaf with the test that selects its rows. Every row meets exactly one test."""
-    tree = predictor.tree
-    pending: list[tuple[int, list[str]]] = [(0, [])]
-    while pending:
-        node, path = pending.pop()
-        if tree.feature[node] == LEAF:
-            yield node, " AND ".join(path) or "1 = 1"
-            continue
-        left, right = _conditions(split_of(tree, node, predictor.columns))
-        pending += [(tree.right[node], [*path, right]), (tree.left[node], [*path, left])]
+def _least_nesting(tree: Tree) -> list[int]:
+    """By node, how deep the `CASE`s of its subtree must nest. That is its Strahler number."""
+    nesting, left, right = [0] * len(tree.left), tree.left.tolist(), tree.right.tolist()
+    for node in tree.splits[::-1].tolist():
+        lower, higher = sorted([nesting[left[node]], nesting[right[node]]])
+        nesting[node] = max(lower + 1, higher)
+    return nesting
 
 
-def _case(branches: Iterable[tuple[str, object]]) -> str:
-    lines = [f"  WHEN {test} THEN {_literal(value)}" for test, value in branches]
-    return "\n".join(["CASE", *lines, "END"])
+def _all_of(tests: list[list[str]]) -> str:
+    if len(tests) == 1:
+        return " OR ".join(tests[0])
+    return " AND ".join(f"({' OR '.join(one)})" if len(one) > 1 else one[0] for one in tests)
