@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from commands import FIT, assert_refused
+from matplotlib import pyplot
 from round_trips import run_onnx
 
 import certree
@@ -36,6 +37,30 @@ def test_onnx(run, model, monkeypatch):
     assert_refused(run("export", "model.json", "--format", "onnx"), "give --out")
 
 
+def test_sql_takes_an_output_and_a_dialect(run, model):
+    flags = "--format", "sql", "--output", "proba", "--dialect", "postgresql"
+    assert run("export", "model.json", *flags) == (
+        0,
+        model.to_sql("proba", "postgresql") + "\n",
+        "",
+    )
+
+
+def test_images(run, model, monkeypatch):
+    for flags in (["--out", "a.png"], ["--out", "a.pdf"], ["--format", "pdf", "--out", "b"]):
+        assert run("export", "model.json", *flags) == (0, "", "")
+    pixels = pyplot.imread("a.png")
+    assert pixels.shape[1] > 500
+    assert pixels[..., :3].std() > 0.05
+    assert Path("a.pdf").read_bytes().startswith(b"%PDF-")
+    assert Path("a.pdf").read_bytes() == Path("b").read_bytes()
+    assert not pyplot.get_fignums()
+    monkeypatch.setattr("certree.cli.export._MOST_PIXELS", 1000)
+    assert_refused(run("export", "model.json", "--out", "a.png"), "too large for a PNG")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert_refused(run("export", "model.json", "--format", "png"), "give --out")
+
+
 def test_the_page_names_the_target_and_takes_a_title_and_a_depth(run, model):
     assert (
         "<h1>Classification tree for label</h1>"
@@ -51,8 +76,10 @@ def test_the_page_names_the_target_and_takes_a_title_and_a_depth(run, model):
     ("flags", "cause"),
     [
         ([], "give --format"),
-        (["--out", "tree.png"], "give --format"),
-        (["--format", "png"], "'png' is not one of"),
+        (["--out", "tree.gif"], "give --format"),
+        (["--format", "gif"], "'gif' is not one of"),
+        (["--format", "svg", "--dialect", "mysql"], "--dialect applies only to --format sql"),
+        (["--out", "tree.png", "--output", "leaf"], "--output applies only to --format sql"),
         (["--format", "sql", "--out", "tree.svg"], "named as svg"),
         (["--format", "sql", "--depth", "2"], "--depth applies only"),
         (["--format", "svg", "--depth", "0"], "--depth"),
@@ -67,7 +94,11 @@ def test_bad_flags(run, model, flags, cause):
 def test_a_refusal_leaves_the_file_as_it_was(run):
     forest = "--target", "income", "--learner", "forest", "--n-estimators", "2"
     run("fit", "data.csv", *forest, "--rule", "integer(all)", "--out", "forest.json")
-    for name, cause in (("old.py", "integer(all)"), ("old.sql", "a forest has python")):
+    for name, cause in (
+        ("old.py", "integer(all)"),
+        ("old.sql", "a forest has python"),
+        ("old.png", "a forest has python"),
+    ):
         Path(name).write_text("old")
         assert_refused(run("export", "forest.json", "--out", name), cause)
         assert Path(name).read_text() == "old"

@@ -293,6 +293,21 @@ def predict(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write them, if not to the screen.")
     ] = None,
+    proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    leaf: Annotated[bool, Option("--leaf", help="Add the number of the row's leaf.")] = False,
+    rule: Annotated[bool, Option("--rule", help="Add the conditions that lead there.")] = False,
+    reasons: Annotated[
+        bool,
+        Option(
+            "--reasons",
+            help="Add up to three conditions that most raised the value, or the probability of "
+            "the positive class.",
+        ),
+    ] = False,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Copy a column, such as an identifier; may be repeated."),
+    ] = None,
     separator: Separator = None,
     decimal: Decimal = None,
     no_header: NoHeader = False,
@@ -315,7 +330,8 @@ def predict(
     from certree.cli.predict import predict_file
 
     check_destination(out, model, data)
-    predict_file(certree.load(model), data, out, read_options(flags))
+    added = [name for name in ("proba", "leaf", "rule", "reasons") if getattr(flags, name)]
+    predict_file(certree.load(model), data, out, read_options(flags), added, keep or [])
 
 
 @app.command()
@@ -330,7 +346,7 @@ def show(model: Model) -> None:
 def export(
     model: Model,
     to: Annotated[
-        Literal["sql", "python", "dot", "svg", "html", "onnx"] | None,
+        Literal["sql", "python", "dot", "svg", "png", "pdf", "html", "onnx"] | None,
         Option("--format", help="By default, what the name of --out suggests."),
     ] = None,
     out: Annotated[
@@ -341,14 +357,24 @@ def export(
         Option("--depth", "--max-depth", metavar="N", min=1, help="The levels that are drawn."),
     ] = None,
     title: Annotated[str | None, Option(metavar="TEXT", help="The heading of the page.")] = None,
+    output: Annotated[
+        Literal["prediction", "leaf", "proba"] | None,
+        Option(help="What the SQL gives; by default the prediction."),
+    ] = None,
+    dialect: Annotated[
+        Literal["standard", "postgresql", "sqlite", "duckdb", "mysql"] | None,
+        Option(help="The engine that will run the SQL; mysql is also for MariaDB."),
+    ] = None,
 ) -> None:
     """Write a saved model as a page, a picture, SQL, Python or ONNX."""
     from certree.cli.export import choose_format, export_model
     from certree.cli.output import check_destination
 
     check_destination(out, model)
-    chosen = choose_format(to, out, {"--depth": depth, "--title": title})
-    export_model(certree.load(model), chosen, out, max_depth=depth, title=title)
+    options = {"max_depth": depth, "title": title, "output": output, "dialect": dialect}
+    given = {name: value for name, value in options.items() if value is not None}
+    chosen = choose_format(to, out, given)
+    export_model(certree.load(model), chosen, out, given)
 
 
 def _fail(message: str) -> int:

@@ -1,21 +1,19 @@
 """Notes, predictions, and where they go."""
 
-import csv
 import errno
-import io
 import os
 import re
 import stat
 import sys
 import uuid
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from certree.export.wording import inert
 from certree.files import write_atomically
 
-_SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")
+# A signed amount, or the dash of a missing one.
+_HARMLESS = re.compile(r" *([+-][$€£]?[0-9.,]+([eE][+-]?[0-9]+)? ?[%$€£]?|-) *")
 
 
 def note(*messages: str) -> None:
@@ -23,27 +21,16 @@ def note(*messages: str) -> None:
         print(f"certree: {inert(message)}", file=sys.stderr)
 
 
-def labels_csv(labels: Iterable[object]) -> str:
-    return "prediction\n" + _csv([_never_a_formula(label)] for label in labels)
+def text_cell(text: str) -> str:
+    """Quotes a text, so that no choice of separator in a spreadsheet can start a cell inside it.
+    An apostrophe before it keeps a spreadsheet from running it as a formula."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _HARMLESS.fullmatch(text)
+    return ("\"'" if is_formula else '"') + text.replace('"', '""') + '"'
 
 
-def values_csv(names: Iterable[str], rows: Iterable[Iterable[float]]) -> str:
+def number_cell(value: float) -> str:
     """Writes every digit, so that the file obeys the output rules as the predictions do."""
-    lines = (",".join(repr(value).removesuffix(".0") for value in row) + "\n" for row in rows)
-    return _csv([map(_never_a_formula, names)]) + "".join(lines)
-
-
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    # With every text quoted, no choice of separator in a spreadsheet can start a cell inside one.
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return text.getvalue()
-
-
-def _never_a_formula(label: object) -> object:
-    if not isinstance(label, str) or _SIGNED_NUMBER.fullmatch(label):
-        return label
-    return f"'{label}" if label.lstrip().startswith(("=", "+", "-", "@")) else label
+    return repr(value).removesuffix(".0")
 
 
 def check_destination(out: Path | None, *inputs: Path, flag: str = "--out") -> None:

@@ -1,34 +1,150 @@
-"""`certree predict`."""
+"""`certree predict`. It holds one batch of rows at a time."""
 
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from itertools import chain
+from numbers import Number
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from certree.cli.output import labels_csv, note, values_csv
-from certree.cli.reading.new_rows import read_new_rows
+from certree.cli.output import note, number_cell, text_cell
+from certree.cli.reading.missing import spelling
+from certree.cli.reading.new_rows import NewRows
 from certree.cli.reading.options import ReadOptions
 from certree.cli.report import Model, Regressor
-from certree.files import write_atomically
+from certree.export.wording import counted
+from certree.files import atomic_writer
+
+# The model sees at most this many rows at once, and fewer if they would have more values.
+_MOST_ROWS, _MOST_VALUES = 2**17, 2**23
+_OWN_NAMES = {"prediction", "leaf", "rule", "reasons"}
 
 
-def predict_file(model: Model, data: Path, out: Path | None, options: ReadOptions) -> None:
-    columns = model.columns_
-    rows, notes = read_new_rows(data, options, columns, model.used_features_)
-    # The file need not have the columns that no split uses.
-    unused = pd.arrays.SparseArray(np.full(len(rows), np.nan))
-    whole = {place: rows.get(place, unused) for place in range(columns.count)}
-    table = pd.DataFrame(whole, copy=False)
-    table = table.set_axis(columns.names or columns.other_labels or table.columns, axis=1)
-    predicted = model.predict(table)
-    note(*notes)
+def predict_file(
+    model: Model,
+    data: Path,
+    out: Path | None,
+    options: ReadOptions,
+    added: Sequence[str] = (),
+    kept: Sequence[str] = (),
+) -> None:
+    """`added` has any of "proba", "leaf", "rule" and "reasons". `kept` names columns of `data`."""
+    for name in added:
+        _refuse_if_lacking(model, name)
+    rows = NewRows(data, options, model.columns_, model.used_features_, kept)
+    names, renamings = _distinct_names(rows.kept_names, _output_names(model, added))
+    header = ",".join(name if name in _OWN_NAMES else text_cell(name) for name in names)
+    lines = chain.from_iterable(_lines(model, added, *batch) for batch in rows)
+    first = next(lines)  # A fault in the first batch then leaves the screen empty.
+    with atomic_writer(out) if out else nullcontext(sys.stdout.buffer) as file:
+        for line in chain([header, first], lines):
+            file.write(f"{line}\n".encode(errors="backslashreplace"))
+        file.flush()
+    note(*rows.notes, *renamings)
 
+
+def _refuse_if_lacking(model: Any, name: str) -> None:
+    is_regressor = isinstance(model, Regressor)
+    if name == "proba" and is_regressor:
+        raise ValueError("--proba is for classes, but this model predicts numbers")
+    if not hasattr(model, "explain"):
+        raise ValueError(f"--{name} is for one tree, but this model is a forest")
+    count = model.n_outputs_ if is_regressor else len(model.classes_)
+    if name == "reasons" and count != (1 if is_regressor else 2):
+        has = counted(count, "target") if is_regressor else counted(count, "class", "classes")
+        raise ValueError(
+            f"--reasons needs two classes or one target, but this model has {has}; try --rule"
+        )
+
+
+def _output_names(model: Any, added: Sequence[str]) -> list[str]:
+    names = ["prediction"]
     if isinstance(model, Regressor):
-        targets = model.target_names_ or [f"y{place}" for place in range(model.n_outputs_)]
-        text = values_csv(targets, predicted.reshape(len(predicted), -1).tolist())
-    else:
-        text = labels_csv(predicted.tolist())
-    if out is None:
-        print(text, end="")
-    else:
-        write_atomically(out, text)
+        names = model.target_names_ or [f"y{place}" for place in range(model.n_outputs_)]
+    for name in added:
+        names += [f"proba_{c}" for c in model.classes_.tolist()] if name == "proba" else [name]
+    return names
+
+
+def _distinct_names(kept: list[str], outputs: list[str]) -> tuple[list[str], list[str]]:
+    """Returns the header, in which an output yields its name to an earlier column, and notes."""
+    names, notes, wanted = dict.fromkeys(kept), [], {*kept, *outputs}
+    for output in outputs:
+        name = output
+        while name in names or (name != output and name in wanted):
+            name += "_"
+        if name != output:
+            notes.append(f"the model's {output!r} is written as {name!r}, as that name is taken")
+        names[name] = None
+    return list(names), notes
+
+
+def _lines(
+    model: Any, added: Sequence[str], values: pd.DataFrame, kept: list[pd.Series]
+) -> Iterator[str]:
+    step = max(1, min(_MOST_ROWS, _MOST_VALUES // model.n_features_in_))
+    for start in range(0, len(values), step):
+        part = slice(start, start + step)
+        table = _whole_table(model, values.iloc[part])
+        columns = [_kept_cells(cells.iloc[part]) for cells in kept]
+        columns += _output_cells(model, added, table)
+        yield from map(",".join, zip(*columns, strict=True))
+
+
+def _whole_table(model: Model, values: pd.DataFrame) -> pd.DataFrame:
+    """The file need not have the columns that no split uses."""
+    columns, unused = model.columns_, pd.arrays.SparseArray(np.full(len(values), np.nan))
+    whole = {place: values.get(place, unused) for place in range(columns.count)}
+    table = pd.DataFrame(whole, copy=False)
+    return table.set_axis(columns.names or columns.other_labels or table.columns, axis=1)
+
+
+def _output_cells(model: Any, added: Sequence[str], table: pd.DataFrame) -> list[list[str]]:
+    """Returns columns of text, of which one may hold several cells."""
+    if not hasattr(model, "explain"):
+        return [_predictions(model, table)]
+    # The rows of a leaf share their figures, so those are written out for one row of each.
+    leaves, firsts, places = np.unique(model.apply(table), return_index=True, return_inverse=True)
+    examples = table.iloc[firsts]
+    by_leaf = [_predictions(model, examples)]
+    if "proba" in added:
+        by_leaf.append(_numbers(model.predict_proba(examples)))
+    if "leaf" in added:
+        by_leaf.append(list(map(str, leaves.tolist())))
+    columns = [np.array(cells, dtype=object)[places].tolist() for cells in by_leaf]
+    for name, conditions_of in (("rule", model.explain), ("reasons", model.reasons)):
+        if name in added:
+            texts = list(map("; ".join, conditions_of(table)))
+            cell_of = {text: text_cell(text) for text in set(texts)}
+            columns.append([cell_of[text] for text in texts])
+    return columns
+
+
+def _predictions(model: Model, table: pd.DataFrame) -> list[str]:
+    predicted = model.predict(table)
+    if isinstance(model, Regressor):
+        return _numbers(predicted.reshape(len(predicted), -1))
+    return [
+        str(one) if isinstance(one, Number) else text_cell(str(one)) for one in predicted.tolist()
+    ]
+
+
+def _numbers(table: Any) -> list[str]:
+    return [",".join(map(number_cell, row)) for row in table.tolist()]
+
+
+def _kept_cells(cells: pd.Series) -> list[str]:
+    is_arrow = isinstance(cells.dtype, pd.ArrowDtype)
+    return list(map(_kept_cell, pa.array(cells).to_pylist() if is_arrow else cells.tolist()))
+
+
+def _kept_cell(cell: object) -> str:
+    """Text is as it was typed. Of a value that the file stores with its type, every digit stays."""
+    if isinstance(cell, str):
+        return text_cell(cell)
+    return spelling(cell) if cell is None or isinstance(cell, Number) else text_cell(spelling(cell))

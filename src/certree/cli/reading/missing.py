@@ -30,8 +30,11 @@ def is_missing_value(text: str) -> bool:
 
 def missing_levels(texts: Sequence[str]) -> NDArray[np.bool_]:
     """Marks the missing values in a column of text. Beside levels + or *, a dash is a level too."""
-    has_signs = any(text and not text.strip("+*") for text in texts)
-    return are_among(texts, [*_ANYWHERE, *(() if has_signs else _MARKS)])
+    return are_among(texts, [*_ANYWHERE, *(() if has_signs(texts) else _MARKS)])
+
+
+def has_signs(texts: Sequence[str]) -> bool:
+    return any(text and not text.strip("+*") for text in texts)
 
 
 def are_among(texts: Sequence[str], spellings: Collection[str]) -> NDArray[np.bool_]:

@@ -140,13 +140,13 @@ def marks_shown(columns: Sequence[CandidateParses]) -> set[str]:
     """Returns the decimal marks that some column proves. Failing that, money such as 1,100 in a
     comma-separated file implies a decimal point."""
     money = (one for one in columns if is_money(one.unit) and one.column.grid.separator == ",")
-    return proven(columns) or ({"."} if any(map(_has_comma, money)) else set())
+    return proven(columns) or ({"."} if any(map(has_ambiguous_comma, money)) else set())
 
 
 def likely_mark(one: CandidateParses, marks: set[str], remembered: str | None) -> str | None:
     """Guesses the mark of a column that fits both: from the other columns, or else the training
     file, or else the file's separator. Returns None if that leaves it ambiguous."""
-    separator, has_comma = one.column.grid.separator, _has_comma(one)
+    separator, has_comma = one.column.grid.separator, has_ambiguous_comma(one)
     if remembered and len(marks) != 1:
         # A comma-separated file may have dropped the decimal commas of the training file.
         return None if remembered == separator and not has_comma else remembered
@@ -157,7 +157,7 @@ def likely_mark(one: CandidateParses, marks: set[str], remembered: str | None) -
     return "." if separator == "," or (separator != ";" and not is_money(one.unit)) else None
 
 
-def _has_comma(numbers: CandidateParses) -> bool:
+def has_ambiguous_comma(numbers: CandidateParses) -> bool:
     """Whether a comma makes it ambiguous, as in 1,100, which is larger with a decimal point."""
     values = numbers.by_convention
     return len(values) == 2 and bool((abs(values["."]) > abs(values[","])).any())
