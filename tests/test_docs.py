@@ -43,7 +43,9 @@ def test_the_commands_run(page, run):
         ["north", "south", "total", "price", "math", "reading", "writing"], size // 20
     )
     labels = dict.fromkeys(["label", "default"], np.where(size < 20, "no", "yes"))
-    table = pd.DataFrame({"id": size, "size": size, "sex": np.resize(["f", "m"], 40)} | numbers | labels)
+    table = pd.DataFrame(
+        {"id": size, "size": size, "sex": np.resize(["f", "m"], 40)} | numbers | labels
+    )
     for name in ("data", "new", "loans", "recent", "applicants", "sales", "houses", "scores"):
         table.to_csv(f"{name}.csv", index=False)
     table.to_excel("data.xlsx", index=False)

@@ -152,6 +152,7 @@ def test_the_intervals_and_the_leaves_of_classes():
         assert (leaf.training_rows, leaf.rows) == (len(old), len(new))
         assert (leaf.training_rate, leaf.observed_rate) == pytest.approx((old.mean(), new.mean()))
         assert (leaf.low, leaf.high) == wilson(new)
+        assert leaf.rule == "; ".join(model.explain(X[model.apply(X) == leaf.leaf])[0])
     old, new = found.leaves["training_rows"], found.leaves["rows"]
     divergence = stats.entropy(old, new) + stats.entropy(new, old)
     assert found.metrics["population_stability"] == pytest.approx(divergence)

@@ -151,6 +151,6 @@ def _features(rows: pd.DataFrame, trained: Columns) -> pd.DataFrame:
 
 
 def _fault(path: Path, is_bad: pd.Series, complaint: str) -> ValueError:
-    first = is_bad.index[is_bad.to_numpy().argmax()] + 1
-    rows = f"{counted(is_bad.sum(), 'row')}, from row {first:,} of its data,"
+    first = is_bad[is_bad].index[0] + 1
+    rows = f"{counted(is_bad.sum(), 'row')}, the first being row {first:,} of its data,"
     return ValueError(f"{path} has {rows} with {complaint}")

@@ -47,6 +47,13 @@ class Tree:
         return np.flatnonzero(self.feature == LEAF)
 
     @property
+    def parents(self) -> NDArray[np.intp]:
+        """By node. The root is its own."""
+        parents, splits = np.zeros(len(self.left), dtype=np.intp), self.splits
+        parents[self.left[splits]] = parents[self.right[splits]] = splits
+        return parents
+
+    @property
     def missing_child(self) -> NDArray[np.int32]:
         """By node, the child that takes its missing values."""
         return np.where(self.missing_left, self.left, self.right)

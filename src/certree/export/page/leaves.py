@@ -18,8 +18,7 @@ def in_words(predictor: Predictor) -> list[Element]:
     tree, rows, view = predictor.tree, predictor.tree.node_rows, view_of(predictor)
     leaves = tree.leaves
     shown = np.sort(leaves[(-rows[leaves]).argsort(kind="stable")[:_MOST_LEAVES]]).tolist()
-    parents = np.zeros(len(rows), dtype=np.intp)
-    parents[tree.left[tree.splits]] = parents[tree.right[tree.splits]] = tree.splits
+    parents = tree.parents
 
     def when(node: int) -> Element | str:
         path: list[Turn] = []

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.export.explanations import _condition, _Turn
 from certree.export.markup import Cell, Figure
 from certree.export.splits import split_of
 from certree.export.validation.metric_table import Lines, figure, interval
@@ -18,19 +19,21 @@ _MOST_LINES = 1000
 
 
 def leaf_rules(predictor: Predictor, leaves: Sequence[int]) -> list[str]:
-    from certree.export.page.plain_words import clauses
+    """As `certree predict --rule` writes them."""
+    tree, parents = predictor.tree, predictor.tree.parents
 
-    tree = predictor.tree
-    parents = np.zeros(len(tree.left), dtype=np.intp)
-    parents[tree.left[tree.splits]] = parents[tree.right[tree.splits]] = tree.splits
-
-    def rule(node: int) -> str:
+    def rule(child: int) -> str:
         path = []
-        while node:
-            parent = int(parents[node])
-            path.append((split_of(tree, parent, predictor.columns), tree.left[parent] == node))
-            node = parent
-        return " and ".join(f"{inert(name)} {words}" for name, words in clauses(path[::-1]))
+        while child:
+            split = split_of(tree, node := int(parents[child]), predictor.columns)
+            path.append(_Turn(split, tree.left[node] == child, node, child))
+            child = node
+        by_column: dict[int, list[_Turn]] = {}
+        for turn in reversed(path):
+            by_column.setdefault(turn.split.column, []).append(turn)
+        return "; ".join(
+            _condition(own, own[0].split.type.has_missing) for own in by_column.values()
+        )
 
     return list(map(rule, leaves))
 
