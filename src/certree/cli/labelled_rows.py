@@ -152,5 +152,5 @@ def _features(rows: pd.DataFrame, trained: Columns) -> pd.DataFrame:
 
 def _fault(path: Path, is_bad: pd.Series, complaint: str) -> ValueError:
     first = is_bad[is_bad].index[0] + 1
-    rows = f"{counted(is_bad.sum(), 'row')}, the first being row {first:,} of its data,"
-    return ValueError(f"{path} has {rows} with {complaint}")
+    more = f" and {n_more:,} more" if (n_more := is_bad.sum() - 1) else ""
+    return ValueError(f"{path}, row {first:,} of the data{more}: {complaint}")

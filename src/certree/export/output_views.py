@@ -17,7 +17,7 @@ import numpy as np
 from certree.export.confusion import confusion_matrix
 from certree.export.markup import Cell, Figure, note, table, tag
 from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
-from certree.export.wording import amount, counted, inert, percent, quantity
+from certree.export.wording import amount, counted, grouped, inert, percent, quantity
 from certree.losses import CLASS_LOSSES, VALUE_LOSSES
 from certree.losses.base import ClassOutput
 from certree.model.fit_record import FitRecord
@@ -183,12 +183,6 @@ class TwoClassView(ClassView):
         return cells
 
 
-def _grouped(value: float) -> str:
-    """As `amount`, with commas between the thousands of a long whole number."""
-    text = amount(value)
-    return f"{int(text):,}" if abs(value) >= 10_000 and text.lstrip("-").isdecimal() else text
-
-
 class ValueView(OutputView[Values]):
     impurity = "loss"
 
@@ -212,7 +206,7 @@ class ValueView(OutputView[Values]):
         return quantity(math.sqrt(loss) if self._is_squared else loss)
 
     def _values(
-        self, node: int, sign: str, is_named: bool, form: Callable[[float], str] = _grouped
+        self, node: int, sign: str, is_named: bool, form: Callable[[float], str] = grouped
     ) -> list[tuple[str, str]]:
         """Returns each target's value, after its name and the sign if it is to be named."""
         pairs = zip(self._targets, self._tree.node_value[node].tolist(), strict=True)
@@ -250,7 +244,7 @@ class ValueView(OutputView[Values]):
         return Card(node, title, [counted(self._tree.node_rows[node], "row")], bar, tooltip)
 
     def legend(self) -> list[tuple[str, str]]:
-        scale = f"prediction, on a scale from {_grouped(self._low)} to {_grouped(self._high)}"
+        scale = f"prediction, on a scale from {grouped(self._low)} to {grouped(self._high)}"
         return [(BLUE, scale)] if self._has_bars else []
 
     def single_leaf_loss(self, record: FitRecord) -> float:
@@ -258,7 +252,7 @@ class ValueView(OutputView[Values]):
 
     def training_errors(self, record: FitRecord) -> list[Element]:
         name, losses = self._loss.wording(), [self._tree.loss, self.single_leaf_loss(record)]
-        lines: list[list[Cell]] = [[_capitalized(name), *(Figure(amount(one)) for one in losses)]]
+        lines: list[list[Cell]] = [[_capitalized(name), *(Figure(grouped(one)) for one in losses)]]
         if self._is_squared:
             lines.append([f"Root {name}", *(Figure(self._error(one)) for one in losses)])
         parts = [table(["", Figure("This tree"), Figure("One prediction for all rows")], lines)]

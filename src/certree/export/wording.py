@@ -42,6 +42,12 @@ def amount(value: float, digits: int = 6) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
+def grouped(value: float) -> str:
+    """As `amount`, with commas between the thousands of a long whole number."""
+    text = amount(value)
+    return f"{int(text):,}" if abs(value) >= 10_000 and text.lstrip("-").isdecimal() else text
+
+
 def quantity(value: float) -> str:
     """For a figure that is only read: four digits, or all before the point, in groups of three."""
     return f"{value:,.0f}" if 999.95 <= abs(value) < 1e15 else f"{value:.4g}"

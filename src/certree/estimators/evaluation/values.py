@@ -35,8 +35,8 @@ def validate_values(
     training_sizes: Floats,
 ) -> Validation:
     """`nodes` has each row's leaf, and is None for a forest."""
-    errors, variances = targets - predicted, _variances(targets, weights)
-    metrics = _metrics(errors, variances, weights)
+    errors, moments = targets - predicted, _moments(targets, weights)
+    metrics = _metrics(errors, moments, weights)
     notes = [_CONSTANT] if np.isnan(metrics["r2"].value) else []
     root = np.mean([tree.node_value[0] for tree in predictor.trees], axis=0)
 
@@ -64,13 +64,13 @@ def validate_values(
 
     def of_group(rows: Places) -> dict[str, Estimate]:
         own = None if weights is None else weights[rows]
-        return _metrics(errors[rows], _variances(targets[rows], own), own)
+        return _metrics(errors[rows], _moments(targets[rows], own), own)
 
     return Validation(
         rows=len(targets),
         is_weighted=weights is not None,
         metrics=metrics | {"population_stability": Estimate(leaves.stability)},
-        baseline=_baseline(targets - root, variances, weights),
+        baseline=_baseline(root, targets, moments, weights),
         notes=notes,
         leaf_rows=leaves.rows.astype(np.int64),
         observed_leaves=np.flatnonzero(leaves.rows),
@@ -81,11 +81,23 @@ def validate_values(
     )
 
 
-def _variances(targets: Floats, weights: Floats | None) -> Floats:
-    """By target. It is NaN for a constant one, whose variance would be rounding alone."""
-    sums = (Sums.of_all(own, weights) for own in targets.T)
+class _Moments(NamedTuple):
+    """By target. A constant one has no variance, whatever rounding would give."""
+
+    means: Floats
+    variances: Floats
+
+    def r2(self, squared_errors: Floats) -> float:
+        """The mean of the targets' own, as in scikit-learn."""
+        r2 = float(1 - np.mean(squared_errors / self.variances))
+        return r2 if np.isfinite(r2) else np.nan
+
+
+def _moments(targets: Floats, weights: Floats | None) -> _Moments:
+    sums = [Sums.of_all(own, weights) for own in targets.T]
+    varies = np.array([own.min() < own.max() for own in targets.T])
     variances = np.concatenate([one.scatter / one.weight for one in sums])
-    return np.where([own.min() < own.max() for own in targets.T], variances, np.nan)
+    return _Moments(np.concatenate([one.mean for one in sums]), variances * varies)
 
 
 def _means(values: Floats, weights: Floats | None) -> Floats:
@@ -93,34 +105,34 @@ def _means(values: Floats, weights: Floats | None) -> Floats:
     return np.asarray(values.mean(axis=0) if weights is None else weights @ values / weights.sum())
 
 
-def _r2(squares: Floats, variances: Floats, weights: Floats | None) -> float:
-    """The mean of the targets' own, as in scikit-learn."""
-    r2 = float(1 - np.mean(_means(squares, weights) / variances))
-    return r2 if np.isfinite(r2) else np.nan
+def _baseline(
+    root: Floats, targets: Floats, moments: _Moments, weights: Floats | None
+) -> dict[str, float]:
+    """The metrics of predicting `root` for every row."""
+    squared, errors = moments.variances + (moments.means - root) ** 2, targets - root
+    mae = _means(np.abs(errors, out=errors), weights).mean()
+    return {"mse": float(squared.mean()), "mae": float(mae), "r2": moments.r2(squared)}
 
 
-def _baseline(errors: Floats, variances: Floats, weights: Floats | None) -> dict[str, float]:
-    """The metrics without their intervals, which take most of the time."""
-    squares = errors**2
-    mse, mae = (float(_means(one, weights).mean()) for one in (squares, abs(errors)))
-    return {"mse": mse, "mae": mae, "r2": _r2(squares, variances, weights)}
-
-
-def _metrics(errors: Floats, variances: Floats, weights: Floats | None) -> dict[str, Estimate]:
+def _metrics(errors: Floats, moments: _Moments, weights: Floats | None) -> dict[str, Estimate]:
     def mean(losses: Floats) -> Estimate:
         by_row = losses[:, 0] if losses.shape[1] == 1 else losses.mean(axis=1)
         return only(Sums.of_all(by_row, weights).as_means(least=0))
 
-    r2 = _r2(squares := errors**2, variances, weights)
-    return {"mse": mean(squares), "mae": mean(abs(errors)), "r2": Estimate(r2)}
+    mae = mean(losses := abs(errors))
+    losses *= losses
+    return {"mse": mean(losses), "mae": mae, "r2": Estimate(moments.r2(_means(losses, weights)))}
 
 
 def _histogram(errors: Floats, weights: Floats | None) -> list[Bar]:
     """Its edges are round numbers out to three times the typical error, so none is a row's."""
-    reach = 3 * float(np.sqrt(_means(errors**2, weights)))
+    terms = errors**2
+    reach = 3 * float(np.sqrt(_means(terms, weights)))
     step = round_step(reach, 10)
     n_each_side = max(1, int(np.ceil(reach / step)))
-    places = (errors / step + n_each_side).clip(0, 2 * n_each_side - 1).astype(np.intp)
+    np.divide(errors, step, out=terms)
+    terms += n_each_side
+    places = terms.clip(0, 2 * n_each_side - 1, out=terms).astype(np.intp)
     totals = np.bincount(places, weights, 2 * n_each_side)
     shares = enumerate((totals / totals.sum()).tolist(), -n_each_side)
     return [Bar(place * step, (place + 1) * step, share) for place, share in shares]

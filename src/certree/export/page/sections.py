@@ -16,6 +16,7 @@ from certree.export.wording import (
     amount,
     conditions,
     counted,
+    grouped,
     inert,
     listed,
     percent,
@@ -97,11 +98,11 @@ def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     single_leaf = view_of(predictor).single_leaf_loss(record)
     lines: list[list[Cell]] = [
         ["Status", Figure(found.status), ""],
-        ["Objective", Figure(amount(found.objective)), meaning],
-        ["Single leaf", Figure(amount(single_leaf)), "the loss with no split at all"],
+        ["Objective", Figure(grouped(found.objective)), meaning],
+        ["Single leaf", Figure(grouped(single_leaf)), "the loss with no split at all"],
         [
             "Lower bound",
-            Figure(amount(found.lower_bound)),
+            Figure(grouped(found.lower_bound)),
             "no tree within the limits goes below it",
         ],
         ["Gap", Figure(percent(found.gap)), "their difference, as a share of the objective"],

@@ -9,7 +9,7 @@ from certree.export.pictures.shapes import Picture
 from certree.export.pictures.svg import svg_of
 from certree.export.validation.charts import calibration_chart, residual_chart, roc_chart
 from certree.export.validation.leaf_table import leaf_lines, leaf_notes, rated_words
-from certree.export.validation.metric_table import group_lines, metric_lines, score
+from certree.export.validation.metric_table import ABOUT_GROUPS, group_lines, metric_lines, score
 from certree.export.wording import inert
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes, Predictor
@@ -39,8 +39,7 @@ def validation_sections(
         words = " ".join(leaf_notes(predictor, figures))
         yield "Validation by leaf", [note(words), table(lines[0], lines[1:])]
     if lines := group_lines(figures):
-        words = "Under each figure is its 95% interval. A gap is the largest less the smallest."
-        yield "Validation by group", [note(words), table(lines[0], lines[1:])]
+        yield "Validation by group", [note(ABOUT_GROUPS), table(lines[0], lines[1:])]
 
 
 def _charts(predictor: Predictor, figures: Validation) -> Iterator[Element]:

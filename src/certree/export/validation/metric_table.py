@@ -9,6 +9,10 @@ from certree.export.wording import inert, percent, quantity
 from certree.model.validation import Estimate, Validation
 
 BLANK = "n/a"
+ABOUT_GROUPS = (
+    "Under each figure is its 95% interval. A gap is the largest figure less the smallest. "
+    f"{BLANK} marks a figure that the group's rows leave undefined, as when they lack a class."
+)
 Lines = list[list[Cell]]  # the first has the headings
 
 

@@ -3,7 +3,7 @@
 from certree.export.markup import Cell, Figure
 from certree.export.validation.findings import findings
 from certree.export.validation.leaf_table import leaf_lines, leaf_notes
-from certree.export.validation.metric_table import Lines, group_lines, metric_lines
+from certree.export.validation.metric_table import ABOUT_GROUPS, Lines, group_lines, metric_lines
 from certree.export.wording import inert
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Predictor
@@ -18,7 +18,7 @@ def to_text(predictor: Predictor, record: FitRecord, figures: Validation) -> str
     if leaves := leaf_lines(predictor, record, figures):
         parts.append([*_aligned(leaves), *leaf_notes(predictor, figures)])
     if groups := group_lines(figures):
-        parts.append(_aligned(groups))
+        parts.append([*_aligned(groups), ABOUT_GROUPS])
     return "\n\n".join(map("\n".join, parts))
 
 
