@@ -48,8 +48,10 @@ def batch_size(monkeypatch):
 def test_the_added_columns_are_the_model_s(run, model, batch_size):
     batch_size(8)
     code, out, err = run(*PREDICT, "--reasons", "--rule", "--leaf", "--proba", "--keep", "AGE")
-    assert (code, err) == (0, "")
-    found = pd.read_csv(io.StringIO(out), keep_default_na=False, float_precision="round_trip")
+    assert (code, err.count("\n")) == (0, 1)
+    assert "reasons are what raised the probability of '=bad'" in err
+    found = pd.read_csv(io.StringIO(out), dtype=str, keep_default_na=False)
+    found = found.astype({"age": int, "proba_=bad": float, "proba_ok": float, "leaf": int})
     assert found.to_dict("list") == {
         "age": X["age"].tolist(),
         "prediction": [label.replace("=", "'=") for label in model.predict(X)],

@@ -1,5 +1,6 @@
 """`certree predict`. It holds one batch of rows at a time."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -22,7 +23,7 @@ from certree.files import atomic_writer
 
 # The model sees at most this many rows at once, and fewer if they would have more values.
 _MOST_ROWS, _MOST_VALUES = 2**17, 2**23
-_OWN_NAMES = {"prediction", "leaf", "rule", "reasons"}
+_OWN_NAME = re.compile(r"prediction|leaf|rule|reasons|proba_\w+")  # which need no quotes
 
 
 def predict_file(
@@ -38,7 +39,7 @@ def predict_file(
         _refuse_if_lacking(model, name)
     rows = NewRows(data, options, model.columns_, model.used_features_, kept)
     names, renamings = _distinct_names(rows.kept_names, _output_names(model, added))
-    header = ",".join(name if name in _OWN_NAMES else text_cell(name) for name in names)
+    header = ",".join(name if _OWN_NAME.fullmatch(name) else text_cell(name) for name in names)
     lines = chain.from_iterable(_lines(model, added, *batch) for batch in rows)
     first = next(lines)  # A fault in the first batch then leaves the screen empty.
     with atomic_writer(out) if out else nullcontext(sys.stdout.buffer) as file:
@@ -46,6 +47,9 @@ def predict_file(
             file.write(f"{line}\n".encode(errors="backslashreplace"))
         file.flush()
     note(*rows.notes, *renamings)
+    if "reasons" in added and not isinstance(model, Regressor):
+        raised = f"the probability of {model.pos_label_!r}"
+        note(f"reasons are what raised {raised}; fit --positive-class picks the class")
 
 
 def _refuse_if_lacking(model: Any, name: str) -> None:

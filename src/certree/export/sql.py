@@ -1,18 +1,22 @@
 """A tree as nested SQL `CASE` expressions."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from certree.export.splits import split_of
 from certree.export.sql_conditions import condition
 from certree.export.sql_dialects import DIALECTS, Standard
-from certree.export.wording import listed, refuse_unportable_text, units_expected
+from certree.export.wording import inert, listed, refuse_unportable_text, units_expected
 from certree.model.predictor import Classes, Predictor
 from certree.model.tree import LEAF, Tree
 
-# For each expression, its name, unless it stands alone, and its value by node.
-_Answers = list[tuple[str | None, Sequence[Any]]]
 _Choice = TypeVar("_Choice")
+
+
+class _Answers(NamedTuple):
+    # For each, its name, unless it stands alone, and its value by node.
+    expressions: list[tuple[str | None, Sequence[Any]]]
+    comments: Sequence[str] = ()
 
 
 def to_sql(predictor: Predictor, output: str, dialect: str) -> str:
@@ -22,11 +26,12 @@ def to_sql(predictor: Predictor, output: str, dialect: str) -> str:
     _refuse_merged_names(predictor, engine, dialect)
     lines = _CaseWriter(predictor, engine).lines()
     expressions = []
-    for name, by_node in answers:
+    for name, by_node in answers.expressions:
         filled = (text if at == LEAF else text + engine.constant(by_node[at]) for text, at in lines)
         alias = "" if name is None else f" AS {engine.name(name)}"
         expressions.append("\n".join(filled) + alias)
-    return "".join(f"-- {line}\n" for line in units_expected(predictor)) + ",\n".join(expressions)
+    comments = [*answers.comments, *units_expected(predictor)]
+    return "".join(f"-- {line}\n" for line in comments) + ",\n".join(expressions)
 
 
 def _chosen(parameter: str, name: str, choices: Mapping[str, _Choice]) -> _Choice:
@@ -38,11 +43,11 @@ def _chosen(parameter: str, name: str, choices: Mapping[str, _Choice]) -> _Choic
 def _predictions(predictor: Predictor) -> _Answers:
     by_target = predictor.node_outputs.T.tolist()
     names = predictor.targets if len(by_target) > 1 else [None]
-    return list(zip(names, by_target, strict=True))
+    return _Answers(list(zip(names, by_target, strict=True)))
 
 
 def _leaves(predictor: Predictor) -> _Answers:
-    return [(None, range(len(predictor.tree.feature)))]
+    return _Answers([(None, range(len(predictor.tree.feature)))])
 
 
 def _probabilities(predictor: Predictor) -> _Answers:
@@ -50,9 +55,10 @@ def _probabilities(predictor: Predictor) -> _Answers:
         raise ValueError("the output 'proba' is for classes, but this model predicts numbers")
     by_class = predictor.node_probabilities.T.tolist()
     if predictor.positive is not None:
-        return [(None, by_class[predictor.positive])]
+        comment = inert(f"The probability of the class {predictor.labels[predictor.positive]}")
+        return _Answers([(None, by_class[predictor.positive])], [comment])
     names = [f"proba_{label}" for label in predictor.labels.tolist()]
-    return list(zip(names, by_class, strict=True))
+    return _Answers(list(zip(names, by_class, strict=True)))
 
 
 _OUTPUTS: dict[str, Callable[[Predictor], _Answers]] = {
