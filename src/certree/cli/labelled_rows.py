@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from certree.cli.predict import whole_table
 from certree.cli.reading.header import find_columns
 from certree.cli.reading.new_rows import read_new_rows
 from certree.cli.reading.options import ReadOptions
@@ -79,7 +80,7 @@ def read_labelled_rows(
         y = rows[at_targets].to_numpy(np.float64)
     groups = {at: _merged(rows[at], names[at], whole.type_of(at), options) for at in at_groups}
     return LabelledRows(
-        _features(rows, trained), y, weights, pd.DataFrame(groups) if groups else None, notes
+        whole_table(model, rows), y, weights, pd.DataFrame(groups) if groups else None, notes
     )
 
 
@@ -141,13 +142,6 @@ def _labels(path: Path, column: pd.Series, name: str, classes: NDArray[Any]) -> 
         what = f"a label in {name!r} that the model never saw, such as {label!r}"
         raise _fault(path, is_new, f"{what}; its classes are {known}")
     return np.asarray(classes[places])
-
-
-def _features(rows: pd.DataFrame, trained: Columns) -> pd.DataFrame:
-    # The file need not have the columns that no split uses.
-    unused = pd.Series(pd.arrays.SparseArray(np.full(len(rows), np.nan)), rows.index)
-    table = pd.DataFrame({at: rows.get(at, unused) for at in range(trained.count)}, copy=False)
-    return table.set_axis(trained.names or trained.other_labels or table.columns, axis=1)
 
 
 def _fault(path: Path, is_bad: pd.Series, complaint: str) -> ValueError:

@@ -335,6 +335,50 @@ def predict(
 
 
 @app.command()
+def evaluate(
+    model: Model,
+    data: Data,
+    target: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="The true values; by default, the model's own target."),
+    ] = None,
+    sensitive: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Also score each of its groups; may be repeated."),
+    ] = None,
+    sample_weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of the rows' weights.")
+    ] = None,
+    skip_missing_target: Annotated[
+        bool, Option("--skip-missing-target", help="Leave out the rows without a target.")
+    ] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write a page, such as report.html.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    no_header: NoHeader = False,
+    sheet: Sheet = None,
+    date_order: DateOrder = None,
+    missing: Missing = None,
+    encoding: Encoding = None,
+    keep_case: KeepCase = None,
+    ignore_case: IgnoreCase = None,
+    total_row: TotalRow = None,
+    blank_rows: Annotated[
+        Literal["keep", "skip"] | None,
+        Option(help="Whether blank rows count as data. By default, they do not."),
+    ] = None,
+) -> None:
+    """Score a saved model on rows whose targets are known."""
+    flags = SimpleNamespace(**locals())
+    from certree.cli.evaluate import evaluate_file
+
+    evaluate_file(flags)
+
+
+@app.command()
 def show(model: Model) -> None:
     """Print a saved model as fit did."""
     from certree.cli.report import describe

@@ -94,13 +94,13 @@ def _lines(
     step = max(1, min(_MOST_ROWS, _MOST_VALUES // model.n_features_in_))
     for start in range(0, len(values), step):
         part = slice(start, start + step)
-        table = _whole_table(model, values.iloc[part])
+        table = whole_table(model, values.iloc[part])
         columns = [_kept_cells(cells.iloc[part]) for cells in kept]
         columns += _output_cells(model, added, table)
         yield from map(",".join, zip(*columns, strict=True))
 
 
-def _whole_table(model: Model, values: pd.DataFrame) -> pd.DataFrame:
+def whole_table(model: Model, values: pd.DataFrame) -> pd.DataFrame:
     """The file need not have the columns that no split uses."""
     columns, unused = model.columns_, pd.arrays.SparseArray(np.full(len(values), np.nan))
     whole = {place: values.get(place, unused) for place in range(columns.count)}

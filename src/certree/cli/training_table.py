@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from certree.cli.column_notes import describe_types, doubts_about
 from certree.cli.reading import targets as target
-from certree.cli.reading.column import Grid
+from certree.cli.reading.column import Column, Grid
 from certree.cli.reading.header import find_columns
-from certree.cli.reading.levels import read_levels
+from certree.cli.reading.levels import case_of, read_levels
 from certree.cli.reading.missing import missing_levels
 from certree.cli.reading.numbers import missing_numbers
 from certree.cli.reading.options import ReadOptions
@@ -24,7 +24,7 @@ from certree.cli.reading.sheet import read_grid
 from certree.cli.reading.typed import Typed, read_column, settle
 from certree.export.wording import counted, listed
 from certree.losses.base import Task
-from certree.model.columns import READINGS
+from certree.model.columns import READINGS, Reading
 from certree.table.parallel import by_column
 
 _ADVICE = (
@@ -118,6 +118,7 @@ def read_training_table(
 
     weights = None if weight is None else target.checked_amounts(amounts.pop(), "weight", True)
     lines = [target.checked_amounts(one, "target", refuses_negative) for one in amounts]
+    frame.attrs[READINGS] |= _target_readings(asked[: len(targets)], amounts, first, options)
     y = np.column_stack(lines) if lines else target.read_labels(grid.column(positions[0]), options)
     notes = [*describe_types([*features.values()], amounts), *grid.notes]
     if task is None:
@@ -126,6 +127,15 @@ def read_training_table(
     notes += doubts_about([one for at, one in features.items() if at not in read_as_text])
     as_text = [grid.header.names[position] for position in dict.fromkeys(forced)]
     return TrainingTable(frame, y, asked[: len(targets)], weights, as_text, notes, grid.left_out)
+
+
+def _target_readings(
+    names: list[str], amounts: list[Typed], first: Column, options: ReadOptions
+) -> dict[str, Reading]:
+    """So that `certree evaluate` reads the targets as they were read here."""
+    if amounts:
+        return {name: one.reading for name, one in zip(names, amounts, strict=True)}
+    return {names[0]: Reading(case=case_of(first, first.texts, options))}
 
 
 def _levels_by_position(

@@ -32,6 +32,11 @@ def explain(predictor: Predictor, values: NDArray[np.floating[Any]]) -> list[lis
     return _by_row(predictor, values, lambda path: path)
 
 
+def leaf_rules(predictor: Predictor, leaves: Sequence[int]) -> list[str]:
+    """Each leaf's conditions as one text."""
+    return ["; ".join(_conditions(path)) for path in map(_path_finder(predictor), leaves)]
+
+
 def reasons(predictor: Predictor, values: NDArray[np.floating[Any]], n: int) -> list[list[str]]:
     """A column's rise is the sum, over the path's splits on it, of the child's score less the
     parent's. So the rises of all columns add up to the leaf's score less the root's."""
@@ -65,15 +70,9 @@ def _scores(predictor: Predictor) -> NDArray[np.float64]:
     )
 
 
-def _by_row(
-    predictor: Predictor, values: NDArray[np.floating[Any]], choose: Callable[[_Path], _Path]
-) -> list[list[str]]:
-    """Words the chosen conditions once for each leaf, and again for a row that lacks a value which
-    no training row lacked, as the usual words would be false of it."""
+def _path_finder(predictor: Predictor) -> Callable[[int], _Path]:
     tree, columns = predictor.tree, predictor.columns
-    leaves = tree.apply(values)
-    parents = np.zeros(len(tree.feature), dtype=np.intp)
-    parents[tree.left[tree.splits]] = parents[tree.right[tree.splits]] = tree.splits
+    parents = tree.parents
     splits: dict[int, Split] = {}
 
     def path_to(child: int) -> _Path:
@@ -88,11 +87,21 @@ def _by_row(
             by_column[turn.split.column].append(turn)
         return list(by_column.values())
 
+    return path_to
+
+
+def _by_row(
+    predictor: Predictor, values: NDArray[np.floating[Any]], choose: Callable[[_Path], _Path]
+) -> list[list[str]]:
+    """Words the chosen conditions once for each leaf, and again for a row that lacks a value which
+    no training row lacked, as the usual words would be false of it."""
+    leaves = predictor.tree.apply(values)
+    path_to = _path_finder(predictor)
     rows: list[list[str]] = [[]] * len(leaves)
     order = leaves.argsort(kind="stable")
     for members in np.split(order, np.flatnonzero(np.diff(leaves[order])) + 1):
         path = choose(path_to(int(leaves[members[0]])))
-        texts = [_condition(turns, turns[0].split.type.has_missing) for turns in path]
+        texts = _conditions(path)
         for row in members.tolist():
             rows[row] = texts.copy()
         for place, turns in enumerate(path):
@@ -101,6 +110,10 @@ def _by_row(
                 for row in lacking.tolist():
                     rows[row][place] = text
     return rows
+
+
+def _conditions(path: _Path) -> list[str]:
+    return [_condition(turns, turns[0].split.type.has_missing) for turns in path]
 
 
 def _condition(turns: Sequence[_Turn], names_missing: bool) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from certree.export.validation.leaf_table import leaf_rules, training_figures
+from certree.export.explanations import leaf_rules
+from certree.export.validation.leaf_table import training_figures
 from certree.export.validation.text import to_text
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes, Predictor

@@ -1,13 +1,10 @@
 """Each leaf's training figure beside its observed one."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.export.explanations import _condition, _Turn
+from certree.export.explanations import leaf_rules
 from certree.export.markup import Cell, Figure
-from certree.export.splits import split_of
 from certree.export.validation.metric_table import Lines, figure, interval
 from certree.export.wording import inert, percent, quantity
 from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
@@ -16,26 +13,6 @@ from certree.model.predictor import Classes, Predictor
 from certree.model.validation import Estimate, Validation
 
 _MOST_LINES = 1000
-
-
-def leaf_rules(predictor: Predictor, leaves: Sequence[int]) -> list[str]:
-    """As `certree predict --rule` writes them."""
-    tree, parents = predictor.tree, predictor.tree.parents
-
-    def rule(child: int) -> str:
-        path = []
-        while child:
-            split = split_of(tree, node := int(parents[child]), predictor.columns)
-            path.append(_Turn(split, tree.left[node] == child, node, child))
-            child = node
-        by_column: dict[int, list[_Turn]] = {}
-        for turn in reversed(path):
-            by_column.setdefault(turn.split.column, []).append(turn)
-        return "; ".join(
-            _condition(own, own[0].split.type.has_missing) for own in by_column.values()
-        )
-
-    return list(map(rule, leaves))
 
 
 def training_figures(predictor: Predictor, record: FitRecord) -> NDArray[np.float64]:
