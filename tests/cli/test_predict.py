@@ -95,6 +95,18 @@ def test_kept_cells_are_as_typed_but_never_formulas(run, model, last_line):
     ]
 
 
+def test_a_rule_says_when_its_row_lacks_a_value(run):
+    grades = pd.Categorical(list("aabbaa"), ordered=True)
+    rows = pd.DataFrame({"age": X["age"], "grade": grades})
+    model = ConstrainedTreeRegressor().fit(rows, [0, 0, 9, 9, 1, 1])
+    model.save("m.json")
+    cells = [(age, grade) for age in (20, 60, None) for grade in ("a", "b", "new", None)]
+    (new := pd.DataFrame(cells, columns=rows.columns)).assign(z=0).to_csv("new.csv", index=False)
+    rules = [rule for _, rule in table_of(run(*PREDICT, "--rule")[1])[1:]]
+    assert rules == list(map("; ".join, model.explain(new)))
+    assert len(set(rules)) > model.get_n_leaves()
+
+
 def test_kept_values_of_typed_files_keep_every_digit(run, model):
     kept = {"id": pd.array([2**60 + 1, None], "Int64"), "code": ["007", "=1"], "rate": [0.1, None]}
     rows = X[:2].assign(**kept, day=pd.to_datetime(["2024-01-31", None]))

@@ -96,7 +96,7 @@ def _lines(
         part = slice(start, start + step)
         table = _whole_table(model, values.iloc[part])
         columns = [_kept_cells(cells.iloc[part]) for cells in kept]
-        columns += _output_cells(model, added, table)
+        columns.append(_output_cells(model, added, table))
         yield from map(",".join, zip(*columns, strict=True))
 
 
@@ -108,25 +108,34 @@ def _whole_table(model: Model, values: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(columns.names or columns.other_labels or table.columns, axis=1)
 
 
-def _output_cells(model: Any, added: Sequence[str], table: pd.DataFrame) -> list[list[str]]:
-    """Returns columns of text, of which one may hold several cells."""
+def _output_cells(model: Any, added: Sequence[str], table: pd.DataFrame) -> list[str]:
+    """Returns each row's cells as one text. They are written out for one row of each kind."""
     if not hasattr(model, "explain"):
-        return [_predictions(model, table)]
-    # The rows of a leaf share their figures, so those are written out for one row of each.
-    leaves, firsts, places = np.unique(model.apply(table), return_index=True, return_inverse=True)
+        return _predictions(model, table)
+    leaves = model.apply(table)
+    kinds = _kinds_of_rows(model, table, leaves) if {"rule", "reasons"} & set(added) else leaves
+    _, firsts, places = np.unique(kinds, return_index=True, return_inverse=True)
     examples = table.iloc[firsts]
-    by_leaf = [_predictions(model, examples)]
+    columns = [_predictions(model, examples)]
     if "proba" in added:
-        by_leaf.append(_numbers(model.predict_proba(examples)))
+        columns.append(_numbers(model.predict_proba(examples)))
     if "leaf" in added:
-        by_leaf.append(list(map(str, leaves.tolist())))
-    columns = [np.array(cells, dtype=object)[places].tolist() for cells in by_leaf]
+        columns.append(list(map(str, leaves[firsts].tolist())))
     for name, conditions_of in (("rule", model.explain), ("reasons", model.reasons)):
         if name in added:
-            texts = list(map("; ".join, conditions_of(table)))
-            cell_of = {text: text_cell(text) for text in set(texts)}
-            columns.append([cell_of[text] for text in texts])
-    return columns
+            columns.append([text_cell("; ".join(texts)) for texts in conditions_of(examples)])
+    by_kind = np.array(list(map(",".join, zip(*columns, strict=True))), dtype=object)
+    return list(by_kind[places].tolist())
+
+
+def _kinds_of_rows(model: Model, table: pd.DataFrame, leaves: Any) -> Any:
+    """Numbers the rows alike whose conditions read alike: they share a leaf, and lack the same
+    values. An ordered level that is new counts as missing, so those levels are kept apart."""
+    keys = [pd.Series(leaves, table.index)]
+    for place in model.used_features_:
+        cells = table.iloc[:, place]
+        keys.append(cells if model.columns_.type_of(place).kind == "ordered" else cells.isna())
+    return keys[0].groupby(keys, sort=False, dropna=False, observed=True).ngroup().to_numpy()
 
 
 def _predictions(model: Model, table: pd.DataFrame) -> list[str]:
