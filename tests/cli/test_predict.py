@@ -226,33 +226,36 @@ def test_a_late_cell_settles_how_early_ones_are_read(run, batch_size, types, ear
     assert [row[0] for row in cells[:9]] == [first] * 9
 
 
+# A column's type, its common cells, cells that settle how to read those, and cells that may clash.
 POOLS = [
-    (NUMBER, ["1", "1.100", "", "0"], ["2,5", "2.5", "$3", "4 kg", "1,100", "5%", "ten", "1e400"]),
-    (NUMBER, ["$1,100", "0", "NA"], ["$1.5", "€2", "1,5", "9007199254740993"]),
-    (DATE, ["01/02/03", ""], ["13/01/03", "01/13/03", "01-02-03", "2024-01-05", "1/2/03 1:00Z"]),
-    (TEXT, ["a", "-", " a", '"x\n,""y"', "", 'c"d'], ["+", "Total", ' "b"', "é"]),
-    (ColumnType("boolean"), ["true", "0", ""], ["maybe", "FALSE"]),
+    (NUMBER, ["1", "1.100", "", "0"], ["2,5", "2.5"], ["$3", "4 kg", "1,100", "5%", "1e400"]),
+    (NUMBER, ["$1,100", "0", "NA"], ["$1.5", "1,5", "9007199254740993"], ["€2", "ten"]),
+    (DATE, ["01/02/03", ""], ["13/01/03", "01/13/03"], ["01-02-03", "2024-01-05", "1/2/03 1:00Z"]),
+    (TEXT, ["a", "-", " a", '"x\n,""y"', "", 'c"d'], ["+", ' "b"', "é"], ["Total", "A"]),
+    (ColumnType("boolean"), ["true", "0", ""], ["FALSE"], ["maybe"]),
 ]
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_random_files_are_read_as_they_are_whole(run, batch_size, seed):
-    random = np.random.default_rng(seed)
+    random, may_clash = np.random.default_rng(seed), seed % 3 == 0
     batch_size(int(random.integers(10, 40)))
     pools = [POOLS[place] for place in random.choice(len(POOLS), 2)]
-    columns = [random.choice(common, 24).tolist() for _, common, _ in pools]
-    for cells, (_, _, rare) in zip(columns, pools, strict=True):
-        cells[random.integers(24)] = random.choice(rare)
+    columns = [random.choice(common, 24).tolist() for _, common, *_ in pools]
+    for cells, (*_, settling, clashing) in zip(columns, pools, strict=True):
+        if may_clash:
+            cells[random.integers(24)] = random.choice(clashing)
+        cells[random.integers(24)] = random.choice(settling)
     lines = [f"{p};{q};1" for p, q in zip(*columns, strict=True)]
-    for odd in random.choice(["", ";;", " ", "0;;;;"], 2):
+    for odd in random.choice(["", ";;", " ", ";;0;;"], 2):
         lines.insert(random.integers(24), odd)
-    lines += [[], [";;"] * 30, ["Total;;24"], ["Sum;;", "Total;0;24", ";;"]][random.integers(4)]
+    lines += [[], [";;"] * 30, ["Total;;24"], ["Sum;;", "Total;0;24", " "]][random.integers(4)]
     ending = random.choice(["\n", "\r\n", "\r"])
     write(ending.join(["A title", "p;q;z", *lines]).encode(random.choice(["utf-8", "utf-16"])))
     blank_rows = [None, None, "keep", "skip"][seed % 4]
     types = {"p": pools[0][0], "q": pools[1][0]}
     cells = read_both_ways("data.csv", types, separator=";", blank_rows=blank_rows)
-    assert cells is None or len(cells) >= 20
+    assert may_clash if cells is None else len(cells) >= 20
 
 
 def test_a_total_is_checked_against_every_batch(run, batch_size):
