@@ -195,6 +195,8 @@ def test_what_it_cannot_take_is_refused(monkeypatch):
     ):
         OptimalTreeClassifier(loss="squared_error").fit(X, Y)
     monkeypatch.setattr(share_problem, "MAX_CELLS", 500)
+    assert OptimalTreeClassifier(1, loss="brier").fit(X, Y).result_.status == "optimal"
+    monkeypatch.setattr(share_problem, "MANY_CLASSES", 2)
     with pytest.raises(ValueError, match="at most 500 rows times classes, not 534"):
         OptimalTreeClassifier(loss="brier").fit(X, Y)
 

@@ -19,8 +19,8 @@ from certree.table.class_tree import class_tree
 from certree.table.ranks import group_identical_rows
 from certree.table.training_set import TrainingSet
 
-# The search's memory and time grow with the rows times the classes.
-MAX_CELLS = 2**26
+# Past this many classes, the rows times the classes are limited, as time and memory grow with both.
+MANY_CLASSES, MAX_CELLS = 2048, 2**26
 # The fewest rows on which the screen pays. Tests set it so that the screen always runs.
 ROWS_TO_SCREEN = 32
 # What the last bits of shares near 1 can change in a loss.
@@ -38,10 +38,10 @@ class ShareProblem(RoundedCosts):
     ) -> None:
         loss, n_rows, n_classes = data.loss, len(data.labels), len(data.classes)
         assert isinstance(loss, ShareLoss)
-        if (n_cells := n_rows * n_classes) > MAX_CELLS:
+        if n_classes > MANY_CLASSES and (n_cells := n_rows * n_classes) > MAX_CELLS:
             raise ValueError(
-                f'loss="{loss.name}" takes at most {MAX_CELLS:,} rows times classes, '
-                f"not {n_cells:,}"
+                f'with over {MANY_CLASSES:,} classes, loss="{loss.name}" takes at most '
+                f'{MAX_CELLS:,} rows times classes, not {n_cells:,}; use "misclassification"'
             )
         self._data = data
         self._complexity_cost = complexity_cost

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -94,14 +97,19 @@ def missing_dates(spellings: Sequence[str], order: str | None) -> NDArray[np.dat
 def _days(texts: Sequence[str], order: str) -> NDArray[np.datetime64]:
     """Parses days from their numbers and three letters of the month's name; NaT if invalid."""
     codes, distinct = pd.factorize(np.array(texts, dtype=object))
-    plain = [" ".join(re.findall(r"(?i)[0-9]+|(?<![a-z])[a-z]{3}", text)) for text in distinct]
-    days = np.full(len(plain), np.datetime64("NaT", "us"))
+    return np.array([_day(text, order) for text in distinct], dtype="datetime64[us]")[codes]
+
+
+@lru_cache(maxsize=2**17)  # Each batch of a file has much the same days.
+def _day(text: str, order: str) -> datetime | None:
+    """pandas 2 would miss the days after the year 2262, such as the common 31/12/9999."""
+    parts = re.findall(r"(?i)[0-9]+|(?<![a-z])[a-z]{3}", text)
+    kinds = " ".join("%b" if one.isalpha() else "%Y" if len(one) == 4 else "%d" for one in parts)
     for form in (*_BY_ORDER[order], *_FORMATS):
-        # pandas would take two digits for a year of four.
-        fitting = [one if bool(re.search(r"\d{4}", one)) == ("Y" in form) else "" for one in plain]
-        read = pd.to_datetime(fitting, format=form, errors="coerce").as_unit("us")
-        days = np.where(np.isnat(days), read, days)
-    return days[codes]
+        if form.replace("%m", "%d").replace("%y", "%d") == kinds:
+            with suppress(ValueError):
+                return datetime.strptime(" ".join(parts), form)
+    return None
 
 
 def _times(texts: pd.Series) -> tuple[NDArray[np.timedelta64], NDArray[np.bool_]]:

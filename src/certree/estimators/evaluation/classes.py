@@ -5,6 +5,7 @@ one row that has their weight, which gives the same metrics from far fewer rows.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from certree.losses.base import ClassOutput, Floats
 from certree.model.disclosure import private_leaves
 from certree.model.predictor import Classes
 from certree.model.validation import Estimate, Validation
+
+_BATCH = 2**22  # cells times classes
 
 
 class _Cells(NamedTuple):
@@ -79,16 +82,23 @@ def validate_classes(
 def _metrics(predictor: Classes, cells: _Cells) -> dict[str, Estimate]:
     nodes, labels, sums = cells
     said = predictor.tree.node_class[nodes]
-    shares = predictor.tree.probabilities(nodes, predictor.smoothing)
+    # A table by cell and class could be too large with thousands of classes.
+    distinct, places = np.unique(nodes, return_inverse=True)
+    shares = predictor.tree.probabilities(distinct, predictor.smoothing)
     is_right = sums.with_values(said == labels)
     recalls = is_right.pooled(labels, len(predictor.labels)).as_rates()
     metrics = {
-        "roc_auc": _area_under_roc(labels, shares, sums),
+        "roc_auc": _area_under_roc(labels, shares, places, sums),
         "accuracy": only(is_right.pooled().as_rates()),
         "balanced_accuracy": _mean_of_rates(recalls[~np.isnan(recalls[:, 0])]),
     }
+    batches = np.array_split(np.arange(len(labels)), 1 + len(labels) * shares.shape[1] // _BATCH)
+    outputs = [ClassOutput(said[one], partial(shares.take, places[one], 0)) for one in batches]
     for name in ("brier", "log_loss"):
-        losses = CLASS_LOSSES[name].row_losses(labels, ClassOutput(said, lambda: shares), None)
+        by_batch = zip(batches, outputs, strict=True)
+        losses = np.concatenate(
+            [CLASS_LOSSES[name].row_losses(labels[one], output, None) for one, output in by_batch]
+        )
         metrics[name] = only(sums.with_values(losses).pooled().as_means(least=0))
     if (positive := predictor.positive) is None:
         return metrics
@@ -114,17 +124,23 @@ def _mean_of_rates(rates: Floats) -> Estimate:
     return Estimate(mean, mean - below, mean + above)
 
 
-def _area_under_roc(labels: Places, shares: Floats, sums: Sums) -> Estimate:
-    """With more than two classes, the mean of each class's area against the rest."""
-    if not 2 <= len(np.unique(labels)) == shares.shape[1]:
+def _area_under_roc(labels: Places, shares: Floats, places: Places, sums: Sums) -> Estimate:
+    """With more than two classes, the mean of each class's area against the rest. `places` has each
+    cell's line of `shares`."""
+    n_classes = shares.shape[1]
+    if not 2 <= len(np.unique(labels)) == n_classes:
         return Estimate()
-    if shares.shape[1] > 2:
-        area = roc_auc_score(labels, shares, multi_class="ovr", sample_weight=sums.weight)
-        return Estimate(float(area))
-    area = float(roc_auc_score(labels, shares[:, 1], sample_weight=sums.weight))
+
+    def area_of(label: int) -> float:
+        own = shares[places, label]
+        return float(roc_auc_score(labels == label, own, sample_weight=sums.weight))
+
+    if n_classes > 2:
+        return Estimate(float(np.mean([area_of(label) for label in range(n_classes)])))
+    area = area_of(1)
     # DeLong's variance is that of each class's mean placement. A row's placement is the share of
     # the other class that scores below it, with a tie as one half.
-    scores, ranks = np.unique(shares[:, 1], return_inverse=True)
+    scores, ranks = np.unique(shares[places, 1], return_inverse=True)
     variance = 0.0
     for own in (labels == 0, labels == 1):
         others = np.bincount(ranks[~own], sums.weight[~own], len(scores))
