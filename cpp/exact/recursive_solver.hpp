@@ -34,7 +34,8 @@ class RecursiveSolver final : public Solver {
     given_.assign(subset);
     Problem problem = subproblems_.recall(given_, shape, cutoff);
     problem.has_any_depth &= has_all_roots;
-    Solution solution = sketch(problem, cutoff, std::move(known), has_all_roots);
+    problem.stands_alone = has_all_roots;
+    Solution solution = sketch(problem, cutoff, std::move(known));
     solution.tree = complete(given_, solution.tree);
     CERTREE_ASSERT(
         is_sound(objective_, subset, *solution.tree, has_all_roots ? solution.bounds.overall : 0));
@@ -79,7 +80,7 @@ class RecursiveSolver final : public Solver {
     for (CutJob again = job;;) {
       const Subset& rows =
           below.level.filter.rows_for(subset, {job.feature, job.rank}, job.sides_cutoff);
-      CutOutcome outcome = solve_sides(rows, again, below.level.sides);
+      CutOutcome outcome = solve_sides(rows, &rows == &subset, again, below.level.sides);
       if (!outcome.tree || !below.level.filter.learn_from(*outcome.tree)) {
         CERTREE_ASSERT(!outcome.tree || is_sound(objective_, subset, *outcome.tree, outcome.bound));
         return outcome;
@@ -141,8 +142,8 @@ class RecursiveSolver final : public Solver {
   }
 
   // Like `solve`, but the tree may be a sketch, because most trees are never needed in full. Bounds
-  // by root may be left empty if none are known. A solve that lacks some roots is not remembered.
-  Solution sketch(Problem& problem, Cost cutoff, Bounds known = {}, bool has_all_roots = true) {
+  // by root may be left empty if none are known.
+  Solution sketch(Problem& problem, Cost cutoff, Bounds known = {}) {
     known.overall = std::max(known.overall, problem.known.bound);
     known.by_root.resize(std::size_t(objective_.data.features()));
     SolveStart start = start_from(problem.summary, problem.shape, cutoff, std::move(known));
@@ -155,7 +156,7 @@ class RecursiveSolver final : public Solver {
     Solution solution = conclude(std::move(start), std::move(found));
     const bool is_optimal = !stop_.stopped() && solution.tree->cost < cutoff;
     problem.known = {solution.bounds.overall, is_optimal ? solution.tree : nullptr};
-    if (has_all_roots) subproblems_.remember(problem);
+    subproblems_.remember(problem);
     return solution;
   }
 
@@ -314,11 +315,13 @@ class RecursiveSolver final : public Solver {
     return objective_.split_cost / 2 * cuts_per_row;
   }
 
-  CutOutcome solve_sides(const Subset& subset, const CutJob& job, Sides& sides) {
+  // The job's known bounds are about all its rows, of which a filter may have left only some.
+  CutOutcome solve_sides(const Subset& subset, bool has_all_rows, const CutJob& job, Sides& sides) {
     ++cuts_solved_;
     sides.divide(subset, {job.feature, job.rank}, job.lowest_rank, job.highest_rank);
     Problem on_left = subproblems_.recall(sides.left, job.left.shape, job.left.cutoff);
     Problem on_right = subproblems_.recall(sides.right, job.right.shape, job.right.cutoff);
+    on_left.stands_alone = on_right.stands_alone = has_all_rows;
     on_left.known.bound = std::max(on_left.known.bound, job.left.known.overall);
     on_right.known.bound = std::max(on_right.known.bound, job.right.known.overall);
     const bool is_sparse = are_sparse(on_left, on_right);

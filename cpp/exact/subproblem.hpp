@@ -15,6 +15,10 @@ struct Subproblem {
   Shape shape;
   O::Summary summary;
   bool has_any_depth = false;  // whether no tree that pays for its splits can reach the depth limit
+  // False if its solve lacks some roots, or is given bounds that hold only for more rows than
+  // these. What such a solve finds is not true of these rows and this shape, so it is not
+  // remembered.
+  bool stands_alone = true;
   SubsetStore::Key key{};
   SubsetStore::Finding known{};
 };
@@ -62,6 +66,7 @@ class Subproblems {
   }
 
   void remember(const Subproblem<O>& problem) {
+    if (!problem.stands_alone) return;
     store_.add(problem.key, problem.known);
     recent(problem.shape).add(problem.rows, problem.shape, problem.known.bound);
   }
