@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
 from certree.estimators.evaluation.groups import Members, figures_by_group
@@ -93,7 +94,11 @@ def _metrics(predictor: Classes, cells: _Cells) -> dict[str, Estimate]:
         "balanced_accuracy": _mean_of_rates(recalls[~np.isnan(recalls[:, 0])]),
     }
     batches = np.array_split(np.arange(len(labels)), 1 + len(labels) * shares.shape[1] // _BATCH)
-    outputs = [ClassOutput(said[one], partial(shares.take, places[one], 0)) for one in batches]
+
+    def shares_of(batch: Places) -> NDArray[np.float64]:
+        return shares[places[batch]]
+
+    outputs = [ClassOutput(said[one], partial(shares_of, one)) for one in batches]
     for name in ("brier", "log_loss"):
         by_batch = zip(batches, outputs, strict=True)
         losses = np.concatenate(
