@@ -34,6 +34,21 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         Multiplies the weight of each class's rows. "balanced" gives all classes the same total.
     cost_matrix : array-like of shape (n_classes, n_classes) or None, default=None
         `cost_matrix[true, predicted]`, in the order of `classes_`. None is 1 for any mistake.
+    monotonic_cst : list, dict or None, default=None
+        1, 0 or -1 for each column, or a dict of those by column. With 1, the prediction and the
+        probability of the positive class never fall as that column rises, for any input. It needs
+        two classes.
+    missing_as : dict or None, default=None
+        "lowest" or "highest" by column. Its missing values then rank there in every split.
+    requirements : list of str or None, default=None
+        What must hold on the training rows, for two classes, such as `["recall >= 0.95",
+        "gap(positive_rate) <= 0.05"]`. The measures are recall, specificity, precision,
+        positive_rate and accuracy. A gap is between the groups of `sensitive_features`.
+    requirement_confidence : float or None, default=None
+        With 0.9, a required recall, specificity or positive rate must hold for its one-sided 90%
+        Wilson bound. That is a margin for new rows, not a guarantee.
+    maximize : {"f1", "recall", "specificity"} or None, default=None
+        The loss is then 1 less that measure.
     smoothing : float, default=0.0
         Adds that many rows of mean weight, at the overall class shares, to each leaf's
         probabilities. It changes neither the tree, the proof nor `predict`.
@@ -107,6 +122,11 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         min_samples_leaf: float | str = 1,
         class_weight: Any = None,
         cost_matrix: Any = None,
+        monotonic_cst: Any = None,
+        missing_as: Any = None,
+        requirements: Any = None,
+        requirement_confidence: float | None = None,
+        maximize: str | None = None,
         smoothing: float = 0.0,
         pos_label: Any = None,
         categorical_features: Any = "from_dtype",
@@ -127,6 +147,11 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         self.min_samples_leaf = min_samples_leaf
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
+        self.monotonic_cst = monotonic_cst
+        self.missing_as = missing_as
+        self.requirements = requirements
+        self.requirement_confidence = requirement_confidence
+        self.maximize = maximize
         self.smoothing = smoothing
         self.pos_label = pos_label
         self.categorical_features = categorical_features

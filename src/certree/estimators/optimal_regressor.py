@@ -25,8 +25,11 @@ class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
     complexity_cost : float or "auto", default=0.0
         The price of a split, in the targets' units squared. "auto" is about what a split gains by
         chance, from the number of rows and their noise.
-    max_leaf_nodes, min_samples_leaf, categorical_features, category_splits, time_limit, max_gap, \
-cache_size, n_jobs, scheduler, verbose
+    monotonic_cst : list, dict or None, default=None
+        1, 0 or -1 for each column, or a dict of those by column. With 1, the prediction never falls
+        as that column rises, for any input. It needs one target.
+    max_leaf_nodes, min_samples_leaf, missing_as, categorical_features, category_splits, \
+time_limit, max_gap, cache_size, n_jobs, scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -65,6 +68,8 @@ cache_size, n_jobs, scheduler, verbose
         complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float | str = 1,
+        monotonic_cst: Any = None,
+        missing_as: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,
@@ -79,6 +84,8 @@ cache_size, n_jobs, scheduler, verbose
         self.complexity_cost = complexity_cost
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.monotonic_cst = monotonic_cst
+        self.missing_as = missing_as
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.time_limit = time_limit

@@ -55,8 +55,7 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
 
     def _data_of(self, X: Any, y: Any, sample_weight: Any, settings: Settings) -> TrainingSet:
         data = training_set(self, X, y, sample_weight, settings)
-        _positive_place(settings.pos_label, data.classes)  # which refuses a bad one
-        return data
+        return replace(data, positive=_positive_place(settings.pos_label, data.classes))
 
     def _predictor_of(self, data: TrainingSet, trees: Sequence[ClassTree]) -> Classes:
         columns, trees = with_whole_thresholds(data.columns, trees, data.values, data.weights)

@@ -60,6 +60,10 @@ class ColumnType:
     # The places of the levels that too few rows share for a saved model to list them unasked.
     rare_levels: frozenset[int] = frozenset()
     reading: Reading = Reading()
+    # 1 if the target, or the positive class, may never fall as the column rises, and -1 if it may
+    # never rise. Missing values are outside that order, unless they rank at one end of it.
+    direction: int = 0
+    missing_as: Literal["lowest", "highest"] | None = None
 
     @property
     def key_of(self) -> Callable[[Any], Level]:

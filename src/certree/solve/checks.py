@@ -50,6 +50,17 @@ def _is_count_or_share(value: Any) -> bool:
     return bool(value >= 1 if is_integer(value) else is_number(value) and 0 < value <= 1)
 
 
+def _is_sign(value: Any) -> bool:
+    return is_number(value) and value in (-1, 0, 1)
+
+
+def _is_by_column(accepts: Callable[[Any], bool], value: Any) -> bool:
+    return isinstance(value, dict) and all(
+        (isinstance(column, str) or is_integer(column)) and accepts(entry)
+        for column, entry in value.items()
+    )
+
+
 def one_of(*names: str) -> Check:
     return Check(" or ".join(f'"{name}"' for name in names), lambda value: value in names)
 
@@ -119,6 +130,23 @@ COLUMNS = Check(
     '"from_dtype", or a list of column names, of column numbers or of a boolean per column',
     lambda value: value == "from_dtype" or is_list_of(lambda x: isinstance(x, str | int), value),
 )
+SIGNS = Check(
+    "a list with 1, 0 or -1 for each column, or a dict of those by column",
+    lambda value: is_list_of(_is_sign, value) or _is_by_column(_is_sign, value),
+).or_none()
+ENDS = Check(
+    'a dict from columns to "lowest" or "highest"',
+    lambda value: _is_by_column(lambda end: end in ("lowest", "highest"), value),
+).or_none()
+REQUIREMENTS = Check(
+    'a list of texts such as "recall >= 0.95"',
+    lambda value: isinstance(value, str) or is_list_of(lambda text: isinstance(text, str), value),
+).or_none()
+CONFIDENCE = Check(
+    "a probability from 0.5 to below 1, such as 0.9",
+    lambda value: is_number(value) and 0.5 <= value < 1,
+).or_none("for no margin")
+MAXIMIZED = one_of("f1", "recall", "specificity").or_none("for the least loss")
 RULES = Check(
     "None, a list of rules as text, or a Constraints (see Constraints.from_scipy for matrices)",
     lambda value: (

@@ -25,7 +25,7 @@ class SavedForm(NamedTuple):
     from_saved: Callable[[Any], Any] = lambda value: value
 
 
-def _weights_from_saved(saved: Any) -> Any:
+def _dict_from_saved(saved: Any) -> Any:
     are_pairs = checks.is_list_of(lambda pair: isinstance(pair, list) and len(pair) == 2, saved)
     return dict(saved) if are_pairs else saved
 
@@ -41,10 +41,10 @@ def _rules_from_saved(saved: Any) -> Any:
     return Constraints(**saved) if has_parts else saved
 
 
-# The keys of a JSON object are always text, which a class need not be.
+# The keys of a JSON object are always text, which a class or a column need not be.
 _AS_PAIRS = SavedForm(
     lambda value: list(map(list, value.items())) if isinstance(value, dict) else value,
-    _weights_from_saved,
+    _dict_from_saved,
 )
 _AS_PARTS = SavedForm(_rules_to_saved, _rules_from_saved)
 _FINITE = SavedForm(lambda value: None if value == math.inf else value)
@@ -88,6 +88,15 @@ class Settings:
     category_splits: Annotated[
         str, Option("data", one_of("grouped", "single"), if_absent="single")
     ] = "grouped"
+
+    # Requirements on the whole tree.
+    monotonic_cst: Annotated[Any, Option("data", checks.SIGNS, _AS_PAIRS, if_absent=None)] = None
+    missing_as: Annotated[Any, Option("data", checks.ENDS, _AS_PAIRS, if_absent=None)] = None
+    requirements: Annotated[Any, Option("problem", checks.REQUIREMENTS, if_absent=None)] = None
+    requirement_confidence: Annotated[
+        float | None, Option("problem", checks.CONFIDENCE, if_absent=None)
+    ] = None
+    maximize: Annotated[str | None, Option("problem", checks.MAXIMIZED, if_absent=None)] = None
 
     # What a classifier says of its leaves. No search reads these.
     smoothing: Annotated[float, Option("search", checks.AMOUNT, if_absent=0.0)] = 0.0

@@ -22,6 +22,8 @@ from certree.solve.options import Settings, values_if_absent
 # The fields of a training set that no search reads, as its labels are places among the classes,
 # and its loss, which a checkpoint compares among the parameters.
 _UNREAD_FIELDS = {"classes", "target_name", "other_labels", "loss"}
+# Only searches that take no checkpoint read this one.
+_UNREAD_FIELDS |= {"positive"}
 # These decide only how the levels are ranked and named, and the ranks are compared.
 _UNREAD_FIELDS |= {"category_splits", "weight_by_class", "columns.pool_rank"}
 _CELLS_AT_ONCE = 2**20

@@ -82,6 +82,7 @@ class TrainingSet:
     loss: ClassLoss = CLASS_LOSSES["misclassification"]
     category_splits: str = "grouped"
     weight_by_class: NDArray[np.float64] | None = None  # a factor that `weights` already holds
+    positive: int | None = None  # that class's place in `classes`; None unless there are two
 
     @property
     def y(self) -> NDArray[np.intp]:
