@@ -24,9 +24,10 @@ class SearchResult:
     Attributes
     ----------
     objective : float
-        The returned tree's training loss plus `complexity_cost` times its splits.
+        The returned tree's training loss plus `complexity_cost` times its splits. Under
+        `maximize`, the loss is 1 less that measure.
     lower_bound : float
-        No tree within the limits on its size has a lower objective, however the search ended.
+        No tree within the limits and requirements has a lower objective, however the search ended.
     gap : float
         `(objective - lower_bound) / objective`, or 0 when the objective is 0.
     status : str
@@ -37,6 +38,11 @@ class SearchResult:
         Wall time of the fit.
     history : tuple of (seconds, objective, lower_bound)
         An entry for each improvement of either figure.
+    requirement_values : mapping
+        By the text of each requirement, its measure on the training rows.
+    free_objective, free_lower_bound : float or None
+        The same figures without `requirements` and `monotonic_cst`, if the optimal search had
+        either. `objective - free_objective` is their price.
     """
 
     objective: float
@@ -46,6 +52,9 @@ class SearchResult:
     statistics: Mapping[str, float]
     seconds: float
     history: tuple[Progress, ...] = field(repr=False)
+    requirement_values: Mapping[str, float] = field(default_factory=dict, repr=False)
+    free_objective: float | None = field(default=None, repr=False)
+    free_lower_bound: float | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gap", relative_gap(self.objective, self.lower_bound))
