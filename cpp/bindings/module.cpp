@@ -9,6 +9,7 @@
 
 namespace certree {
 
+void bind_coupled(nb::module_& module);
 void bind_dilemma(nb::module_& module);
 void bind_exact(nb::module_& module);
 void bind_growth(nb::module_& module);
@@ -87,6 +88,7 @@ NB_MODULE(_core, module) {
   module.def("kernels", supported_kernels);
   bind_core(module);
   bind_exact(module);
+  bind_coupled(module);
   bind_dilemma(module);
   bind_growth(module);
   bind_routing(module);
