@@ -81,6 +81,8 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         min_samples_split: float = 2,
         min_samples_leaf: float | str = 1,
         max_features: float | str | None = None,
+        monotonic_cst: Any = None,
+        missing_as: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         random_state: Any = None,
@@ -95,6 +97,8 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.monotonic_cst = monotonic_cst
+        self.missing_as = missing_as
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.random_state = random_state

@@ -55,6 +55,8 @@ category_splits, priority, depth_weight, random_state, verbose
         complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float | str = 1,
+        monotonic_cst: Any = None,
+        missing_as: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         priority: str = "default",
@@ -70,6 +72,8 @@ category_splits, priority, depth_weight, random_state, verbose
         self.complexity_cost = complexity_cost
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.monotonic_cst = monotonic_cst
+        self.missing_as = missing_as
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.priority = priority

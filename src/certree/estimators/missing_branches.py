@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.model.columns import Columns
-from certree.model.tree import LEAF, ClassTree, ValueTree
+from certree.model.tree import ClassTree, ValueTree
 
 
 def mostly_missing(
@@ -22,11 +22,7 @@ def mostly_missing(
     ]
     if not used:
         return {}
-    levels, nodes = [], np.zeros(1, dtype=np.int32)
-    while len(nodes := nodes[tree.feature[nodes] != LEAF]):
-        levels.append(nodes)
-        nodes = np.concatenate([tree.left[nodes], tree.right[nodes]])
-    branch_rows = tree.node_rows[tree.missing_child]
+    levels, branch_rows = tree.splits_by_depth, tree.node_rows[tree.missing_child]
     leaves, has_weight = tree.apply(values), weights is None or weights > 0
     found: dict[int, int] = {}
     for column in used:

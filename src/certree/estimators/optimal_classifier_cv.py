@@ -58,6 +58,8 @@ scheduler, verbose
         min_samples_leaf: float | str = 1,
         class_weight: Any = None,
         cost_matrix: Any = None,
+        monotonic_cst: Any = None,
+        missing_as: Any = None,
         smoothing: float = 0.0,
         pos_label: Any = None,
         categorical_features: Any = "from_dtype",
@@ -80,6 +82,8 @@ scheduler, verbose
         self.min_samples_leaf = min_samples_leaf
         self.class_weight = class_weight
         self.cost_matrix = cost_matrix
+        self.monotonic_cst = monotonic_cst
+        self.missing_as = missing_as
         self.smoothing = smoothing
         self.pos_label = pos_label
         self.categorical_features = categorical_features

@@ -29,6 +29,8 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         complexity_costs: Any = None,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float | str = 1,
+        monotonic_cst: Any = None,
+        missing_as: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,
@@ -45,6 +47,8 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         self.complexity_costs = complexity_costs
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.monotonic_cst = monotonic_cst
+        self.missing_as = missing_as
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.time_limit = time_limit

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
 from certree.constraints.rules import Constraints, bind, names_of
+from certree.estimators.directions import check_monotone_values, with_directions
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import labels_of_frame, target_columns
 from certree.estimators.weights import in_range, sample_weights
@@ -30,9 +31,10 @@ def regression_set(
     targets, names = numeric_targets(y, loss.refuses_negative)
     check_consistent_length(values, targets)
     weights = sample_weights(sample_weight, len(targets))
-    columns = noting_rows(columns, values, weights)
+    columns = with_directions(noting_rows(columns, values, weights), settings)
     weights = np.ones(len(targets)) if weights is None else weights
     rules = bind(constraints, targets.shape[1], names)
+    check_monotone_values(columns, rules, settings)
     means = np.average(targets, axis=0, weights=weights)
     rules.check_satisfiable(means, settings.criterion, settings.time_limit)
     other_labels = None if names else labels_of_frame(y)

@@ -13,6 +13,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators import parameters
+from certree.estimators.directions import with_directions
 from certree.estimators.evaluation import validate
 from certree.estimators.evaluation.report import Evaluation
 from certree.estimators.inputs import new_features
@@ -226,6 +227,8 @@ class TableModel(BaseEstimator, Generic[Output]):
 
     def _to_saved(self) -> tuple[Predictor, FitRecord]:
         predictor = self._fitted().without_private_levels()
+        # Loading finds the directions again among the parameters.
+        predictor = replace(predictor, columns=predictor.columns.without_directions())
         saved = parameters.to_saved(type(self), self._record.parameters)
         return predictor, replace(self._record, parameters=saved)
 
@@ -239,7 +242,8 @@ class TableModel(BaseEstimator, Generic[Output]):
     def _set_fitted(self, predictor: Output, record: FitRecord) -> Self:
         """The record gets a copy of the parameters, so that a later `set_params` leaves it be."""
         settings = parameters.checked(self)
-        self._predictor: Output = replace(predictor, loss=settings.loss)
+        columns = with_directions(predictor.columns, settings)
+        self._predictor: Output = replace(predictor, columns=columns, loss=settings.loss)
         self._record = replace(
             record,
             estimator=self._saved_as,

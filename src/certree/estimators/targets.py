@@ -11,6 +11,7 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from certree.constraints.rules import names_of
+from certree.estimators.directions import check_monotone_classes, with_directions
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import target_columns
 from certree.estimators.weights import in_range, sample_weights
@@ -34,10 +35,12 @@ def training_set(
         by_class = _class_weights(settings.class_weight, data)
         data = replace(data, weight_by_class=by_class)
         weights = by_class[labels] if weights is None else by_class[labels] * weights
-    columns = noting_rows(columns, values, weights)
+    columns = with_directions(noting_rows(columns, values, weights), settings)
     costs = _costs(estimator.cost_matrix, classes)
     name = next(iter(names_of(y) or ()), None)
-    return replace(data, columns=columns, weights=weights, costs=costs, target_name=name)
+    data = replace(data, columns=columns, weights=weights, costs=costs, target_name=name)
+    check_monotone_classes(data)
+    return data
 
 
 def class_labels(y: Any) -> NDArray[Any]:

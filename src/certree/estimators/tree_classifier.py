@@ -15,6 +15,7 @@ from certree.estimators.targets import class_labels, costs_among, training_set
 from certree.estimators.weights import sample_weights
 from certree.export.wording import listed
 from certree.model.fit_record import FitRecord
+from certree.model.monotone_tree import with_pooled_shares
 from certree.model.predictor import Classes
 from certree.model.tree import ClassTree
 from certree.solve.options import Settings
@@ -26,7 +27,7 @@ from certree.table.whole_numbers import with_whole_thresholds
 class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, after `smoothing`, in the order
-        of `classes_`."""
+        of `classes_`. Under `monotonic_cst`, leaves that would break it share a pooled value."""
         leaves = self.apply(X)
         return self._predictor.tree.probabilities(leaves, self._predictor.smoothing)
 
@@ -73,7 +74,10 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
         super()._set_fitted(predictor, record)
         own = self._record.parameters
         positive = _positive_place(own["pos_label"], predictor.labels)
-        self._predictor = replace(self._predictor, smoothing=own["smoothing"], positive=positive)
+        trees = [with_pooled_shares(predictor.tree, self._predictor.columns, positive)]
+        self._predictor = replace(
+            self._predictor, trees=trees, smoothing=own["smoothing"], positive=positive
+        )
         self.classes_ = predictor.labels
         if self.cost_matrix is not None:
             costs = np.asarray(costs_among(self.cost_matrix, predictor.labels)).tolist()

@@ -162,23 +162,30 @@ class TwoClassView(ClassView):
         self._probabilities = predictor.node_probabilities[:, predictor.positive]
         self.fit_headings = ["Wrong", f"Rate of {name}{self._basis}"]
         words = f"The positive class is {name}, with a rate of {percent(self._rates[0])} overall."
+        self._is_pooled = bool(predictor.columns.directions)
+        changes = []
         if predictor.smoothing:
+            changes.append(f" with {predictor.smoothing:g} more rows at the overall rate")
+        if self._is_pooled:
+            changes.append(", pooled with other leaves where it would not be monotone")
+        self._has_probability = bool(changes)
+        if changes:
             self.fit_headings.append("Probability")
-            words += (
-                " The probability that the model gives is the leaf's rate with "
-                f"{predictor.smoothing:g} more rows at the overall rate."
-            )
+            words += f" The probability that the model gives is the leaf's rate{''.join(changes)}."
         self.leaf_notes = [words]
 
     def _fit_words(self, leaf: int) -> str:
-        return f"{percent(self._rates[leaf])}{self._basis} are {self._positive}"
+        words = f"{percent(self._rates[leaf])}{self._basis} are {self._positive}"
+        if self._is_pooled:  # the rates alone would not look monotone
+            words += f", probability {percent(self._probabilities[leaf])}"
+        return words
 
     def leaf_text(self, leaf: int) -> tuple[str, str]:
         return self._label(leaf), f"{self._errors[leaf]:,} wrong, {self._fit_words(leaf)}"
 
     def leaf_cells(self, leaf: int) -> list[Cell]:
         cells = [*super().leaf_cells(leaf)[:2], Figure(percent(self._rates[leaf]))]
-        if self.predictor.smoothing:
+        if self._has_probability:
             cells.append(Figure(percent(self._probabilities[leaf])))
         return cells
 

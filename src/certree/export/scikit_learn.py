@@ -78,9 +78,10 @@ def _blank(n_rows: int, features: Features, names: list[str] | None) -> Any:
 
 def _classifier(predictor: Classes, features: Features, names: list[str] | None) -> Any:
     tree, labels, shares = predictor.tree, predictor.labels, predictor.tree.class_shares
-    likeliest = shares.argmax(axis=1)
-    for leaf in np.flatnonzero((tree.feature == LEAF) & (likeliest != tree.node_class))[:1]:
-        cheapest, other = labels[[tree.node_class[leaf], likeliest[leaf]]].tolist()
+    likeliest = tree.probabilities(tree.leaves, 0).argmax(axis=1)
+    for at in np.flatnonzero(likeliest != tree.node_class[tree.leaves])[:1]:
+        leaf = tree.leaves[at]
+        cheapest, other = labels[[tree.node_class[leaf], likeliest[at]]].tolist()
         raise ValueError(
             f"scikit-learn cannot express leaf {leaf}, which predicts its cheapest class, "
             f"{inert(repr(cheapest))}, and not its most probable, {inert(repr(other))}. Fit with "

@@ -65,6 +65,13 @@ class ColumnType:
     direction: int = 0
     missing_as: Literal["lowest", "highest"] | None = None
 
+    def __post_init__(self) -> None:
+        # A model file lists the `vars` of a type, and has these two only among its parameters. So
+        # where they are not set, the defaults of the class stand in.
+        for name in "direction", "missing_as":
+            if not getattr(self, name):
+                object.__delattr__(self, name)
+
     @property
     def key_of(self) -> Callable[[Any], Level]:
         assert self.level_type is not None
@@ -106,6 +113,18 @@ class Columns:
     def labels(self) -> list[str] | None:
         """The names, or else the other labels, unless those merely count the columns."""
         return self.names or (None if counts_columns(self.other_labels) else self.other_labels)
+
+    @cached_property
+    def directions(self) -> dict[int, int]:
+        """By column, of those that have one."""
+        return {place: own.direction for place, own in sorted(self.types.items()) if own.direction}
+
+    def without_directions(self) -> Self:
+        """Also without the ends at which missing values rank."""
+        types = {
+            place: replace(own, direction=0, missing_as=None) for place, own in self.types.items()
+        }
+        return replace(self, types=types)
 
     def type_of(self, column: int) -> ColumnType:
         return self.types.get(column, PLAIN_NUMBER)

@@ -63,11 +63,16 @@ class Tree:
         return len(self.splits) + 1
 
     @property
-    def depth(self) -> int:
-        depth, nodes = 0, np.zeros(1, dtype=np.int32)
+    def splits_by_depth(self) -> list[NDArray[np.int32]]:
+        by_depth, nodes = [], np.zeros(1, dtype=np.int32)
         while len(splits := nodes[self.feature[nodes] != LEAF]):
-            depth, nodes = depth + 1, np.concatenate([self.left[splits], self.right[splits]])
-        return depth
+            by_depth.append(splits)
+            nodes = np.concatenate([self.left[splits], self.right[splits]])
+        return by_depth
+
+    @property
+    def depth(self) -> int:
+        return len(self.splits_by_depth)
 
     @property
     def leaves_below(self) -> list[int]:
@@ -75,6 +80,18 @@ class Tree:
         for node in self.splits[::-1].tolist():
             counts[node] = counts[left[node]] + counts[right[node]]
         return counts
+
+    def means_of_leaves(
+        self, values: NDArray[np.float64], weight: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """By node, as the arguments are: the weighted mean of the values of the leaves below it."""
+        means = values.copy()
+        for splits in reversed(self.splits_by_depth):
+            sides = np.stack([self.left[splits], self.right[splits]])
+            own = means[sides]
+            mean = (own * (weight[sides] / weight[splits])).sum(axis=0)
+            means[splits] = mean.clip(own.min(axis=0), own.max(axis=0))  # which undoes rounding
+        return means
 
     def named_levels(self, node: int) -> list[int]:
         return self.levels.at(node)

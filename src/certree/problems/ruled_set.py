@@ -11,6 +11,11 @@ class RuledSet(RegressionSet):
     rules: BoundRules
     other_labels: list[str] | None = None  # of a frame of targets, if they are not text
 
+    @property
+    def allowed_range(self) -> tuple[float, float]:
+        region = self.rules.feasible_set().as_one_region()
+        return float(region.lower[0]), float(region.upper[0])
+
 
 # What an estimator hands to a search.
 Data = TrainingSet | RuledSet

@@ -91,7 +91,10 @@ def tree_from_cuts(
             named.append(np.unique(side[~np.isnan(side)]).astype(np.int32))
             n_named[node] = len(named[-1])
             _put_on_left(tree, node, is_right, has_missing=bool(np.isnan(side).any()))
-        elif column.has_missing:
+            continue
+        if column.missing_as:
+            tree.missing_left[node] = column.missing_as == "lowest"
+        if column.has_missing:
             _route_missing(tree, node, [np.isnan(side) for side in sides(node, by_row)])
     return replace(tree, levels=LevelLists.of_sizes(n_named, np.concatenate(named)))
 

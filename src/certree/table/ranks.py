@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from certree.model.columns import Columns
+from certree.model.columns import Columns, ColumnType
 from certree.model.tree import FEW_LEVELS
 from certree.table.level_orders import NO_POOL, LevelOrder
 from certree.table.parallel import by_column
@@ -75,8 +75,8 @@ def _rank_block(
     has_between = (is_higher & (lines != lines.max(axis=1, keepdims=True))).any(axis=1)
     others, counts = {}, np.ones(len(lines), dtype=np.intp)
     for place in has_between.nonzero()[0].tolist():
-        is_category = columns.type_of(first + place).kind == "category"
-        others[place] = [(*made, NO_POOL) for made in _rank_columns(lines[place], is_category)]
+        own = columns.type_of(first + place)
+        others[place] = [(*made, NO_POOL) for made in _rank_columns(lines[place], own)]
         others[place] += [(line, False, pool) for line, pool in orders.get(first + place, ())]
         counts[place] = len(others[place])
 
@@ -91,14 +91,16 @@ def _rank_block(
 
 
 def _rank_columns(
-    column: NDArray[np.float64], is_category: bool
+    column: NDArray[np.float64], own: ColumnType
 ) -> Iterator[tuple[NDArray[np.uint32], bool]]:
     ranks = _ranks(column)
     highest_row = ranks.argmax()
     n_distinct = int(ranks[highest_row]) + 1
-    if not is_category:
-        yield ranks, False
-        if n_distinct > 2 and np.isnan(column[highest_row]):
+    if own.kind != "category":
+        has_missing = np.isnan(column[highest_row])
+        if not has_missing or own.missing_as != "lowest":
+            yield ranks, False
+        if has_missing and (own.missing_as == "lowest" if own.missing_as else n_distinct > 2):
             yield (ranks + 1) % n_distinct, False  # with missing values lowest, not highest
     elif n_distinct > FEW_LEVELS:
         yield ranks, True

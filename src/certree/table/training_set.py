@@ -33,6 +33,11 @@ class RegressionSet:
     def y(self) -> NDArray[np.float64]:
         return self.targets[:, 0] if self.targets.shape[1] == 1 else self.targets
 
+    @property
+    def allowed_range(self) -> tuple[float, float]:
+        """The bounds on the prediction of the first target."""
+        return -np.inf, np.inf
+
     def as_given(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
         return self.y[rows]
 
@@ -134,12 +139,26 @@ class TrainingSet:
             cheapest[start : start + size] = is_tied.argmax(axis=1)
         return cheapest
 
+    def cheaper_of_two(self, shares: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The class of least cost for each line of two shares, and the first in a tie. One side
+        of the test rises with each share, so monotone shares give monotone classes."""
+        first, second = self.stakes
+        return (shares[:, 1] * second * (1 - _TIE_WIDTH) > shares[:, 0] * first).astype(np.intp)
+
+    @property
+    def stakes(self) -> tuple[float, float]:
+        """For each of two classes, how much more a mistake on it costs than the right answer."""
+        if (costs := self.costs) is None:
+            return 1.0, 1.0
+        return float(costs[0, 1] - costs[0, 0]), float(costs[1, 0] - costs[1, 1])
+
     def training_loss(self, tree: ClassTree) -> float:
         """Of a tree that was fitted to these rows, from the counts of the classes in its leaves."""
         counts = tree.counts
         in_leaf = tree.feature[counts.node] == LEAF
         nodes, labels = counts.node[in_leaf], counts.label[in_leaf]
-        return self._mean_loss(counts, tree.node_class, nodes, labels, counts.weight[in_leaf])
+        output = ClassOutput(tree.node_class[nodes], partial(tree.probabilities, nodes, 0))
+        return self._mean_loss(labels, output, counts.weight[in_leaf])
 
     @property
     def leaf_loss(self) -> float:
@@ -147,16 +166,10 @@ class TrainingSet:
         labels = rows.nonzero()[0]
         root, weights = np.zeros_like(labels), self.class_weights[labels]
         counts = ClassCounts(1, len(self.classes), root, labels, rows[labels], weights)
-        return self._mean_loss(counts, self.cheapest_classes(counts), root, labels, weights)
+        output = ClassOutput(self.cheapest_classes(counts)[root], partial(counts.shares_in, root))
+        return self._mean_loss(labels, output, weights)
 
     def _mean_loss(
-        self,
-        counts: ClassCounts,
-        node_class: NDArray[np.intp],
-        nodes: NDArray[Any],
-        labels: NDArray[np.intp],
-        weights: NDArray[np.float64] | None,
+        self, labels: NDArray[np.intp], output: ClassOutput, weights: NDArray[np.float64]
     ) -> float:
-        """Of rows with these labels and weights, which get the outputs of these nodes."""
-        output = ClassOutput(node_class[nodes], partial(counts.shares_in, nodes))
         return float(np.average(self.loss.row_losses(labels, output, self.costs), weights=weights))
