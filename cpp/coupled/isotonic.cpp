@@ -1,5 +1,6 @@
 #include "coupled/isotonic.hpp"
 
+#include <cstdint>
 #include <numeric>
 
 namespace certree {

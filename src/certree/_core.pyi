@@ -228,3 +228,32 @@ def find_leaves(
     leaves: NDArray[np.int64],
     /,
 ) -> None: ...
+
+class LeafKind(Enum):
+    CLASS = 0
+    MEAN = 1
+    SHARE = 2
+
+def search_coupled(
+    objective: ObjectiveBase,
+    solver: Solver,
+    all_rows: Subset,
+    units: float,
+    kind: LeafKind,
+    sums: NDArray[np.float64],
+    columns: NDArray[np.int64],
+    usage: NDArray[np.int64],
+    limits: NDArray[np.int64],
+    ratio_gap: tuple[int, float],
+    shape: Shape,
+    min_leaf: float,
+    split_cost: float,
+    offset: float,
+    cutoff: float,
+    least_saving: float,
+    shortlist: set[tuple[int, int]],
+    free_depth: int,
+    most_subtrees: int,
+    stop: StopSignal,
+) -> tuple[list[tuple[int, int]], float, bool]:
+    """The best tree's nodes and cost, or none and the cutoff, and whether no better tree exists."""

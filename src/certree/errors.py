@@ -19,6 +19,14 @@ class SolverError(RuntimeError):
     """A solver failed, or its answer broke the rules. No prediction is made from it."""
 
 
+class NoTreeError(Exception):
+    """A search ended without an allowed tree. With the status "optimal", there is none."""
+
+    def __init__(self, status: str) -> None:
+        super().__init__(status)
+        self.status = status
+
+
 def despite_ctrl_c(step: Callable[[], Result], on_ctrl_c: Callable[[], object] = bool) -> Result:
     """Runs a step that keeps work from being lost, from its start again after each Ctrl-C."""
     was_interrupted = False

@@ -1,6 +1,7 @@
 """The provably optimal classification tree."""
 
-from typing import Any
+import os
+from typing import Any, Self
 
 from certree.estimators.fitting import Proven
 from certree.estimators.tree_classifier import TreeClassifier
@@ -164,3 +165,33 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        sensitive_features: Any = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Searches for the optimal tree.
+
+        Ctrl-C leaves the best tree so far on the estimator, and raises `KeyboardInterrupt`. If no
+        tree meets the requirements, a `ValueError` says whether none exists or none was found.
+
+        Parameters
+        ----------
+        X : array-like, or pandas or polars frame, of shape (n_samples, n_features)
+            Numbers, booleans, dates, text or categories. Any value may be missing.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,) or None
+            A row of weight zero counts as absent.
+        sensitive_features : array-like or frame, or None
+            Each row's group, for a requirement on a gap. It is no feature, and `predict` does not
+            need it. Several columns make a group of each combination.
+        checkpoint : path or None
+            A file to which the search is saved as it goes, and from which it resumes if it exists.
+        """
+        return self._prove(X, y, sample_weight, checkpoint, sensitive_features)

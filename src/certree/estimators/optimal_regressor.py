@@ -1,6 +1,7 @@
 """The provably optimal regression tree."""
 
-from typing import Any
+import os
+from typing import Any, Self
 
 from certree.estimators.fitting import Proven
 from certree.estimators.regressor import TreeRegressor
@@ -94,3 +95,18 @@ time_limit, max_gap, cache_size, n_jobs, scheduler, verbose
         self.n_jobs = n_jobs
         self.scheduler = scheduler
         self.verbose = verbose
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        checkpoint: str | os.PathLike[str] | None = None,
+    ) -> Self:
+        """Searches for the optimal tree.
+
+        `y` has finite numbers, of shape (n_samples,) or (n_samples, n_targets), and rules may use a
+        frame's column names. The rest, and what Ctrl-C does, is as in `OptimalTreeClassifier.fit`.
+        """
+        return self._prove(X, y, sample_weight, checkpoint)

@@ -10,9 +10,9 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar, cast
 
 from certree import _core
 from certree.checkpoint import Checkpoint
-from certree.errors import despite_ctrl_c
+from certree.errors import NoTreeError, despite_ctrl_c
 from certree.model.result import Progress, SearchResult, Status
-from certree.problems.incumbent import Found, Incumbent
+from certree.problems.incumbent import Found, Incumbent, WatchedIncumbent
 from certree.search.engine import Priced
 
 _TICK_SECONDS = 0.1
@@ -62,7 +62,8 @@ class Method(Protocol[Found]):
         """Whether it can end by itself without a proof."""
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[Found]:
-        """At least one tree. They make the result no worse than CART's, so no limit cuts them."""
+        """At least one tree. They make the result no worse than CART's, so no limit cuts them.
+        A method that has no allowed tree yet gives one of infinite cost."""
 
     def floor(self) -> float:
         """A first lower bound on the cost of every tree."""
@@ -136,6 +137,10 @@ class Coordinator(Generic[Fitted]):
 
         try:
             outcome = despite_ctrl_c(conclude, self.interrupt)
+        except NoTreeError:
+            if self._interrupted_at < math.inf:
+                raise KeyboardInterrupt from None
+            raise
         finally:
             self._stop.stop()
             self._stop_first_tree.stop()
@@ -152,7 +157,7 @@ class Coordinator(Generic[Fitted]):
     def _search(self) -> tuple[Fitted, float, float]:
         method = self._method
         first_trees = method.first_trees(self._stop_first_tree)
-        best = _Best(
+        best = WatchedIncumbent(
             next(first_trees),
             method.floor(),
             lambda cost: self._problem.cutoff(cost, self._limits.gap),
@@ -163,13 +168,17 @@ class Coordinator(Generic[Fitted]):
         file, resumable = self._checkpoint, cast(Resumable, method)  # only such a one gets a file
         with file.saving(lambda: resumable.state(best)) if file else nullcontext():
             method.improve(best, self._stop)
+        if best.tree.cost == math.inf:
+            stopped = "time_limit" if self._timed_out else "iteration_limit"
+            raise NoTreeError("optimal" if best.is_settled else stopped)
         flat = method.flatten(best.tree)
         bound = self._problem.final_bound(best.lower_bound, best.tree.cost, flat.cost)
         return self._problem.to_tree(flat), flat.cost, bound
 
     def _record(self, best: Incumbent[Any]) -> None:
         figures = map(self._problem.objective_at, (best.tree.cost, best.lower_bound))
-        self._history.append(Progress(self._elapsed(), *figures))
+        if best.tree.cost < math.inf:
+            self._history.append(Progress(self._elapsed(), *figures))
         if best.is_settled:
             self._stop.stop()  # jobs in flight can no longer matter
 
@@ -243,31 +252,3 @@ class Coordinator(Generic[Fitted]):
         if self._limits.scans is not None or self._method.may_give_up:
             return "iteration_limit"
         raise RuntimeError(f"certree has a bug: its search ended with bound {bound} below {cost}")
-
-
-class _Best(Incumbent[Found]):
-    """The whole fit's incumbent: it allows for `max_gap` and announces each improvement."""
-
-    def __init__(
-        self,
-        tree: Found,
-        lower_bound: float,
-        cutoff_for: Callable[[float], float],
-        announce: Callable[[Incumbent[Found]], None],
-    ) -> None:
-        super().__init__(tree, lower_bound)
-        self._cutoff_for = cutoff_for
-        self._cutoff = cutoff_for(tree.cost)
-        self._announce = announce
-        announce(self)
-
-    @property
-    def cutoff(self) -> float:
-        return self._cutoff
-
-    def update(self, tree: Found, bound_on_splits: float = 0.0) -> bool:
-        improved = super().update(tree, bound_on_splits)
-        if improved:
-            self._cutoff = self._cutoff_for(self.tree.cost)
-            self._announce(self)
-        return improved

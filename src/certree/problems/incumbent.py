@@ -1,5 +1,6 @@
 """What a search is handed: the best tree and lower bound so far, and when to stop."""
 
+from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
 from certree.search.engine import Priced
@@ -39,3 +40,31 @@ class Incumbent(Generic[Found]):
         if is_tighter:
             self.lower_bound = bound
         return is_better or is_tighter
+
+
+class WatchedIncumbent(Incumbent[Found]):
+    """It allows for a gap, and announces each improvement."""
+
+    def __init__(
+        self,
+        tree: Found,
+        lower_bound: float,
+        cutoff_for: Callable[[float], float],
+        announce: Callable[[Incumbent[Found]], object],
+    ) -> None:
+        super().__init__(tree, lower_bound)
+        self._cutoff_for = cutoff_for
+        self._cutoff = cutoff_for(tree.cost)
+        self._announce = announce
+        announce(self)
+
+    @property
+    def cutoff(self) -> float:
+        return self._cutoff
+
+    def update(self, tree: Found, bound_on_splits: float = 0.0) -> bool:
+        improved = super().update(tree, bound_on_splits)
+        if improved:
+            self._cutoff = self._cutoff_for(self.tree.cost)
+            self._announce(self)
+        return improved

@@ -1,6 +1,8 @@
 """Makes a native objective and sorts its table, here or on another machine."""
 
+import hashlib
 import os
+import pickle
 from typing import Any, NamedTuple
 
 from certree import _core
@@ -13,6 +15,10 @@ class ObjectiveSpec(NamedTuple):
 
     def build(self) -> Any:
         return getattr(_core, self.kind)(**self.arguments, kernel=chosen_kernel())
+
+    def digest(self) -> bytes:
+        """Specs that share it are the same problem."""
+        return hashlib.sha256(pickle.dumps(self)).digest()
 
     def sorted_rows(self, objective: _core.ObjectiveBase, n_threads: int = 1) -> _core.Subset:
         sorter, (n_columns, n_rows) = objective.sorter(), self.arguments["ranks"].shape

@@ -1,6 +1,7 @@
 """The one table of options. Validation, model files and a checkpoint's identity follow from it."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NamedTuple
@@ -147,6 +148,10 @@ class Settings:
     @property
     def seconds(self) -> float:
         return self.time_limit or math.inf
+
+    @property
+    def cache_bytes(self) -> int:
+        return int(min(self.cache_size * 1e6, sys.maxsize))
 
     @property
     def n_threads(self) -> int:

@@ -1,7 +1,6 @@
 """Runs the exact or the dilemma-first search under an estimator's checked parameters."""
 
 import math
-import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -18,7 +17,8 @@ from certree.checkpoint import Checkpoint
 from certree.cluster.dispatcher import Dispatcher, connect
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
-from certree.errors import despite_ctrl_c
+from certree.errors import NoTreeError, despite_ctrl_c
+from certree.exact.frontiers import State
 from certree.exact.interval_method import IntervalMethod, Workers
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
 from certree.exact.quick_proof import is_brief_proof
@@ -33,6 +33,7 @@ from certree.problems.squared_error_problem import SquaredErrorProblem
 from certree.search.engine import Priority
 from certree.search.priorities import Published, Random
 from certree.search.sequential import DEFAULT_ITERATIONS
+from certree.solve.coupled import Groups, coupled_search, is_coupled, no_tree, with_coupled_figures
 from certree.solve.greedy_start import greedy_start
 from certree.solve.options import Settings, count_of
 from certree.solve.progress import progress_display
@@ -55,45 +56,53 @@ _PROBLEM_OF: dict[str | None, Callable[..., NativeProblem[Any]]] = {
 
 
 def find_tree(
-    data: Data, settings: Settings, started: float, interrupted: bool = False, keep: Keep = bool
+    data: Data,
+    settings: Settings,
+    started: float,
+    interrupted: bool = False,
+    keep: Keep = bool,
+    groups: Groups = (),
 ) -> Outcome[Any]:
     """The optimal one. Here and below, the time limit counts from `started`."""
     run = _Run(settings, started, keep, interrupted)
+    if is_coupled(data, settings):
+        return _find_coupled(data, groups, run)
     if settings.method != "interval":
         assert isinstance(data, TrainingSet)
         with run.cluster() as reach:
             return run.search(*published_search(data, settings, reach))
 
-    checkpoint, n_threads = checkpoint_for(data, settings), settings.n_threads
+    checkpoint = checkpoint_for(data, settings)
     shape, min_leaf = _size_limits(settings, len(data.values))
-    store_bytes = int(min(settings.cache_size * 1e6, sys.maxsize))
     problem: NativeProblem[Any]
     make_method: Callable[..., IntervalMethod] = IntervalMethod
-    may_be_quick = False
     if isinstance(data, RuledSet) and data.rules.texts:
         problem, make_method = _under_rules(data, min_leaf, run)
     else:
         problem = _problem_of(data, settings, min_leaf)
-        may_be_quick = problem.objective.only_counts or settings.max_depth is None
-    is_brief = is_brief_proof(problem, shape, run.limits)
     with run.cluster() as reach:
-        workers: Workers = n_threads
-        if dispatcher := reach(partial(JobRunner, problem.spec, store_bytes)):
+        workers: Workers = settings.n_threads
+        if dispatcher := reach(partial(JobRunner, problem.spec, settings.cache_bytes)):
             workers = partial(ClusterExecutor, problem.objective, dispatcher)
-        method = make_method(
-            problem,
-            shape,
-            _core.SubsetStore(store_bytes),
-            workers,
-            partial(head_start, problem, shape),
-            saved=checkpoint.saved if checkpoint else None,
-            starts_cold=is_brief,
-            tries_quick_proof=may_be_quick or (is_brief and n_threads == 1),
-        )
+        saved = checkpoint.saved if checkpoint else None
+        method = run.interval_method(workers, problem, shape, make_method, saved)
         outcome = run.search(problem, method, checkpoint)
     if checkpoint and checkpoint.failure:
         warnings.warn(f"The checkpoint is out of date: {checkpoint.failure}", stacklevel=3)
     return outcome
+
+
+def _find_coupled(data: Data, groups: Groups, run: "_Run") -> Outcome[Any]:
+    settings, keep = run.settings, run.keep
+    free_method = partial(run.interval_method, settings.n_threads)
+    sizes = _size_limits(settings, len(data.values))
+    problem, method = coupled_search(data, settings, groups, *sizes, free_method)
+    complete = partial(with_coupled_figures, problem, method)
+    run.keep = lambda outcome: keep(complete(outcome))
+    try:
+        return complete(run.search(problem, method))
+    except NoTreeError as error:
+        raise no_tree(error, data, settings) from None
 
 
 def improve_tree(data: Data, settings: Settings, started: float, keep: Keep = bool) -> Outcome[Any]:
@@ -165,6 +174,28 @@ class _Run:
 
             yield reach
 
+    def interval_method(
+        self,
+        workers: Workers,
+        problem: NativeProblem[Any],
+        shape: _core.Shape,
+        make: Callable[..., IntervalMethod] = IntervalMethod,
+        saved: State | None = None,
+    ) -> IntervalMethod:
+        settings, is_brief = self.settings, is_brief_proof(problem, shape, self.limits)
+        is_plain = make is IntervalMethod  # and so under no output rules
+        may_be_quick = is_plain and (problem.objective.only_counts or settings.max_depth is None)
+        return make(
+            problem,
+            shape,
+            _core.SubsetStore(settings.cache_bytes),
+            workers,
+            partial(head_start, problem, shape),
+            saved=saved,
+            starts_cold=is_brief,
+            tries_quick_proof=may_be_quick or (is_brief and settings.n_threads == 1),
+        )
+
     def search(
         self,
         problem: TreeProblem[Fitted],
@@ -214,6 +245,11 @@ def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
         message = (
             f"The time limit of {settings.time_limit:g} s ended the search with {gap}. "
             f"Raise the limit or {smaller} for a proof."
+        )
+    elif outcome.result.status == "iteration_limit" and "passes" in outcome.result.statistics:
+        message = (
+            f"The subtrees that could meet the requirements did not fit into cache_size, or differ "
+            f"by less than rounding. That leaves {gap}. A larger cache or a smaller tree may help."
         )
     elif outcome.result.status == "iteration_limit" and settings.constraints:
         message = (

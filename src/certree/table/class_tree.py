@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.model.tree import LEAF, ClassCounts, ClassTree
+from certree.model.tree import LEAF, ClassCounts, ClassTree, Tree
 from certree.table.from_cuts import CutTree, tree_from_cuts
 from certree.table.ranks import RankedTable
 from certree.table.training_set import TrainingSet
@@ -13,13 +13,18 @@ _FEW_KEYS = 4096
 
 
 def class_tree(
-    cuts: CutTree, rows_by_leaf: NDArray[np.uint32], ranked: RankedTable, data: TrainingSet
+    cuts: CutTree,
+    rows_by_leaf: NDArray[np.uint32],
+    ranked: RankedTable,
+    data: TrainingSet,
+    tests: Tree | None = None,
 ) -> ClassTree:
-    """The leaves of `cuts` come in the order of their rows."""
+    """The leaves of `cuts` come in the order of their rows. `tests` stands in for the tests that
+    `tree_from_cuts` would make."""
     counts = _class_counts(cuts, rows_by_leaf, data)
-    node_weight = counts.sum_by_node(counts.weight)
-    rules = tree_from_cuts(cuts, rows_by_leaf, node_weight, ranked, data.values, data.columns)
-    tree = ClassTree(**vars(rules), counts=counts, node_class=data.cheapest_classes(counts))
+    weight = counts.sum_by_node(counts.weight)
+    tests = tests or tree_from_cuts(cuts, rows_by_leaf, weight, ranked, data.values, data.columns)
+    tree = ClassTree(**vars(tests), counts=counts, node_class=data.cheapest_classes(counts))
     return tree.in_reading_order()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.model.tree import LEAF, ValueTree
+from certree.model.tree import LEAF, Tree, ValueTree
 from certree.table.from_cuts import CutTree, tree_from_cuts
 from certree.table.ranks import RankedTable
 from certree.table.training_set import RegressionSet
@@ -17,8 +17,9 @@ def value_tree(
     ranked: RankedTable,
     data: RegressionSet,
     nearest_allowed: Callable[[NDArray[np.float64]], NDArray[np.float64]] | None = None,
+    tests: Tree | None = None,
 ) -> ValueTree:
-    """The leaves of `cuts` come in the order of their rows."""
+    """The arguments are as for `class_tree`."""
     leaves = np.flatnonzero(cuts.left == LEAF)
     starts, sizes = cuts.first_row[leaves], cuts.n_rows[leaves]
     targets, weights = data.targets[rows_by_leaf], data.weights[rows_by_leaf]
@@ -55,9 +56,9 @@ def value_tree(
         loss += ((value - mean) ** 2).mean(axis=1)
         loss[leaves] = losses_at(value)
 
-    rules = tree_from_cuts(cuts, rows_by_leaf, weight, ranked, data.values, data.columns)
+    tests = tests or tree_from_cuts(cuts, rows_by_leaf, weight, ranked, data.values, data.columns)
     return ValueTree(
-        **vars(rules),
+        **vars(tests),
         node_rows=cuts.n_rows.astype(np.int64),
         node_weight=weight,
         node_value=value,

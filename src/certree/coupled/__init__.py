@@ -1,0 +1,1 @@
+"""The optimal search for trees whose leaves are coupled, by requirements or by monotonicity."""

@@ -1,0 +1,170 @@
+"""Two classes, where each cell of the confusion table has a cost, within limits on the rates."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certree import _core
+from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved, leaf_sums
+from certree.coupled.limits import Cells, Floats, Limits
+from certree.coupled.multipliers import best_multipliers, price_of_limits
+from certree.coupled.outline import Outline, classes_of, leaf_of_rows, with_classes
+from certree.coupled.relabelling import cheapest_classes
+from certree.coupled.table import SearchTable
+from certree.model.leaf_order import LeafOrder
+from certree.model.tree import ClassTree
+from certree.problems.class_problem import ClassProblem
+from certree.table.training_set import TrainingSet
+
+_MOST_ROUNDS = 100
+# The multipliers are good enough once others could close no more than this share of the gap.
+_GOOD_ENOUGH = 0.02
+
+
+class ClassRows:
+    """What all the goals of one fit share."""
+
+    def __init__(self, table: SearchTable, cells: Cells, min_leaf: int) -> None:
+        assert isinstance(table.data, TrainingSet)
+        self.table, self.data, self.cells, self.min_leaf = table, table.data, cells, min_leaf
+        _, first_rows, self.counts = np.unique(table.identical_rows, True, False, True)
+        self.merged_ranks = table.ranks_of(first_rows)
+
+    def merged(self, by_row: Floats) -> Floats:
+        """Sums each column over the rows that agree in every feature."""
+        return np.column_stack([np.bincount(self.table.identical_rows, one) for one in by_row.T])
+
+
+class ClassGoal:
+    def __init__(self, rows: ClassRows, limits: Limits, costs: Floats, split_cost: float) -> None:
+        """`costs` is by true and predicted class, for a weight of 1."""
+        self._rows, self._limits, self.split_cost = rows, limits, split_cost
+        self._totals = rows.cells.totals().ravel()
+        self._costs = np.tile(costs, (len(self._totals) // 2, 1))  # by cell and predicted class
+        self._largest_loss = float(self._totals @ self._costs.max(axis=1)) or 1.0
+        self.noise = ROUNDING * self._largest_loss
+        # Of each tree seen: its cells' weights that are predicted positive, and its splits.
+        self._seen = [(0 * self._totals, 0), (self._totals, 0)]
+        self._multipliers = np.zeros(limits.count)
+        self._latest = self._multipliers
+
+    def relax(
+        self, shape: _core.Shape, solve: Solve, cutoff: Callable[[], float], stop: _core.StopSignal
+    ) -> Iterator[Solved]:
+        multipliers, tried = self._multipliers, []
+        while len(tried) < _MOST_ROUNDS and not stop.stopped:
+            # A leaf minimum counts rows, so they cannot be merged under one.
+            relaxed = self._relaxed(multipliers, self._rows.min_leaf)
+            outline, bound = solve(relaxed, shape, stop)
+            weights = self._weights_by_leaf(outline)
+            is_positive = weights @ np.diff(self._priced(multipliers))[:, 0] < 0
+            self._seen.append((is_positive @ weights, len(weights) - 1))
+            value = self._priced_cost(weights, multipliers)
+            self._latest = multipliers
+            if not tried or value > max(tried):
+                self._multipliers = multipliers
+            tried.append(value)
+            yield Solved(outline, bound)
+            if not self._limits.count:
+                return
+            multipliers, highest = self._next_multipliers()
+            if highest - max(tried) <= _GOOD_ENOUGH * max(0, cutoff() - highest) + self.noise * 1e4:
+                return
+
+    def repaired(self, outline: Outline, cutoff: float) -> Iterator[ClassTree]:
+        rows, limits, weights = self._rows, self._limits, self._weights_by_leaf(outline)
+        # Joining leaves can save the cost of their splits.
+        if self._priced_cost(weights, self._latest) - self.split_cost * len(weights) >= cutoff:
+            return
+        changes = weights @ np.diff(self._costs)[:, 0]
+        classes: list[int] | None = (changes < 0).astype(int).tolist()
+        if limits.count or rows.data.columns.directions:
+            classes = cheapest_classes(changes, weights @ limits.slopes, limits, self._order(outline))
+        if classes is not None:
+            yield self._with_classes(with_classes(outline, iter(classes)), has_fixed_tests=False)
+
+    def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
+        rows, priced = self._rows, self._by_row(self._priced(self._multipliers), is_merged=True)
+        sums = leaf_sums(
+            rows.counts,
+            cost=self._by_row(self._costs, is_merged=True),
+            relaxed=priced - priced.min(axis=1, keepdims=True),
+        )
+        arguments = self._limits.for_core(rows.table.identical_rows, len(sums))
+        return self._relaxed(self._multipliers, 1), arguments | {
+            "kind": _core.LeafKind.CLASS,
+            "sums": sums,
+        }
+
+    def tree_of(self, outline: Outline) -> ClassTree:
+        return self._with_classes(outline, bool(self._rows.data.columns.directions))
+
+    def _with_classes(self, outline: Outline, has_fixed_tests: bool) -> ClassTree:
+        table, data = self._rows.table, self._rows.data
+        tree: ClassTree = table.tree_of(outline, has_fixed_tests=has_fixed_tests)
+        node_class = tree.node_class.copy()
+        is_positive = np.array(classes_of(outline))
+        node_class[self._nodes_of_leaves(outline, tree)] = is_positive == data.positive
+        return replace(tree, node_class=node_class)
+
+    def _nodes_of_leaves(self, outline: Outline, tree: ClassTree) -> NDArray[np.int64]:
+        leaves = leaf_of_rows(outline, self._rows.table.ranked)
+        return tree.apply(self._rows.data.values[np.unique(leaves, return_index=True)[1]])
+
+    def _order(self, outline: Outline) -> Callable[[Floats], NDArray[np.intp]]:
+        """Gives the pairs of the outline's leaves that some classes put out of order."""
+        if not (columns := self._rows.data.columns).directions:
+            return lambda _: np.zeros((2, 0), dtype=np.intp)
+        tree = self._rows.table.tree_of(outline)
+        nodes, order = self._nodes_of_leaves(outline, tree), LeafOrder(tree, columns)
+        leaf_of_node = np.zeros(len(tree.feature), dtype=np.intp)
+        leaf_of_node[nodes] = np.arange(len(nodes))
+        return lambda classes: leaf_of_node[order.broken_by(classes[leaf_of_node])]
+
+    def _weights_by_leaf(self, outline: Outline) -> Floats:
+        """By leaf and cell."""
+        leaves = leaf_of_rows(outline, self._rows.table.ranked)
+        n_leaves = int(leaves.max()) + 1
+        return self._rows.cells.totals(leaves, n_leaves).reshape(n_leaves, -1)
+
+    def _priced(self, multipliers: Floats) -> Floats:
+        """The costs, with the usage of a positive prediction priced in."""
+        return self._costs + np.outer(self._limits.slopes @ multipliers, [0, 1])
+
+    def _priced_cost(self, weights_by_leaf: Floats, multipliers: Floats) -> float:
+        loss = (weights_by_leaf @ self._priced(multipliers)).min(axis=1).sum()
+        penalty = self.split_cost * (len(weights_by_leaf) - 1)
+        return float(loss + penalty - price_of_limits(multipliers, self._limits))
+
+    def _next_multipliers(self) -> tuple[Floats, float]:
+        positives, n_splits = (np.array(part) for part in zip(*self._seen, strict=True))
+        losses = (self._totals - positives) @ self._costs[:, 0] + positives @ self._costs[:, 1]
+        costs, usages = losses + self.split_cost * n_splits, positives @ self._limits.slopes
+        return best_multipliers(costs, usages, self._limits, self._largest_loss)
+
+    def _by_row(self, by_cell: Floats, is_merged: bool) -> Floats:
+        cells = self._rows.cells
+        by_row = by_cell[cells.of_row] * cells.weights[:, np.newaxis]
+        return self._rows.merged(by_row) if is_merged else by_row
+
+    def _relaxed(self, multipliers: Floats, min_leaf: int) -> Relaxed:
+        """Each row belongs to its cheaper class, and weighs what the other class would add."""
+        rows, is_merged = self._rows, min_leaf == 1
+        priced = self._by_row(self._priced(multipliers), is_merged)
+        labels, stakes = priced.argmin(axis=1), np.ptp(priced, axis=1)
+        if not stakes.any():  # No tree loses anything, as when all rows have one class.
+            stakes = np.ones(len(stakes))
+        total = float(stakes.sum())
+        problem = ClassProblem(
+            replace(rows.data, labels=labels, weights=stakes, costs=None),
+            self.split_cost / total,
+            min_leaf,
+            rows.table.n_threads,
+            ranked=rows.merged_ranks if is_merged else rows.table.ranked,
+        )
+        offset = priced.min(axis=1).sum() - price_of_limits(multipliers, self._limits)
+        rounding = ROUNDING * abs(multipliers).sum()
+        return Relaxed(problem, 1 / (problem.objective_at(1) * total), float(offset - rounding))

@@ -1,0 +1,180 @@
+"""The user's objective under requirements and directions, and the check that a tree obeys them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certree import _core
+from certree.coupled.class_goal import ClassGoal, ClassRows
+from certree.coupled.goal import Goal
+from certree.coupled.limits import Cells, Floats, Limits
+from certree.coupled.table import SearchTable
+from certree.coupled.value_goal import ValueGoal
+from certree.model.leaf_order import LeafOrder
+from certree.model.requirements import Confusion, Requirement, measure_of
+from certree.model.tree import ClassTree
+from certree.problems.gains import whole_gains
+from certree.problems.native_problem import MARGIN
+from certree.table.training_set import TrainingSet
+
+# The search passes over trees that save less than this share of the objective.
+_LEAST_SAVING = MARGIN / 10
+# Where all losses are multiples of one step, a better tree saves at least this share of a step.
+_OF_A_STEP = 0.999
+
+
+class Found(NamedTuple):
+    cost: float
+    tree: Any
+
+
+NOTHING = Found(math.inf, None)
+
+
+class CoupledProblem:
+    """Monotone means. Its costs are the user's objective as it is."""
+
+    maximizes_f1 = False
+    step = 0.0  # the objectives of any two trees differ by a multiple of this, if it is not 0
+
+    def __init__(
+        self, table: SearchTable, shape: _core.Shape, split_cost: float, min_leaf: int
+    ) -> None:
+        self.table, self.shape, self.split_cost, self.min_leaf = table, shape, split_cost, min_leaf
+        self.most_leaves = max(1, min(shape.leaves, 2**shape.depth, len(table.weights) // min_leaf))
+
+    @property
+    def is_coupled(self) -> bool:
+        return bool(self.table.data.columns.directions)
+
+    def goal(self) -> Goal:
+        return ValueGoal(self.table, self.split_cost, self.min_leaf)
+
+    def freed(self) -> "CoupledProblem":
+        """The same without requirements and directions."""
+        return CoupledProblem(self.table.freed(), self.shape, self.split_cost, self.min_leaf)
+
+    def judge(self, tree: Any) -> Found:
+        """Counts from the rows alone, so that the search cannot vouch for itself."""
+        return Found(self.objective_of(tree), tree)
+
+    def requirement_values(self, tree: Any) -> dict[str, float]:
+        return {}
+
+    def least_saving(self, cost: float) -> float:
+        return max(_LEAST_SAVING * cost / 100, _OF_A_STEP * self.step)
+
+    def cutoff(self, cost: float, max_gap: float) -> float:
+        # A slightly smaller gap keeps the reported one within the limit after rounding.
+        share = max(max_gap * (1 - MARGIN), _LEAST_SAVING)
+        return cost - max(cost * share, _OF_A_STEP * self.step)
+
+    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
+        return recounted if bound >= self.cutoff(recounted, 0) else bound
+
+    def objective_at(self, cost: float) -> float:
+        return cost
+
+    def objective_of(self, tree: Any) -> float:
+        return self.table.data.training_loss(tree) + self.split_cost * len(tree.splits)
+
+    def is_faithful(self, tree: Any, cost: float) -> bool:
+        return True
+
+    def to_tree(self, found: Found) -> Any:
+        return found.tree
+
+
+class CoupledClasses(CoupledProblem):
+    """Two classes, which a leaf may predict against its majority."""
+
+    def __init__(
+        self,
+        table: SearchTable,
+        shape: _core.Shape,
+        split_cost: float,
+        min_leaf: int,
+        cells: Cells,
+        requirements: Sequence[Requirement] = (),
+        confidence: float | None = None,
+        maximize: str | None = None,
+    ) -> None:
+        super().__init__(table, shape, split_cost, min_leaf)
+        self._rows, self._maximize = ClassRows(table, cells, min_leaf), maximize
+        self._limits = Limits(requirements, cells, confidence)
+        self._class_weights = cells.totals().sum(axis=(0, 1))
+        self.maximizes_f1 = maximize == "f1"
+        self._costs = self._costs_by_cell()
+        if not (split_cost or self.maximizes_f1):
+            self.step = self._step()
+
+    @property
+    def is_coupled(self) -> bool:
+        return super().is_coupled or bool(self._limits.requirements)
+
+    def goal(self) -> Goal:
+        return ClassGoal(self._rows, self._limits, self._costs, self.split_cost)
+
+    def f1_goal(self, loss: float) -> Goal:
+        """With P positive rows, 1 - F1 is (FN + FP) / (2 P - FN + FP). That is below `loss` if and
+        only if ((1 + loss) FN + (1 - loss) FP) / 2P is (Dinkelbach, 1967)."""
+        costs = np.array([[0, 1 - loss], [1 + loss, 0]]) / (2 * self._class_weights[1])
+        return ClassGoal(self._rows, self._limits, costs, 0)
+
+    def freed(self) -> CoupledProblem:
+        sizes = self.shape, self.split_cost, self.min_leaf
+        return CoupledClasses(self.table.freed(), *sizes, self._rows.cells, maximize=self._maximize)
+
+    def judge(self, tree: ClassTree) -> Found:
+        data = self._rows.data
+        if data.columns.directions:
+            is_positive = (tree.node_class == data.positive).astype(float)
+            if LeafOrder(tree, data.columns).broken_by(is_positive).size:
+                return NOTHING
+        return super().judge(tree) if self._limits.are_met_by(self._confusion(tree)) else NOTHING
+
+    def requirement_values(self, tree: ClassTree) -> dict[str, float]:
+        confusion = self._confusion(tree)
+        return {one.text: one.value_at(confusion) for one in self._limits.requirements}
+
+    def cutoff(self, cost: float, max_gap: float) -> float:
+        if cost < math.inf:
+            return super().cutoff(cost, max_gap)
+        # No tree costs this much, so a bound that reaches it shows that there is none.
+        largest_loss = float(self._class_weights @ self._costs.max(axis=1))
+        return 1.01 * (max(1, largest_loss) + self.split_cost * self.most_leaves)
+
+    def objective_of(self, tree: ClassTree) -> float:
+        if self._maximize is None:
+            return super().objective_of(tree)
+        loss = 1 - measure_of(self._maximize, self._confusion(tree))
+        return loss + self.split_cost * len(tree.splits)
+
+    def _confusion(self, tree: ClassTree) -> Confusion:
+        data = self._rows.data
+        return self._rows.cells.confusion(tree.node_class[tree.apply(data.values)] == data.positive)
+
+    def _costs_by_cell(self) -> Floats:
+        """By true and predicted class, the positive one last, for a sample weight of 1."""
+        data, (negatives, positives) = self._rows.data, self._class_weights
+        if self._maximize == "specificity":
+            return np.array([[0, 1 / negatives], [0, 0]])
+        if self._maximize:  # which F1 has too, at its worst
+            return np.array([[0, 0], [1 / positives, 0]])
+        order = [1 - (data.positive or 0), data.positive]
+        costs = 1 - np.eye(2) if data.costs is None else data.costs[np.ix_(order, order)]
+        by_class = np.ones(2) if data.weight_by_class is None else data.weight_by_class[order]
+        return np.asarray(costs * (by_class / (by_class @ self._class_weights))[:, np.newaxis])
+
+    def _step(self) -> float:
+        cells = self._rows.cells
+        stakes = np.ptp(self._costs, axis=1)[cells.of_row % 2] * cells.weights
+        if not stakes.any():
+            return 0
+        data: TrainingSet = replace(self._rows.data, weights=stakes, costs=None)
+        gains = whole_gains(data)
+        # A step that is lost in the rounding of sums is of no use.
+        return 0 if gains.is_rounded or gains.units > 1 / MARGIN else stakes.sum() / gains.units

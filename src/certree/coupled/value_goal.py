@@ -1,0 +1,69 @@
+"""Monotone means: squared error, the Brier score and log loss."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from certree import _core
+from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved, leaf_sums
+from certree.coupled.outline import Outline
+from certree.coupled.table import SearchTable
+from certree.problems.native_problem import NativeProblem
+from certree.problems.ruled_set import Data
+from certree.problems.share_problem import ShareProblem
+from certree.problems.squared_error_problem import SquaredErrorProblem
+from certree.table.ranks import RankedTable
+from certree.table.training_set import TrainingSet
+
+
+class ValueGoal:
+    def __init__(self, table: SearchTable, split_cost: float, min_leaf: int) -> None:
+        self._table, self.split_cost, self._min_leaf = table, split_cost, min_leaf
+        self.noise = ROUNDING * table.data.leaf_loss
+
+    def relax(
+        self, shape: _core.Shape, solve: Solve, cutoff: Callable[[], float], stop: _core.StopSignal
+    ) -> Iterator[Solved]:
+        table = self._table
+        yield solve(self._relaxed(table.data, table.ranked, self._min_leaf), shape, stop)
+
+    def repaired(self, outline: Outline, cutoff: float) -> Iterator[Any]:
+        yield self._table.tree_of(outline)
+
+    def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
+        table, data = self._table, self._table.data
+        has_classes = isinstance(data, TrainingSet)
+        targets = (data.y == data.positive).astype(float) if has_classes else data.y  # type: ignore[union-attr]
+        codes, distinct = pd.factorize(targets)
+        _, rows, merged, counts = np.unique(
+            table.identical_rows * len(distinct) + codes, True, True, True
+        )
+        weights = np.bincount(merged, table.weights / table.weights.sum())
+        kept = replace(data.subset(rows), weights=weights)
+        # The Brier score of two classes is the squared error of a target of 0 or 1.
+        kind, targets = _core.LeafKind.SHARE, targets[rows]
+        if data.loss.name != "log_loss":
+            kind, targets = _core.LeafKind.MEAN, targets - weights @ targets
+        totals = weights * targets
+        arguments = {
+            "kind": kind,
+            "sums": leaf_sums(counts, weight=weights, targets=totals, squares=totals * targets),
+            "usage": np.zeros((len(rows), 0), dtype=np.int64),
+            "limits": np.zeros((0, 4), dtype=np.int64),
+            "ratio_gap": (0, 1.0),
+        }
+        return self._relaxed(kept, table.ranks_of(rows), 1), arguments
+
+    def tree_of(self, outline: Outline) -> Any:
+        return self._table.tree_of(outline, has_fixed_tests=True)
+
+    def _relaxed(self, data: Data, ranked: RankedTable, min_leaf: int) -> Relaxed:
+        make: Any = ShareProblem if isinstance(data, TrainingSet) else SquaredErrorProblem
+        n_threads = self._table.n_threads
+        problem: NativeProblem[Any] = make(
+            data, self.split_cost, min_leaf, n_threads=n_threads, ranked=ranked
+        )
+        return Relaxed(problem, 1 / problem.objective_at(1), 0)
