@@ -42,6 +42,12 @@ class BoundRules:
         conditions = [condition for rule in chosen for condition in rule]
         return FeasibleSet(conditions, self.n_targets, self.n_helpers, criterion, effort)
 
+    @property
+    def allowed_range(self) -> tuple[float, float]:
+        """The plain bounds on the first target."""
+        region = self.feasible_set().as_one_region()
+        return float(region.lower[0]), float(region.upper[0])
+
     def violation(self, points: Floats) -> Floats:
         if not self.n_helpers:
             return violation_of([one for rule in self._by_rule for one in rule], points)

@@ -69,7 +69,7 @@ class DilemmaMethod:
 
     def iterate(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> Iterator[int]:
         """Yields the work so far before each iteration. The first one grows the greedy tree."""
-        evaluator = NodeEvaluator(self._problem, self._criterion, self._exact_depth, stop)
+        evaluator = self._evaluator(stop)
         root, engine = Subtree(evaluator, evaluator.root, self._shape), None
         while not (best.is_settled or stop.stopped or self.statistics["exhausted"]):
             yield evaluator.work
@@ -87,6 +87,18 @@ class DilemmaMethod:
             # After a stop the core returns no cuts, so the search only looks exhausted.
             self.statistics["exhausted"] = int(engine.is_exhausted and not stop.stopped)
             best.update(engine.best, root.floor)
+
+    def _evaluator(self, stop: _core.StopSignal) -> NodeEvaluator:
+        problem = self._problem
+        return NodeEvaluator(
+            problem.brancher(self._criterion, stop),
+            problem.all_rows,
+            problem.objective.join,
+            problem.scores_loss,
+            self._exact_depth,
+            # The trees that it solves exactly are too shallow to gain from a store of subsets.
+            problem.objective.solver(stop, _core.SubsetStore(0)),
+        )
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:
         # The tree is not simplified. That can lower a cost by luck, which would let a longer search

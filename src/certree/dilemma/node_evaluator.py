@@ -2,12 +2,11 @@
 
 import math
 from collections import OrderedDict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from certree import _core
-from certree.problems.native_problem import NativeProblem
 
 Cut = tuple[int, int]  # a column of ranks, and a rank
 
@@ -31,15 +30,22 @@ class NodePath:
 
 class NodeEvaluator:
     def __init__(
-        self, problem: NativeProblem[Any], criterion: str, exact_depth: int, stop: _core.StopSignal
+        self,
+        brancher: Any,
+        all_rows: Any,
+        join: Callable[[Cut, Any, Any], Any],
+        scores_loss: bool,
+        exact_depth: int = 0,
+        solver: _core.Solver | None = None,
     ) -> None:
-        self._brancher = problem.brancher(criterion, stop)
-        # The trees that it solves exactly are too shallow to gain from a store of subsets.
-        self._solver = problem.objective.solver(stop, _core.SubsetStore(0))
-        self._all_rows = problem.all_rows
-        self.join, self.margin = problem.objective.join, self._brancher.margin
-        self.exact_depth = exact_depth  # the most levels that the exact solver is given
-        self.scores_loss = problem.scores_loss  # whether the best-scored stump is the best stump
+        """`brancher` is the core's, or one with the same methods for its own rows and trees."""
+        self._brancher: _core.Brancher = brancher
+        self._all_rows: _core.Subset = all_rows
+        self._solver = solver
+        self.join: Callable[[Cut, _core.Node, _core.Node], _core.Node] = join
+        self.margin = self._brancher.margin
+        self.exact_depth = exact_depth  # the most levels that the solver is given
+        self.scores_loss = scores_loss  # whether the greedy stump is the best stump
         self.n_columns = self._all_rows.features
         self.root = NodePath(None, (0, 0), 0, self._all_rows.size)
         self.work = 0
@@ -76,6 +82,7 @@ class NodeEvaluator:
         self, path: NodePath, shape: _core.Shape, roots: Collection[int], cutoff: float
     ) -> _core.Solution:
         """Finds the best tree that costs less than the cutoff and first splits one of `roots`."""
+        assert self._solver
         # A lower bound of infinity keeps the solver from trying a column at the root.
         bounds = [math.inf] * self.n_columns
         for root in roots:

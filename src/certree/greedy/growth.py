@@ -8,10 +8,13 @@ from numpy.typing import NDArray
 
 from certree.constraints.conditions import Floats
 from certree.greedy.cuts import BEGIN, COLUMN, END, LEFT_BEGIN, LEFT_END, NO_COLUMN, Cutter
-from certree.greedy.leaves import Leaves, Nodes
+from certree.greedy.leaves import Leaves, Nodes, places_in
+from certree.greedy.monotone_cutter import MonotoneCutter
 from certree.greedy.plan import Plan
 from certree.model.tree import LEAF, ValueTree
+from certree.problems.ruled_set import RuledSet
 from certree.table.from_cuts import CutTree, tree_from_cuts
+from certree.table.monotone import made_monotone, without_level_splits
 
 # The most nodes times columns in one cut search, which bounds its memory.
 _BATCH_CELLS = 2**18
@@ -27,10 +30,11 @@ class Growth:
         self._plan = plan
         # A power of two scales without rounding, and keeps squared sums from overflowing.
         self._weight_unit = 2.0 ** np.frexp(weights.max())[1]
-        weights = weights / self._weight_unit
+        self._weights = weights = weights / self._weight_unit
         self._order = plan.order[(weights > 0)[plan.order]].reshape(len(plan.order), -1)
         self._leaves = Leaves(plan, weights)
-        self._cutter = Cutter(plan, self._order, weights, self._leaves, random)
+        cutter = MonotoneCutter if plan.columns.directions else Cutter
+        self._cutter = cutter(plan, self._order, weights, self._leaves, random)
 
         capacity = 2 * self._order.shape[1]
         self.n_nodes = 0
@@ -83,8 +87,7 @@ class Growth:
         self, ranges: NDArray[np.int64], depths: NDArray[np.int64] | int
     ) -> tuple[NDArray[np.intp], Nodes]:
         begins, sizes = ranges[:, 0], ranges[:, 1] - ranges[:, 0]
-        places = np.arange(sizes.sum()) + (begins - (sizes.cumsum() - sizes)).repeat(sizes)
-        nodes = self._leaves.describe(self._order[0, places], sizes)
+        nodes = self._leaves.describe(self._order[0, places_in(begins, sizes)], sizes)
         new = self.n_nodes + np.arange(len(ranges))
         self._cuts[new, BEGIN], self._cuts[new, END] = ranges.T
         self._depth[new], self._links[new] = depths, LEAF
@@ -125,13 +128,18 @@ class Growth:
             cut_tree, self._order[0], weight, plan.ranked, plan.values, plan.columns
         )
         per_target = plan.loss.loss_per_impurity / plan.targets.shape[1]
-        return ValueTree(
+        tree = ValueTree(
             **vars(splits),
             node_rows=sizes.astype(np.int64),
             node_weight=weight * self._weight_unit,
             node_value=self._value[:count].copy(),
             node_loss=self._loss[:count] / weight * per_target,
         ).in_reading_order()
+        if not plan.columns.directions:
+            return tree
+        parts = plan.values, plan.columns, plan.targets, self._weights, plan.rules
+        data = RuledSet(*parts, loss=plan.loss).without_weightless_rows()
+        return without_level_splits(made_monotone(tree, data), data)
 
     def _drop_needless_splits(self) -> None:
         """A split that saves nothing is made in case later ones do. This undoes it if none did."""

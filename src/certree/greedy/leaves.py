@@ -29,6 +29,11 @@ class Nodes(NamedTuple):
         return Nodes._make(part[chosen] for part in self)
 
 
+def places_in(begins: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+    """All the places of some ranges, end to end."""
+    return np.asarray(np.arange(sizes.sum()) + (begins - (sizes.cumsum() - sizes)).repeat(sizes))
+
+
 class Leaves:
     def __init__(self, plan: Plan, weights: Floats) -> None:
         self._plan, self._weights = plan, weights

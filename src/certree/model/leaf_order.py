@@ -33,8 +33,7 @@ class _Steps(NamedTuple):
 
 class LeafOrder:
     def __init__(self, tree: Tree, columns: Columns) -> None:
-        self._tree, self._splits_by_depth = tree, tree.splits_by_depth
-        self._boxes = _Boxes(tree)
+        self._tree, self._boxes = tree, _Boxes(tree)
         self._steps = _steps_of(tree, columns, self._boxes)
 
     def pooled(self, values: Floats, weights: Floats) -> Floats:
@@ -52,11 +51,8 @@ class LeafOrder:
 
     def broken_by(self, values: Floats) -> Pairs:
         """The neighbours that these values, which are by node, put out of order."""
-        tree, least, most = self._tree, values.copy(), values.copy()
-        for splits in reversed(self._splits_by_depth):
-            left, right = tree.left[splits], tree.right[splits]
-            least[splits] = np.minimum(least[left], least[right])
-            most[splits] = np.maximum(most[left], most[right])
+        tree = self._tree
+        least, most = tree.extremes_of_leaves(values)
         # Both sides of each step are followed down together. A third line has the step's number.
         found = [np.zeros((2, 0), dtype=np.intp)]
         pending = [np.vstack([self._steps.nodes, np.arange(len(self._steps.columns))])]

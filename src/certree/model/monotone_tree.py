@@ -1,6 +1,6 @@
 """A tree of two classes whose probabilities follow the directions of its columns."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +16,8 @@ from certree.model.tree import ClassTree
 class MonotoneClassTree(ClassTree):
     """Its counts are still those of the training rows. The probabilities follow from them."""
 
-    columns: Columns
-    positive: int  # the place of the class that the directions are about
+    columns: Columns = field(metadata={"by_node": False})
+    positive: int = field(metadata={"by_node": False})  # the class that the directions are about
 
     def probabilities(
         self, nodes: NDArray[np.integer[Any]], smoothing: float

@@ -93,6 +93,15 @@ class Tree:
             means[splits] = mean.clip(own.min(axis=0), own.max(axis=0))  # which undoes rounding
         return means
 
+    def extremes_of_leaves(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """By node, as `values` is: the least and the most of the leaves below it."""
+        least, most = values.copy(), values.copy()
+        for splits in reversed(self.splits_by_depth):
+            left, right = self.left[splits], self.right[splits]
+            least[splits] = np.minimum(least[left], least[right])
+            most[splits] = np.maximum(most[left], most[right])
+        return least, most
+
     def named_levels(self, node: int) -> list[int]:
         return self.levels.at(node)
 
@@ -134,11 +143,25 @@ class Tree:
             if left[node] != LEAF:
                 pending += [right[node], left[node]]
         chosen = np.array(order)
-        parts = {part.name: getattr(self, part.name)[chosen] for part in fields(self)}
+        names = [part.name for part in fields(self) if part.metadata.get("by_node", True)]
+        parts = {name: getattr(self, name)[chosen] for name in names}
         place = np.full(len(left) + 1, LEAF, dtype=np.int32)  # the last entry maps LEAF to itself
         place[chosen] = np.arange(len(chosen))
         children = {side: place[parts[side]] for side in ("left", "right")}
         return replace(self, **parts | children)
+
+    def pruned(self, is_leaf: NDArray[np.bool_]) -> Self:
+        """With the marked nodes as leaves."""
+        places = self.levels.places[~is_leaf[self.levels.nodes]]
+        return replace(
+            self,
+            feature=np.where(is_leaf, LEAF, self.feature),
+            threshold=np.where(is_leaf, -np.inf, self.threshold),
+            levels=LevelLists.of_sizes(np.where(is_leaf, 0, self.levels.sizes), places),
+            missing_left=self.missing_left & ~is_leaf,
+            left=np.where(is_leaf, LEAF, self.left),
+            right=np.where(is_leaf, LEAF, self.right),
+        ).in_reading_order()
 
     def _decrease_by_feature(
         self, impurity: NDArray[np.float64], n_features: int

@@ -13,8 +13,7 @@ class RuledSet(RegressionSet):
 
     @property
     def allowed_range(self) -> tuple[float, float]:
-        region = self.rules.feasible_set().as_one_region()
-        return float(region.lower[0]), float(region.upper[0])
+        return self.rules.allowed_range
 
 
 # What an estimator hands to a search.

@@ -18,11 +18,13 @@ from certree.checkpoint import Checkpoint
 from certree.cluster.dispatcher import Dispatcher, connect
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
+from certree.dilemma.monotone import FinishedTrees, MonotoneMethod
 from certree.errors import despite_ctrl_c
 from certree.exact.interval_method import IntervalMethod, Workers
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
 from certree.exact.quick_proof import is_brief_proof
 from certree.exact.ruled_method import RuledMethod
+from certree.greedy.monotone_table import MonotoneTable
 from certree.model.tree import MAX_DEPTH
 from certree.problems.class_problem import ClassProblem
 from certree.problems.coordinator import Coordinator, Fitted, Limits, Method, Outcome, TreeProblem
@@ -110,15 +112,16 @@ def improve_tree(data: Data, settings: Settings, started: float, keep: Keep = bo
         priority = Published(settings.depth_weight)
     elif settings.priority == "random":
         priority = Random(int(check_random_state(settings.random_state).randint(2**31)))
-    method = DilemmaMethod(
-        problem,
-        shape,
-        budget,
-        criterion=settings.criterion,
-        exact_depth=settings.exact_depth,
-        priority=priority,
-    )
-    return _Run(settings, started, keep).search(problem, method)
+    run = _Run(settings, started, keep)
+    how: dict[str, Any] = {
+        "criterion": settings.criterion,
+        "exact_depth": settings.exact_depth,
+        "priority": priority,
+    }
+    if not data.columns.directions:
+        return run.search(problem, DilemmaMethod(problem, shape, budget, **how))
+    table = MonotoneTable(data, settings.complexity_cost, min_leaf)
+    return run.search(FinishedTrees(table), MonotoneMethod(table, problem, shape, budget, **how))
 
 
 def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:

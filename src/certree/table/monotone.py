@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.losses.base import ShareLoss
 from certree.model.leaf_order import LeafOrder
 from certree.model.monotone_tree import with_pooled_shares
 from certree.model.tree import ClassTree, ValueTree
@@ -26,6 +27,23 @@ def made_monotone(tree: _Tree, data: TrainingSet | RegressionSet) -> _Tree:
     tree = with_whole_thresholds(data.columns, [tree], data.values, None)[1][0]
     refit: Any = _with_monotone_classes if isinstance(tree, ClassTree) else _with_monotone_values
     return cast(_Tree, refit(tree, data))
+
+
+def without_level_splits(tree: _Tree, data: TrainingSet | RegressionSet) -> _Tree:
+    """Makes a leaf of each split whose leaves agree in all that the loss looks at. `tree` comes from
+    `made_monotone`, and the result is as monotone and loses no more."""
+    if isinstance(tree, ValueTree):
+        outputs: NDArray[Any] = tree.node_value[:, 0]
+    elif isinstance(tree, ClassTree) and isinstance(data.loss, ShareLoss):
+        outputs = tree.probabilities(np.arange(len(tree.feature)), 0)[:, -1]
+    else:
+        outputs = cast(ClassTree, tree).node_class
+    is_level = np.equal(*tree.extremes_of_leaves(outputs))
+    if not is_level[tree.splits].any():
+        return tree
+    # A split already has the value that its leaves share, but its shares may need pooling anew.
+    pruned = cast(_Tree, tree.pruned(is_level))
+    return pruned if isinstance(pruned, ValueTree) else made_monotone(pruned, data)
 
 
 def _with_monotone_classes(tree: ClassTree, data: TrainingSet) -> ClassTree:
