@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.model.columns import Columns, ColumnType
+from certree.model.observed_requirements import size_by_group
+from certree.model.requirements import RATIOS, Confusion, measure_by_group
 from certree.model.tree import Tree
 
 # A level that fewer training rows share is rare.
@@ -72,3 +74,14 @@ def private_leaves(rows: NDArray[Any]) -> NDArray[np.bool_]:
     if 0 < rows[is_private].sum() < LEAST_ROWS_TO_DISCLOSE and len(others):
         is_private[others[rows[others].argmin()]] = True
     return is_private
+
+
+def is_private_gap(measure: str, weights: Confusion, rows: Confusion) -> bool:
+    """Whether either end of a gap is a rate of too few rows, which the gap would give away."""
+    is_measured = size_by_group(measure, weights) > 0
+    rates = measure_by_group(measure, weights[is_measured])
+    sizes = (rows * RATIOS[measure][1]).sum(axis=(1, 2))
+    # A precision of no flagged rows is 0, which tells what all the group's rows were predicted.
+    sizes = np.where(sizes > 0, sizes, rows.sum(axis=(1, 2)))[is_measured]
+    ends = (sizes[rates == end].sum() for end in (rates.min(), rates.max()))
+    return bool(min(ends) < LEAST_ROWS_TO_DISCLOSE)

@@ -1,18 +1,22 @@
 """How a model did on some rows, as figures that each sum up many of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.model.disclosure import private_leaves
+from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE, private_leaves
 from certree.model.predictor import Classes, Predictor
 
 _OF_VALUES = "mse", "mae", "r2"
 _OF_CLASSES = "roc_auc", "accuracy", "balanced_accuracy", "brier", "log_loss"
 _OF_TWO_CLASSES = "recall", "specificity", "precision", "f1", "positive_rate"
+_WITHHELD_GAP = (
+    f"The model keeps no gap that rests on under {LEAST_ROWS_TO_DISCLOSE} rows of a group, so a "
+    "required gap is blank."
+)
 
 
 def _metric_names(predictor: Predictor) -> tuple[str, ...]:
@@ -70,6 +74,8 @@ class Validation:
     calibration: Sequence[Sequence[Band]]  # by target
     residuals: Sequence[Sequence[Bar]] = ()  # by target
     groups: Sequence[Group] = ()
+    requirement_values: Mapping[str, float] = field(default_factory=dict)  # by their texts
+    private_gaps: Sequence[str] = ()  # the texts of those that would tell of single rows
 
     def has_shape_for(self, predictor: Predictor) -> bool:
         names, n_targets = set(_metric_names(predictor)), len(predictor.targets)
@@ -82,7 +88,19 @@ class Validation:
         )
 
     def without_private_figures(self) -> Self:
-        """Drops the small leaves' figures, and the groups, which may be as small."""
+        """Drops the small leaves' figures, the groups, which may be as small, and a gap that ends
+        in a small group."""
         is_kept = ~private_leaves(self.leaf_rows)[self.observed_leaves]
         places, figures = self.observed_leaves[is_kept], self.leaf_figures[is_kept]
-        return replace(self, observed_leaves=places, leaf_figures=figures, groups=())
+        return replace(
+            self,
+            observed_leaves=places,
+            leaf_figures=figures,
+            groups=(),
+            requirement_values={
+                **self.requirement_values,
+                **dict.fromkeys(self.private_gaps, np.nan),
+            },
+            private_gaps=(),
+            notes=[*self.notes, _WITHHELD_GAP] if self.private_gaps else self.notes,
+        )

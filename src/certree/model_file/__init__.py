@@ -20,6 +20,7 @@ from certree.model_file.classifiers import classes_of, classifier_fields
 from certree.model_file.migrations import migrated
 from certree.model_file.parts import record_of, shared_fields
 from certree.model_file.regressors import regressor_fields, values_of
+from certree.model_file.requirements import check_requirements
 from certree.model_file.schema import (
     FORMAT_VERSION,
     ClassifierDocument,
@@ -107,7 +108,8 @@ def _document_of(content: bytes) -> Document:
     document = migrated(document, header.version)
     with _failing_as("is damaged"):
         kind = RegressorDocument if header.task == "regression" else ClassifierDocument
-        return kind.model_validate(document)
+        check_requirements(checked := kind.model_validate(document))
+        return checked
 
 
 def _compact_trees(document: Document, arrays: compact.Arrays) -> Sequence[Any]:

@@ -81,6 +81,16 @@ def _from_version_6(document: Any) -> Any:
     return document | {"version": 7, "resolved": {}}
 
 
+def _from_version_7(document: Any) -> Any:
+    """Version 7 had no requirements, and so neither their values nor their price."""
+    if document["result"] is not None:
+        document["result"] |= {"requirement_values": {}}
+        document["result"] |= dict.fromkeys(["free_objective", "free_lower_bound"])
+    if document.get("validation") is not None:
+        document["validation"] |= {"requirement_values": {}}
+    return document | {"version": 8}
+
+
 _STEPS = (
     _from_version_1,
     _from_version_2,
@@ -88,4 +98,5 @@ _STEPS = (
     _from_version_4,
     _from_version_5,
     _from_version_6,
+    _from_version_7,
 )

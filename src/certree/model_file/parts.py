@@ -17,6 +17,9 @@ from certree.model.trials import Trial
 from certree.model_file.schema import FORMAT_VERSION, Document, Result
 from certree.model_file.validation import validation_fields, validation_of
 
+# The estimator sets these fields of a column's type from its parameters, which the file has.
+_FROM_PARAMETERS = {"direction", "missing_as"}
+
 
 def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
     result = record.result
@@ -61,7 +64,7 @@ def _columns_fields(columns: Columns) -> dict[str, Any]:
     return own | {
         "types": [
             {"column": index}
-            | vars(entry)
+            | {name: value for name, value in vars(entry).items() if name not in _FROM_PARAMETERS}
             | {"rare_levels": sorted(entry.rare_levels), "reading": _reading_fields(entry.reading)}
             for index, entry in sorted(columns.types.items())
         ],

@@ -9,7 +9,7 @@ from certree.model.result import Status
 from certree.model.tree import LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
 from certree.model_file.labels import LABEL_TYPES, labels_of
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 
 _Item = TypeVar("_Item")
 # Checks stop at a list's first bad item, as reports on all would take more memory than the file.
@@ -163,12 +163,18 @@ class Result(_Schema):
     statistics: dict[str, int | float]
     seconds: _NonNegative
     history: _List[Annotated[_List[float], Field(min_length=3, max_length=3)]]
+    requirement_values: dict[str, _Share]
+    free_objective: _NonNegative | None
+    free_lower_bound: _NonNegative | None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         _require(self.lower_bound <= self.objective, "the lower bound exceeds the objective")
         is_closed = self.lower_bound == self.objective
         _require(is_closed or self.status != "optimal", "it says optimal, but a gap is open")
+        free, bound = self.free_objective, self.free_lower_bound
+        _require((free is None) == (bound is None), "the free objective and its bound go together")
+        _require((bound or 0) <= (free or 0), "the free lower bound exceeds the free objective")
         return self
 
 
@@ -222,6 +228,7 @@ class SavedValidation(_Schema):
     leaf_figures: _List[_List[_Estimate]]
     calibration: Annotated[_List[Annotated[_List[_Band], Field(min_length=1)]], Field(min_length=1)]
     residuals: _List[Annotated[_List[_Bar], Field(min_length=1)]]
+    requirement_values: dict[str, _Share | None]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from certree.estimators.evaluation.classes import label_places, validate_classes
 from certree.estimators.evaluation.groups import members_of
+from certree.estimators.evaluation.requirements import with_requirements
 from certree.estimators.evaluation.values import validate_values
 from certree.estimators.regression_inputs import targets_as_fitted
 from certree.estimators.weights import sample_weights
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes, Predictor
+from certree.model.requirements import parse_requirements
 from certree.model.validation import Validation
 
 _CLASS_WEIGHTS = (
@@ -61,7 +63,14 @@ def validate(
     # A figure of no rows, or of too few, comes out as NaN, which is a blank.
     with np.errstate(all="ignore"):
         if isinstance(predictor, Classes):
-            found = validate_classes(predictor, tree.apply(values)[kept], *shared)
+            nodes = tree.apply(values)[kept]
+            found = validate_classes(predictor, nodes, *shared)
+            if required := parse_requirements(record.parameters.get("requirements")):
+                is_flagged = predictor.tree.node_class[nodes] == predictor.positive
+                is_positive = own == predictor.positive
+                found = with_requirements(
+                    found, required, is_positive, is_flagged, weights, members
+                )
         elif predictor.is_forest:
             found = validate_values(predictor, predict().reshape(truth.shape)[kept], None, *shared)
         else:

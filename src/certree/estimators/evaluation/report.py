@@ -12,7 +12,9 @@ from certree.export.explanations import leaf_rules
 from certree.export.validation.leaf_table import training_figures
 from certree.export.validation.text import to_text
 from certree.model.fit_record import FitRecord
+from certree.model.observed_requirements import failed
 from certree.model.predictor import Classes, Predictor
+from certree.model.requirements import parse_requirements
 from certree.model.validation import Validation
 
 
@@ -44,6 +46,18 @@ class Evaluation:
     def baseline(self) -> dict[str, float]:
         """The metrics of a single leaf that is fitted to the training rows."""
         return dict(self._figures.baseline)
+
+    @property
+    def requirement_values(self) -> dict[str, float]:
+        """By the text of each of the model's requirements, its measure on these rows. A gap needs
+        `sensitive_features`."""
+        return dict(self._figures.requirement_values)
+
+    @property
+    def failed_requirements(self) -> list[str]:
+        """The requirements that these rows do not meet. One whose value is NaN is not listed."""
+        values = self._figures.requirement_values
+        return [one.text for one in failed(parse_requirements(values), values)]
 
     @property
     def notes(self) -> list[str]:
@@ -90,7 +104,7 @@ class Evaluation:
         return pd.DataFrame(lines, columns=["group", "rows", *headings])
 
     def to_text(self) -> str:
-        """The findings in words, and tables of the metrics, the leaves and the groups."""
+        """The findings in words, and tables of the requirements, metrics, leaves and groups."""
         return to_text(self._predictor, self._record, self._figures)
 
     def to_html(self, *, title: str | None = None, max_depth: int | None = None) -> str:
