@@ -9,6 +9,7 @@ from certree.model.columns import Columns
 from certree.model.tree import FEW_LEVELS, MAX_DEPTH
 
 _MOST_NAMES = 5
+MAXIMIZED = {"f1": "F1", "recall": "recall", "specificity": "specificity"}
 _LEVEL_SPLITS = {
     "single": "only into one level and the rest",
     "grouped": "only into one level and the rest, or into groups in order of their mean target",
@@ -26,7 +27,31 @@ def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
     within = f", within {' and '.join(limits)}," if limits else ""
     depth = settings["max_depth"]
     size = f"any depth up to {MAX_DEPTH}" if depth is None else f"depth {depth} or less"
-    return f"no tree of {size}{within} does better"
+    return f"no tree of {size}{which_trees(settings)}{within} does better"
+
+
+def which_trees(settings: Mapping[str, Any]) -> str:
+    """A clause to follow "tree", which limits a claim to the trees that the user would accept."""
+    clauses = [f"meets {names}"] if (names := priced_conditions(settings)) else []
+    if settings.get("missing_as"):
+        clauses.append("ranks missing values as asked")
+    return f" that {' and '.join(clauses)}" if clauses else ""
+
+
+def priced_conditions(settings: Mapping[str, Any]) -> str:
+    """Names what the free optimum is free of, or is empty."""
+    signs = settings.get("monotonic_cst") or ()
+    applies = {
+        "the requirements": bool(settings.get("requirements")),
+        "the directions": any(signs.values() if isinstance(signs, Mapping) else signs),
+    }
+    return " and ".join(name for name in applies if applies[name])
+
+
+def is_limited_by_memory(settings: Mapping[str, Any]) -> bool:
+    """Whether the status "iteration_limit" means that a proof ran out of memory or precision."""
+    is_proof = "cache_size" in settings
+    return is_proof and bool(priced_conditions(settings) or settings.get("maximize"))
 
 
 def splits_covered(columns: Columns, settings: Mapping[str, Any]) -> str | None:
@@ -44,7 +69,17 @@ def splits_covered(columns: Columns, settings: Mapping[str, Any]) -> str | None:
 
 
 def meaning_of_objective(loss: str, settings: Mapping[str, Any], is_weighted: bool) -> str:
-    words = LOSSES[loss].wording(has_costs=settings.get("cost_matrix") is not None)
-    if penalty := settings.get("complexity_cost"):
-        words += f" + {penalty:.4g} per split"
-    return f"weighted {words}" if is_weighted else words
+    words = _loss_words(loss, settings, "weighted " if is_weighted else "")
+    penalty = settings.get("complexity_cost")
+    return f"{words} + {penalty:.4g} per split" if penalty else words
+
+
+def meaning_of_single_leaf(settings: Mapping[str, Any]) -> str:
+    caveat = ", whatever the requirements" if settings.get("requirements") else ""
+    return f"the loss with no split{caveat}"
+
+
+def _loss_words(loss: str, settings: Mapping[str, Any], weighted: str) -> str:
+    if measure := settings.get("maximize"):
+        return f"1 - {weighted}{MAXIMIZED[measure]}"
+    return weighted + LOSSES[loss].wording(has_costs=settings.get("cost_matrix") is not None)

@@ -57,6 +57,7 @@ def _sections(
 ) -> Iterator[tuple[str, list[Element]]]:
     view = view_of(predictor)
     yield "Verdict", sections.in_brief(predictor, record, figures)
+    yield "Requirements", sections.requirements(predictor, record, figures)
     yield "Rules that every prediction obeys", view.output_rules()
     if predictor.is_forest:
         depth = _FOREST_LEVELS if max_depth is None else max_depth

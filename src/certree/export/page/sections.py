@@ -8,10 +8,20 @@ from certree.export.output_views import view_of
 from certree.export.pictures.chart import bounds_picture
 from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
-from certree.export.result_wording import meaning_of_objective, optimality, splits_covered
+from certree.export.requirement_wording import outcome_of, requirement_sentences
+from certree.export.result_wording import (
+    is_limited_by_memory,
+    meaning_of_objective,
+    meaning_of_single_leaf,
+    optimality,
+    splits_covered,
+    which_trees,
+)
 from certree.export.splits import split_of
 from certree.export.trials import trials_table
 from certree.export.validation.findings import findings
+from certree.export.validation.leaf_table import rated_words
+from certree.export.validation.requirement_table import requirement_lines
 from certree.export.wording import (
     amount,
     conditions,
@@ -23,7 +33,7 @@ from certree.export.wording import (
     units_expected,
 )
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Predictor
+from certree.model.predictor import Classes, Predictor
 from certree.model.validation import Validation
 
 _MOST_COLUMNS = _MOST_BRANCHES = 20
@@ -33,6 +43,7 @@ _STOPS = {
     "iteration_limit": "The search ran out of iterations or candidates",
     "interrupted": "The search was interrupted",
 }
+_OUT_OF_MEMORY = "The search ran out of the memory that cache_size allows, or of precision"
 _NOT_VALIDATED = (
     "This page has only the training rows, and errors on new rows are usually higher. Measure "
     "them on held-out data."
@@ -60,9 +71,11 @@ def verdict(predictor: Predictor, record: FitRecord) -> str:
         claim = optimality(record.settings, not covered)
         words = f"Proven optimal: on the training rows, {claim}."
     else:
+        is_full = found.status == "iteration_limit" and is_limited_by_memory(record.settings)
         words = (
-            f"Not proven optimal. {_STOPS[found.status]}. On the training rows, another tree "
-            f"could lower the objective by at most {percent(found.gap)}."
+            f"Not proven optimal. {_OUT_OF_MEMORY if is_full else _STOPS[found.status]}. On the "
+            f"training rows, another tree{which_trees(record.settings)} could lower the objective "
+            f"by at most {percent(found.gap)}."
         )
     return f"{words} In the trees that this covers, {covered}." if covered else words
 
@@ -89,6 +102,21 @@ def _caution_about_missing_values(predictor: Predictor) -> Iterator[str]:
         )
 
 
+def requirements(
+    predictor: Predictor, record: FitRecord, figures: Validation | None
+) -> list[Element]:
+    settings, found, parts = record.parameters, record.result, []
+    if isinstance(predictor, Classes) and (lines := requirement_lines(settings, found, figures)):
+        words = (
+            "The tree was made to meet these on the training rows, which does not ensure that it "
+            f"does on others. A positive row has {rated_words(predictor)}."
+        )
+        parts += [note(words), table(lines[0], lines[1:])]
+    if said := requirement_sentences(predictor.columns, outcome_of(predictor), settings, found):
+        parts.append(tag("ul", *(tag("li", sentence) for sentence in said)))
+    return parts
+
+
 def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     found, tree = record.result, predictor.tree
     if found is None:
@@ -99,11 +127,11 @@ def result(predictor: Predictor, record: FitRecord) -> list[Element]:
     lines: list[list[Cell]] = [
         ["Status", Figure(found.status), ""],
         ["Objective", Figure(grouped(found.objective)), meaning],
-        ["Single leaf", Figure(grouped(single_leaf)), "the loss with no split at all"],
+        ["Single leaf", Figure(grouped(single_leaf)), meaning_of_single_leaf(record.settings)],
         [
             "Lower bound",
             Figure(grouped(found.lower_bound)),
-            "no tree within the limits goes below it",
+            f"no tree within the limits{which_trees(record.settings)} goes below it",
         ],
         ["Gap", Figure(percent(found.gap)), "their difference, as a share of the objective"],
         ["Seconds", Figure(amount(found.seconds, 3)), ""],

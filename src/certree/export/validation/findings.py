@@ -8,6 +8,7 @@ from scipy.special import chdtri
 
 from certree.export.validation.leaf_table import is_outside, rated_words
 from certree.export.validation.metric_table import interval, score
+from certree.export.validation.requirement_table import about_requirements
 from certree.export.wording import counted, inert, percent, quantity
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes, Predictor, Values
@@ -19,7 +20,8 @@ _SMALL_SHIFT, _LARGE_SHIFT = 0.1, 0.25
 
 def findings(predictor: Predictor, record: FitRecord, figures: Validation) -> list[str]:
     if isinstance(predictor, Classes):
-        found = [*_about_classes(predictor, figures)]
+        heading, *others = _about_classes(predictor, figures)
+        found = [heading, *about_requirements(record.parameters, figures), *others]
     else:
         found = [*_about_values(predictor, figures)]
     if len(figures.leaf_rows) > 1:

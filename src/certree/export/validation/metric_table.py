@@ -76,6 +76,10 @@ _SHOWN = [
 ]
 
 
+def meaning_of(metric: str) -> str:
+    return next(one.meaning for one in _SHOWN if one.metric == metric)
+
+
 def figure(value: float, form: Callable[[float], str]) -> str:
     return BLANK if math.isnan(value) else form(value)
 
