@@ -29,8 +29,9 @@ def test_the_table_has_just_the_estimators_parameters():
 
 def test_every_option_has_a_flag():
     assert OPTIONS.keys() - inspect.signature(main.fit).parameters.keys() == {
-        "constraints"
-    }  # --rule
+        "constraints",  # --rule
+        "monotonic_cst",  # --increasing and --decreasing
+    }
 
 
 @pytest.mark.parametrize("name", sorted(OPTIONS.keys() & main.fit.__annotations__.keys()))

@@ -10,10 +10,12 @@ PRESENTABLE: dict[str, Any] = {
     "min_samples_leaf": "auto",
     "smoothing": 5.0,
 }
-# By option, the defaults that it switches off. Costs are about errors, and the published methods
-# solve the plain problem.
+# By option, the defaults that it switches off. Costs and rates are about errors, and the published
+# methods solve the plain problem.
 _RULED_OUT = {
     "cost_matrix": {"loss"},
+    "requirements": {"loss"},
+    "maximize": {"loss"},
     "method": {"loss", "complexity_cost", "min_samples_leaf"},
 }
 

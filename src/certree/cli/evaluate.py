@@ -53,6 +53,10 @@ def _targets(model: Model, given: list[str] | None) -> list[str]:
 
 def summary_of(found: Evaluation) -> dict[str, Any]:
     """In the form that JSON can hold, with None for a blank."""
+    required = {
+        "requirement_values": _with_nulls(found.requirement_values),
+        "failed_requirements": found.failed_requirements,
+    }
     return {
         "rows": found.rows,
         "metrics": _with_nulls(found.metrics),
@@ -61,7 +65,7 @@ def summary_of(found: Evaluation) -> dict[str, Any]:
         "leaves": _records(found.leaves),
         "groups": _records(found.groups),
         "notes": found.notes,
-    }
+    } | (required if found.requirement_values else {})
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:

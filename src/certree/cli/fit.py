@@ -28,11 +28,26 @@ from certree.cli.report import (
     describe,
     settings_used,
 )
+from certree.cli.requirement_flags import (
+    by_feature,
+    check_requirement_flags,
+    has_gap,
+    ranked_columns,
+)
 from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
+from certree.export.requirement_wording import price_of
 from certree.export.wording import inert
 from certree.losses import VALUE_LOSSES
 from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
+
+_ABOUT_THE_WHOLE_TREE = (
+    "monotonic_cst",
+    "missing_as",
+    "requirements",
+    "requirement_confidence",
+    "maximize",
+)
 
 
 def fit_file(flags: SimpleNamespace) -> None:
@@ -44,6 +59,7 @@ def fit_file(flags: SimpleNamespace) -> None:
         raise ValueError("--checkpoint and --out must be two files")
     parameters = parameters_of(flags)
     learner = choose_learner(flags.learner, parameters)
+    check_requirement_flags(flags, learner)
     if flags.n_jobs == 1 and learner in {"greedy", "dilemma"}:
         parameters["n_jobs"] = None
     if checkpoint and (flags.tune or learner != "optimal"):
@@ -63,10 +79,13 @@ def fit_file(flags: SimpleNamespace) -> None:
         skips_missing_target=flags.skip_missing_target,
         categorical=flags.categorical_features or (),
         ordered=flags.ordered or (),
+        sensitive=flags.sensitive or (),
+        ranked=ranked_columns(parameters),
     )
     if task is None and table.labels.ndim > 1:
         model = new_model(learner, "regression", flags.tune, parameters, flags.random_state)
     model.set_params(categorical_features=table.categorical or "from_dtype")
+    model.set_params(**by_feature(parameters, table.spellings))
     if flags.class_weight:
         model.set_params(class_weight=parse_class_weight(flags.class_weight, table.labels.tolist()))
     if flags.pos_label is not None:
@@ -87,7 +106,7 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
     early, late = (table.notes, []) if model.verbose else ([], table.notes)
     note(*early)
     held_out: dict[str, Any] = {}
-    held_out_text = ""
+    held_out_text, by_group = "", None
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
@@ -98,6 +117,8 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
             is_whole = flags.test_size is None and not isinstance(model, Tuned)
             features = table.features if is_whole else table.features.iloc[train]
             with _saving_to(flags.checkpoint) as more:
+                if has_gap(flags.requirements):
+                    more["sensitive_features"] = table.groups_of(train)
                 model.fit(features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more)
             _save(model, flags.out)
             late = [*late, *_about_one_answer(model, features)]
@@ -105,6 +126,8 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
                 held_out, held_out_text = score_held_out(model, table, train, test)
                 found = evaluate_held_out(model, table, test)
                 held_out["held_out"] |= {"evaluation": summary_of(found)}
+                # The model keeps no groups, so only this report can show them.
+                by_group = None if table.groups is None else found
                 if found.rows >= LEAST_ROWS_TO_DISCLOSE:
                     _save(model.keep_evaluation(found), flags.out)
                 else:
@@ -122,9 +145,8 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
                     left_out = {"left_out": table.left_out} if table.left_out else {}
                     return json.dumps(_summary(model, table, train) | left_out | held_out)
                 parts = inert("; ".join(table.left_out))
-                return (
-                    describe(model) + (f"\n\nLeft out: {parts}." if parts else "") + held_out_text
-                )
+                left_out_text = f"\n\nLeft out: {parts}." if parts else ""
+                return describe(model, by_group) + left_out_text + held_out_text
 
             print(despite_ctrl_c(report))
 
@@ -165,6 +187,8 @@ def _save(model: Model, out: Path | None) -> None:
 
 
 def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
+    given = model.get_params()
+    asked = {name: given[name] for name in _ABOUT_THE_WHOLE_TREE if given.get(name) is not None}
     if isinstance(model, Constrained):
         return {
             "objective": mean_loss(model, table, train, model.predict(table.features.iloc[train])),
@@ -173,14 +197,26 @@ def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
             "status": "greedy",
             "rows": len(train),
             "rows_breaking": model.rows_breaking_,
-        }
+        } | ({"settings": asked} if asked else {})
     fields = ("objective", "lower_bound", "gap", "status", "seconds")
-    summary = {name: getattr(model.result_, name) for name in fields} | {"rows": len(train)}
-    summary |= {"single_leaf_loss": model.single_leaf_loss_, "settings": settings_used(model)}
+    result = model.result_
+    summary = {name: getattr(result, name) for name in fields} | {"rows": len(train)}
+    summary |= {
+        "single_leaf_loss": model.single_leaf_loss_,
+        "settings": settings_used(model) | asked,
+    }
+    if result.requirement_values:
+        summary["requirement_values"] = dict(result.requirement_values)
+    if (price := price_of(result)) is not None:
+        free = {
+            "free_objective": result.free_objective,
+            "free_lower_bound": result.free_lower_bound,
+        }
+        summary |= free | {"price": price}
     if model.splits_covered_ != "all":
         summary["splits_covered"] = model.splits_covered_
-    if "iterations" in model.result_.statistics:
-        summary["iterations"] = model.result_.statistics["iterations"]
+    if "iterations" in result.statistics:
+        summary["iterations"] = result.statistics["iterations"]
     if isinstance(model, RuleBound) and model.constraints:
         summary["rows_breaking"] = model.rows_breaking_
     if isinstance(model, Tuned):

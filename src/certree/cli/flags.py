@@ -11,6 +11,7 @@ from certree.cli.cost_flags import numbers_in, parse_cost_matrix
 from certree.cli.learners import NO_LIMIT
 from certree.cli.reading.content import read_rules
 from certree.cli.reading.options import ReadOptions
+from certree.cli.requirement_flags import parse_directions, parse_missing_as
 from certree.solve.checks import AUTO
 from certree.solve.options import OPTIONS
 
@@ -41,6 +42,8 @@ def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
         "min_samples_leaf": 1 if leaf == 1 else leaf,  # no leaf minimum is a share of 1.0
         "complexity_cost": _number("--complexity-cost", flags.complexity_cost, [AUTO]),
         "cost_matrix": None if costs is None else parse_cost_matrix(costs),
+        "monotonic_cst": parse_directions(flags.increasing or [], flags.decreasing or []) or None,
+        "missing_as": parse_missing_as(flags.missing_as or []) or None,
         "complexity_costs": penalties and numbers_in("--complexity-costs", penalties),
         "method_options": _method_options(flags.method_options) if flags.method_options else None,
         "verbose": sys.stderr.isatty() if flags.verbose is None else flags.verbose,

@@ -9,9 +9,13 @@ from sklearn.model_selection import train_test_split
 
 from certree import ConstrainedForestRegressor, Evaluation
 from certree.cli.cart import cart_predictions, encode_for_cart
+from certree.cli.held_out_rates import Rates
 from certree.cli.report import Classifier, Constrained, Model, Regressor, settings_of
 from certree.cli.training_table import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
+from certree.export.markup import Cell, Figure
+from certree.export.result_wording import priced_conditions
+from certree.export.validation.text import aligned
 from certree.losses import CLASS_LOSSES, VALUE_LOSSES
 from certree.losses.base import ClassOutput
 
@@ -23,7 +27,7 @@ _SHARED_WITH_CART = (
     "random_state n_estimators bootstrap max_samples n_jobs"
 )
 _TITLES = {"certree": "certree", "cart": "CART", "cart_same_size": "CART, same size"}
-_CLASS_LINE = "{0:15}  {leaves:6}  {accuracy:8.4f}  {balanced_accuracy:17.4f}  {loss:#7.4g}"
+_CLASS_FIGURES = {"leaves": "d", "accuracy": ".4f", "balanced_accuracy": ".4f", "loss": "#7.4g"}
 
 
 def split_rows(table: TrainingTable, test_size: float, seed: int) -> tuple[Rows, Rows]:
@@ -54,7 +58,8 @@ def split_rows(table: TrainingTable, test_size: float, seed: int) -> tuple[Rows,
 
 def evaluate_held_out(model: Model, table: TrainingTable, test: Rows) -> Evaluation:
     weights = None if table.weights is None else table.weights[test]
-    return model.evaluate(table.features.iloc[test], table.labels[test], weights)
+    features, groups = table.features.iloc[test], table.groups_of(test)
+    return model.evaluate(features, table.labels[test], weights, sensitive_features=groups)
 
 
 def score_held_out(
@@ -65,6 +70,8 @@ def score_held_out(
         scores, lines = _regression_scores(model, table, train, test)
     else:
         scores, lines = _class_scores(model, table, train, test)
+    if names := priced_conditions(model.get_params()):
+        lines.append(f"CART was fitted without {names}.")
     heading = f"Fitted to {len(train):,} rows, and scored on the other {len(test):,}:"
     return {"held_out": {"rows": len(test)} | scores}, "\n".join(["\n", heading, *lines])
 
@@ -75,8 +82,9 @@ def _class_scores(model: Classifier, table: TrainingTable, train: Rows, test: Ro
     weights = own_weights * _class_weights(model, labels[train], own_weights[train])[labels]
     costs = None if model.cost_matrix is None else np.array(model.cost_matrix, dtype=np.float64)
     truth = labels[test]
+    rates = Rates(model, truth, own_weights[test], table.groups_of(test))
 
-    def scores(output: ClassOutput, n_leaves: int) -> dict[str, float]:
+    def scores(output: ClassOutput, n_leaves: int) -> dict[str, Any]:
         totals = np.bincount(truth, own_weights[test])
         right = np.bincount(truth, np.where(output.classes == truth, own_weights[test], 0))
         losses = CLASS_LOSSES[model.loss_].row_losses(truth, output, costs)
@@ -85,12 +93,12 @@ def _class_scores(model: Classifier, table: TrainingTable, train: Rows, test: Ro
             "accuracy": float(right.sum() / totals.sum()),
             "balanced_accuracy": float(np.mean(right[totals > 0] / totals[totals > 0])),
             "loss": float(losses @ weights[test] / (weights[test].sum() or 1)),
-        }
+        } | rates.scores(output.classes)
 
     values, training_weights = encode_for_cart(table.features, train), weights.copy()
     training_weights[test] = 0
 
-    def cart_scores(depth: int | None, leaves: int | None) -> dict[str, float]:
+    def cart_scores(depth: int | None, leaves: int | None) -> dict[str, Any]:
         limits: dict[str, Any] = {"max_depth": depth, "max_leaf_nodes": leaves}
         limits["min_samples_leaf"] = min(model.min_samples_leaf_ or 1, len(train))
         return scores(*cart_predictions(values, labels, training_weights, costs, test, **limits))
@@ -103,8 +111,12 @@ def _class_scores(model: Classifier, table: TrainingTable, train: Rows, test: Ro
     found["cart"] = cart_scores(model.max_depth, leaf_limit)
     if found["cart"]["leaves"] > model.get_n_leaves():
         found["cart_same_size"] = cart_scores(settings_of(model).max_depth, model.get_n_leaves())
-    lines = [_CLASS_LINE.format(_TITLES[name], **own) for name, own in found.items()]
-    return found, [f"{'':15}  leaves  accuracy  balanced accuracy     loss", *lines]
+    headings = [*(name.replace("_", " ") for name in _CLASS_FIGURES), *rates.headings()]
+    lines: list[list[Cell]] = [[" " * max(map(len, _TITLES.values())), *map(Figure, headings)]]
+    for name, own in found.items():
+        figures = [format(own[key], form) for key, form in _CLASS_FIGURES.items()]
+        lines.append([_TITLES[name], *map(Figure, [*figures, *rates.cells(own)])])
+    return found, aligned(lines)
 
 
 def _class_weights(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from certree.cli.named_columns import header_name
 from certree.cli.predict import whole_table
 from certree.cli.reading.header import find_columns
 from certree.cli.reading.new_rows import read_new_rows
@@ -42,8 +43,7 @@ def read_labelled_rows(
     """The other columns are read in the same pass as the features, as if they were further ones."""
     trained, amounts = model.columns_, [] if weight is None else [weight]
     others = [*targets, *amounts, *sensitive]
-    if not options.has_header:
-        others = [f"column{int(name)}" if name.isdecimal() else name for name in others]
+    others = [header_name(name, options) for name in others]
     types = [_target_type(model, place) for place in range(len(targets))]
     types += [PLAIN_NUMBER for _ in amounts] + [_group_type(trained, name) for name in sensitive]
     names = [*_feature_names(path, options, model, others), *others]

@@ -23,8 +23,11 @@ _TASK_OF: dict[str, Task] = {
     "forest": "regression",
     **{name: loss.task for name, loss in LOSSES.items()},
 }
-_ABOUT_CLASSES = "class_weight", "cost_matrix", "smoothing", "pos_label", "method", "method_options"
-_FLAG_OF = {"constraints": "--rule", "pos_label": "--positive-class"}
+_ABOUT_CLASSES = (
+    *("class_weight", "cost_matrix", "smoothing", "pos_label", "method", "method_options"),
+    *("requirements", "requirement_confidence", "maximize"),
+)
+_FLAG_OF = {"constraints": "--rule", "pos_label": "--positive-class", "requirements": "--require"}
 _ONLY_GREEDY = "split_search", "leaf", "min_samples_split", "max_features"
 
 

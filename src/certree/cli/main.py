@@ -8,57 +8,14 @@ from types import SimpleNamespace
 from typing import Annotated, Literal
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 import certree
+from certree.cli import arguments as shared
 
 _BAD_INPUT = 2
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-
-
-def _separator(text: str) -> str:
-    separator = "\t" if text in {"tab", r"\t"} else text
-    if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise typer.BadParameter("give one character of ASCII, or 'tab'")
-    return separator
-
-
-Data = Annotated[
-    Path, Argument(metavar="DATA", help="A CSV or TSV file, gzipped or not, xlsx or Parquet.")
-]
-Model = Annotated[Path, Argument(metavar="MODEL", help="A file written by fit --out.")]
-Separator = Annotated[
-    str | None,
-    Option(parser=_separator, metavar="CHAR", help="Between cells, if it is not found by itself."),
-]
-Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="Such as cp1250, for text that is not Unicode.")
-]
-KeepCase = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Its a and A are two levels; may be repeated.")
-]
-IgnoreCase = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Its a and A are one level; may be repeated.")
-]
-TotalRow = Annotated[
-    Literal["keep", "skip"] | None, Option(help="Whether a row named Total is data.")
-]
-Decimal = Annotated[
-    Literal[".", ","] | None, Option(help="The decimal mark, if the numbers leave it open.")
-]
-NoHeader = Annotated[
-    bool, Option("--no-header", help="The file has none; its columns are column1, column2, ...")
-]
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook to read.")]
-DateOrder = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None,
-    Option(help="The order of day, month and year, if the dates leave it open."),
-]
-Missing = Annotated[
-    list[str] | None,
-    Option(metavar="TEXT", help="A further spelling of a missing value; may be repeated."),
-]
 
 
 def _print_version(asked: bool) -> None:
@@ -78,7 +35,7 @@ def _certree(
 
 @app.command()
 def fit(
-    data: Data,
+    data: shared.Data,
     target: Annotated[
         list[str], Option(metavar="COLUMN", help="What to predict; a regression may have several.")
     ],
@@ -115,7 +72,8 @@ def fit(
         Literal["misclassification", "brier", "log_loss"] | None,
         Option(
             help="What a classifier makes least. brier, the default, and log_loss score its "
-            "probabilities. With --cost-matrix or --method, the default is misclassification."
+            "probabilities. With --cost-matrix, --method, --require or --maximize, the default is "
+            "misclassification."
         ),
     ] = None,
     complexity_cost: Annotated[
@@ -185,6 +143,48 @@ def fit(
     cost_matrix: Annotated[
         str | None,
         Option(metavar="COSTS", help="Such as '0,1;5,0': a row for each true class, sorted."),
+    ] = None,
+    increasing: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Predictions never fall as it rises; may be repeated."),
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Predictions never rise as it rises; may be repeated."),
+    ] = None,
+    missing_as: Annotated[
+        list[str] | None,
+        Option(
+            metavar="RANK",
+            help="Such as income=lowest or debt=highest: where a column's missing values rank in "
+            "every split; may be repeated.",
+        ),
+    ] = None,
+    requirements: Annotated[
+        list[str] | None,
+        Option(
+            "--require",
+            "--requirements",
+            metavar="TEXT",
+            help="Such as 'recall >= 0.95' or 'gap(positive_rate) <= 0.05', on the training rows; "
+            "also of specificity, precision or accuracy. May be repeated.",
+        ),
+    ] = None,
+    requirement_confidence: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Such as 0.9: required rates hold for their Wilson bounds."),
+    ] = None,
+    maximize: Annotated[
+        Literal["f1", "recall", "specificity"] | None,
+        Option(help="Make this highest, in place of making errors fewest."),
+    ] = None,
+    sensitive: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN",
+            help="The rows' groups, for a required gap and --test-size. It is no feature. Repeat "
+            "it for combinations.",
+        ),
     ] = None,
     categorical_features: Annotated[
         list[str] | None,
@@ -268,16 +268,16 @@ def fit(
     verbose: Annotated[
         bool | None, Option(help="Show progress. On by default on a terminal.")
     ] = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    no_header: NoHeader = False,
-    sheet: Sheet = None,
-    date_order: DateOrder = None,
-    missing: Missing = None,
-    encoding: Encoding = None,
-    keep_case: KeepCase = None,
-    ignore_case: IgnoreCase = None,
-    total_row: TotalRow = None,
+    separator: shared.Separator = None,
+    decimal: shared.Decimal = None,
+    no_header: shared.NoHeader = False,
+    sheet: shared.Sheet = None,
+    date_order: shared.DateOrder = None,
+    missing: shared.Missing = None,
+    encoding: shared.Encoding = None,
+    keep_case: shared.KeepCase = None,
+    ignore_case: shared.IgnoreCase = None,
+    total_row: shared.TotalRow = None,
 ) -> None:
     """Prove a tree optimal, improve a deep one, or grow a greedy tree or a forest."""
     flags = SimpleNamespace(**locals())
@@ -288,8 +288,8 @@ def fit(
 
 @app.command()
 def predict(
-    model: Model,
-    data: Data,
+    model: shared.Model,
+    data: shared.Data,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Where to write them, if not to the screen.")
     ] = None,
@@ -308,16 +308,16 @@ def predict(
         list[str] | None,
         Option(metavar="COLUMN", help="Copy a column, such as an identifier; may be repeated."),
     ] = None,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    no_header: NoHeader = False,
-    sheet: Sheet = None,
-    date_order: DateOrder = None,
-    missing: Missing = None,
-    encoding: Encoding = None,
-    keep_case: KeepCase = None,
-    ignore_case: IgnoreCase = None,
-    total_row: TotalRow = None,
+    separator: shared.Separator = None,
+    decimal: shared.Decimal = None,
+    no_header: shared.NoHeader = False,
+    sheet: shared.Sheet = None,
+    date_order: shared.DateOrder = None,
+    missing: shared.Missing = None,
+    encoding: shared.Encoding = None,
+    keep_case: shared.KeepCase = None,
+    ignore_case: shared.IgnoreCase = None,
+    total_row: shared.TotalRow = None,
     blank_rows: Annotated[
         Literal["keep", "skip"] | None,
         Option(help="Whether blank rows get a prediction. By default, those among the data do."),
@@ -336,8 +336,8 @@ def predict(
 
 @app.command()
 def evaluate(
-    model: Model,
-    data: Data,
+    model: shared.Model,
+    data: shared.Data,
     target: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="The true values; by default, the model's own target."),
@@ -356,16 +356,16 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Also write a page, such as report.html.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
-    separator: Separator = None,
-    decimal: Decimal = None,
-    no_header: NoHeader = False,
-    sheet: Sheet = None,
-    date_order: DateOrder = None,
-    missing: Missing = None,
-    encoding: Encoding = None,
-    keep_case: KeepCase = None,
-    ignore_case: IgnoreCase = None,
-    total_row: TotalRow = None,
+    separator: shared.Separator = None,
+    decimal: shared.Decimal = None,
+    no_header: shared.NoHeader = False,
+    sheet: shared.Sheet = None,
+    date_order: shared.DateOrder = None,
+    missing: shared.Missing = None,
+    encoding: shared.Encoding = None,
+    keep_case: shared.KeepCase = None,
+    ignore_case: shared.IgnoreCase = None,
+    total_row: shared.TotalRow = None,
     blank_rows: Annotated[
         Literal["keep", "skip"] | None,
         Option(help="Whether blank rows count as data. By default, they do not."),
@@ -379,7 +379,7 @@ def evaluate(
 
 
 @app.command()
-def show(model: Model) -> None:
+def show(model: shared.Model) -> None:
     """Print a saved model as fit did."""
     from certree.cli.report import describe
 
@@ -388,7 +388,7 @@ def show(model: Model) -> None:
 
 @app.command()
 def export(
-    model: Model,
+    model: shared.Model,
     to: Annotated[
         Literal["sql", "python", "dot", "svg", "png", "pdf", "html", "onnx"] | None,
         Option("--format", help="By default, what the name of --out suggests."),

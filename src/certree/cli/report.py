@@ -7,13 +7,23 @@ from certree import (
     ConstrainedTreeRegressor,
     DilemmaTreeClassifier,
     DilemmaTreeRegressor,
+    Evaluation,
     OptimalTreeClassifier,
     OptimalTreeClassifierCV,
     OptimalTreeRegressor,
     OptimalTreeRegressorCV,
 )
 from certree.cli.cost_flags import describe_costs
-from certree.export.result_wording import meaning_of_objective, optimality
+from certree.export.requirement_wording import outcome_words, requirement_sentences
+from certree.export.result_wording import (
+    is_limited_by_memory,
+    meaning_of_objective,
+    meaning_of_single_leaf,
+    optimality,
+    which_trees,
+)
+from certree.export.validation.requirement_table import requirement_lines
+from certree.export.validation.text import requirements_text
 from certree.export.wording import amount, inert
 from certree.losses import VALUE_LOSSES
 from certree.solve.checks import AUTO
@@ -63,25 +73,41 @@ def _numeric_parameters(model: Searched) -> dict[str, Any]:
     return {**model.get_params(), **settings_used(model)}
 
 
-def describe(model: Model) -> str:
+def describe(model: Model, evaluation: Evaluation | None = None) -> str:
+    """The evaluation is by default the one that the model keeps."""
     fit = _describe_constrained(model) if isinstance(model, Constrained) else _describe_found(model)
-    kept = model.evaluation_
-    return fit if kept is None else f"{fit}\n\n{kept.to_text()}"
+    # An evaluation states the requirements itself, beside their values on its rows.
+    if (shown := evaluation or model.evaluation_) is not None:
+        return f"{fit}\n\n{shown.to_text()}"
+    return "\n".join([fit, "", *lines]) if (lines := _about_requirements(model)) else fit
+
+
+def _about_requirements(model: Model) -> list[str]:
+    settings, result = model.get_params(), getattr(model, "result_", None)
+    target, *_ = model.target_names_ or ["y"]
+    outcome = outcome_words(target, model.pos_label_ if isinstance(model, Classifier) else None)
+    sentences = requirement_sentences(model.columns_, outcome, settings, result)
+    return requirements_text(requirement_lines(settings, result, None), sentences)
 
 
 def _describe_found(model: Searched | Tuned) -> str:
     result, settings = model.result_, settings_of(model)
     is_weighted = getattr(settings, "is_weighted_", False)
-    meaning = meaning_of_objective(settings.loss_, _numeric_parameters(settings), is_weighted)
+    parameters = _numeric_parameters(settings)
+    meaning = meaning_of_objective(settings.loss_, parameters, is_weighted)
     lines = [
         model.to_text(),
         "",
         f"status       {result.status} ({_verdict(settings)})",
         f"objective    {result.objective:.6g} ({meaning})",
-        f"single leaf  {model.single_leaf_loss_:.6g} (the loss with no split)",
+        f"single leaf  {model.single_leaf_loss_:.6g} ({meaning_of_single_leaf(parameters)})",
     ]
     if isinstance(settings, Proven):
-        lines += [f"lower bound  {result.lower_bound:.6g}", f"gap          {100 * result.gap:.3g}%"]
+        which = which_trees(parameters)
+        lines.append(
+            f"lower bound  {result.lower_bound:.6g}" + (f" (for any tree{which})" if which else "")
+        )
+        lines.append(f"gap          {100 * result.gap:.3g}%")
     else:
         lines += [f"greedy tree  {start.objective:.6g}" for start in result.history[:1]]
         lines.append(f"iterations   {result.statistics.get('iterations', 0):,}")
@@ -117,6 +143,10 @@ def _verdict(model: Searched) -> str:
         return "not proven optimal; raise --time-limit or --complexity-cost, or limit --depth"
     if status == "time_limit":
         return "not proven optimal; raise --time-limit or lower --depth"
+    if status == "iteration_limit" and is_limited_by_memory(model.get_params()):
+        return (
+            "not proven optimal; out of memory or precision, so raise --cache-size or lower --depth"
+        )
     if status == "gap_reached" and model.result_.gap <= model.max_gap:
         return "within the gap asked for, but not proven optimal"
     return "not proven optimal"

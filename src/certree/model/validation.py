@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE, private_leaves
 from certree.model.predictor import Classes, Predictor
 
+MAX_GROUPS = 1000
+
 _OF_VALUES = "mse", "mae", "r2"
 _OF_CLASSES = "roc_auc", "accuracy", "balanced_accuracy", "brier", "log_loss"
 _OF_TWO_CLASSES = "recall", "specificity", "precision", "f1", "positive_rate"

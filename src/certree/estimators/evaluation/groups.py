@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 
 from certree.estimators.evaluation.sums import Places
 from certree.estimators.target_columns import target_columns
-from certree.model.validation import Estimate, Group
+from certree.model.validation import MAX_GROUPS, Estimate, Group
 
 Members: TypeAlias = Sequence[tuple[Any, Places]]  # each group's name and rows
 
-MAX_GROUPS = 1000
 _MISSING = "(missing)"
 
 

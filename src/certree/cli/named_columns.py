@@ -1,0 +1,64 @@
+"""The columns of a training file that the flags for requirements name: groups, and features whose
+order matters."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from certree.cli.reading.column import Grid
+from certree.cli.reading.header import find_columns
+from certree.cli.reading.levels import read_levels
+from certree.cli.reading.options import ReadOptions
+from certree.cli.reading.typed import Typed
+from certree.export.wording import counted, listed
+from certree.model.validation import MAX_GROUPS
+
+
+def header_name(name: str, options: ReadOptions) -> str:
+    """Without a header, a flag may give a column by its number."""
+    return f"column{int(name)}" if name.isdecimal() and not options.has_header else name
+
+
+def read_groups(grid: Grid, positions: Sequence[int], options: ReadOptions) -> pd.DataFrame | None:
+    """Reads the sensitive columns as text, whatever they hold, and notes the groups' sizes."""
+    if not (columns := [grid.column(at) for at in positions]):
+        return None
+    groups = pd.DataFrame({column.name: read_levels(column, options)[0] for column in columns})
+    sizes = groups.groupby(list(groups.columns), dropna=False, observed=True).size()
+    names = listed(map(repr, groups.columns))
+    if not 2 <= len(sizes) <= MAX_GROUPS:
+        advice = "; put the values into bands" if len(sizes) > 1 else ""
+        raise ValueError(
+            f"--sensitive {names} makes {counted(len(sizes), 'group')}, but there must be from 2 "
+            f"to {MAX_GROUPS:,}{advice}"
+        )
+    grid.notes.append(
+        f"sensitive, and so no feature: {names} ({len(sizes):,} groups, the smallest of "
+        f"{counted(sizes.min(), 'row')})"
+    )
+    return groups
+
+
+def ranked_spellings(
+    grid: Grid,
+    ranked: Sequence[tuple[str, str]],
+    features: Mapping[int, Typed],
+    roles: Mapping[int, str],
+    options: ReadOptions,
+) -> dict[str, str]:
+    """Returns the file's name for each name in `ranked`, which pairs it with its flag.
+
+    A flag would be silently void if its column were no feature, so that is refused.
+    """
+    spellings = {}
+    for name, flag in ranked:
+        [at] = find_columns(grid.source, grid.header.names, [header_name(name, options)])
+        if at not in features:
+            role = roles.get(at, "left out as an identifier; if it is none, keep it with --use")
+            raise ValueError(f"{flag} needs a feature, but {name!r} is {role}")
+        if features[at].kind == "text" and not features[at].values.ordered:
+            raise ValueError(
+                f"{flag} needs an order, but {name!r} is text; list its levels with --ordered"
+            )
+        spellings[name] = grid.header.names[at]
+    return spellings
