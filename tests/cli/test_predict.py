@@ -39,7 +39,7 @@ def model(run):
 @pytest.fixture
 def batch_size(monkeypatch):
     def batch_size(size):
-        monkeypatch.setattr(delimited, "_BATCH_CHARACTERS", size)
+        monkeypatch.setattr(delimited, "_BATCH_BYTES", size)
         monkeypatch.setattr(parquet, "_BATCH_CELLS", size)
 
     return batch_size
@@ -168,7 +168,7 @@ def test_a_fault_in_a_late_row_leaves_nothing(run, model, batch_size, last_row, 
 
 def test_a_large_gzipped_file_is_copied_for_the_while(run, model, monkeypatch, tmp_path):
     monkeypatch.setattr(content, "_MOST_BYTES_HELD", 10)
-    monkeypatch.setattr(content, "_BLOCK_BYTES", 8)
+    monkeypatch.setattr(content, "PIECE_BYTES", 8)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     write(gzip.compress(Path("new.csv").read_bytes()), "new.csv.gz")
     assert predictions(run("predict", "m.json", "new.csv.gz")[1]) == predictions(run(*PREDICT)[1])

@@ -18,7 +18,8 @@ MAX_CELLS = 2**30
 # A compressed file may expand to this size, or else to this many times its own.
 _FREE_EXPANSION, _MAX_EXPANSION = 256 * 2**20, 200
 _MAX_RULES_BYTES = 10 * 2**20
-_BLOCK_BYTES, _MOST_BYTES_HELD, _ENOUGH_TO_GUESS = 2**20, 64 * 2**20, 16 * 2**20
+PIECE_BYTES = 2**16  # A larger piece would need fresh memory, which costs more than reading it.
+_MOST_BYTES_HELD, _ENOUGH_TO_GUESS = 64 * 2**20, 16 * 2**20
 _GUESSES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs"]
 _GUESSES += [f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))]  # those of Windows
 # By name: a pattern for the end of the file's name, and one for the start of its content.
@@ -85,8 +86,8 @@ class Content:
     def blocks(self) -> Iterator[bytes]:
         """Each ends with a line, unless that is very long."""
         with self.open() as file:
-            while block := file.read(_BLOCK_BYTES):
-                yield block + file.readline(_BLOCK_BYTES)
+            while block := file.read(PIECE_BYTES):
+                yield block + file.readline(PIECE_BYTES)
 
 
 def _unpacked(path: Path, is_gzipped: bool, limit: int) -> Iterator[bytes]:
@@ -95,7 +96,7 @@ def _unpacked(path: Path, is_gzipped: bool, limit: int) -> Iterator[bytes]:
     n_bytes = 0
     try:
         with gzip.open(path) if is_gzipped else path.open("rb") as file:
-            while block := file.read(_BLOCK_BYTES):
+            while block := file.read(PIECE_BYTES):
                 if (n_bytes := n_bytes + len(block)) > limit:
                     raise ValueError(f"{path} expands past the limit of {limit // 2**20:,} MB")
                 yield block

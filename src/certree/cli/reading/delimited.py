@@ -16,12 +16,13 @@ from pyarrow.csv import ConvertOptions, ParseOptions, read_csv
 from pyarrow.csv import ReadOptions as ArrowOptions
 
 from certree.cli.reading.column import Grid
+from certree.cli.reading.content import PIECE_BYTES
 from certree.cli.reading.header import Row, find_header, is_blank, top_rows
 from certree.cli.reading.options import ReadOptions
 from certree.export.wording import counted
 
 MAX_ROW_BYTES = 16 * 2**20
-_BATCH_CHARACTERS, _MOST_LINES_TO_CLOSE = 8 * 2**20, 100
+_BATCH_BYTES, _MOST_LINES_TO_CLOSE = 8 * 2**20, 100
 _BLOCK_BYTES = 2**20  # which stay in the cache; Arrow fails on a row that is longer
 _SEPARATORS = ",;\t|"
 _TOO_LONG = "over the limit of 16 MB for a cell or a row, or a quote that is left open"
@@ -57,12 +58,12 @@ class DelimitedText:
             self._has_spaced_quote = _has_spaced_quote(text, separator)
 
     def __iter__(self) -> Iterator[Grid]:
-        n_rows, pending, tail = 0, "", ""
+        n_rows, pending, tail = 0, bytearray(), b""
         with self._open() as text:
             above = csv.reader(text, delimiter=self._separator, skipinitialspace=True)
             deque(islice(above, self._header.first_data_row - 1), maxlen=0)
             while lines := self._next_lines(text):
-                pending, tail = pending + lines, (tail + lines[-8:])[-8:]
+                pending, tail = pending + lines if pending else lines, (tail + lines[-8:])[-8:]
                 try:
                     frame = self._parsed(pending)
                 except _OpenQuoteError:  # The next lines may close it.
@@ -72,32 +73,34 @@ class DelimitedText:
                 frame.index = pd.RangeIndex(n_rows, n_rows := n_rows + len(frame))
                 grid = Grid(self._source, self._header, frame, self._row_number, self._separator)
                 # pandas writes "" for a missing value that is alone in its row.
-                grid.ends_in_value = self._width == 1 and tail.rstrip().endswith('""')
-                pending = ""
+                grid.ends_in_value = self._width == 1 and tail.rstrip().endswith(b'""')
+                pending = bytearray()
                 yield grid
         if pending:
             raise self._first_fault()
 
-    def _next_lines(self, text: TextIO) -> str:
+    def _next_lines(self, text: TextIO) -> bytearray:
         """Ends with a line. While the quotes are odd it takes more, as a cell may span lines."""
-        lines = [text.read(_BATCH_CHARACTERS)]
-        n_quotes = lines[0].count('"') if '"' in lines[0] else 0
+        lines = bytearray()
+        while len(lines) < _BATCH_BYTES and (piece := text.read(min(PIECE_BYTES, _BATCH_BYTES))):
+            lines += piece.encode()
+        n_quotes = lines.count(b'"') if b'"' in lines else 0
         for _ in range(_MOST_LINES_TO_CLOSE):
-            lines.append(line := text.readline(MAX_ROW_BYTES))
+            lines += (line := text.readline(MAX_ROW_BYTES)).encode()
             if len(line) == MAX_ROW_BYTES:
                 raise self._first_fault()
             if (n_quotes := n_quotes + line.count('"')) % 2 == 0:
                 break
-        return "".join(lines)
+        return lines
 
-    def _parsed(self, lines: str) -> pd.DataFrame:
+    def _parsed(self, lines: bytearray) -> pd.DataFrame:
         frame = None
         if not self._has_spaced_quote:
-            frame = _frame(lines.encode(), self._separator, self._width, _BLOCK_BYTES)
+            frame = _frame(lines, self._separator, self._width, _BLOCK_BYTES)
         # Arrow needs rows of equal length, so lines with spare separators or spaces are rewritten.
         # An open quote swallows the other lines, and so ends the last cell with a line break.
         if frame is None or frame.iloc[-1:, -1].str.contains("[\r\n]").any():
-            rows = self._data_rows(io.StringIO(lines, newline=""), 0)
+            rows = self._data_rows(io.StringIO(lines.decode(), newline=""), 0)
             even = io.StringIO()
             csv.writer(even).writerows(_fitted(self._source, row, self._width) for row in rows)
             # Arrow takes no text at all for an error, and an empty line for no rows.
@@ -133,24 +136,24 @@ def _has_spaced_quote(text: TextIO, separator: str) -> bool:
     """Whether spaces come before a cell's opening quote. They are then no part of any cell."""
     pattern = re.compile(f'[{re.escape(separator)}\r\n] +"')
     end = ""
-    while block := text.read(_BLOCK_BYTES):
+    while block := text.read(PIECE_BYTES):
         if '"' in block and ' "' in end + block and pattern.search(end + block):
             return True
         end = block[-100:]
     return False
 
 
-def _frame(content: bytes, separator: str, width: int, block: int) -> pd.DataFrame | None:
+def _frame(data: bytes | bytearray, separator: str, width: int, block: int) -> pd.DataFrame | None:
     names = list(map(str, range(width)))
     reading = ArrowOptions(column_names=names, block_size=block)
     parsing = ParseOptions(
-        delimiter=separator, newlines_in_values=b'"' in content, ignore_empty_lines=width > 1
+        delimiter=separator, newlines_in_values=b'"' in data, ignore_empty_lines=width > 1
     )
     as_text = ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()))
     # Arrow drops a byte order mark at the start, but here one would be a part of the first cell.
-    content = codecs.BOM_UTF8 + content if content.startswith(codecs.BOM_UTF8) else content
+    data = codecs.BOM_UTF8 + data if data.startswith(codecs.BOM_UTF8) else data
     try:
-        table = read_csv(pa.BufferReader(content), reading, parsing, as_text)
+        table = read_csv(pa.BufferReader(data), reading, parsing, as_text)
     except pa.ArrowInvalid:
         return None
     return pd.DataFrame(table.to_pandas(types_mapper=pd.ArrowDtype))

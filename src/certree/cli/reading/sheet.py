@@ -98,7 +98,8 @@ class Sheet:
     def _end_row(self, end: int) -> pd.DataFrame:
         """The first row for 0, and the last for -1."""
         grid = (self._last or deque(self, maxlen=1)[0]) if end else next(iter(self))
-        return grid.frame.iloc[[end]]
+        # A list of places would make Arrow join all the pieces of every column first.
+        return grid.frame.tail(1) if end else grid.frame.head(1)
 
     def _drop_total_rows(self, options: ReadOptions) -> None:
         """Drops total rows at the end, and at the start too unless rows must stay aligned."""
@@ -175,5 +176,5 @@ def _are_blank(grid: Grid) -> NDArray[np.bool_]:
         if not is_blank.any():
             break
         cells = cells if is_blank.all() else cells[is_blank]
-        is_blank[is_blank] = cells.str.strip() == "" if grid.separator else cells.isna()
+        is_blank[is_blank] = (cells == "") | cells.str.isspace() if grid.separator else cells.isna()
     return is_blank
