@@ -1,5 +1,7 @@
-"""The package's own exceptions, and the handling of two of Python's."""
+"""The package's own exceptions and warnings, and the handling of two of Python's."""
 
+import inspect
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -25,6 +27,14 @@ class NoTreeError(Exception):
     def __init__(self, status: str) -> None:
         super().__init__(status)
         self.status = status
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """The warning points at the line that called the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("certree."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def despite_ctrl_c(step: Callable[[], Result], on_ctrl_c: Callable[[], object] = bool) -> Result:

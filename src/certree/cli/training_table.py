@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from certree.cli.column_notes import describe_types, doubts_about
+from certree.cli.named_columns import header_name, ranked_spellings, read_groups
 from certree.cli.reading import targets as target
 from certree.cli.reading.column import Column, Grid
 from certree.cli.reading.header import find_columns
@@ -50,6 +51,11 @@ class TrainingTable:
     categorical: list[str]  # the columns forced to be text, as the features spell them
     notes: list[str]
     left_out: list[str]  # the rows and columns that the user did not name
+    groups: pd.DataFrame | None  # the sensitive columns
+    spellings: dict[str, str]  # the features' own names for those in `ranked`
+
+    def groups_of(self, rows: NDArray[np.intp]) -> pd.DataFrame | None:
+        return None if self.groups is None else self.groups.iloc[rows]
 
 
 def read_training_table(
@@ -65,16 +71,19 @@ def read_training_table(
     use: Sequence[str] = (),
     categorical: Sequence[str] = (),
     ordered: Sequence[str] = (),
+    sensitive: Sequence[str] = (),
+    ranked: Sequence[tuple[str, str]] = (),
 ) -> TrainingTable:
-    """If `task` is None, the target's values decide it."""
+    """If `task` is None, the target's values decide it. `ranked` has the names of the features that
+    need an order, each with the flag that does."""
     orders = list(map(parse_order, ordered))
     roles = [(name, "the target") for name in targets]
     roles += [] if weight is None else [(weight, "the weight")]
+    roles += [(name, "sensitive") for name in sensitive]
     roles += [(name, "dropped") for name in drop]
     roles += [(name, "a feature") for name in (*use, *categorical)]
     roles += [(order.name, "a feature") for order in orders]
-    if not options.has_header:
-        roles = [(f"column{int(name)}" if name.isdecimal() else name, role) for name, role in roles]
+    roles = [(header_name(name, options), role) for name, role in roles]
     asked = [name for name, _ in roles]
     grid = read_grid(path, replace(options, blank_rows="skip"), [*dict.fromkeys(asked)])
     positions = find_columns(grid.source, grid.header.names, asked)
@@ -113,6 +122,8 @@ def read_training_table(
             one.values, one.reading = read_ordered(one.column, levels_at[at], options)
         elif one.kind == "text":
             one.values, one.reading = read_levels(one.column, options)
+    spellings = ranked_spellings(grid, ranked, features, role_at, options)
+    groups = read_groups(grid, [at for at in role_at if role_at[at] == "sensitive"], options)
     frame = pd.DataFrame({one.column.name: one.values for one in features.values()}, copy=False)
     frame.attrs[READINGS] = {one.column.name: one.reading for one in features.values()}
 
@@ -126,7 +137,8 @@ def read_training_table(
         notes.append(f"task: {first.name!r} is taken as {taken}; --task can say otherwise")
     notes += doubts_about([one for at, one in features.items() if at not in read_as_text])
     as_text = [grid.header.names[position] for position in dict.fromkeys(forced)]
-    return TrainingTable(frame, y, asked[: len(targets)], weights, as_text, notes, grid.left_out)
+    named = asked[: len(targets)]
+    return TrainingTable(frame, y, named, weights, as_text, notes, grid.left_out, groups, spellings)
 
 
 def _target_readings(

@@ -11,12 +11,13 @@ from certree import _core
 from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved, leaf_sums
 from certree.coupled.limits import Cells, Floats, Limits
 from certree.coupled.multipliers import best_multipliers, price_of_limits
-from certree.coupled.outline import Outline, classes_of, leaf_of_rows, with_classes
+from certree.coupled.outline import classes_of, leaf_of_rows, with_classes
 from certree.coupled.relabelling import cheapest_classes
 from certree.coupled.table import SearchTable
 from certree.model.leaf_order import LeafOrder
 from certree.model.tree import ClassTree
 from certree.problems.class_problem import ClassProblem
+from certree.table.outline import Branch, Outline
 from certree.table.training_set import TrainingSet
 
 _MOST_ROUNDS = 100
@@ -54,7 +55,8 @@ class ClassGoal:
     def relax(
         self, shape: _core.Shape, solve: Solve, cutoff: Callable[[], float], stop: _core.StopSignal
     ) -> Iterator[Solved]:
-        multipliers, tried = self._multipliers, []
+        multipliers = self._multipliers
+        tried: list[float] = []
         while len(tried) < _MOST_ROUNDS and not stop.stopped:
             # A leaf minimum counts rows, so they cannot be merged under one.
             relaxed = self._relaxed(multipliers, self._rows.min_leaf)
@@ -74,15 +76,17 @@ class ClassGoal:
             if highest - max(tried) <= _GOOD_ENOUGH * max(0, cutoff() - highest) + self.noise * 1e4:
                 return
 
-    def repaired(self, outline: Outline, cutoff: float) -> Iterator[ClassTree]:
+    def repaired(self, outline: Branch, cutoff: float) -> Iterator[ClassTree]:
         rows, limits, weights = self._rows, self._limits, self._weights_by_leaf(outline)
         # Joining leaves can save the cost of their splits.
         if self._priced_cost(weights, self._latest) - self.split_cost * len(weights) >= cutoff:
             return
         changes = weights @ np.diff(self._costs)[:, 0]
-        classes: list[int] | None = (changes < 0).astype(int).tolist()
+        classes: list[bool] | None = (changes < 0).tolist()
         if limits.count or rows.data.columns.directions:
-            classes = cheapest_classes(changes, weights @ limits.slopes, limits, self._order(outline))
+            classes = cheapest_classes(
+                changes, weights @ limits.slopes, limits, self._order(outline)
+            )
         if classes is not None:
             yield self._with_classes(with_classes(outline, iter(classes)), has_fixed_tests=False)
 
@@ -110,11 +114,11 @@ class ClassGoal:
         node_class[self._nodes_of_leaves(outline, tree)] = is_positive == data.positive
         return replace(tree, node_class=node_class)
 
-    def _nodes_of_leaves(self, outline: Outline, tree: ClassTree) -> NDArray[np.int64]:
+    def _nodes_of_leaves(self, outline: Branch, tree: ClassTree) -> NDArray[np.int64]:
         leaves = leaf_of_rows(outline, self._rows.table.ranked)
         return tree.apply(self._rows.data.values[np.unique(leaves, return_index=True)[1]])
 
-    def _order(self, outline: Outline) -> Callable[[Floats], NDArray[np.intp]]:
+    def _order(self, outline: Branch) -> Callable[[Floats], NDArray[np.intp]]:
         """Gives the pairs of the outline's leaves that some classes put out of order."""
         if not (columns := self._rows.data.columns).directions:
             return lambda _: np.zeros((2, 0), dtype=np.intp)
@@ -124,7 +128,7 @@ class ClassGoal:
         leaf_of_node[nodes] = np.arange(len(nodes))
         return lambda classes: leaf_of_node[order.broken_by(classes[leaf_of_node])]
 
-    def _weights_by_leaf(self, outline: Outline) -> Floats:
+    def _weights_by_leaf(self, outline: Branch) -> Floats:
         """By leaf and cell."""
         leaves = leaf_of_rows(outline, self._rows.table.ranked)
         n_leaves = int(leaves.max()) + 1

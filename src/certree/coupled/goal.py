@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certree import _core
 from certree.coupled.limits import Floats
-from certree.coupled.outline import Outline
 from certree.problems.native_problem import NativeProblem
+from certree.table.outline import Branch, Outline
 
 # As a share of the single leaf's loss, what rounding can change in the core's sums.
 ROUNDING = 1e-13
@@ -26,7 +27,7 @@ class Relaxed(NamedTuple):
 
 
 class Solved(NamedTuple):
-    outline: Outline
+    outline: Branch
     bound: float
 
 
@@ -43,7 +44,7 @@ class Goal(Protocol):
     ) -> Iterator[Solved]:
         """Solves relaxed problems, until no other would give a much better bound."""
 
-    def repaired(self, outline: Outline, cutoff: float) -> Iterator[Any]:
+    def repaired(self, outline: Branch, cutoff: float) -> Iterator[Any]:
         """Trees with some of these splits, which are monotone and should meet the requirements."""
 
     def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
@@ -54,7 +55,7 @@ class Goal(Protocol):
         """From what `_core.search_coupled` found."""
 
 
-def leaf_sums(rows: Floats, **fields: Floats) -> Floats:
+def leaf_sums(rows: NDArray[np.intp], **fields: Floats) -> Floats:
     """By row, the fields of the core's `LeafSums`. Those that are not given are 0."""
     widths = {"weight": 1, "targets": 1, "squares": 1, "cost": 2, "relaxed": 2}
     parts = [fields.get(name, np.zeros((len(rows), width))) for name, width in widths.items()]

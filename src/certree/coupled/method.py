@@ -8,12 +8,18 @@ import numpy as np
 
 from certree import _core
 from certree.coupled.goal import Goal, Relaxed, Solve, Solved
-from certree.coupled.outline import Outline, from_native
 from certree.coupled.passes import Passes
-from certree.coupled.problem import NOTHING, CoupledClasses, CoupledProblem, Found
+from certree.coupled.problem import NOTHING, CoupledClasses, CoupledProblem
+from certree.greedy.monotone import greedy_trees
+from certree.greedy.monotone_table import MonotoneTable
 from certree.problems.coordinator import Method
+from certree.problems.finished_trees import Finished
 from certree.problems.incumbent import Incumbent, WatchedIncumbent
-from certree.problems.native_problem import NativeProblem
+from certree.problems.native_problem import MARGIN, NativeProblem
+from certree.table.outline import Outline
+
+# At each level, the core passes over subtrees that save less than this share of the objective.
+_PASSED_OVER = MARGIN / 1000
 
 # The ordinary search, for a problem whose leaves are independent.
 FreeMethod = Callable[[NativeProblem[Any], _core.Shape], Method[_core.Node]]
@@ -26,17 +32,10 @@ class CoupledMethod:
 
     may_give_up = True
 
-    def __init__(
-        self,
-        problem: CoupledProblem,
-        free_method: FreeMethod,
-        greedy_tree: Callable[[], Any] | None,
-        memory: int,
-    ) -> None:
-        """`greedy_tree` gives a monotone one, if there are directions."""
-        self._problem, self._free_method, self._greedy_tree = problem, free_method, greedy_tree
+    def __init__(self, problem: CoupledProblem, free_method: FreeMethod, memory: int) -> None:
+        self._problem, self._free_method = problem, free_method
         self._passes = Passes(problem.table, problem.min_leaf, memory, set())
-        self._solved: dict[tuple[bytes | int | float, ...], tuple[Outline, float]] = {}
+        self._solved: dict[tuple[bytes | int | float, ...], tuple[_core.Node, float]] = {}
         self._free = problem.freed()
         self._free_best = self._incumbent_of(self._free)
 
@@ -49,17 +48,20 @@ class CoupledMethod:
         cost = min(objective, self._free_best.tree.cost)
         return cost, self._free.final_bound(min(cost, self._free_best.lower_bound), cost, cost)
 
-    def first_trees(self, stop: _core.StopSignal) -> Iterator[Found]:
+    def first_trees(self, stop: _core.StopSignal) -> Iterator[Finished]:
         """The first may be `NOTHING`, as even a single leaf can break a requirement."""
         problem, goal = self._problem, self._problem.goal()
-        yield min(map(problem.judge, goal.repaired(0, np.inf)), key=_cost, default=NOTHING)
-        if self._greedy_tree:
-            yield problem.judge(self._greedy_tree())
+        yield min(map(problem.judge, goal.repaired(Outline(), np.inf)), key=_cost, default=NOTHING)
+        if problem.data.columns.directions:
+            sizes = problem.split_cost, problem.min_leaf
+            table = MonotoneTable(problem.data, *sizes, problem.table.ranked)
+            for found in greedy_trees(table, problem.shape, "entropy", stop):
+                yield problem.judge(found.tree)
 
     def floor(self) -> float:
         return 0
 
-    def improve(self, best: Incumbent[Found], stop: _core.StopSignal) -> None:
+    def improve(self, best: Incumbent[Finished], stop: _core.StopSignal) -> None:
         problem, free_best = self._problem, self._free_best
         self._minimize(problem, best, stop, is_exact=False)
         if problem.is_coupled:
@@ -67,30 +69,31 @@ class CoupledMethod:
             best.update(best.tree, free_best.lower_bound)
         self._minimize(problem, best, stop, is_exact=True)
 
-    def flatten(self, found: Found) -> Found:
+    def flatten(self, found: Finished) -> Finished:
         return found
 
-    def _incumbent_of(self, problem: CoupledProblem) -> Incumbent[Found]:
-        leaf = problem.judge(next(problem.goal().repaired(0, np.inf)))
+    def _incumbent_of(self, problem: CoupledProblem) -> Incumbent[Finished]:
+        leaf = problem.judge(next(problem.goal().repaired(Outline(), np.inf)))
         return WatchedIncumbent(leaf, 0, lambda cost: problem.cutoff(cost, 0), bool)
 
     def _minimize(
         self,
         problem: CoupledProblem,
-        best: Incumbent[Found],
+        best: Incumbent[Finished],
         stop: _core.StopSignal,
         is_exact: bool,
     ) -> None:
         bounds_on = partial(self._bounds_on, problem, best, stop, is_exact)
         if isinstance(problem, CoupledClasses) and problem.maximizes_f1:
-            return _maximize_f1(problem, best, bounds_on)
+            _maximize_f1(problem, best, bounds_on)
+            return
         for bound in bounds_on(problem.goal(), problem.shape, lambda: best.cutoff):
             best.update(best.tree, bound)
 
     def _bounds_on(
         self,
         problem: CoupledProblem,
-        best: Incumbent[Found],
+        best: Incumbent[Finished],
         stop: _core.StopSignal,
         is_exact: bool,
         goal: Goal,
@@ -111,7 +114,7 @@ class CoupledMethod:
                 return
         if not is_exact or stop.stopped:
             return
-        least_saving = problem.least_saving(cutoff())
+        least_saving = problem.least_saving(cutoff(), _PASSED_OVER)
         for found, bound in self._passes.run(goal, shape, floor, cutoff, least_saving, stop):
             if found is not None:
                 self._passes.note(found)
@@ -131,28 +134,28 @@ class CoupledMethod:
                 first,
                 method.floor(),
                 lambda cost: problem.cutoff(cost, 0),
-                lambda best: best.is_settled and signal.stop(),
+                lambda best: signal.stop() if best.is_settled else None,
             )
             for tree in others:
                 best.update(tree)
             method.improve(best, signal)
-            self._solved[key] = from_native(problem.objective.simplify(best.tree)), best.lower_bound
+            self._solved[key] = problem.objective.simplify(best.tree), best.lower_bound
         outline, bound = self._solved[key]
         return Solved(outline, relaxed.bound_from(bound))
 
 
-def _cost(found: Found) -> float:
+def _cost(found: Finished) -> float:
     return found.cost
 
 
 def _grow(relaxed: Relaxed, shape: _core.Shape, stop: _core.StopSignal) -> Solved:
     objective, rows = relaxed.problem.objective, relaxed.problem.all_rows
-    return Solved(from_native(objective.simplify(objective.grow_greedy(rows, shape, stop, 0))), 0)
+    return Solved(objective.simplify(objective.grow_greedy(rows, shape, stop, 0)), 0)
 
 
 def _maximize_f1(
     problem: CoupledClasses,
-    best: Incumbent[Found],
+    best: Incumbent[Finished],
     bounds_on: Callable[[Goal, _core.Shape, Callable[[], float]], Iterator[float]],
 ) -> None:
     """Asks for a tree that beats the best one, until there is none. A penalty is no part of the
@@ -173,7 +176,7 @@ def _maximize_f1(
             for bound in bounds_on(problem.f1_goal(loss), own, partial(float, target)):
                 # The ratio's denominator is at least P, so a shortfall counts at most twice.
                 least = target if bound >= target else min(loss, 2 * bound - loss)
-                np.maximum(floors[: place + 1], least + penalties[: place + 1], floors[: place + 1])
+                floors[: place + 1] = np.maximum(floors, least + np.append(penalties, 0))[: place + 1]
                 if bound >= target:  # which the rounding of that sum must not undo
                     floors[place] = max(floors[place], problem.cutoff(held.cost, 0))
                 best.update(best.tree, float(floors.min()))

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from certree import _core
 from certree.coupled.goal import Goal
-from certree.coupled.outline import Cut, Outline, cuts_of, from_nodes
+from certree.coupled.outline import cuts_of, from_nodes
 from certree.coupled.table import SearchTable
+from certree.table.outline import Branch, Outline
+from certree.table.ranks import Cut
 
 # The first pass goes this share of the way from the lower bound to the best tree.
 _FIRST_REACH = 1 / 32
@@ -45,7 +47,7 @@ class Passes:
     shortlist: set[Cut]
     count: int = 0
 
-    def note(self, outline: Outline) -> None:
+    def note(self, outline: Branch) -> None:
         self.shortlist.update(cuts_of(outline))
 
     def run(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,34 +16,24 @@ from certree.coupled.value_goal import ValueGoal
 from certree.model.leaf_order import LeafOrder
 from certree.model.requirements import Confusion, Requirement, measure_of
 from certree.model.tree import ClassTree
+from certree.problems.finished_trees import Finished, FinishedTrees
 from certree.problems.gains import whole_gains
 from certree.problems.native_problem import MARGIN
 from certree.table.training_set import TrainingSet
 
-# The search passes over trees that save less than this share of the objective.
-_LEAST_SAVING = MARGIN / 10
-# Where all losses are multiples of one step, a better tree saves at least this share of a step.
-_OF_A_STEP = 0.999
+NOTHING = Finished(math.inf, None)
 
 
-class Found(NamedTuple):
-    cost: float
-    tree: Any
-
-
-NOTHING = Found(math.inf, None)
-
-
-class CoupledProblem:
+class CoupledProblem(FinishedTrees):
     """Monotone means. Its costs are the user's objective as it is."""
 
     maximizes_f1 = False
-    step = 0.0  # the objectives of any two trees differ by a multiple of this, if it is not 0
 
     def __init__(
         self, table: SearchTable, shape: _core.Shape, split_cost: float, min_leaf: int
     ) -> None:
-        self.table, self.shape, self.split_cost, self.min_leaf = table, shape, split_cost, min_leaf
+        super().__init__(table.data, split_cost)
+        self.table, self.shape, self.min_leaf = table, shape, min_leaf
         self.most_leaves = max(1, min(shape.leaves, 2**shape.depth, len(table.weights) // min_leaf))
 
     @property
@@ -57,35 +47,8 @@ class CoupledProblem:
         """The same without requirements and directions."""
         return CoupledProblem(self.table.freed(), self.shape, self.split_cost, self.min_leaf)
 
-    def judge(self, tree: Any) -> Found:
-        """Counts from the rows alone, so that the search cannot vouch for itself."""
-        return Found(self.objective_of(tree), tree)
-
     def requirement_values(self, tree: Any) -> dict[str, float]:
         return {}
-
-    def least_saving(self, cost: float) -> float:
-        return max(_LEAST_SAVING * cost / 100, _OF_A_STEP * self.step)
-
-    def cutoff(self, cost: float, max_gap: float) -> float:
-        # A slightly smaller gap keeps the reported one within the limit after rounding.
-        share = max(max_gap * (1 - MARGIN), _LEAST_SAVING)
-        return cost - max(cost * share, _OF_A_STEP * self.step)
-
-    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
-        return recounted if bound >= self.cutoff(recounted, 0) else bound
-
-    def objective_at(self, cost: float) -> float:
-        return cost
-
-    def objective_of(self, tree: Any) -> float:
-        return self.table.data.training_loss(tree) + self.split_cost * len(tree.splits)
-
-    def is_faithful(self, tree: Any, cost: float) -> bool:
-        return True
-
-    def to_tree(self, found: Found) -> Any:
-        return found.tree
 
 
 class CoupledClasses(CoupledProblem):
@@ -128,7 +91,7 @@ class CoupledClasses(CoupledProblem):
         sizes = self.shape, self.split_cost, self.min_leaf
         return CoupledClasses(self.table.freed(), *sizes, self._rows.cells, maximize=self._maximize)
 
-    def judge(self, tree: ClassTree) -> Found:
+    def judge(self, tree: ClassTree) -> Finished:
         data = self._rows.data
         if data.columns.directions:
             is_positive = (tree.node_class == data.positive).astype(float)
@@ -164,7 +127,7 @@ class CoupledClasses(CoupledProblem):
             return np.array([[0, 1 / negatives], [0, 0]])
         if self._maximize:  # which F1 has too, at its worst
             return np.array([[0, 0], [1 / positives, 0]])
-        order = [1 - (data.positive or 0), data.positive]
+        order = [0, 1] if data.positive else [1, 0]
         costs = 1 - np.eye(2) if data.costs is None else data.costs[np.ix_(order, order)]
         by_class = np.ones(2) if data.weight_by_class is None else data.weight_by_class[order]
         return np.asarray(costs * (by_class / (by_class @ self._class_weights))[:, np.newaxis])

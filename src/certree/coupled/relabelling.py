@@ -18,7 +18,7 @@ def cheapest_classes(
     usages: Floats,
     limits: Limits,
     broken_by: Callable[[Floats], NDArray[np.intp]],
-) -> list[int] | None:
+) -> list[bool] | None:
     """By leaf, `costs` and `usages` have what predicting the positive class adds. `broken_by` gives
     the pairs of a lower and an upper leaf that some classes put out of order.
 
@@ -38,7 +38,7 @@ def cheapest_classes(
             return None
         classes = found.x.round()
         if not (pairs := broken_by(classes)).size:
-            return list(classes.astype(int).tolist())
+            return list(classes.astype(bool).tolist())
         n_pairs = pairs.shape[1]
         entries = np.repeat([1, -1], n_pairs), (np.tile(np.arange(n_pairs), 2), pairs.ravel())
         rules.append(LinearConstraint(coo_array(entries, (n_pairs, len(costs))), ub=0))

@@ -8,14 +8,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.coupled.outline import Cut, Outline, goes_left
+from certree.coupled.outline import cuts_of
 from certree.model.tree import LEAF, Tree
 from certree.problems.ruled_set import Data
 from certree.table.class_tree import class_tree
 from certree.table.from_cuts import CutTree, tree_from_cuts
 from certree.table.level_orders import NO_POOL
 from certree.table.monotone import made_monotone
-from certree.table.ranks import RankedTable, group_identical_rows
+from certree.table.outline import Branch, divided, flattened
+from certree.table.ranks import Cut, RankedTable, group_identical_rows
 from certree.table.training_set import TrainingSet
 from certree.table.value_tree import value_tree
 
@@ -31,9 +32,8 @@ class SearchTable:
 
     def freed(self) -> Self:
         """Without directions. The ranks stay as they are, and so does `missing_as`."""
-        columns, free = self.data.columns, copy.copy(self)
-        types = {place: replace(own, direction=0) for place, own in columns.types.items()}
-        free.data = replace(self.data, columns=replace(columns, types=types))
+        free = copy.copy(self)
+        free.data = replace(self.data, columns=self.data.columns.without_directions())
         vars(free).pop("column_orders", None)
         return free
 
@@ -60,57 +60,37 @@ class SearchTable:
             lines.append([source, own.direction, missing, n_present, is_category, unseen])
         return np.array(lines, dtype=np.int64)
 
-    def tree_of(self, outline: Outline, *, has_fixed_tests: bool = False) -> Any:
+    def tree_of(self, outline: Branch, *, has_fixed_tests: bool = False) -> Any:
         """With the best monotone values. Its classes are not those of the outline.
 
         A test is usually fitted to its node's own rows. With `has_fixed_tests`, a cut becomes the
         same test in any node, as the search for monotone trees takes it to.
         """
-        nodes: list[list[int]] = []
-        leaves: list[Rows] = []
-
-        def add(node: Outline, rows: Rows, first: int) -> int:
-            number = len(nodes)
-            nodes.append([LEAF, LEAF, LEAF, 0, 0, first, len(rows)])
-            if isinstance(node, int):
-                leaves.append(rows)
-                return number
-            left, right, *nearest = self._sides(node.cut, rows)
-            children = add(node.left, left, first), add(node.right, right, first + len(left))
-            nodes[number][:5] = node.cut[0], *children, *nearest
-            cuts_by_node[number] = node.cut
-            return number
-
-        cuts_by_node: dict[int, Cut] = {}
-        add(outline, np.arange(len(self.weights)), 0)
-        cuts = CutTree(*np.array(nodes, dtype=np.int32).T)
-        tests = self._fixed_tests(cuts, cuts_by_node) if has_fixed_tests and cuts_by_node else None
+        cuts, rows = flattened(outline, self.ranked)
+        tests = None
+        if has_fixed_tests and not outline.is_leaf:
+            tests = self._fixed_tests(cuts, cuts_of(outline))
         finish: Any = class_tree if isinstance(self.data, TrainingSet) else value_tree
-        rows = np.concatenate(leaves).astype(np.uint32)
         return made_monotone(finish(cuts, rows, self.ranked, self.data, tests=tests), self.data)
 
-    def _sides(self, cut: Cut, rows: Rows) -> tuple[Rows, Rows, int, int]:
-        """The rows on each side, and of each side the row that is nearest to the cut."""
-        is_left, ranks = goes_left(self.ranked, cut, rows), self.ranked.ranks[cut[0]]
-        left, right = rows[is_left], rows[~is_left]
-        return left, right, int(left[ranks[left].argmax()]), int(right[ranks[right].argmin()])
-
-    def _fixed_tests(self, cuts: CutTree, cuts_by_node: dict[int, Cut]) -> Tree:
+    def _fixed_tests(self, cuts: CutTree, cuts_in_order: list[Cut]) -> Tree:
         """Makes each test as if its node had all the rows. A value that no row has then goes where
         the column's typical row does, and so can add no way to break monotonicity."""
-        cuts = CutTree(*(part.astype(np.int64) for part in cuts))
-        everyone, sides, is_heavier = np.arange(len(self.weights)), [], np.zeros(len(cuts.left))
-        for count, (node, cut) in enumerate(cuts_by_node.items()):
-            left, right, cuts.row_below[node], cuts.row_above[node] = self._sides(cut, everyone)
-            children, first = [cuts.left[node], cuts.right[node]], count * len(everyone)
-            cuts.first_row[children] = first, first + len(left)
-            cuts.n_rows[children] = len(left), len(right)
-            is_typical = self._typical_row(self.ranked.source[cut[0]]) in left
+        n_rows, splits = len(self.weights), np.flatnonzero(cuts.left != LEAF)
+        cuts = CutTree(*(part.copy() for part in cuts))._replace(
+            first_row=cuts.first_row.astype(np.int64)
+        )
+        copies = np.tile(np.arange(n_rows, dtype=np.uint32), (len(splits), 1))
+        is_heavier = np.zeros(len(cuts.left))
+        for count, (node, cut, rows) in enumerate(zip(splits, cuts_in_order, copies, strict=True)):
+            n_left, cuts.row_below[node], cuts.row_above[node] = divided(rows, cut, self.ranked)
+            children = [cuts.left[node], cuts.right[node]]
+            cuts.first_row[children] = count * n_rows, count * n_rows + n_left
+            cuts.n_rows[children] = n_left, n_rows - n_left
+            is_typical = self._typical_row(self.ranked.source[cut[0]]) in rows[:n_left]
             is_heavier[children] = is_typical, not is_typical
-            sides += [left, right]
-        cuts = cuts._replace(left=cuts.left.astype(np.int32), right=cuts.right.astype(np.int32))
-        rows, data = np.concatenate(sides).astype(np.uint32), self.data
-        return tree_from_cuts(cuts, rows, is_heavier, self.ranked, data.values, data.columns)
+        values, columns = self.data.values, self.data.columns
+        return tree_from_cuts(cuts, copies.ravel(), is_heavier, self.ranked, values, columns)
 
     def _typical_row(self, source: int) -> int:
         """A row of a category's heaviest level, or with another column's median."""

@@ -9,12 +9,12 @@ import pandas as pd
 
 from certree import _core
 from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved, leaf_sums
-from certree.coupled.outline import Outline
 from certree.coupled.table import SearchTable
 from certree.problems.native_problem import NativeProblem
 from certree.problems.ruled_set import Data
 from certree.problems.share_problem import ShareProblem
 from certree.problems.squared_error_problem import SquaredErrorProblem
+from certree.table.outline import Branch, Outline
 from certree.table.ranks import RankedTable
 from certree.table.training_set import TrainingSet
 
@@ -30,21 +30,20 @@ class ValueGoal:
         table = self._table
         yield solve(self._relaxed(table.data, table.ranked, self._min_leaf), shape, stop)
 
-    def repaired(self, outline: Outline, cutoff: float) -> Iterator[Any]:
+    def repaired(self, outline: Branch, cutoff: float) -> Iterator[Any]:
         yield self._table.tree_of(outline)
 
     def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
         table, data = self._table, self._table.data
-        has_classes = isinstance(data, TrainingSet)
-        targets = (data.y == data.positive).astype(float) if has_classes else data.y  # type: ignore[union-attr]
+        targets = np.ravel(data.y == data.positive if isinstance(data, TrainingSet) else data.y)
         codes, distinct = pd.factorize(targets)
         _, rows, merged, counts = np.unique(
             table.identical_rows * len(distinct) + codes, True, True, True
         )
-        weights = np.bincount(merged, table.weights / table.weights.sum())
+        weights = np.bincount(merged, table.weights / table.weights.sum()).astype(np.float64)
         kept = replace(data.subset(rows), weights=weights)
         # The Brier score of two classes is the squared error of a target of 0 or 1.
-        kind, targets = _core.LeafKind.SHARE, targets[rows]
+        kind, targets = _core.LeafKind.SHARE, targets[rows].astype(np.float64)
         if data.loss.name != "log_loss":
             kind, targets = _core.LeafKind.MEAN, targets - weights @ targets
         totals = weights * targets

@@ -17,39 +17,15 @@ from certree.dilemma.node_evaluator import NodeEvaluator
 from certree.dilemma.priority import GainPerWork
 from certree.greedy.bounded_brancher import BoundedBrancher
 from certree.greedy.monotone import greedy_trees
-from certree.greedy.monotone_table import Finished, MonotoneTable
-from certree.greedy.outlines import Outline
+from certree.greedy.monotone_table import MonotoneTable
+from certree.problems.finished_trees import Finished
 from certree.problems.incumbent import Incumbent
-from certree.problems.native_problem import MARGIN, NativeProblem
+from certree.problems.native_problem import NativeProblem
 from certree.search.engine import Priority
+from certree.table.outline import Outline
 
 # NumPy takes about this many times as long as the core for the same work.
 _WORK_UNDER_BOUNDS = 10
-
-
-class FinishedTrees:
-    """The coordinator's view of a search whose trees are finished, and cost their objective."""
-
-    def __init__(self, table: MonotoneTable) -> None:
-        self._table = table
-
-    def to_tree(self, flat: Finished) -> Any:
-        return flat.tree
-
-    def cutoff(self, cost: float, max_gap: float) -> float:
-        return cost * (1 - MARGIN)
-
-    def final_bound(self, bound: float, searched: float, recounted: float) -> float:
-        return recounted if bound >= self.cutoff(recounted, 0) else bound
-
-    def objective_at(self, cost: float) -> float:
-        return cost
-
-    def objective_of(self, tree: Any) -> float:
-        return self._table.objective_of(tree)
-
-    def is_faithful(self, tree: Any, cost: float) -> bool:
-        return True
 
 
 class _UnderBounds(DilemmaMethod):
@@ -112,7 +88,7 @@ class MonotoneMethod:
         problem = self._problem
         outlook = problem.brancher(self._criterion, stop).outlook(problem.all_rows, self._shape)
         free = Incumbent(*outlook)
-        bounded: Incumbent[Any] = Incumbent(Outline(float("inf")), 0.0)
+        bounded: Incumbent[Any] = Incumbent(Outline(cost=float("inf")), 0.0)
         seen = [free.tree, bounded.tree]
 
         def take_news() -> None:

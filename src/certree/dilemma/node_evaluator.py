@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from certree import _core
-
-Cut = tuple[int, int]  # a column of ranks, and a rank
+from certree.table.ranks import Cut
 
 # Work is counted in the table cells that the exact kernel would scan in the same time.
 _WORK_PER_SCORED_CELL = 4
@@ -46,7 +45,7 @@ class NodeEvaluator:
         self.margin = self._brancher.margin
         self.exact_depth = exact_depth  # the most levels that the solver is given
         self.scores_loss = scores_loss  # whether the greedy stump is the best stump
-        self.n_columns = self._all_rows.features
+        self.n_columns: int = self._all_rows.features
         self.root = NodePath(None, (0, 0), 0, self._all_rows.size)
         self.work = 0
         self._cache: OrderedDict[NodePath, _core.Subset] = OrderedDict()

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from certree._core import Node, Shape
-from certree.dilemma.node_evaluator import Cut, NodeEvaluator, NodePath
+from certree.dilemma.node_evaluator import NodeEvaluator, NodePath
+from certree.table.ranks import Cut
 
 _CUTS_PER_COLUMN = 8
 # Scored cuts are fetched this many at a time, which bounds the memory of a state.

@@ -3,7 +3,6 @@
 import math
 import sys
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -22,6 +21,7 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted
 
+from certree.errors import warn
 from certree.estimators import parameters
 from certree.estimators.scoring import HeldOutScorer
 from certree.estimators.tuning import Fold, Scorer, candidates, run_trials
@@ -32,6 +32,7 @@ from certree.model.trials import Trial, best_trial, results_table
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
 from certree.solve.automatic import automatic_numbers
+from certree.solve.coupled import check_coupled
 from certree.solve.searches import announce_stop, find_tree
 
 # The rest of the time limit is kept for the last fit.
@@ -56,6 +57,7 @@ class CrossValidated(BaseEstimator):
         settings = parameters.checked(self)
         for_splitter, for_scorer = self._route(sample_weight, groups, metadata)
         data = self._data_of(X, y, sample_weight, settings)
+        check_coupled(data, settings)
         rows = data.without_weightless_rows()
         numbers = automatic_numbers(rows, settings)
         settings = replace(settings, **numbers)
@@ -180,10 +182,9 @@ def _choice(trials: Sequence[Trial], own: Mapping[str, Any]) -> dict[str, Any]:
 def _warn_if_short_of_time(trials: list[Trial], n_candidates: int) -> None:
     n_stopped = sum(sum(trial.timed_out) for trial in trials)
     if n_stopped or len(trials) < n_candidates:
-        warnings.warn(
+        warn(
             f"Within the time limit, cross-validation tried {len(trials)} of {n_candidates} pairs "
             f"of depth and penalty, and {n_stopped} of its fits ended without a proof. Raise the "
             "limit for a choice that does not depend on the clock.",
             ConvergenceWarning,
-            stacklevel=3,
         )

@@ -1,4 +1,4 @@
-"""The two searches behind an estimator's `fit`, for any task. These bases come first among its own."""
+"""The two searches behind `fit`, for any task. These bases come first among an estimator's own."""
 
 import time
 from dataclasses import replace

@@ -1,7 +1,6 @@
 """Checks of the tables that users pass in."""
 
 import reprlib
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +12,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
+from certree.errors import warn
 from certree.model.columns import PLAIN_NUMBER, READINGS, Columns, counts_columns
 from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
 from certree.model.tree import FEW_LEVELS, MAX_COLUMNS
@@ -163,10 +163,9 @@ def _warn_of_numbers_as_text(name: str, levels: tuple[object, ...]) -> None:
     if len(levels) <= FEW_LEVELS or not isinstance(levels[0], str):
         return
     if sum(map(_spells_number, levels)) > 0.9 * len(levels):
-        warnings.warn(
+        warn(
             f"Column {name!r} holds numbers as text, so they count as unordered levels. Convert "
-            "them to numbers, or name the column in categorical_features.",
-            stacklevel=5,
+            "them to numbers, or name the column in categorical_features."
         )
 
 

@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,6 +12,7 @@ from sklearn.metrics import get_scorer
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _check_method_params
 
+from certree.errors import warn
 from certree.estimators.tuning import UndefinedScoreError
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
@@ -48,10 +48,9 @@ class HeldOutScorer:
             if self._takes_weights:
                 self._metadata["sample_weight"] = weights
             elif np.ptp(weights[self._is_scored]):
-                warnings.warn(
+                warn(
                     f"scoring={scoring!r} takes no sample_weight, so the trees are fitted with "
-                    "weights and scored without them.",
-                    stacklevel=4,
+                    "weights and scored without them."
                 )
 
     def __call__(self, outcome: Outcome[Any], rows: NDArray[np.intp], _loss: float) -> float:

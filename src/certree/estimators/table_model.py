@@ -227,8 +227,6 @@ class TableModel(BaseEstimator, Generic[Output]):
 
     def _to_saved(self) -> tuple[Predictor, FitRecord]:
         predictor = self._fitted().without_private_levels()
-        # Loading finds the directions again among the parameters.
-        predictor = replace(predictor, columns=predictor.columns.without_directions())
         saved = parameters.to_saved(type(self), self._record.parameters)
         return predictor, replace(self._record, parameters=saved)
 

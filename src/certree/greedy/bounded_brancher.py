@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from certree._core import Shape
 from certree.greedy.bounded_cuts import BoundedNodes, MeanLoss, ScoredCuts
 from certree.greedy.monotone_table import MonotoneTable
-from certree.greedy.outlines import Cut, Outline
 from certree.problems.incumbent import Stop
+from certree.table.outline import Outline
+from certree.table.ranks import Cut
 
 # "clipped" holds the sides' values within the bounds. "strict" allows only cuts whose sides' means
 # are within them, as scikit-learn does. "none" only keeps the sides of each cut in order, so its
@@ -28,7 +29,7 @@ class BoundedRows:
 
     @property
     def size(self) -> int:
-        return self.order.shape[1]
+        return len(self.order[0])
 
     @property
     def features(self) -> int:
@@ -61,11 +62,11 @@ class BoundedBrancher:
         self.all_rows = BoundedRows(table, table.order, *table.allowed_range)
 
     def join(self, cut: Cut, left: Outline, right: Outline) -> Outline:
-        return Outline(left.cost + right.cost + self._table.split_cost, cut, (left, right))
+        return Outline(cut, (left, right), left.cost + right.cost + self._table.split_cost)
 
     def outlook(self, rows: BoundedRows, shape: Shape) -> tuple[Outline, float]:
         """The rows as one leaf, and a lower bound on every tree for them within their bounds."""
-        leaf = Outline(rows.figures.loss)
+        leaf = Outline(cost=rows.figures.loss)
         if not shape.depth or rows.size < 2 * self._table.min_leaf:
             return leaf, leaf.cost
         return leaf, min(leaf.cost, rows.figures.least_loss + self._table.split_cost)
@@ -97,7 +98,7 @@ class BoundedBrancher:
 
     def split(self, rows: BoundedRows, cut: Cut) -> tuple[BoundedRows, BoundedRows]:
         table, column = self._table, cut[0]
-        is_left = table.goes_left(rows.order, cut)
+        is_left = table.ranked.goes_left(rows.order, cut)
         orders = [rows.order[side].reshape(rows.features, -1) for side in (is_left, ~is_left)]
         low, high = np.full((2, 1), rows.low), np.full((2, 1), rows.high)
         if self._bounds != "none" and table.has_direction(column):

@@ -144,7 +144,7 @@ class CutScorer:
     def _signs_of(
         self, columns: Places, below: NDArray[np.uint32], above: NDArray[np.uint32]
     ) -> NDArray[np.int8]:
-        """Of the cuts between these ranks. One that only sets apart missing values may have none."""
+        """Of the cuts between these ranks. One that only sets missing values apart has none."""
         unordered = self._unordered[columns]
         return np.where((below == unordered) | (above == unordered), 0, self._signs[columns])
 

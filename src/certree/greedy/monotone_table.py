@@ -3,35 +3,34 @@
 Either is one number a row, so a node is a weight and a mean. Costs are in units of the objective.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from certree._core import Node
 from certree.greedy.bounded_cuts import CutScorer, MeanLoss
-from certree.greedy.outlines import Cut, Outline, flattened
 from certree.losses.base import ClassOutput, Floats
 from certree.losses.log_loss import LEAST_SHARE
+from certree.problems.finished_trees import Finished, FinishedTrees
 from certree.table.class_tree import class_tree
 from certree.table.monotone import made_monotone, without_level_splits
-from certree.table.ranks import rows_by_rank
+from certree.table.outline import Branch, flattened
+from certree.table.ranks import RankedTable, rows_by_rank
 from certree.table.training_set import RegressionSet, TrainingSet
 from certree.table.value_tree import value_tree
 
 
-class Finished(NamedTuple):
-    tree: Any  # a monotone `ClassTree` or `ValueTree`
-    cost: float  # its objective
-
-
-class MonotoneTable:
+class MonotoneTable(FinishedTrees):
     def __init__(
-        self, data: TrainingSet | RegressionSet, complexity_cost: float, min_leaf: int
+        self,
+        data: TrainingSet | RegressionSet,
+        complexity_cost: float,
+        min_leaf: int,
+        ranked: RankedTable | None = None,
     ) -> None:
         """`data` has no rows of weight zero."""
-        self._data, self.split_cost, self.min_leaf = data, complexity_cost, min_leaf
-        self.ranked = data.ranked()
+        super().__init__(data, complexity_cost)
+        self.min_leaf, self.ranked = min_leaf, ranked or data.ranked()
         self.order = rows_by_rank(self.ranked.ranks)
         weights = np.ones(len(data.values)) if data.weights is None else data.weights
         self.weights = weights / weights.sum()
@@ -48,31 +47,22 @@ class MonotoneTable:
 
     def impurity(self, criterion: str) -> MeanLoss:
         """Of two classes, Gini impurity is twice the squared error of the shares."""
-        is_entropy = criterion == "entropy" and isinstance(self._data, TrainingSet)
+        is_entropy = criterion == "entropy" and isinstance(self.data, TrainingSet)
         return _cross_entropy if is_entropy else _squared_error
 
     def has_direction(self, rank_column: int) -> bool:
-        return self.ranked.source[rank_column] in self._data.columns.directions
+        return self.ranked.source[rank_column] in self.data.columns.directions
 
     def mean_of(self, rows: NDArray[np.uint32]) -> float:
         weights = self.weights[rows]
         return float(weights @ self.targets[rows] / weights.sum())
 
-    def goes_left(self, rows: NDArray[np.uint32], cut: Cut) -> NDArray[np.bool_]:
-        column, rank = cut
-        ranks = self.ranked.ranks[column].take(rows)
-        return np.asarray(ranks == rank if self.ranked.by_level[column] else ranks <= rank)
-
-    def finished(self, root: Outline | Node) -> Finished:
+    def finished(self, root: Branch) -> Finished:
         """With the best monotone leaves, and without the splits that those make useless."""
-        data: Any = self._data
+        data: Any = self.data
         build: Any = class_tree if isinstance(data, TrainingSet) else value_tree
-        tree = build(*flattened(root, self.ranked.ranks, self.goes_left), self.ranked, data)
-        tree = without_level_splits(made_monotone(tree, data), data)
-        return Finished(tree, self.objective_of(tree))
-
-    def objective_of(self, tree: Any) -> float:
-        return self._data.training_loss(tree) + self.split_cost * len(tree.splits)
+        tree = build(*flattened(root, self.ranked), self.ranked, data)
+        return self.judge(without_level_splits(made_monotone(tree, data), data))
 
 
 def _squared_error(means: Floats, values: Floats) -> Floats:

@@ -65,13 +65,6 @@ class ColumnType:
     direction: int = 0
     missing_as: Literal["lowest", "highest"] | None = None
 
-    def __post_init__(self) -> None:
-        # A model file lists the `vars` of a type, and has these two only among its parameters. So
-        # where they are not set, the defaults of the class stand in.
-        for name in "direction", "missing_as":
-            if not getattr(self, name):
-                object.__delattr__(self, name)
-
     @property
     def key_of(self) -> Callable[[Any], Level]:
         assert self.level_type is not None
@@ -120,10 +113,8 @@ class Columns:
         return {place: own.direction for place, own in sorted(self.types.items()) if own.direction}
 
     def without_directions(self) -> Self:
-        """Also without the ends at which missing values rank."""
-        types = {
-            place: replace(own, direction=0, missing_as=None) for place, own in self.types.items()
-        }
+        """Missing values still rank where they did."""
+        types = {place: replace(own, direction=0) for place, own in self.types.items()}
         return replace(self, types=types)
 
     def type_of(self, column: int) -> ColumnType:

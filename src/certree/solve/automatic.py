@@ -9,6 +9,7 @@ leaves unexplained.
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +79,7 @@ def _pilot_rows(data: Data) -> Data:
 
 
 def _greedy_tree(data: Data, settings: Settings, penalty: float) -> Any:
-    """It obeys no rules, as what a rule adds to the loss is not noise."""
+    """It obeys no rules or directions, as what they add to the loss is not noise."""
     pilot = Settings(
         own={},
         loss=settings.loss,
@@ -89,7 +90,8 @@ def _greedy_tree(data: Data, settings: Settings, penalty: float) -> Any:
         max_iterations=0,
         n_jobs=settings.n_jobs,
     )
-    outcome = improve_tree(data, pilot, time.perf_counter())
+    free = replace(data, columns=data.columns.without_directions())
+    outcome = improve_tree(free, pilot, time.perf_counter())
     if outcome.interrupted:
         raise KeyboardInterrupt
     return outcome.tree

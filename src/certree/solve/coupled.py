@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -30,7 +29,7 @@ def is_coupled(data: Data, settings: Settings) -> bool:
     return bool(is_ordered or settings.requirements or settings.maximize)
 
 
-def check_coupled(data: Data, settings: Settings, groups: Groups) -> None:
+def check_coupled(data: Data, settings: Settings, groups: Groups = ()) -> None:
     """Refuses by name what the search does not take. `data` still has its rows of weight zero."""
     requirements = parse_requirements(settings.requirements)
     if settings.requirement_confidence is not None and not requirements:
@@ -77,8 +76,7 @@ def coupled_search(
         problem: CoupledProblem = CoupledClasses(table, shape, cost, min_leaf, cells, *asked)
     else:
         problem = CoupledProblem(table, shape, cost, min_leaf)
-    greedy = None
-    return problem, CoupledMethod(problem, free_method, greedy, settings.cache_bytes)
+    return problem, CoupledMethod(problem, free_method, settings.cache_bytes)
 
 
 def with_coupled_figures(

@@ -2,7 +2,6 @@
 
 import math
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -17,8 +16,8 @@ from certree.checkpoint import Checkpoint
 from certree.cluster.dispatcher import Dispatcher, connect
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
-from certree.dilemma.monotone import FinishedTrees, MonotoneMethod
-from certree.errors import NoTreeError, despite_ctrl_c
+from certree.dilemma.monotone import MonotoneMethod
+from certree.errors import NoTreeError, despite_ctrl_c, warn
 from certree.exact.frontiers import State
 from certree.exact.interval_method import IntervalMethod, Workers
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
@@ -90,7 +89,7 @@ def find_tree(
         method = run.interval_method(workers, problem, shape, make_method, saved)
         outcome = run.search(problem, method, checkpoint)
     if checkpoint and checkpoint.failure:
-        warnings.warn(f"The checkpoint is out of date: {checkpoint.failure}", stacklevel=3)
+        warn(f"The checkpoint is out of date: {checkpoint.failure}")
     return outcome
 
 
@@ -130,7 +129,7 @@ def improve_tree(data: Data, settings: Settings, started: float, keep: Keep = bo
     if not data.columns.directions:
         return run.search(problem, DilemmaMethod(problem, shape, budget, **how))
     table = MonotoneTable(data, settings.complexity_cost, min_leaf)
-    return run.search(FinishedTrees(table), MonotoneMethod(table, problem, shape, budget, **how))
+    return run.search(table, MonotoneMethod(table, problem, shape, budget, **how))
 
 
 def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:
@@ -241,7 +240,7 @@ def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
         raise KeyboardInterrupt
     if n_jobs := outcome.result.statistics.get("local_jobs"):
         message = f"The cluster had no workers for {n_jobs:,} jobs, so they ran in this process."
-        warnings.warn(message, stacklevel=3)
+        warn(message)
     gap = f"a gap of {100 * outcome.result.gap:.3g}%, so the tree is not proven optimal"
     if outcome.result.status == "time_limit":
         smaller = "lower the depth" if settings.max_depth else "ask for a smaller tree"
@@ -268,4 +267,4 @@ def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
         )
     else:
         return
-    warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    warn(message, ConvergenceWarning)

@@ -30,8 +30,8 @@ def made_monotone(tree: _Tree, data: TrainingSet | RegressionSet) -> _Tree:
 
 
 def without_level_splits(tree: _Tree, data: TrainingSet | RegressionSet) -> _Tree:
-    """Makes a leaf of each split whose leaves agree in all that the loss looks at. `tree` comes from
-    `made_monotone`, and the result is as monotone and loses no more."""
+    """Makes a leaf of each split whose leaves agree in all that the loss looks at. `tree` comes
+    from `made_monotone`, and the result is as monotone and loses no more."""
     if isinstance(tree, ValueTree):
         outputs: NDArray[Any] = tree.node_value[:, 0]
     elif isinstance(tree, ClassTree) and isinstance(data.loss, ShareLoss):

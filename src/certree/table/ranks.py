@@ -12,6 +12,7 @@ from certree.model.tree import FEW_LEVELS
 from certree.table.level_orders import NO_POOL, LevelOrder
 from certree.table.parallel import by_column
 
+Cut = tuple[int, int]  # a rank column and a rank
 Orders = Mapping[int, Sequence[LevelOrder]]  # by column
 
 _SAMPLE_ROWS = 256
@@ -40,6 +41,11 @@ class RankedTable:
     source: NDArray[np.int32]  # the table's column
     by_level: NDArray[np.uint8]  # whether a cut takes one rank, not all ranks up to it
     pool_rank: NDArray[np.int32]  # in an order of levels, the rank of those that are pooled
+
+    def goes_left(self, rows: NDArray[np.integer], cut: Cut) -> NDArray[np.bool_]:
+        column, rank = cut
+        ranks = self.ranks[column].take(rows)
+        return np.asarray(ranks == rank if self.by_level[column] else ranks <= rank)
 
 
 def rank_table(
