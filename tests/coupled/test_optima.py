@@ -92,5 +92,5 @@ def test_threads_a_gap_and_any_depth_keep_the_bound_true(kind, seed):
     assert result.gap <= 0.2
     assert result.lower_bound - 1e-9 <= problem.optimum <= result.objective + 1e-9
     small = problem.with_parameters(max_depth=3, max_leaf_nodes=4)
-    if small.optimum < math.inf and problem.max_depth == 3:
+    if problem.max_depth == 3 and small.optimum < math.inf:
         assert small.fit(max_depth=None).result_.objective == pytest.approx(small.optimum)

@@ -170,7 +170,8 @@ def _maximize_f1(
     for place in reversed(range(len(sizes))):
         held = None
         while best.tree is not held and floors[place] < best.cutoff:
-            held, target = best.tree, best.cutoff - penalties[place]
+            held, cutoff = best.tree, best.cutoff
+            target = cutoff - penalties[place]
             loss = min(target, 1)
             own = _core.Shape(shape.depth, int(sizes[place]))
             for bound in bounds_on(problem.f1_goal(loss), own, partial(float, target)):
@@ -178,7 +179,7 @@ def _maximize_f1(
                 least = target if bound >= target else min(loss, 2 * bound - loss)
                 floors[: place + 1] = np.maximum(floors, least + np.append(penalties, 0))[: place + 1]
                 if bound >= target:  # which the rounding of that sum must not undo
-                    floors[place] = max(floors[place], problem.cutoff(held.cost, 0))
+                    floors[place] = max(floors[place], cutoff)
                 best.update(best.tree, float(floors.min()))
                 if best.tree is not held:
                     break
