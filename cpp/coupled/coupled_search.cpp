@@ -9,7 +9,8 @@ constexpr std::uint64_t kJoinsPerScan = 256;
 }  // namespace
 
 CoupledSearch::Outcome CoupledSearch::run(const Subset& all_rows, Shape shape, Cost cutoff) {
-  const Subtrees best = list(all_rows, shape, Front::kBestTree, cutoff - rules_.offset);
+  BoundedRows root{all_rows, {0, std::vector<Cost>(all_rows.features())}, nullptr};
+  const Subtrees best = list(root, shape, Front::kBestTree, cutoff - rules_.offset);
   return {best.empty() ? nullptr : best.front(), !stop_.stopped() && !has_overflowed_};
 }
 
@@ -22,11 +23,11 @@ void CoupledSearch::set_leaf(Subtree& leaf, const LeafSums& sums, int label) con
   leaf.label = label;
 }
 
-CoupledSearch::Subtrees CoupledSearch::list(const Subset& subset, Shape shape, Front::Keeps keeps,
+CoupledSearch::Subtrees CoupledSearch::list(BoundedRows& node, Shape shape, Front::Keeps keeps,
                                             Cost budget) {
   const std::size_t n_limits = rules_.limits.size();
   Usage least(n_limits), most(n_limits), usage(n_limits);
-  for (const Entry entry : subset.column(0)) {
+  for (const Entry entry : node.rows.column(0)) {
     for (std::size_t at = 0; const std::int64_t amount : usage_of(entry.row)) {
       (amount < 0 ? least : most)[at++] += amount;
     }
@@ -40,7 +41,7 @@ CoupledSearch::Subtrees CoupledSearch::list(const Subset& subset, Shape shape, F
   }
 
   Front front(rules_, keeps, budget, std::move(ranges));
-  const LeafSums total = relaxation_.total_of(subset);
+  const LeafSums total = relaxation_.total_of(node.rows);
   Subtree leaf;
   for (int label = 0; label <= (problem_.kind == LeafKind::kClass); ++label) {
     set_leaf(leaf, total, label);
@@ -49,11 +50,11 @@ CoupledSearch::Subtrees CoupledSearch::list(const Subset& subset, Shape shape, F
   }
   const Parent parent{front, shape};
   if (shape.depth() == 1 && problem_.split_cost < front.budget()) {
-    add_stumps(parent, subset, total, usage);
+    add_stumps(parent, node, total, usage);
   } else if (shape.depth() > 1 && problem_.split_cost < front.budget()) {
     relaxation_.for_each_promising_cut(
-        subset, shape, [&] { return front.budget(); },
-        [&](GapCut gap, const BoundedRows& left, const BoundedRows& right) {
+        node, shape, front.keeps_one(), [&] { return front.budget(); },
+        [&](GapCut gap, BoundedRows& left, BoundedRows& right) {
           for_each_form(front, gap, [&](GapCut cut) { add_trees(parent, cut, left, right); });
         });
   }
@@ -73,7 +74,7 @@ void CoupledSearch::for_each_form(const Front& front, GapCut gap, Visit visit) c
   for (Rank rank = gap.low; rank <= gap.high; ++rank) visit(gap.at(rank));
 }
 
-void CoupledSearch::add_stumps(Parent parent, const Subset& subset, const LeafSums& total,
+void CoupledSearch::add_stumps(Parent parent, const BoundedRows& node, const LeafSums& total,
                                const Usage& usage) {
   const LeafKind kind = problem_.kind;
   const int last_label = kind == LeafKind::kClass;
@@ -99,32 +100,32 @@ void CoupledSearch::add_stumps(Parent parent, const Subset& subset, const LeafSu
       for_each_form(parent.front, gap, [&](GapCut cut) { add_join(parent, cut, left, right); });
     }
   };
-  for (Feature feature = 0; feature < subset.features() && stop_.allows_scan(); ++feature) {
+  for (Feature feature = 0; feature < node.rows.features(); ++feature) {
+    if (!relaxation_.may_start_with(node, feature, parent.front.budget())) continue;
+    if (!stop_.allows_scan()) return;
     clear();
-    relaxation_.for_each_cut(subset, feature, add, visit, clear);
+    relaxation_.for_each_cut(node.rows, feature, add, visit, clear);
   }
 }
 
 // Listing all the subtrees of both sides is slow. So a cut that orders its sides first tries those
 // that are best by themselves, which often fit together.
-void CoupledSearch::add_trees(Parent parent, GapCut cut, const BoundedRows& left,
-                              const BoundedRows& right) {
-  std::pair<Cost, Cost> bounds{left.bound, right.bound};
+void CoupledSearch::add_trees(Parent parent, GapCut cut, BoundedRows& left, BoundedRows& right) {
+  std::pair<Cost, Cost> bounds{relaxation_.bound_on(left), relaxation_.bound_on(right)};
   if (!parent.front.keeps_all()) {
-    const auto found =
-        add_pairs(parent, cut, left.rows, right.rows, right.bound, Front::kUndominated);
+    const auto found = add_pairs(parent, cut, left, right, bounds.second, Front::kUndominated);
     if (!space_[cut.feature].couples(cut) || found.second == kUnreachable) return;
     // Under requirements, a dominated subtree may have the least relaxed cost.
     if (rules_.limits.empty()) bounds = found;
   }
   if (problem_.split_cost + bounds.first + bounds.second < parent.front.budget()) {
-    add_pairs(parent, cut, left.rows, right.rows, bounds.second, Front::kAll);
+    add_pairs(parent, cut, left, right, bounds.second, Front::kAll);
   }
 }
 
 // Returns the least relaxed cost that was listed on each side.
-std::pair<Cost, Cost> CoupledSearch::add_pairs(Parent parent, GapCut cut, const Subset& left,
-                                               const Subset& right, Cost right_bound,
+std::pair<Cost, Cost> CoupledSearch::add_pairs(Parent parent, GapCut cut, BoundedRows& left,
+                                               BoundedRows& right, Cost right_bound,
                                                Front::Keeps keeps) {
   const auto for_sides = [&] { return parent.front.budget() - problem_.split_cost; };
   const auto list_side = [&](bool is_left, Cost other_side) {
@@ -170,7 +171,7 @@ void CoupledSearch::add_join(Parent parent, GapCut cut, const Subtree& left, con
   if (places_cuts || (front.keeps_all() && column.direction != 0)) {
     monotone_.assign(path_, cut, left, right);
     const Cost cutoff = front.budget() - joined.relaxed + joined.pooling;
-    Cost pooling = monotone_.pooling();
+    Cost pooling = monotone_.pooling(cutoff);
     if (places_cuts) pooling = monotone_.place_cuts(pooling, cutoff);
     if (pooling >= cutoff) return;
     joined.cost += pooling - joined.pooling;

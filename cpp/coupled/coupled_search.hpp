@@ -40,11 +40,12 @@ class CoupledSearch {
     Shape shape;
   };
 
-  Subtrees list(const Subset& subset, Shape shape, Front::Keeps keeps, Cost budget);
-  void add_stumps(Parent parent, const Subset& subset, const LeafSums& total, const Usage& usage);
-  void add_trees(Parent parent, GapCut cut, const BoundedRows& left, const BoundedRows& right);
-  std::pair<Cost, Cost> add_pairs(Parent parent, GapCut cut, const Subset& left,
-                                  const Subset& right, Cost right_bound, Front::Keeps keeps);
+  Subtrees list(BoundedRows& node, Shape shape, Front::Keeps keeps, Cost budget);
+  void add_stumps(Parent parent, const BoundedRows& node, const LeafSums& total,
+                  const Usage& usage);
+  void add_trees(Parent parent, GapCut cut, BoundedRows& left, BoundedRows& right);
+  std::pair<Cost, Cost> add_pairs(Parent parent, GapCut cut, BoundedRows& left, BoundedRows& right,
+                                  Cost right_bound, Front::Keeps keeps);
   void add_join(Parent parent, GapCut cut, const Subtree& left, const Subtree& right);
 
   // Calls `visit` with each form of the cut that the search must tell apart.

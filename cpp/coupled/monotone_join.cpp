@@ -51,12 +51,8 @@ bool MonotoneJoin::are_ordered(std::size_t split, std::size_t on_left, std::size
   });
 }
 
-Cost MonotoneJoin::pooling() {
-  steps_.clear();
-  for (std::size_t turn = 0; const std::size_t end : turns_ends_) {
-    steps_.insert(steps_.end(), above_.begin(), above_.end());
-    for (; turn < end; ++turn) steps_.push_back({cuts_[turns_[turn].split], turns_[turn].is_left});
-  }
+template <typename IsWanted>
+void MonotoneJoin::find_orderings(IsWanted is_wanted, std::size_t most) {
   orderings_.clear();
   for (std::size_t split = 0; split < splits_.size(); ++split) {
     const std::int64_t direction = space_[cuts_[split].feature].direction;
@@ -64,16 +60,33 @@ Cost MonotoneJoin::pooling() {
     const auto [depth, first, middle, end] = splits_[split];
     for (std::size_t left = first; left < middle; ++left) {
       for (std::size_t right = middle; right < end; ++right) {
-        const Ordering ordering = direction > 0 ? Ordering{left, right} : Ordering{right, left};
-        if (kind_ != LeafKind::kClass) {
-          if (are_ordered(split, left, right)) orderings_.push_back(ordering);
-        } else if (labels_[ordering.lower] > labels_[ordering.upper] &&
-                   are_ordered(split, left, right)) {
-          return kUnreachable;
-        }
+        const Ordering pair = direction > 0 ? Ordering{left, right} : Ordering{right, left};
+        if (is_wanted(pair) && are_ordered(split, left, right)) orderings_.push_back(pair);
+        if (orderings_.size() == most) return;
       }
     }
   }
+}
+
+Cost MonotoneJoin::pooling(Cost cutoff) {
+  steps_.clear();
+  for (std::size_t turn = 0; const std::size_t end : turns_ends_) {
+    steps_.insert(steps_.end(), above_.begin(), above_.end());
+    for (; turn < end; ++turn) steps_.push_back({cuts_[turns_[turn].split], turns_[turn].is_left});
+  }
+  // Most subtrees fail on a single pair of leaves, which is far quicker to find than the whole
+  // cost.
+  const auto is_too_costly = [&](Ordering pair) {
+    if (kind_ == LeafKind::kClass) return labels_[pair.lower] > labels_[pair.upper];
+    const LeafSums &lower = sums_[pair.lower], &upper = sums_[pair.upper];
+    if (lower.targets * upper.weight <= upper.targets * lower.weight) return false;
+    const Cost apart = least_cost(kind_, lower) + least_cost(kind_, upper);
+    return least_cost(kind_, LeafSums(lower).add(upper)) - apart >= cutoff;
+  };
+  find_orderings(is_too_costly, 1);
+  if (!orderings_.empty()) return kUnreachable;
+  if (kind_ == LeafKind::kClass) return 0;
+  find_orderings([](Ordering) { return true; }, SIZE_MAX);
   return pooling_cost(kind_, sums_, orderings_);
 }
 
@@ -104,7 +117,7 @@ void MonotoneJoin::place_from(std::size_t split, Cost pooled, Cost least, Cost& 
   if (gaps_[split].low == gaps_[split].high) return place_from(split + 1, pooled, least, best);
   for (const GapCut place : places_for(split)) {
     cuts_[split] = place;
-    place_from(split + 1, pooling(), least, best);
+    place_from(split + 1, pooling(best), least, best);
     if (best <= least) break;
   }
   cuts_[split] = gaps_[split];

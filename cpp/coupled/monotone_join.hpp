@@ -18,8 +18,8 @@ class MonotoneJoin {
   void assign(std::span<const Step> path, GapCut cut, const Subtree& left, const Subtree& right);
 
   // What pooling leaves adds to the cost, or `kUnreachable` if their classes are out of order.
-  // While some cuts are still anywhere in their gaps, this is a lower bound.
-  Cost pooling();
+  // It is a lower bound if it reaches the cutoff, or while some cuts are anywhere in their gaps.
+  Cost pooling(Cost cutoff);
 
   // Puts each cut where in its gap pooling costs least, and returns that cost if it is below
   // `cutoff`. `least` is what `pooling` gave.
@@ -42,6 +42,8 @@ class MonotoneJoin {
   void add(const Subtree& subtree);
   std::span<const Step> path_of(std::size_t leaf) const;
   bool are_ordered(std::size_t split, std::size_t on_left, std::size_t on_right) const;
+  template <typename IsWanted>
+  void find_orderings(IsWanted is_wanted, std::size_t most);
   std::vector<GapCut> places_for(std::size_t split) const;
   void place_from(std::size_t split, Cost pooled, Cost least, Cost& best);
   SubtreePointer placed(const Subtree& subtree, std::size_t& split) const;

@@ -7,12 +7,14 @@ namespace {
 
 // The cuts from `first` to `last` of a list, with bounds on their left and their right subtrees.
 struct OpenCuts {
-  Cost left, right;
+  Cost least;  // of both together
+  std::shared_ptr<const Bounds> left, right;
   std::size_t first, last;
-  bool is_solved;  // whether it is one cut, and the bounds are its own
+  bool is_solved;  // whether it is one cut, and the bounds and these trees are its own
+  Tree left_hint = nullptr, right_hint = nullptr;
 
   bool operator>(const OpenCuts& other) const {
-    return std::pair(left + right, first) > std::pair(other.left + other.right, other.first);
+    return std::pair(least, first) > std::pair(other.least, other.first);
   }
 };
 
@@ -28,34 +30,51 @@ LeafSums Relaxation::total_of(const Subset& subset) const {
 }
 
 // A stump against its column's direction is never better than a leaf, so it is left out.
-Cost Relaxation::best_stump(const Subset& subset) const {
+// Each column's bound covers the leaf too, since a stump may be one on fewer rows.
+void Relaxation::raise_by_stumps(BoundedRows& node, Cost cutoff) const {
   const LeafKind kind = problem_.kind;
-  const LeafSums total = total_of(subset);
+  const LeafSums total = total_of(node.rows);
   const Cost leaf = least_cost(kind, total);
-  if (leaf <= problem_.split_cost) return leaf;
-  Cost best = kUnreachable;
-  for (Feature feature = 0; feature < subset.features(); ++feature) {
-    if (!stop_.allows_scan()) return 0;
+  for (Feature feature = 0; feature < node.rows.features(); ++feature) {
+    if (!may_start_with(node, feature, std::min(cutoff, leaf))) continue;
+    if (!stop_.allows_scan()) return;
     const ColumnOrder& column = space_[feature];
+    Cost best = kUnreachable;
     const auto visit = [&](GapCut cut, const LeafSums& left) {
       const LeafSums right = total.without(left);
       best = std::min(best, !column.couples(cut) ? least_cost(kind, left) + least_cost(kind, right)
                             : column.direction > 0 ? least_cost_in_order(kind, left, right)
                                                    : least_cost_in_order(kind, right, left));
     };
-    for_each_cut(subset, feature, [](Row) {}, visit, [] {});
+    if (leaf > problem_.split_cost) for_each_cut(node.rows, feature, [](Row) {}, visit, [] {});
+    node.known.by_root[feature] = std::min(leaf, best + problem_.split_cost) * problem_.units;
   }
-  return std::min(leaf, best + problem_.split_cost);
+  node.known.overall = std::ranges::min(node.known.by_root);
 }
 
-Cost Relaxation::bound(const Subset& subset, Shape shape, Cost cutoff) {
-  if (cutoff <= 0) return 0;
-  if (shape.depth() == 1) return best_stump(subset);
-  Cost own_cutoff = cutoff * problem_.units * kPastCutoff;
-  // The search for classes adds costs exactly, for which its cutoff must be a whole number too.
-  if (problem_.kind == LeafKind::kClass) own_cutoff = std::ceil(own_cutoff);
-  const Bounds none{0, std::vector<Cost>(subset.features())};
-  return problem_.solver.solve(subset, shape, own_cutoff, none).bounds.overall / problem_.units;
+// The search for classes adds costs exactly, for which its cutoff must be a whole number too.
+Cost Relaxation::solver_cutoff(Cost cutoff) const {
+  cutoff *= problem_.units * kPastCutoff;
+  return problem_.kind == LeafKind::kClass ? std::ceil(cutoff) : cutoff;
+}
+
+void Relaxation::raise_bounds(BoundedRows& node, Shape shape, Cost cutoff) {
+  if (bound_on(node) >= cutoff) return;
+  if (shape.depth() == 1) return raise_by_stumps(node, cutoff);
+  Solution solution = problem_.solver.solve(node.rows, shape, solver_cutoff(cutoff), node.known);
+  node.known = std::move(solution.bounds);
+  node.hint = std::move(solution.tree);
+}
+
+// A solve shows of the other roots only that they are no better than the best. One that is held to
+// a single root shows whether that root reaches the cutoff.
+void Relaxation::raise_root(BoundedRows& node, Shape shape, Feature root, Cost cutoff) {
+  Cost& bound = node.known.by_root[root];
+  Bounds alone{node.known.overall, std::vector(node.known.by_root.size(), kUnreachable)};
+  alone.by_root[root] = bound;
+  Solution solution = problem_.solver.solve(node.rows, shape, solver_cutoff(cutoff), alone);
+  bound = solution.bounds.by_root[root];
+  node.hint = std::move(solution.tree);
 }
 
 std::vector<GapCut> Relaxation::cuts_of(const Subset& subset, Feature feature, Shape shape,
@@ -70,44 +89,74 @@ std::vector<GapCut> Relaxation::cuts_of(const Subset& subset, Feature feature, S
 }
 
 // Every cut between a and b costs at least the bound on a's left side plus that on b's right side.
-void Relaxation::for_each_promising_cut(const Subset& subset, Shape shape,
+void Relaxation::for_each_promising_cut(BoundedRows& node, Shape shape, bool wants_one,
                                         const std::function<Cost()>& budget,
                                         const CutVisitor& visit) {
+  const Subset& subset = node.rows;
   std::vector<GapCut> cuts;
   std::priority_queue<OpenCuts, std::vector<OpenCuts>, std::greater<>> open;
   const LeafSums total = total_of(subset);
-  for (Feature feature = 0; feature < subset.features() && stop_.allows_scan(); ++feature) {
-    const std::size_t first = cuts.size();
-    std::ranges::copy(cuts_of(subset, feature, shape, total), std::back_inserter(cuts));
-    // Cuts by level do not nest, so each stands alone.
-    const std::size_t width = problem_.objective.data.by_level(feature) ? 1 : cuts.size() - first;
-    for (std::size_t at = first; at < cuts.size(); at += width) {
-      open.push({0, 0, at, at + width - 1, false});
+  const auto none = std::make_shared<const Bounds>(Bounds{0, std::vector<Cost>(subset.features())});
+  Subset left_rows, right_rows;
+  // The solver's best tree is often allowed as it is, and then no other cut needs a look.
+  const auto follow_hint = [&] {
+    const Tree hint = std::exchange(node.hint, nullptr);
+    if (!wants_one || !hint || hint->is_leaf() || hint->cost >= budget() * problem_.units) return;
+    for (const GapCut cut : cuts_of(subset, hint->feature, shape, total)) {
+      if (hint->rank < cut.low || hint->rank > cut.high) continue;
+      splitter_.split(subset, {cut.feature, cut.low}, left_rows, right_rows);
+      BoundedRows left{left_rows, *none, hint->left}, right{right_rows, *none, hint->right};
+      raise_bounds(left, shape.below_root(), budget());
+      raise_bounds(right, shape.below_root(), budget());
+      visit(cut, left, right);
     }
+  };
+  follow_hint();
+  for (Feature feature = 0; feature < subset.features() && stop_.allows_scan(); ++feature) {
+    if (!may_start_with(node, feature, budget())) continue;
+    const std::vector<GapCut> own = cuts_of(subset, feature, shape, total);
+    if (shape.depth() == 2 && own.size() > 1) raise_root(node, shape, feature, budget());
+    follow_hint();
+    if (!may_start_with(node, feature, budget())) continue;
+    // Cuts by level do not nest, so each stands alone.
+    const std::size_t width = problem_.objective.data.by_level(feature) ? 1 : own.size();
+    for (std::size_t at = cuts.size(); at < cuts.size() + own.size(); at += width) {
+      open.push({0, none, none, at, at + width - 1, false});
+    }
+    cuts.insert(cuts.end(), own.begin(), own.end());
   }
 
-  BoundedRows left, right;
   while (!open.empty() && !stop_.stopped()) {
     const OpenCuts next = open.top();
     open.pop();
     const Cost for_sides = budget() - problem_.split_cost;
-    if (next.left + next.right >= for_sides) return;
+    if (next.least >= for_sides) return;
     const std::size_t middle = (next.first + next.last) / 2;
-    splitter_.split(subset, {cuts[middle].feature, cuts[middle].low}, left.rows, right.rows);
-    left.bound = next.left;
-    right.bound = next.right;
+    if (!may_start_with(node, cuts[middle].feature, budget())) continue;
+    splitter_.split(subset, {cuts[middle].feature, cuts[middle].low}, left_rows, right_rows);
+    BoundedRows left{left_rows, *next.left, next.left_hint},
+        right{right_rows, *next.right, next.right_hint};
     if (next.is_solved) {
       visit(cuts[middle], left, right);
       continue;
     }
-    const Shape below = shape.below_root();
-    left.bound = std::max(left.bound, bound(left.rows, below, for_sides - next.right));
+    const Cost left_of_first = bound_on(left);
+    raise_bounds(left, shape.below_root(), for_sides - bound_on(right));
     // The right side must be solved further if it is to bound the cuts below this one too.
-    const Cost for_right = for_sides - (middle > next.first ? next.left : left.bound);
-    right.bound = std::max(right.bound, bound(right.rows, below, for_right));
-    open.push({left.bound, right.bound, middle, middle, true});
-    if (middle > next.first) open.push({next.left, right.bound, next.first, middle - 1, false});
-    if (middle < next.last) open.push({left.bound, next.right, middle + 1, next.last, false});
+    raise_bounds(right, shape.below_root(),
+                 for_sides - (middle > next.first ? left_of_first : bound_on(left)));
+    const auto push = [&](auto on_left, auto on_right, std::size_t first, std::size_t last) {
+      const Cost least = (on_left->overall + on_right->overall) / problem_.units;
+      OpenCuts part{least, on_left, on_right, first, last, first == middle};
+      if (part.is_solved)
+        std::tie(part.left_hint, part.right_hint) = std::tie(left.hint, right.hint);
+      if (least < for_sides) open.push(part);
+    };
+    const auto on_left = std::make_shared<const Bounds>(std::move(left.known));
+    const auto on_right = std::make_shared<const Bounds>(std::move(right.known));
+    push(on_left, on_right, middle, middle);
+    if (middle > next.first) push(next.left, on_right, next.first, middle - 1);
+    if (middle < next.last) push(on_left, next.right, middle + 1, next.last);
   }
 }
 

@@ -20,10 +20,11 @@ struct Shortlist {
   }
 };
 
-// One side of a cut, with a lower bound on the relaxed cost of its subtrees.
+// A node's rows, with lower bounds on the relaxed cost of its subtrees.
 struct BoundedRows {
-  Subset rows;
-  Cost bound = 0;
+  const Subset& rows;
+  Bounds known;  // in the solver's units
+  Tree hint;     // the last one that the solver found for these rows, if any
 };
 
 // Lower bounds from the problem in which leaves are independent: requirements are only priced, and
@@ -77,16 +78,23 @@ class Relaxation {
     return std::min(left.rows, total.rows - left.rows) >= problem_.min_leaf;
   }
 
+  Cost bound_on(const BoundedRows& node) const { return node.known.overall / problem_.units; }
+  bool may_start_with(const BoundedRows& node, Feature feature, Cost budget) const {
+    return node.known.by_root[feature] / problem_.units < budget;
+  }
+
   // Visits every cut whose trees could have a relaxed cost below the budget, the most promising
-  // first. The budget may fall meanwhile.
-  using CutVisitor = std::function<void(GapCut, const BoundedRows&, const BoundedRows&)>;
-  void for_each_promising_cut(const Subset& subset, Shape shape,
+  // first. The budget may fall meanwhile. With `wants_one`, a cut may be visited twice.
+  using CutVisitor = std::function<void(GapCut, BoundedRows&, BoundedRows&)>;
+  void for_each_promising_cut(BoundedRows& node, Shape shape, bool wants_one,
                               const std::function<Cost()>& budget, const CutVisitor& visit);
 
  private:
-  // It need not be exact where it is at least the cutoff.
-  Cost bound(const Subset& subset, Shape shape, Cost cutoff);
-  Cost best_stump(const Subset& subset) const;
+  // The bounds need not be exact where they are at least the cutoff.
+  void raise_bounds(BoundedRows& node, Shape shape, Cost cutoff);
+  void raise_by_stumps(BoundedRows& node, Cost cutoff) const;
+  void raise_root(BoundedRows& node, Shape shape, Feature root, Cost cutoff);
+  Cost solver_cutoff(Cost cutoff) const;
   std::vector<GapCut> cuts_of(const Subset& subset, Feature feature, Shape shape,
                               const LeafSums& total) const;
 
