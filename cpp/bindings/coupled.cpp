@@ -40,17 +40,17 @@ void bind_coupled(nb::module_& module) {
                          double units, LeafKind kind, const Array<double, 2>& sums,
                          const Array<std::int64_t, 2>& columns, const Array<std::int64_t, 2>& usage,
                          const Array<std::int64_t, 2>& limits,
-                         std::pair<std::size_t, double> ratio_gap, Shape shape, double min_leaf,
-                         Cost split_cost, Cost offset, Cost cutoff, Cost least_saving,
+                         std::pair<std::size_t, double> ratio_gap, Shape shape, Cost split_cost,
+                         Cost offset, Cost cutoff, Cost least_saving,
                          std::set<std::pair<Feature, Rank>> shortlist, int free_depth,
                          std::size_t most_subtrees, StopSignal& stop) {
     const Dataset& data = objective.data;
-    if (sums.shape(0) != data.rows() || usage.shape(0) != data.rows() ||
+    if (sums.shape(0) != data.rows_and_ghosts() || usage.shape(0) != data.rows() ||
         usage.shape(1) != limits.shape(0) || columns.shape(0) != std::size_t(data.features())) {
       throw std::invalid_argument("the tables do not fit the objective");
     }
-    const Relaxation::Problem problem{objective,  solver,  units, kind, records<LeafSums>(sums),
-                                      split_cost, min_leaf};
+    const Relaxation::Problem problem{objective, solver, units, kind, records<LeafSums>(sums),
+                                      split_cost};
     const FrontRules rules{records<UsageLimit>(limits),
                            {ratio_gap.first, ratio_gap.second},
                            shape.limits_leaves(),
@@ -65,9 +65,9 @@ void bind_coupled(nb::module_& module) {
     return std::tuple(nodes, tree ? tree->cost : cutoff, is_complete);
   };
   module.def("search_coupled", search, "objective"_a, "solver"_a, "all_rows"_a, "units"_a, "kind"_a,
-             "sums"_a, "columns"_a, "usage"_a, "limits"_a, "ratio_gap"_a, "shape"_a, "min_leaf"_a,
-             "split_cost"_a, "offset"_a, "cutoff"_a, "least_saving"_a, "shortlist"_a,
-             "free_depth"_a, "most_subtrees"_a, "stop"_a, WithoutGil());
+             "sums"_a, "columns"_a, "usage"_a, "limits"_a, "ratio_gap"_a, "shape"_a, "split_cost"_a,
+             "offset"_a, "cutoff"_a, "least_saving"_a, "shortlist"_a, "free_depth"_a,
+             "most_subtrees"_a, "stop"_a, WithoutGil());
 }
 
 }  // namespace certree

@@ -9,7 +9,7 @@ constexpr std::uint64_t kJoinsPerScan = 256;
 }  // namespace
 
 CoupledSearch::Outcome CoupledSearch::run(const Subset& all_rows, Shape shape, Cost cutoff) {
-  BoundedRows root{all_rows, {0, std::vector<Cost>(all_rows.features())}, nullptr};
+  BoundedRows root{all_rows, {0, std::vector<Cost>(all_rows.features())}};
   const Subtrees best = list(root, shape, Front::kBestTree, cutoff - rules_.offset);
   return {best.empty() ? nullptr : best.front(), !stop_.stopped() && !has_overflowed_};
 }
@@ -53,7 +53,7 @@ CoupledSearch::Subtrees CoupledSearch::list(BoundedRows& node, Shape shape, Fron
     add_stumps(parent, node, total, usage);
   } else if (shape.depth() > 1 && problem_.split_cost < front.budget()) {
     relaxation_.for_each_promising_cut(
-        node, shape, front.keeps_one(), [&] { return front.budget(); },
+        node, shape, [&] { return front.budget(); },
         [&](GapCut gap, BoundedRows& left, BoundedRows& right) {
           for_each_form(front, gap, [&](GapCut cut) { add_trees(parent, cut, left, right); });
         });

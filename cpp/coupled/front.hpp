@@ -53,7 +53,6 @@ class Front {
 
   // A subtree is of use only if its relaxed cost is below this. It falls as better ones come.
   Cost budget() const { return budget_; }
-  bool keeps_one() const;
   bool keeps_all() const { return keeps_ == kAll; }
   // If so, it takes no more subtrees, and some that were of use may be lacking.
   bool is_full() const { return size_ > rules_.most_subtrees; }
@@ -90,6 +89,7 @@ class Front {
     std::size_t operator()(const Usage& key) const;
   };
 
+  bool keeps_one() const;
   bool is_two_sided() const;
   const Usage& key_of(const Subtree& subtree);
 

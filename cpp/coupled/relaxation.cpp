@@ -10,8 +10,7 @@ struct OpenCuts {
   Cost least;  // of both together
   std::shared_ptr<const Bounds> left, right;
   std::size_t first, last;
-  bool is_solved;  // whether it is one cut, and the bounds and these trees are its own
-  Tree left_hint = nullptr, right_hint = nullptr;
+  bool is_solved;  // whether it is one cut, and the bounds are its own
 
   bool operator>(const OpenCuts& other) const {
     return std::pair(least, first) > std::pair(other.least, other.first);
@@ -41,6 +40,7 @@ void Relaxation::raise_by_stumps(BoundedRows& node, Cost cutoff) const {
     const ColumnOrder& column = space_[feature];
     Cost best = kUnreachable;
     const auto visit = [&](GapCut cut, const LeafSums& left) {
+      if (!allows_sides(left, total)) return;
       const LeafSums right = total.without(left);
       best = std::min(best, !column.couples(cut) ? least_cost(kind, left) + least_cost(kind, right)
                             : column.direction > 0 ? least_cost_in_order(kind, left, right)
@@ -61,9 +61,7 @@ Cost Relaxation::solver_cutoff(Cost cutoff) const {
 void Relaxation::raise_bounds(BoundedRows& node, Shape shape, Cost cutoff) {
   if (bound_on(node) >= cutoff) return;
   if (shape.depth() == 1) return raise_by_stumps(node, cutoff);
-  Solution solution = problem_.solver.solve(node.rows, shape, solver_cutoff(cutoff), node.known);
-  node.known = std::move(solution.bounds);
-  node.hint = std::move(solution.tree);
+  node.known = problem_.solver.solve(node.rows, shape, solver_cutoff(cutoff), node.known).bounds;
 }
 
 // A solve shows of the other roots only that they are no better than the best. One that is held to
@@ -72,9 +70,8 @@ void Relaxation::raise_root(BoundedRows& node, Shape shape, Feature root, Cost c
   Cost& bound = node.known.by_root[root];
   Bounds alone{node.known.overall, std::vector(node.known.by_root.size(), kUnreachable)};
   alone.by_root[root] = bound;
-  Solution solution = problem_.solver.solve(node.rows, shape, solver_cutoff(cutoff), alone);
-  bound = solution.bounds.by_root[root];
-  node.hint = std::move(solution.tree);
+  bound =
+      problem_.solver.solve(node.rows, shape, solver_cutoff(cutoff), alone).bounds.by_root[root];
 }
 
 std::vector<GapCut> Relaxation::cuts_of(const Subset& subset, Feature feature, Shape shape,
@@ -89,7 +86,7 @@ std::vector<GapCut> Relaxation::cuts_of(const Subset& subset, Feature feature, S
 }
 
 // Every cut between a and b costs at least the bound on a's left side plus that on b's right side.
-void Relaxation::for_each_promising_cut(BoundedRows& node, Shape shape, bool wants_one,
+void Relaxation::for_each_promising_cut(BoundedRows& node, Shape shape,
                                         const std::function<Cost()>& budget,
                                         const CutVisitor& visit) {
   const Subset& subset = node.rows;
@@ -97,26 +94,10 @@ void Relaxation::for_each_promising_cut(BoundedRows& node, Shape shape, bool wan
   std::priority_queue<OpenCuts, std::vector<OpenCuts>, std::greater<>> open;
   const LeafSums total = total_of(subset);
   const auto none = std::make_shared<const Bounds>(Bounds{0, std::vector<Cost>(subset.features())});
-  Subset left_rows, right_rows;
-  // The solver's best tree is often allowed as it is, and then no other cut needs a look.
-  const auto follow_hint = [&] {
-    const Tree hint = std::exchange(node.hint, nullptr);
-    if (!wants_one || !hint || hint->is_leaf() || hint->cost >= budget() * problem_.units) return;
-    for (const GapCut cut : cuts_of(subset, hint->feature, shape, total)) {
-      if (hint->rank < cut.low || hint->rank > cut.high) continue;
-      splitter_.split(subset, {cut.feature, cut.low}, left_rows, right_rows);
-      BoundedRows left{left_rows, *none, hint->left}, right{right_rows, *none, hint->right};
-      raise_bounds(left, shape.below_root(), budget());
-      raise_bounds(right, shape.below_root(), budget());
-      visit(cut, left, right);
-    }
-  };
-  follow_hint();
   for (Feature feature = 0; feature < subset.features() && stop_.allows_scan(); ++feature) {
     if (!may_start_with(node, feature, budget())) continue;
     const std::vector<GapCut> own = cuts_of(subset, feature, shape, total);
     if (shape.depth() == 2 && own.size() > 1) raise_root(node, shape, feature, budget());
-    follow_hint();
     if (!may_start_with(node, feature, budget())) continue;
     // Cuts by level do not nest, so each stands alone.
     const std::size_t width = problem_.objective.data.by_level(feature) ? 1 : own.size();
@@ -126,16 +107,23 @@ void Relaxation::for_each_promising_cut(BoundedRows& node, Shape shape, bool wan
     cuts.insert(cuts.end(), own.begin(), own.end());
   }
 
+  Subset left_rows, right_rows;
   while (!open.empty() && !stop_.stopped()) {
     const OpenCuts next = open.top();
     open.pop();
     const Cost for_sides = budget() - problem_.split_cost;
     if (next.least >= for_sides) return;
     const std::size_t middle = (next.first + next.last) / 2;
-    if (!may_start_with(node, cuts[middle].feature, budget())) continue;
-    splitter_.split(subset, {cuts[middle].feature, cuts[middle].low}, left_rows, right_rows);
-    BoundedRows left{left_rows, *next.left, next.left_hint},
-        right{right_rows, *next.right, next.right_hint};
+    const RankCut cut{cuts[middle].feature, cuts[middle].low};
+    if (!may_start_with(node, cut.feature, budget())) continue;
+    const Rank lowest = cuts[next.first].low, highest = cuts[next.last].low;
+    const bool has_ghosts = problem_.objective.needs_ghosts(lowest, highest);
+    if (has_ghosts) {
+      splitter_.split_with_ghosts(subset, cut, lowest, highest, left_rows, right_rows);
+    } else {
+      splitter_.split(subset, cut, left_rows, right_rows);
+    }
+    BoundedRows left{left_rows, *next.left}, right{right_rows, *next.right};
     if (next.is_solved) {
       visit(cuts[middle], left, right);
       continue;
@@ -147,10 +135,8 @@ void Relaxation::for_each_promising_cut(BoundedRows& node, Shape shape, bool wan
                  for_sides - (middle > next.first ? left_of_first : bound_on(left)));
     const auto push = [&](auto on_left, auto on_right, std::size_t first, std::size_t last) {
       const Cost least = (on_left->overall + on_right->overall) / problem_.units;
-      OpenCuts part{least, on_left, on_right, first, last, first == middle};
-      if (part.is_solved)
-        std::tie(part.left_hint, part.right_hint) = std::tie(left.hint, right.hint);
-      if (least < for_sides) open.push(part);
+      const bool is_solved = first == middle && !has_ghosts;
+      if (least < for_sides) open.push({least, on_left, on_right, first, last, is_solved});
     };
     const auto on_left = std::make_shared<const Bounds>(std::move(left.known));
     const auto on_right = std::make_shared<const Bounds>(std::move(right.known));

@@ -24,11 +24,10 @@ struct Shortlist {
 struct BoundedRows {
   const Subset& rows;
   Bounds known;  // in the solver's units
-  Tree hint;     // the last one that the solver found for these rows, if any
 };
 
-// Lower bounds from the problem in which leaves are independent: requirements are only priced, and
-// there is no leaf minimum. Adding rows never lowers such a bound.
+// Lower bounds from the problem in which leaves are independent, and requirements are only priced.
+// Adding rows never lowers such a bound, if ghosts have stood for them under a leaf minimum.
 class Relaxation {
  public:
   // `solver` searches that problem, at `units` of its cost to one of ours.
@@ -37,9 +36,8 @@ class Relaxation {
     Solver& solver;
     double units;
     LeafKind kind;
-    std::span<const LeafSums> sums;  // by row
+    std::span<const LeafSums> sums;  // by row and ghost
     Cost split_cost;
-    double min_leaf;
   };
 
   Relaxation(const Problem& problem, const InputSpace& space, const Shortlist& shortlist,
@@ -75,7 +73,7 @@ class Relaxation {
   }
 
   bool allows_sides(const LeafSums& left, const LeafSums& total) const {
-    return std::min(left.rows, total.rows - left.rows) >= problem_.min_leaf;
+    return std::min(left.rows, total.rows - left.rows) >= problem_.objective.min_leaf;
   }
 
   Cost bound_on(const BoundedRows& node) const { return node.known.overall / problem_.units; }
@@ -84,10 +82,10 @@ class Relaxation {
   }
 
   // Visits every cut whose trees could have a relaxed cost below the budget, the most promising
-  // first. The budget may fall meanwhile. With `wants_one`, a cut may be visited twice.
+  // first. The budget may fall meanwhile.
   using CutVisitor = std::function<void(GapCut, BoundedRows&, BoundedRows&)>;
-  void for_each_promising_cut(BoundedRows& node, Shape shape, bool wants_one,
-                              const std::function<Cost()>& budget, const CutVisitor& visit);
+  void for_each_promising_cut(BoundedRows& node, Shape shape, const std::function<Cost()>& budget,
+                              const CutVisitor& visit);
 
  private:
   // The bounds need not be exact where they are at least the cutoff.

@@ -246,7 +246,6 @@ def search_coupled(
     limits: NDArray[np.int64],
     ratio_gap: tuple[int, float],
     shape: Shape,
-    min_leaf: float,
     split_cost: float,
     offset: float,
     cutoff: float,

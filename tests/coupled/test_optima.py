@@ -94,3 +94,15 @@ def test_threads_a_gap_and_any_depth_keep_the_bound_true(kind, seed):
     small = problem.with_parameters(max_depth=3, max_leaf_nodes=4)
     if problem.max_depth == 3 and small.optimum < math.inf:
         assert small.fit(max_depth=None).result_.objective == pytest.approx(small.optimum)
+
+
+@sweep("seed", range(12))
+def test_groups_of_levels_keep_a_tree_monotone_and_never_make_it_worse(seed):
+    problems = (coupled_problem("monotone", 1000 * seed + step) for step in range(1000))
+    problem = next(
+        one for one in problems if one.X["c"].dtype != float and one.X["c"].nunique() > 5
+    )
+    model = problem.fit(category_splits="grouped")
+    assert model.result_.status == "optimal"
+    assert model.result_.objective <= problem.optimum + 1e-9
+    assert_allowed(problem, model)

@@ -16,6 +16,7 @@ class AllTrees:
     def __init__(self, X, signs=None, missing_as=None, min_leaf=1):
         self._min_leaf, missing_as = min_leaf, missing_as or {}
         values = [[*sorted(set(X[name].dropna())), *[None] * X[name].hasnans] for name in X]
+        values = [[*own, "unseen"] if _has_many_levels(own) else own for own in values]
         self._inputs = list(product(*values))
         self._rows = [
             self._inputs.index(tuple(None if pd.isna(value) else value for value in row))
@@ -107,7 +108,13 @@ def _in_order(values, missing_as):
     return {None: present, "lowest": missing + present, "highest": present + missing}[missing_as]
 
 
+def _has_many_levels(values):
+    return isinstance(values[0], str) and len(values) > 5
+
+
 def _left_sides(column, values, missing_as):
+    if _has_many_levels(values):
+        return [[level] for level in values if level != "unseen"]
     if not pd.api.types.is_numeric_dtype(column):
         return [one for size in range(1, len(values)) for one in combinations(values, size)]
     ends = [missing_as] if missing_as else ["lowest", "highest"]

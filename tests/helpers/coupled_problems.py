@@ -73,17 +73,21 @@ class Problem:
         return self.loss_at(predicted) + self.complexity_cost * (model.get_n_leaves() - 1)
 
 
+# By depth, the most rows and each column's values. Columns of over five have searches of their own.
+_SIZES = {
+    1: [(25, 5, 4, 3), (40, 20, 9, 7)],
+    2: [(25, 5, 4, 3), (25, 3, 3, 2), (36, 12, 8, 1), (30, 7, 3, 7)],
+    3: [(13, 4, 3, 1), (13, 3, 2, 2), (13, 7, 2, 1)],
+}
+
+
 def _table(random, depth):
-    n_rows = int(random.integers(8, 13 if depth == 3 else 25))
-    sizes = random.choice(
-        [[5, 4, 3], [6, 3, 4], [3, 3, 2]] if depth < 3 else [[4, 3, 1], [3, 2, 2]]
-    )
-    X = pd.DataFrame(
-        {name: random.integers(n, size=n_rows) * 0.7 for name, n in zip("abc", sizes, strict=True)}
-    )
-    if random.random() < 0.4:
-        X["c"] = random.choice(list("wxyz")[: max(sizes[2], 3 - (depth == 3))], n_rows)
-    for name in "ab":
+    most_rows, *sizes = random.choice(_SIZES[depth])
+    n_rows = int(random.integers(8, most_rows))
+    X = pd.DataFrame(random.integers(sizes, size=(n_rows, 3)) * 0.7, columns=list("abc"))
+    if random.random() < 0.5:
+        X["c"] = X["c"].astype(str)
+    for name in "abc":
         if random.random() < 0.3:
             X.loc[random.choice(n_rows, 2), name] = np.nan
     return X
@@ -115,7 +119,8 @@ def coupled_problem(kind, seed):
     weights = [np.ones(n_rows), random.integers(1, 4, n_rows), random.random(n_rows) + 0.1]
     parameters = {
         "max_depth": depth,
-        "min_samples_leaf": int(random.choice([1, 1, 2, 3])),
+        "category_splits": "single",
+        "min_samples_leaf": int(random.choice([1, 1, 1, 2, 3, 4])),
         "max_leaf_nodes": int(random.integers(2, 6)) if sometimes(0.3) else None,
         "complexity_cost": float(random.choice([0, 0, 0.003, 0.04])),
         "missing_as": {"a": str(random.choice(["lowest", "highest"]))} if sometimes(0.3) else None,

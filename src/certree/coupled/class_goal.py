@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
-from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved, leaf_sums
+from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved
 from certree.coupled.limits import Cells, Floats, Limits
 from certree.coupled.multipliers import best_multipliers, price_of_limits
 from certree.coupled.outline import classes_of, leaf_of_rows, with_classes
@@ -28,15 +28,15 @@ _GOOD_ENOUGH = 0.02
 class ClassRows:
     """What all the goals of one fit share."""
 
-    def __init__(self, table: SearchTable, cells: Cells, min_leaf: int) -> None:
+    def __init__(self, table: SearchTable, cells: Cells) -> None:
         assert isinstance(table.data, TrainingSet)
-        self.table, self.data, self.cells, self.min_leaf = table, table.data, cells, min_leaf
-        _, first_rows, self.counts = np.unique(table.identical_rows, True, False, True)
-        self.merged_ranks = table.ranks_of(first_rows)
+        self.table, self.data, self.cells = table, table.data, cells
+        self.merged_ranks = table.ranks_of(np.unique(table.merged_rows, return_index=True)[1])
 
-    def merged(self, by_row: Floats) -> Floats:
-        """Sums each column over the rows that agree in every feature."""
-        return np.column_stack([np.bincount(self.table.identical_rows, one) for one in by_row.T])
+    def merged(self, by_cell: Floats) -> Floats:
+        """The weighted sum of each column over each merged row."""
+        by_row = by_cell[self.cells.of_row] * self.cells.weights[:, np.newaxis]
+        return np.column_stack([np.bincount(self.table.merged_rows, one) for one in by_row.T])
 
 
 class ClassGoal:
@@ -58,9 +58,7 @@ class ClassGoal:
         multipliers = self._multipliers
         tried: list[float] = []
         while len(tried) < _MOST_ROUNDS and not stop.stopped:
-            # A leaf minimum counts rows, so they cannot be merged under one.
-            relaxed = self._relaxed(multipliers, self._rows.min_leaf)
-            outline, bound = solve(relaxed, shape, stop)
+            outline, bound = solve(self._relaxed(multipliers), shape, stop)
             weights = self._weights_by_leaf(outline)
             is_positive = weights @ np.diff(self._priced(multipliers))[:, 0] < 0
             self._seen.append((is_positive @ weights, len(weights) - 1))
@@ -91,14 +89,14 @@ class ClassGoal:
             yield self._with_classes(with_classes(outline, iter(classes)), has_fixed_tests=False)
 
     def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
-        rows, priced = self._rows, self._by_row(self._priced(self._multipliers), is_merged=True)
-        sums = leaf_sums(
-            rows.counts,
-            cost=self._by_row(self._costs, is_merged=True),
+        rows, priced = self._rows, self._rows.merged(self._priced(self._multipliers))
+        sums = rows.table.leaf_sums(
+            len(priced),
+            cost=rows.merged(self._costs),
             relaxed=priced - priced.min(axis=1, keepdims=True),
         )
-        arguments = self._limits.for_core(rows.table.identical_rows, len(sums))
-        return self._relaxed(self._multipliers, 1), arguments | {
+        arguments = self._limits.for_core(rows.table.merged_rows, len(priced))
+        return self._relaxed(self._multipliers), arguments | {
             "kind": _core.LeafKind.CLASS,
             "sums": sums,
         }
@@ -149,15 +147,10 @@ class ClassGoal:
         costs, usages = losses + self.split_cost * n_splits, positives @ self._limits.slopes
         return best_multipliers(costs, usages, self._limits, self._largest_loss)
 
-    def _by_row(self, by_cell: Floats, is_merged: bool) -> Floats:
-        cells = self._rows.cells
-        by_row = by_cell[cells.of_row] * cells.weights[:, np.newaxis]
-        return self._rows.merged(by_row) if is_merged else by_row
-
-    def _relaxed(self, multipliers: Floats, min_leaf: int) -> Relaxed:
+    def _relaxed(self, multipliers: Floats) -> Relaxed:
         """Each row belongs to its cheaper class, and weighs what the other class would add."""
-        rows, is_merged = self._rows, min_leaf == 1
-        priced = self._by_row(self._priced(multipliers), is_merged)
+        rows = self._rows
+        priced = rows.merged(self._priced(multipliers))
         labels, stakes = priced.argmin(axis=1), np.ptp(priced, axis=1)
         if not stakes.any():  # No tree loses anything, as when all rows have one class.
             stakes = np.ones(len(stakes))
@@ -165,9 +158,9 @@ class ClassGoal:
         problem = ClassProblem(
             replace(rows.data, labels=labels, weights=stakes, costs=None),
             self.split_cost / total,
-            min_leaf,
+            rows.table.min_leaf,
             rows.table.n_threads,
-            ranked=rows.merged_ranks if is_merged else rows.table.ranked,
+            ranked=rows.merged_ranks,
         )
         offset = priced.min(axis=1).sum() - price_of_limits(multipliers, self._limits)
         rounding = ROUNDING * abs(multipliers).sum()

@@ -3,11 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from certree import _core
-from certree.coupled.limits import Floats
 from certree.problems.native_problem import NativeProblem
 from certree.table.outline import Branch, Outline
 
@@ -48,15 +44,8 @@ class Goal(Protocol):
         """Trees with some of these splits, which are monotone and should meet the requirements."""
 
     def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
-        """The best relaxed problem so far, on merged rows and without a leaf minimum. With it come
-        the arguments of `_core.search_coupled` that are about those rows."""
+        """The best relaxed problem so far, on merged rows. With it come the arguments of
+        `_core.search_coupled` that are about those rows."""
 
     def tree_of(self, outline: Outline) -> Any:
         """From what `_core.search_coupled` found."""
-
-
-def leaf_sums(rows: NDArray[np.intp], **fields: Floats) -> Floats:
-    """By row, the fields of the core's `LeafSums`. Those that are not given are 0."""
-    widths = {"weight": 1, "targets": 1, "squares": 1, "cost": 2, "relaxed": 2}
-    parts = [fields.get(name, np.zeros((len(rows), width))) for name, width in widths.items()]
-    return np.column_stack([rows, *parts]).astype(np.float64)

@@ -34,7 +34,7 @@ class CoupledMethod:
 
     def __init__(self, problem: CoupledProblem, free_method: FreeMethod, memory: int) -> None:
         self._problem, self._free_method = problem, free_method
-        self._passes = Passes(problem.table, problem.min_leaf, memory, set())
+        self._passes = Passes(problem.table, memory, set())
         self._solved: dict[tuple[bytes | int | float, ...], tuple[_core.Node, float]] = {}
         self._free = problem.freed()
         self._free_best = self._incumbent_of(self._free)
@@ -53,7 +53,7 @@ class CoupledMethod:
         problem, goal = self._problem, self._problem.goal()
         yield min(map(problem.judge, goal.repaired(Outline(), np.inf)), key=_cost, default=NOTHING)
         if problem.data.columns.directions:
-            sizes = problem.split_cost, problem.min_leaf
+            sizes = problem.split_cost, problem.table.min_leaf
             table = MonotoneTable(problem.data, *sizes, problem.table.ranked)
             for found in greedy_trees(table, problem.shape, "entropy", stop):
                 yield problem.judge(found.tree)
@@ -177,7 +177,9 @@ def _maximize_f1(
             for bound in bounds_on(problem.f1_goal(loss), own, partial(float, target)):
                 # The ratio's denominator is at least P, so a shortfall counts at most twice.
                 least = target if bound >= target else min(loss, 2 * bound - loss)
-                floors[: place + 1] = np.maximum(floors, least + np.append(penalties, 0))[: place + 1]
+                floors[: place + 1] = np.maximum(floors, least + np.append(penalties, 0))[
+                    : place + 1
+                ]
                 if bound >= target:  # which the rounding of that sum must not undo
                     floors[place] = max(floors[place], cutoff)
                 best.update(best.tree, float(floors.min()))

@@ -17,6 +17,8 @@ from certree.table.ranks import Cut
 
 # The first pass goes this share of the way from the lower bound to the best tree.
 _FIRST_REACH = 1 / 32
+# Under directions alone, a pass that goes less than this share of the objective is hardly quicker.
+_LEAST_MONOTONE_REACH = 0.004
 # The scans that each kind of pass gets in the first round, and by what factor that grows.
 _FIRST_WORK, _GROWTH = 2**16, 3
 _DEEPEST_FREE_PART = 3
@@ -42,7 +44,6 @@ class _Series:
 @dataclass
 class Passes:
     table: SearchTable
-    min_leaf: int
     memory: int  # in bytes
     shortlist: set[Cut]
     count: int = 0
@@ -77,7 +78,6 @@ class Passes:
                 units=relaxed.units,
                 columns=self.table.column_orders,
                 shape=series.shape,
-                min_leaf=self.min_leaf,
                 split_cost=goal.split_cost,
                 offset=relaxed.offset,
                 cutoff=below,
@@ -90,6 +90,8 @@ class Passes:
             )
 
         reach = (cutoff() - floor) * _FIRST_REACH
+        if not len(rows["limits"]):
+            reach = max(reach, floor * _LEAST_MONOTONE_REACH)
         whole = _Series(shape, shape.depth, floor, reach)
         open_series = [_Series(*part, floor, reach) for part in _parts_of(shape)] + [whole]
         work = _FIRST_WORK

@@ -29,23 +29,22 @@ class CoupledProblem(FinishedTrees):
 
     maximizes_f1 = False
 
-    def __init__(
-        self, table: SearchTable, shape: _core.Shape, split_cost: float, min_leaf: int
-    ) -> None:
+    def __init__(self, table: SearchTable, shape: _core.Shape, split_cost: float) -> None:
         super().__init__(table.data, split_cost)
-        self.table, self.shape, self.min_leaf = table, shape, min_leaf
-        self.most_leaves = max(1, min(shape.leaves, 2**shape.depth, len(table.weights) // min_leaf))
+        self.table, self.shape = table, shape
+        most_by_rows = len(table.weights) // table.min_leaf
+        self.most_leaves = max(1, min(shape.leaves, 2**shape.depth, most_by_rows))
 
     @property
     def is_coupled(self) -> bool:
         return bool(self.table.data.columns.directions)
 
     def goal(self) -> Goal:
-        return ValueGoal(self.table, self.split_cost, self.min_leaf)
+        return ValueGoal(self.table, self.split_cost)
 
     def freed(self) -> "CoupledProblem":
         """The same without requirements and directions."""
-        return CoupledProblem(self.table.freed(), self.shape, self.split_cost, self.min_leaf)
+        return CoupledProblem(self.table.freed(), self.shape, self.split_cost)
 
     def requirement_values(self, tree: Any) -> dict[str, float]:
         return {}
@@ -59,14 +58,13 @@ class CoupledClasses(CoupledProblem):
         table: SearchTable,
         shape: _core.Shape,
         split_cost: float,
-        min_leaf: int,
         cells: Cells,
         requirements: Sequence[Requirement] = (),
         confidence: float | None = None,
         maximize: str | None = None,
     ) -> None:
-        super().__init__(table, shape, split_cost, min_leaf)
-        self._rows, self._maximize = ClassRows(table, cells, min_leaf), maximize
+        super().__init__(table, shape, split_cost)
+        self._rows, self._maximize = ClassRows(table, cells), maximize
         self._limits = Limits(requirements, cells, confidence)
         self._class_weights = cells.totals().sum(axis=(0, 1))
         self.maximizes_f1 = maximize == "f1"
@@ -88,7 +86,7 @@ class CoupledClasses(CoupledProblem):
         return ClassGoal(self._rows, self._limits, costs, 0)
 
     def freed(self) -> CoupledProblem:
-        sizes = self.shape, self.split_cost, self.min_leaf
+        sizes = self.shape, self.split_cost
         return CoupledClasses(self.table.freed(), *sizes, self._rows.cells, maximize=self._maximize)
 
     def judge(self, tree: ClassTree) -> Finished:

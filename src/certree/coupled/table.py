@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.coupled.outline import cuts_of
+from certree.losses.base import Floats
 from certree.model.tree import LEAF, Tree
 from certree.problems.ruled_set import Data
 from certree.table.class_tree import class_tree
@@ -25,8 +26,8 @@ _NO_RANK = -1
 
 
 class SearchTable:
-    def __init__(self, data: Data, n_threads: int) -> None:
-        self.data, self.n_threads = data, n_threads
+    def __init__(self, data: Data, min_leaf: int, n_threads: int) -> None:
+        self.data, self.min_leaf, self.n_threads = data, min_leaf, n_threads
         self.ranked = data.ranked(n_threads)
         self.weights = np.ones(len(data.values)) if data.weights is None else data.weights
 
@@ -38,8 +39,20 @@ class SearchTable:
         return free
 
     @cached_property
-    def identical_rows(self) -> NDArray[np.int64]:
+    def merged_rows(self) -> NDArray[np.int64]:
+        """Rows that agree in every feature share a number, unless a leaf minimum counts them."""
+        if self.min_leaf > 1:
+            return np.arange(len(self.weights))
         return group_identical_rows(self.ranked.ranks)
+
+    def leaf_sums(self, n_rows: int, **fields: Floats) -> Floats:
+        """The core's `LeafSums` of each merged row and ghost. The fields not given are 0."""
+        widths = {"weight": 1, "targets": 1, "squares": 1, "cost": 2, "relaxed": 2}
+        parts = [fields.get(name, np.zeros((n_rows, width))) for name, width in widths.items()]
+        sums = np.column_stack(parts)
+        if self.min_leaf > 1:
+            sums = np.vstack([sums, np.zeros_like(sums)])
+        return np.column_stack([np.ones(len(sums)), sums])
 
     def ranks_of(self, rows: Rows) -> RankedTable:
         return replace(self.ranked, ranks=np.ascontiguousarray(self.ranked.ranks[:, rows]))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from certree import _core
-from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved, leaf_sums
+from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved
 from certree.coupled.table import SearchTable
 from certree.problems.native_problem import NativeProblem
 from certree.problems.ruled_set import Data
@@ -20,15 +20,15 @@ from certree.table.training_set import TrainingSet
 
 
 class ValueGoal:
-    def __init__(self, table: SearchTable, split_cost: float, min_leaf: int) -> None:
-        self._table, self.split_cost, self._min_leaf = table, split_cost, min_leaf
+    def __init__(self, table: SearchTable, split_cost: float) -> None:
+        self._table, self.split_cost = table, split_cost
         self.noise = ROUNDING * table.data.leaf_loss
 
     def relax(
         self, shape: _core.Shape, solve: Solve, cutoff: Callable[[], float], stop: _core.StopSignal
     ) -> Iterator[Solved]:
         table = self._table
-        yield solve(self._relaxed(table.data, table.ranked, self._min_leaf), shape, stop)
+        yield solve(self._relaxed(table.data, table.ranked), shape, stop)
 
     def repaired(self, outline: Branch, cutoff: float) -> Iterator[Any]:
         yield self._table.tree_of(outline)
@@ -37,9 +37,7 @@ class ValueGoal:
         table, data = self._table, self._table.data
         targets = np.ravel(data.y == data.positive if isinstance(data, TrainingSet) else data.y)
         codes, distinct = pd.factorize(targets)
-        _, rows, merged, counts = np.unique(
-            table.identical_rows * len(distinct) + codes, True, True, True
-        )
+        _, rows, merged = np.unique(table.merged_rows * len(distinct) + codes, True, True)
         weights = np.bincount(merged, table.weights / table.weights.sum()).astype(np.float64)
         kept = replace(data.subset(rows), weights=weights)
         # The Brier score of two classes is the squared error of a target of 0 or 1.
@@ -49,19 +47,21 @@ class ValueGoal:
         totals = weights * targets
         arguments = {
             "kind": kind,
-            "sums": leaf_sums(counts, weight=weights, targets=totals, squares=totals * targets),
+            "sums": table.leaf_sums(
+                len(rows), weight=weights, targets=totals, squares=totals * targets
+            ),
             "usage": np.zeros((len(rows), 0), dtype=np.int64),
             "limits": np.zeros((0, 4), dtype=np.int64),
             "ratio_gap": (0, 1.0),
         }
-        return self._relaxed(kept, table.ranks_of(rows), 1), arguments
+        return self._relaxed(kept, table.ranks_of(rows)), arguments
 
     def tree_of(self, outline: Outline) -> Any:
         return self._table.tree_of(outline, has_fixed_tests=True)
 
-    def _relaxed(self, data: Data, ranked: RankedTable, min_leaf: int) -> Relaxed:
+    def _relaxed(self, data: Data, ranked: RankedTable) -> Relaxed:
         make: Any = ShareProblem if isinstance(data, TrainingSet) else SquaredErrorProblem
-        n_threads = self._table.n_threads
+        min_leaf, n_threads = self._table.min_leaf, self._table.n_threads
         problem: NativeProblem[Any] = make(
             data, self.split_cost, min_leaf, n_threads=n_threads, ranked=ranked
         )

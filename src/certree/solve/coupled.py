@@ -68,14 +68,14 @@ def coupled_search(
     min_leaf: int,
     free_method: FreeMethod,
 ) -> tuple[CoupledProblem, CoupledMethod]:
-    table, cost = SearchTable(data, settings.n_threads), settings.complexity_cost
+    table, cost = SearchTable(data, min_leaf, settings.n_threads), settings.complexity_cost
     if isinstance(data, TrainingSet) and data.loss.objective == "misclassification":
         requirements = parse_requirements(settings.requirements)
         cells = _cells_of(data, groups if any(one.is_gap for one in requirements) else ())
         asked = requirements, settings.requirement_confidence, settings.maximize
-        problem: CoupledProblem = CoupledClasses(table, shape, cost, min_leaf, cells, *asked)
+        problem: CoupledProblem = CoupledClasses(table, shape, cost, cells, *asked)
     else:
-        problem = CoupledProblem(table, shape, cost, min_leaf)
+        problem = CoupledProblem(table, shape, cost)
     return problem, CoupledMethod(problem, free_method, settings.cache_bytes)
 
 
