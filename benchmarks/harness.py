@@ -97,10 +97,10 @@ def count_errors(model: Any, data_set: DataSet) -> int:
     return int((model.predict(X) != y).sum())
 
 
-def quiet_fit(model: T, data_set: DataSet) -> T:
+def quiet_fit(model: T, data_set: DataSet, **more: Any) -> T:
     """Fits without the warning of a search that reaches its time limit."""
     with warnings.catch_warnings(action="ignore"):
-        return model.fit(*data_set)
+        return model.fit(*data_set, **more)
 
 
 def require_agreement(name: str, optima: Iterable[float]) -> None:

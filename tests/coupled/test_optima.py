@@ -22,7 +22,7 @@ def assert_allowed(problem, model):
     assert problem.is_met_by(model.predict(problem.X))
     assert model.get_depth() <= problem.max_depth
     assert model.get_n_leaves() <= (problem.max_leaf_nodes or math.inf)
-    assert min(np.unique_counts(model.apply(problem.X)).counts) >= problem.min_samples_leaf
+    assert min(np.unique(model.apply(problem.X), return_counts=True)[1]) >= problem.min_samples_leaf
     tree = model._fitted().tree
     nodes = np.arange(len(tree.left))
     if problem.y.dtype == bool:

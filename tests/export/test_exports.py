@@ -153,8 +153,7 @@ def test_a_pipeline_names_its_features_and_outlives_a_later_fit():
 def test_a_leaf_whose_cheapest_class_is_not_its_most_probable():
     X, y = pd.DataFrame({"x": [1] * 3 + [2] * 9}), ["bad"] + ["good"] * 11
     model = OptimalTreeClassifier(1, cost_matrix=[[0, 5], [1, 0]]).fit(X, y)
-    with pytest.raises(ValueError, match=r"leaf 1, .* cheapest class, 'bad', .* probable, 'good'"):
-        model.to_sklearn()
+    assert model.to_sklearn().predict(X).tolist() == ["bad"] * 3 + ["good"] * 9
     labels, shares = onnx_outputs(model, X)
     assert labels.tolist() == run_python(model, X) == ["bad"] * 3 + ["good"] * 9
     assert shares[0].tolist() == [1 / 3, 2 / 3]

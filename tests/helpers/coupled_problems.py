@@ -86,7 +86,7 @@ def _table(random, depth):
     n_rows = int(random.integers(8, most_rows))
     X = pd.DataFrame(random.integers(sizes, size=(n_rows, 3)) * 0.7, columns=list("abc"))
     if random.random() < 0.5:
-        X["c"] = X["c"].astype(str)
+        X["c"] = "level " + X["c"].astype(str)
     for name in "abc":
         if random.random() < 0.3:
             X.loc[random.choice(n_rows, 2), name] = np.nan

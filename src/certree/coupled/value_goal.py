@@ -14,6 +14,7 @@ from certree.problems.native_problem import NativeProblem
 from certree.problems.ruled_set import Data
 from certree.problems.share_problem import ShareProblem
 from certree.problems.squared_error_problem import SquaredErrorProblem
+from certree.table.monotone import without_level_splits
 from certree.table.outline import Branch, Outline
 from certree.table.ranks import RankedTable
 from certree.table.training_set import TrainingSet
@@ -31,7 +32,7 @@ class ValueGoal:
         yield solve(self._relaxed(table.data, table.ranked), shape, stop)
 
     def repaired(self, outline: Branch, cutoff: float) -> Iterator[Any]:
-        yield self._table.tree_of(outline)
+        yield without_level_splits(self._table.tree_of(outline), self._table.data)
 
     def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
         table, data = self._table, self._table.data
@@ -57,7 +58,8 @@ class ValueGoal:
         return self._relaxed(kept, table.ranks_of(rows)), arguments
 
     def tree_of(self, outline: Outline) -> Any:
-        return self._table.tree_of(outline, has_fixed_tests=True)
+        tree = self._table.tree_of(outline, has_fixed_tests=True)
+        return without_level_splits(tree, self._table.data)
 
     def _relaxed(self, data: Data, ranked: RankedTable) -> Relaxed:
         make: Any = ShareProblem if isinstance(data, TrainingSet) else SquaredErrorProblem

@@ -172,8 +172,6 @@ class TableModel(BaseEstimator, Generic[Output]):
 
         If the table has text, categories, dates, or numbers that float32 would put on the wrong
         side of a split, it is the last step of a `Pipeline`.
-
-        Raises `ValueError` for a leaf whose cheapest class is not its most probable one.
         """
         from certree.export.scikit_learn import to_sklearn
 

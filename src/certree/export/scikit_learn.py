@@ -14,8 +14,8 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
-from certree.export.sklearn_classifier import SmoothedTreeClassifier
-from certree.export.wording import conditions, inert, units_expected
+from certree.export.sklearn_classifier import LabelledTreeClassifier
+from certree.export.wording import conditions, units_expected
 from certree.losses import VALUE_LOSSES
 from certree.model.predictor import Classes, Predictor, Values
 from certree.model.tree import LEAF, ClassTree, ValueTree
@@ -78,18 +78,9 @@ def _blank(n_rows: int, features: Features, names: list[str] | None) -> Any:
 
 def _classifier(predictor: Classes, features: Features, names: list[str] | None) -> Any:
     tree, labels, shares = predictor.tree, predictor.labels, predictor.tree.class_shares
-    likeliest = tree.probabilities(tree.leaves, 0).argmax(axis=1)
-    for at in np.flatnonzero(likeliest != tree.node_class[tree.leaves])[:1]:
-        leaf = tree.leaves[at]
-        cheapest, other = labels[[tree.node_class[leaf], likeliest[at]]].tolist()
-        raise ValueError(
-            f"scikit-learn cannot express leaf {leaf}, which predicts its cheapest class, "
-            f"{inert(repr(cheapest))}, and not its most probable, {inert(repr(other))}. Fit with "
-            "class_weight in place of cost_matrix, or use another format"
-        )
     probabilities = predictor.node_probabilities
     is_plain = (probabilities.argmax(axis=1) == tree.node_class)[tree.feature == LEAF].all()
-    kind = DecisionTreeClassifier if is_plain else SmoothedTreeClassifier
+    kind = DecisionTreeClassifier if is_plain else LabelledTreeClassifier
     model = kind(max_depth=max(tree.depth, 1), random_state=0)
     model.fit(_blank(2 * len(labels), features, names), labels.repeat(2))
     impurity = 1 - (shares**2).sum(axis=1)

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
 
-class SmoothedTreeClassifier(DecisionTreeClassifier):
-    """Smoothing can take a leaf's majority below one half, but never changes what it predicts."""
+class LabelledTreeClassifier(DecisionTreeClassifier):
+    """Costs, requirements and smoothing can each part a leaf's class from its likeliest one."""
 
     node_class_: NDArray[np.intp]
 
