@@ -13,7 +13,7 @@ PYTEST := -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
 
-# Runs every test, but only about a third of the cases of each long sweep of seeds.
+# Runs every test, but only about an eighth of the cases of each long sweep of seeds.
 test: .venv/.installed .venv/.group-test
 	$(BIN)/python $(PYTEST) -m "not sweep"
 

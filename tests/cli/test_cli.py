@@ -76,6 +76,11 @@ def test_json_and_flags(run):
         "cost_matrix": None,
         "smoothing": 0,
         "pos_label": None,
+        "monotonic_cst": None,
+        "missing_as": None,
+        "requirements": None,
+        "requirement_confidence": None,
+        "maximize": None,
         "categorical_features": "from_dtype",
         "category_splits": "grouped",
     }

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import assert_refused, predictions, write
+from sweeps import sweep
 
 from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, OptimalTreeClassifier
 from certree.cli.reading import content, delimited, parquet
@@ -236,7 +237,7 @@ POOLS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@sweep("seed", range(40))
 def test_random_files_are_read_as_they_are_whole(run, batch_size, seed):
     random, may_clash = np.random.default_rng(seed), seed % 3 == 0
     batch_size(int(random.integers(10, 40)))

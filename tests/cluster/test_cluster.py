@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster
 from regression_problems import NAMES as REGRESSIONS
 from regression_problems import regression_case
 from sklearn.exceptions import ConvergenceWarning
+from sweeps import sweep
 
 from certree import OptimalTreeClassifier, OptimalTreeClassifierCV, SolverError, load
 from certree.cluster import connection, dispatcher
@@ -81,12 +82,12 @@ def long_case():
     return Case(*noise(70, 2, 3), depth=4)
 
 
-@pytest.mark.parametrize("name", NAMES[5::53])
+@sweep("name", NAMES[5::53])
 def test_a_classification_has_the_same_optimum(name, cluster):
     assert_proven(fit(make_case(name), cluster), make_case(name))
 
 
-@pytest.mark.parametrize("name", REGRESSIONS[3::23])
+@sweep("name", REGRESSIONS[3::23])
 def test_a_regression_has_the_same_optimum(name, cluster):
     assert_proven(fit(regression_case(name), cluster), regression_case(name))
 

@@ -8,6 +8,7 @@ import pytest
 from exact_rules import KINDS, SIZES, RandomRules
 from scipy.optimize import LinearConstraint
 from sklearn.exceptions import ConvergenceWarning
+from sweeps import sweep
 
 from certree import ConstrainedTreeRegressor, Constraints, OptimalTreeRegressor, SolverError
 from certree.constraints import branching, convex, scip
@@ -48,13 +49,13 @@ def check_proof(rules, n_rows=5, depth=2):
     return result.status
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@sweep("kind", KINDS)
 def test_a_leaf_is_the_nearest_allowed_point(kind):
     for seed, size in enumerate(SIZES * 2):
         check_leaf(RandomRules(kind, seed, *size))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@sweep("kind", KINDS)
 def test_a_proof_is_true(kind):
     for seed, size in list(enumerate(SIZES))[KINDS.index(kind) % 2 :: 2]:
         assert check_proof(RandomRules(kind, seed, *size), n_rows=4) in {"optimal", None}

@@ -6,6 +6,7 @@ import pytest
 from leaf_oracle import exactly_nearest, least_loss, loss_of
 from rule_sets import KINDS, as_text, obeys, rule_set
 from scipy.optimize import Bounds, LinearConstraint
+from sweeps import sweep
 
 from certree import ConstrainedTreeRegressor, Constraints, SolverError
 from certree.constraints import branching, polytope, scip
@@ -37,14 +38,14 @@ def check_random_leaf(kind, criterion, seed):
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("kind", KINDS)
+@sweep("kind", KINDS)
 def test_a_leaf_agrees_with_scip(kind, criterion):
     for seed in range(8):
         check_random_leaf(kind, criterion, seed)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("kind", ["many choices", "mixed integer", "nested"])
+@sweep("kind", ["many choices", "mixed integer", "nested"])
 def test_the_general_solver_agrees_too(kind, criterion, monkeypatch):
     monkeypatch.setitem(branching.PARTS_BEFORE_SCIP, criterion, 1)
     for seed in range(8, 14):
@@ -53,7 +54,7 @@ def test_the_general_solver_agrees_too(kind, criterion, monkeypatch):
 
 @pytest.mark.parametrize("parts", [1, 1000], ids=["scip", "branching"])
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
-@pytest.mark.parametrize("big_m", [110, 1e4, 1e6])
+@sweep("big_m", [110, 1e4, 1e6])
 def test_binary_helpers_with_any_big_m_give_what_the_rule_gives(
     big_m, criterion, parts, monkeypatch
 ):

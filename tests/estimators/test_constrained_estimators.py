@@ -18,6 +18,7 @@ from sklearn.utils.estimator_checks import (
     check_dataframe_column_names_consistency,
     parametrize_with_checks,
 )
+from sweeps import sweep
 
 from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, Constraints
 from certree.estimators.constrained_regressor import ConstrainedRegressor
@@ -91,7 +92,7 @@ def test_a_forest_never_averages_its_way_out_of_the_rules():
     assert n_even
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@sweep("kind", KINDS)
 def test_a_forest_predicts_the_allowed_point_nearest_to_its_trees_mean(kind):
     random = np.random.default_rng(KINDS.index(kind))
     size, conditions = rule_set(kind, random)
@@ -106,7 +107,7 @@ def test_a_forest_predicts_the_allowed_point_nearest_to_its_trees_mean(kind):
         assert ((point - mean) ** 2).sum() == pytest.approx(least, rel=1e-5, abs=1e-5)
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("kind", "criterion"),
     [
         *((kind, "squared_error") for kind in ("affine", "one row", "polytope", "few choices")),

@@ -25,6 +25,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, export_text
+from sweeps import sweep
 
 import certree
 from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, OptimalTreeClassifier
@@ -50,7 +51,7 @@ def test_the_random_trees_have_every_kind_of_split():
         assert words in text
 
 
-@pytest.mark.parametrize("seed", TREES)
+@sweep("seed", TREES)
 def test_databases_python_and_onnx_answer_as_predict(seed):
     model, X = random_model(seed)
     rows = probing_rows(model, X)

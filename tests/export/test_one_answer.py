@@ -30,6 +30,7 @@ from round_trips import (
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
+from sweeps import sweep
 
 from certree import (
     ConstrainedForestRegressor,
@@ -52,7 +53,7 @@ def onnx_answers(model, frame):
 
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
-@pytest.mark.parametrize("seed", range(26))
+@sweep("seed", range(26))
 def test_a_random_table_through_every_library_and_export(seed, tmp_path):
     random, every = np.random.default_rng(seed), list(COLUMNS)
     names = list(dict.fromkeys([every[seed % len(every)], *random.choice(every, 2).tolist()]))

@@ -12,6 +12,7 @@ from random_trees import GRADES, TREES, probing_rows, random_model
 from round_trips import onnx_outputs, reloaded, run_duckdb, run_python, run_sql
 from sklearn.datasets import load_iris
 from sklearn.metrics import confusion_matrix
+from sweeps import sweep
 
 from certree import (
     DilemmaTreeClassifier,
@@ -174,7 +175,7 @@ def _meets(value, name, words):
     )  # fmt: skip
 
 
-@pytest.mark.parametrize("seed", TREES[::2])
+@sweep("seed", TREES[::2])
 def test_each_row_meets_just_the_words_of_its_leaf(show, seed):
     model, X = random_model(seed)
     rules = {

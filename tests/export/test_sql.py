@@ -13,6 +13,7 @@ from commands import write
 from databases import ENGINES, started
 from random_trees import TREES, probing_rows, random_model
 from sklearn.base import clone, is_classifier
+from sweeps import sweep
 
 import certree
 from certree import ConstrainedTreeRegressor, DilemmaTreeClassifier, OptimalTreeClassifier
@@ -66,7 +67,7 @@ def renamed_case(seed):
     return renamed, rows.set_axis(names, axis=1)
 
 
-@pytest.mark.parametrize("seed", TREES)
+@sweep("seed", TREES)
 def test_random_trees(database, seed):
     assert_answers_as_model(database, *renamed_case(seed))
 

@@ -9,6 +9,7 @@ from leaf_oracle import loss_of
 from level_oracle import groups_of_levels
 from rule_sets import KINDS, as_text, obeys, random_table, random_targets, rule_set
 from sklearn.tree import DecisionTreeRegressor
+from sweeps import sweep
 
 from certree import ConstrainedTreeRegressor, Constraints
 from certree.constraints.goals import Means, Rows
@@ -121,7 +122,7 @@ SLOW_PAIRS = {("few choices", "poisson"), ("whole sum", "poisson"), ("polytope",
 
 
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize(("kind", "criterion"), PAIRS)
+@sweep(("kind", "criterion"), PAIRS)
 def test_exact_search_finds_the_best_of_all_splits(kind, criterion, seed):
     # Solving every candidate is slow where each takes a search or Newton's method.
     is_slow = kind in {"many choices", "nested"} or (kind, criterion) in SLOW_PAIRS
@@ -149,13 +150,13 @@ def test_repair_splits_as_if_there_were_no_rules(criterion):
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("kind", ["one row", "whole sum", "few choices"])
+@sweep("kind", ["one row", "whole sum", "few choices"])
 def test_the_mip_finds_the_best_of_all_splits(kind, criterion):
     check_random_tree(kind, criterion, 0, "mip", n_rows=12, depth=2)
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
-@pytest.mark.parametrize("seed", range(2))
+@sweep("seed", range(2))
 def test_exact_search_agrees_with_trying_every_point_of_a_small_set(seed, criterion):
     random = np.random.default_rng(seed)
     points = np.array([p for p in product(range(1, 8), repeat=3) if sum(p) == 9], dtype=float)
@@ -170,7 +171,7 @@ def test_exact_search_agrees_with_trying_every_point_of_a_small_set(seed, criter
     check_every_node(model.fit(table, targets, weights), table, targets, weights, best_point)
 
 
-@pytest.mark.parametrize(
+@sweep(
     ("rules", "criterion", "share"),
     [
         (["all >= 3", "sum(all) == 14"], "squared_error", 0.01),

@@ -287,8 +287,9 @@ def test_deep_nesting_is_refused(fixture, depth, tmp_path):
     ("fixture", "rows"),
     [
         (VERSION_1, LOANS),
-        (VERSION_2, MEMBERS),
-        *((one, MEMBERS[["region", "debt"]]) for one in (TREE, FOREST)),
+        pytest.param(VERSION_2, MEMBERS, marks=pytest.mark.sweep),
+        (TREE, MEMBERS[["region", "debt"]]),
+        pytest.param(FOREST, MEMBERS[["region", "debt"]], marks=pytest.mark.sweep),
     ],
     ids=["1", "2", "tree", "forest"],
 )

@@ -6,17 +6,19 @@ import numpy as np
 import pytest
 import regression_problems
 from class_problems import NAMES, make_case
+from sweeps import sweep
 
 from certree import OptimalTreeClassifier
 from certree.problems import duplicates
 from certree.table import parallel
 
-CASES = [(make_case, name) for name in NAMES[::9]]
-CASES += [(regression_problems.regression_case, name) for name in regression_problems.NAMES[::7]]
+CASES = [(True, name) for name in NAMES[::9]]
+CASES += [(False, name) for name in regression_problems.NAMES[::7]]
 
 
-@pytest.mark.parametrize(("make", "name"), CASES)
-def test_repeated_rows_give_the_optimum_of_weighted_ones(make, name, monkeypatch):
+@sweep(("has_classes", "name"), CASES)
+def test_repeated_rows_give_the_optimum_of_weighted_ones(has_classes, name, monkeypatch):
+    make = make_case if has_classes else regression_problems.regression_case
     monkeypatch.setattr(duplicates, "_MANY_ROWS", 0)
     monkeypatch.setattr(parallel, "_ROWS_WORTH_THREADS", 0)
     case, rng = make(name), np.random.default_rng(0)

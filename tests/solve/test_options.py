@@ -39,7 +39,7 @@ def test_a_flag_offers_the_words_that_its_option_takes(name):
     hint = get_type_hints(main.fit)[name]
     offered = {word for part in get_args(hint) for word in get_args(part) if isinstance(word, str)}
     own = [parameters.options_of(kind).get(name) for kind in ESTIMATORS]
-    lists = [one.check.allowed.split(" or ") for one in own if one]
+    lists = [one.check.allowed.partition(", or None")[0].split(" or ") for one in own if one]
     is_choice = [all(word[0] == word[-1] == '"' for word in words) for words in lists]
     taken = {word.strip('"') for words in lists for word in words} if any(is_choice) else set()
     assert offered == taken
