@@ -15,7 +15,7 @@ PAGES = {
     for path in [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 EXAMPLE = re.compile(r"```python\n([^`]*)```\n\n```text\n(.*?)```", re.DOTALL)
-COMMAND = re.compile(r"^certree (?:fit|show|evaluate|predict|export) .*", re.MULTILINE)
+COMMAND = re.compile(r"^certree (?:fit|show|evaluate|alternatives|predict|export) .*", re.MULTILINE)
 
 
 def pages_with(pattern):

@@ -93,7 +93,11 @@ Frontier::PendingCuts native(const PlainPendingCuts& pending, std::size_t n_root
 }
 
 void bind_frontier(nb::module_& module) {
+  nb::class_<Frontier::History>(module, "History");
   nb::class_<Frontier>(module, "Frontier")
+      .def("keep_history", &Frontier::keep_history)
+      .def("history", &Frontier::history)
+      .def("inherit", &Frontier::inherit)
       .def("take",
            [](Frontier& self, Cost cutoff) {
              const std::optional<CutJob> job = self.take(cutoff);

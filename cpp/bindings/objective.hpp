@@ -43,8 +43,9 @@ nb::class_<O, ObjectiveBase> bind_objective(nb::module_& module, const char* nam
       .def("solver", solver, nb::keep_alive<0, 1>(), nb::keep_alive<0, 2>(), nb::keep_alive<0, 3>())
       .def("floor", floor, WithoutGil())
       .def("grow_greedy", greedy, WithoutGil())
-      .def("simplify", &O::simplify, WithoutGil())
-      .def("simplify_and_flatten", &O::simplify_and_flatten, WithoutGil());
+      .def("simplify", &O::simplify, nb::arg("root"), nb::arg("keeps_root") = false, WithoutGil())
+      .def("simplify_and_flatten", &O::simplify_and_flatten, nb::arg("root"),
+           nb::arg("keeps_root") = false, WithoutGil());
 }
 
 // Adds a function that makes the dilemma-first search's brancher for one impurity.

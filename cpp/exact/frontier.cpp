@@ -102,9 +102,13 @@ std::optional<CutJob> Frontier::take(Cost cutoff) {
                      : level_job(pending, cutoff - split_cost_);
 }
 
+Rank Frontier::rank_of_level(Feature feature, Row level) const {
+  return subset_.column(feature)[levels_[feature][level].begin].rank();
+}
+
 CutJob Frontier::level_job(const PendingCuts& pending, Cost sides_cutoff) const {
   const LeftSide& level = levels_[pending.feature][pending.cut];
-  const Rank rank = subset_.column(pending.feature)[level.begin].rank();
+  const Rank rank = rank_of_level(pending.feature, pending.cut);
   const auto [left, right] = shape_.sides(pending.allotment);
   const Bounds rest = bounds_between({}, below_root_, level.weight);
   const CutJob::Side on_left{
@@ -147,6 +151,17 @@ void Frontier::report(std::uint64_t job, CutOutcome outcome) {
   Cost& settled = settled_by_root_[below.feature];
   settled = std::min(settled, std::max(outcome.bound, below.bound));
   highest_sides_bound_ = std::max(highest_sides_bound_, outcome.sides_bound());
+  if (keeps_history_) {
+    // It becomes an interval of that one cut, whose two ends have the cut's own bounds.
+    PendingCuts& solved = solved_.emplace_back(below);
+    solved.bound = solved.own_bound = std::max(outcome.bound, below.bound);
+    if (below.low) {
+      solved.low =
+          std::make_shared<SolvedCut>(SolvedCut{below.cut - 1, outcome.left, outcome.right});
+      solved.high =
+          std::make_shared<SolvedCut>(SolvedCut{below.cut + 1, outcome.left, outcome.right});
+    }
+  }
   if (!below.low) return;
 
   PendingCuts above = below;
@@ -207,6 +222,55 @@ void Frontier::resume(const std::vector<PendingCuts>& intervals, std::vector<Cos
     }
   }
   std::ranges::make_heap(waiting_, HasHigherBound{});
+}
+
+Frontier::History Frontier::history() const {
+  History history{solved_};
+  history.cuts.insert(history.cuts.end(), waiting_.begin(), waiting_.end());
+  for (const auto& [id, pending] : in_flight_) history.cuts.push_back(pending);
+  for (PendingCuts& pending : history.cuts) {
+    if (!pending.low) pending.cut = rank_of_level(pending.feature, pending.cut);
+  }
+  return history;
+}
+
+void Frontier::inherit(const History& history, const std::vector<Feature>& earlier) {
+  if (earlier.size() != cuts_.size()) throw std::invalid_argument("the features do not fit");
+  std::map<CutPointer, CutPointer> narrowed{{nullptr, nullptr}};
+  const auto narrow = [&](CutPointer& cut) {
+    const auto [entry, is_new] = narrowed.try_emplace(cut);
+    if (is_new) {
+      const auto kept = [&](const Bounds& all) {
+        if (all.by_root.empty()) return all;
+        Bounds bounds{all.overall, {}};
+        for (const Feature root : earlier) bounds.by_root.push_back(all.by_root.at(root));
+        return bounds;
+      };
+      entry->second =
+          std::make_shared<SolvedCut>(SolvedCut{cut->index, kept(cut->left), kept(cut->right)});
+    }
+    cut = entry->second;
+  };
+  std::map<Feature, Feature> now;
+  std::map<std::pair<Feature, Rank>, Row> level_at;
+  for (Feature feature = 0; feature < std::ssize(earlier); ++feature) {
+    now[earlier[feature]] = feature;
+    for (Row level = 0; level < levels_[feature].size(); ++level) {
+      level_at[{feature, rank_of_level(feature, level)}] = level;
+    }
+  }
+
+  std::vector<PendingCuts> cuts;
+  for (PendingCuts pending : history.cuts) {
+    if (!now.contains(pending.feature)) continue;
+    pending.feature = now[pending.feature];
+    pending.id = cuts.size();
+    if (!pending.low) pending.cut = level_at.at({pending.feature, pending.cut});
+    narrow(pending.low);
+    narrow(pending.high);
+    cuts.push_back(std::move(pending));
+  }
+  resume(cuts, std::vector(cuts_.size(), kUnreachable), 0, {});
 }
 
 bool Frontier::fits(const PendingCuts& pending) const {

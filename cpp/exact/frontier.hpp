@@ -36,6 +36,11 @@ class Frontier {
     Row cut = 0;  // the level, or the threshold in flight
   };
 
+  // All the cuts with their bounds, the solved ones too. A level is named by its rank here.
+  struct History {
+    std::vector<PendingCuts> cuts;
+  };
+
   // `below_root` bounds the trees that are one level shallower, on the whole subset. Cuts are left
   // out if the rows on one side can add no more than `light_side` to a cost.
   Frontier(const ObjectiveBase& objective, const Subset& subset, Shape shape, Cost cutoff,
@@ -58,6 +63,14 @@ class Frontier {
   void resume(const std::vector<PendingCuts>& intervals, std::vector<Cost> settled_by_root,
               Cost highest_sides_bound, const std::vector<std::uint64_t>& in_flight);
 
+  // A history needs every solved cut, which is otherwise not kept. To be called before any job.
+  void keep_history() { keeps_history_ = true; }
+  History history() const;
+  // Takes up the history of a search of the same rows and shape, with these features and maybe
+  // more. Fewer features never lower a cost, so all its bounds hold, under any cutoff. `earlier`
+  // has the number that each feature had there.
+  void inherit(const History& history, const std::vector<Feature>& earlier);
+
  private:
   struct HasHigherBound {
     bool operator()(const PendingCuts& a, const PendingCuts& b) const {
@@ -67,6 +80,7 @@ class Frontier {
 
   Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Cost extra) const;
   void add(PendingCuts pending);
+  Rank rank_of_level(Feature feature, Row level) const;
   bool fits(const PendingCuts& pending) const;
   CutJob level_job(const PendingCuts& pending, Cost sides_cutoff) const;
   CutJob threshold_job(PendingCuts& pending, Cost sides_cutoff) const;
@@ -79,6 +93,8 @@ class Frontier {
   std::vector<std::vector<LeftSide>> levels_;
   std::vector<PendingCuts> waiting_;  // a heap
   std::map<std::uint64_t, PendingCuts> in_flight_;
+  std::vector<PendingCuts> solved_;
+  bool keeps_history_ = false;
   std::vector<Cost> settled_by_root_;
   Cost highest_sides_bound_ = 0;
   std::uint64_t next_id_ = 0;

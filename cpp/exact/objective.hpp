@@ -47,8 +47,8 @@ concept Objective =
       { objective.complete(subset, tree) } -> std::same_as<Tree>;
       // Both run the whole table through a tree, count its cost afresh, and drop each split that a
       // leaf or one of its own subtrees can replace at no cost.
-      { objective.simplify(*tree) } -> std::same_as<Tree>;
-      { objective.simplify_and_flatten(*tree) } -> std::same_as<FlatTree>;
+      { objective.simplify(*tree, true) } -> std::same_as<Tree>;
+      { objective.simplify_and_flatten(*tree, true) } -> std::same_as<FlatTree>;
     };
 
 // The default `RowFilter`. A filter lets jobs run on fewer rows, as a bound on some rows bounds

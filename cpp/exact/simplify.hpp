@@ -12,13 +12,14 @@ struct Simplifier {
 
   const O& objective;
 
-  Tree simplify(const Node& root) const {
+  Tree simplify(const Node& root, bool keeps_root) const {
     std::vector<Entry> rows(objective.data.rows());
     for (Row row = 0; row < rows.size(); ++row) rows[row].row = row;
-    return recount(root, rows, true);
+    return recount(root, rows, true, keeps_root);
   }
 
-  Tree recount(const Node& model, std::span<Entry> rows, bool drops_splits) const {
+  Tree recount(const Node& model, std::span<Entry> rows, bool drops_splits,
+               bool keeps_own = false) const {
     const auto leaf = [&] { return make_leaf(objective.summarize(rows).leaf_cost()); };
     if (model.is_leaf()) return leaf();
     const std::span<Entry> right_rows = std::ranges::partition(rows, [&](Entry entry) {
@@ -31,7 +32,7 @@ struct Simplifier {
     const Tree left = recount(*model.left, left_rows, drops_splits);
     const Tree right = recount(*model.right, right_rows, drops_splits);
     const Tree kept = make_split(model.feature, model.rank, left, right, objective.split_cost);
-    if (!drops_splits) return kept;
+    if (!drops_splits || keeps_own) return kept;
     const Cost as_good = kept->cost * (1 + O::kMargin);
     if (const Tree whole = leaf(); whole->cost <= as_good) return whole;
     for (const Tree& side : {left, right}) {

@@ -1,3 +1,4 @@
+from . import inspection as inspection
 from . import search as search
 from .constraints.rules import Constraints as Constraints
 from .errors import CheckpointError as CheckpointError

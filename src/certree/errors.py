@@ -21,11 +21,11 @@ class SolverError(RuntimeError):
     """A solver failed, or its answer broke the rules. No prediction is made from it."""
 
 
-class NoTreeError(Exception):
+class NoTreeError(ValueError):
     """A search ended without an allowed tree. With the status "optimal", there is none."""
 
-    def __init__(self, status: str) -> None:
-        super().__init__(status)
+    def __init__(self, message: str, status: str = "optimal") -> None:
+        super().__init__(message)
         self.status = status
 
 

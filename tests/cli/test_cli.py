@@ -81,6 +81,8 @@ def test_json_and_flags(run):
         "requirements": None,
         "requirement_confidence": None,
         "maximize": None,
+        "root_split": None,
+        "excluded_features": None,
         "categorical_features": "from_dtype",
         "category_splits": "grouped",
     }

@@ -33,8 +33,8 @@ struct Minimal : ObjectiveBase {
   Cost floor(const Summary&, Shape) const;
   RootSearch search_depth_one(const Subset&, const Summary&, Cost, std::vector<Cost>,
                               StopSignal&) const;
-  Tree simplify(const Node&) const;
-  FlatTree simplify_and_flatten(const Node&) const;
+  Tree simplify(const Node&, bool) const;
+  FlatTree simplify_and_flatten(const Node&, bool) const;
 };
 template class certree::RecursiveSolver<Minimal>;
 template class certree::BrancherBy<Minimal, Minimal::Impurity>;

@@ -19,6 +19,7 @@ from certree import (
     OptimalTreeClassifier,
     OptimalTreeClassifierCV,
     OptimalTreeRegressor,
+    inspection,
 )
 
 pytestmark = pytest.mark.xdist_group("chromium")
@@ -231,3 +232,18 @@ def test_a_regression_s_errors_are_in_the_target_s_units(show):
     assert [line[-1] for line in cells(page, "The tree in words")] == ["30,000", "30,000"]
     bars = page.locator("figure rect title").all_text_contents()
     assert [share for share in bars if share != "0%"] == ["50%", "50%"]
+
+
+def test_alternatives_stand_side_by_side_and_users_text_stays_text(show):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    X = X.rename(columns={"petal width (cm)": "<script>alert(1)</script>"})
+    found = inspection.compare(OptimalTreeClassifier(2), X, y, n=3, n_resamples=3, random_state=0)
+    page = show(found.to_html())
+    lines = cells(page, "The good trees")
+    assert [float(line[1]) for line in lines] == pytest.approx(found.trees["objective"], rel=1e-5)
+    assert [line[-1] for line in lines] == list(map(", ".join, found.trees["columns"]))
+    assert [line[0] for line in cells(page, "The price of each column")] == list(found.prices.index)
+    assert page.locator("script").count() == 0
+    first, second, _ = (one.bounding_box() for one in page.locator("figure").all())
+    assert first["y"] == second["y"]
+    assert first["x"] + first["width"] <= second["x"]

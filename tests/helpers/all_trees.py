@@ -13,7 +13,8 @@ from monotone_oracle import best_values
 
 
 class AllTrees:
-    def __init__(self, X, signs=None, missing_as=None, min_leaf=1):
+    def __init__(self, X, signs=None, missing_as=None, min_leaf=1, root=None):
+        """`root` is a column and its threshold or levels, or None for any."""
         self._min_leaf, missing_as = min_leaf, missing_as or {}
         values = [[*sorted(set(X[name].dropna())), *[None] * X[name].hasnans] for name in X]
         values = [[*own, "unseen"] if _has_many_levels(own) else own for own in values]
@@ -27,6 +28,13 @@ class AllTrees:
             for at, name in enumerate(X)
             for left in _left_sides(X[name], values[at], missing_as.get(name))
         ]
+        self._first_tests = None
+        if root:
+            at, test = X.columns.get_loc(root[0]), root[1]
+            self._first_tests = [
+                self._region(lambda point, left=left: point[at] in left)
+                for left in _root_sides(X[root[0]], values[at], missing_as.get(root[0]), test)
+            ]
         self._not_below = [0] * len(self._inputs)  # by input, those whose output may not be lower
         for name, sign in (signs or {}).items():
             at = X.columns.get_loc(name)
@@ -83,13 +91,17 @@ class AllTrees:
             above |= others if region >> place & 1 else 0
         return above
 
+    def _must_split(self, region):
+        return self._first_tests is not None and region == self._everything
+
     def _splits(self, region, depth):
-        splits = {(region & test, region & ~test) for test in self._tests} if depth else ()
+        tests = self._first_tests if self._must_split(region) else self._tests
+        splits = {(region & test, region & ~test) for test in tests} if depth else ()
         return [one for one in splits if min(self._has_row(s).sum() for s in one) >= self._min_leaf]
 
     def _positive_regions(self, region, depth):
         """With the fewest leaves that give each."""
-        found = {0: 1, region: 1}
+        found = {} if self._must_split(region) else {0: 1, region: 1}
         for sides in self._splits(region, depth):
             left, right = (self._positive_regions(side, depth - 1) for side in sides)
             for a, b in product(left, right):
@@ -97,7 +109,7 @@ class AllTrees:
         return found
 
     def _partitions(self, region, depth):
-        found = {frozenset([region])}
+        found = set() if self._must_split(region) else {frozenset([region])}
         for sides in self._splits(region, depth):
             found |= {a | b for a, b in product(*(self._partitions(s, depth - 1) for s in sides))}
         return found
@@ -119,6 +131,15 @@ def _left_sides(column, values, missing_as):
         return [one for size in range(1, len(values)) for one in combinations(values, size)]
     ends = [missing_as] if missing_as else ["lowest", "highest"]
     return [_in_order(values, end)[:size] for end in ends for size in range(1, len(values))]
+
+
+def _root_sides(column, values, missing_as, test):
+    if test is None:
+        return _left_sides(column, values, missing_as)
+    if isinstance(test, list):
+        return [test]
+    low = [one for one in values if one is not None and one <= test]
+    return {None: [low, [*low, None]], "lowest": [[*low, None]], "highest": [low]}[missing_as]
 
 
 def rate(measure, y, predicted, weights):

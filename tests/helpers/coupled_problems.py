@@ -24,11 +24,17 @@ class Problem:
     def __getattr__(self, name):
         return self.parameters.get(name)
 
+    def estimator(self, **more):
+        learner = OptimalTreeClassifier if self.y.dtype == bool else OptimalTreeRegressor
+        return learner(**self.parameters | more)
+
+    @property
+    def about_rows(self):
+        groups = {"sensitive_features": self.groups} if self.y.dtype == bool else {}
+        return {"sample_weight": self.weights} | groups
+
     def fit(self, **more):
-        if self.y.dtype != bool:
-            return OptimalTreeRegressor(**self.parameters | more).fit(self.X, self.y, self.weights)
-        model = OptimalTreeClassifier(**self.parameters | more)
-        return model.fit(self.X, self.y, self.weights, sensitive_features=self.groups)
+        return self.estimator(**more).fit(self.X, self.y, **self.about_rows)
 
     def with_parameters(self, **changed):
         return replace(self, parameters=self.parameters | changed)
@@ -56,7 +62,9 @@ class Problem:
 
     @cached_property
     def optimum(self):
-        trees = AllTrees(self.X, self.monotonic_cst, self.missing_as, self.min_samples_leaf)
+        X = self.X.assign(**dict.fromkeys(self.excluded_features or (), 0))
+        root = (self.root_split, None) if isinstance(self.root_split, str) else self.root_split
+        trees = AllTrees(X, self.monotonic_cst, self.missing_as, self.min_samples_leaf, root)
         sizes, penalty = (self.max_depth, self.max_leaf_nodes), self.complexity_cost
         if self.has_means:
             return trees.least_objective(self.y, self.weights, self.loss_at, *sizes, penalty)

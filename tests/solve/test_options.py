@@ -30,6 +30,7 @@ def test_the_table_has_just_the_estimators_parameters():
 def test_every_option_has_a_flag():
     assert OPTIONS.keys() - inspect.signature(main.fit).parameters.keys() == {
         "constraints",  # --rule
+        "excluded_features",  # --drop
         "monotonic_cst",  # --increasing and --decreasing
     }
 

@@ -106,8 +106,8 @@ class Misclassification : public ObjectiveBase {
   // The kernel gives costs but no cuts, so a pass yields a sketch, in which a leaf that names a
   // feature stands for the best stump on that feature. This finds those stumps, at one scan each.
   Tree complete(const Subset& subset, const Tree& sketch) const;
-  Tree simplify(const Node& root) const;
-  FlatTree simplify_and_flatten(const Node& root) const;
+  Tree simplify(const Node& root, bool keeps_root) const;
+  FlatTree simplify_and_flatten(const Node& root, bool keeps_root) const;
 
   // They are found on first use, since only deep searches under a penalty need them.
   const NearPairs& near_pairs() const {

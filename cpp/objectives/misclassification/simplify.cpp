@@ -34,7 +34,7 @@ struct Simplifier {
 
   // `Model` is a tree from the search, or a subtree that is taking over its parent's rows.
   template <typename Model>
-  Counted simplify(const Model& model, std::span<Row> rows) const {
+  Counted simplify(const Model& model, std::span<Row> rows, bool keeps_own = false) const {
     ClassSummary summary = objective.no_rows();
     if (!model.left) {
       for (const Row row : rows) objective.add(row, summary);
@@ -52,9 +52,11 @@ struct Simplifier {
     summary.weight = left->summary.weight + right->summary.weight;
     Counted node = leaf_of(rows, std::move(summary));
     const Cost cost = objective.split_cost + left->cost + right->cost;
-    if (node->cost <= cost) return node;
-    if (loses_at_most(*left, right_rows, cost - left->cost)) return simplify(*left, rows);
-    if (loses_at_most(*right, left_rows, cost - right->cost)) return simplify(*right, rows);
+    if (!keeps_own) {
+      if (node->cost <= cost) return node;
+      if (loses_at_most(*left, right_rows, cost - left->cost)) return simplify(*left, rows);
+      if (loses_at_most(*right, left_rows, cost - right->cost)) return simplify(*right, rows);
+    }
 
     node->cost = cost;
     node->feature = model.feature;
@@ -103,14 +105,14 @@ Tree as_tree(const CountedNode& node, Cost split_cost) {
 
 }  // namespace
 
-Tree Misclassification::simplify(const Node& root) const {
+Tree Misclassification::simplify(const Node& root, bool keeps_root) const {
   FlatTree flat(data);
-  return as_tree(*Simplifier{*this}.simplify(root, flat.rows), split_cost);
+  return as_tree(*Simplifier{*this}.simplify(root, flat.rows, keeps_root), split_cost);
 }
 
-FlatTree Misclassification::simplify_and_flatten(const Node& root) const {
+FlatTree Misclassification::simplify_and_flatten(const Node& root, bool keeps_root) const {
   FlatTree flat(data);
-  const Counted counted = Simplifier{*this}.simplify(root, flat.rows);
+  const Counted counted = Simplifier{*this}.simplify(root, flat.rows, keeps_root);
   flat.cost = counted->cost;
   append(*counted, flat);
   return flat;

@@ -99,8 +99,12 @@ class SquaredError : public ObjectiveBase {
   RootSearch search_depth_one(const Subset& subset, const Summary& summary, Cost cutoff,
                               std::vector<Cost> by_root, StopSignal& stop) const;
 
-  Tree simplify(const Node& root) const { return Simplifier<SquaredError>{*this}.simplify(root); }
-  FlatTree simplify_and_flatten(const Node& root) const { return {data, *simplify(root)}; }
+  Tree simplify(const Node& root, bool keeps_root) const {
+    return Simplifier<SquaredError>{*this}.simplify(root, keeps_root);
+  }
+  FlatTree simplify_and_flatten(const Node& root, bool keeps_root) const {
+    return {data, *simplify(root, keeps_root)};
+  }
 
   const Distances distances;
   const std::size_t cuts_per_question;  // how many cuts share one call of `distances`

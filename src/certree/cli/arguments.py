@@ -49,3 +49,15 @@ Missing = Annotated[
     list[str] | None,
     Option(metavar="TEXT", help="A further spelling of a missing value; may be repeated."),
 ]
+KnownTarget = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="The true values; by default, the model's own target."),
+]
+Weight = Annotated[str | None, Option(metavar="COLUMN", help="The column of the rows' weights.")]
+SkipMissingTarget = Annotated[
+    bool, Option("--skip-missing-target", help="Leave out the rows without a target.")
+]
+Page = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write a page, such as report.html.")
+]
+Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]

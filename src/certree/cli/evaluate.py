@@ -22,15 +22,13 @@ _PAGES = {".html", ".htm"}
 def evaluate_file(flags: SimpleNamespace) -> None:
     """`flags` has the arguments of `main.evaluate`."""
     out: Path | None = flags.out
-    check_destination(out, flags.model, flags.data)
-    if out is not None and out.suffix.lower() not in _PAGES:
-        raise ValueError(f"--out {out} must end in .html; text and --json go to the screen")
+    check_page_destination(out, flags.model, flags.data)
     model, options = load(flags.model), read_options(flags)
     rows = read_labelled_rows(
         flags.data,
         replace(options, blank_rows=options.blank_rows or "skip"),
         model,
-        targets=_targets(model, flags.target),
+        targets=targets_of(model, flags.target),
         weight=flags.sample_weight,
         sensitive=flags.sensitive or [],
         skips_missing_target=flags.skip_missing_target,
@@ -42,7 +40,13 @@ def evaluate_file(flags: SimpleNamespace) -> None:
     print(json.dumps(summary_of(found), default=str) if flags.as_json else found.to_text())
 
 
-def _targets(model: Model, given: list[str] | None) -> list[str]:
+def check_page_destination(out: Path | None, *inputs: Path) -> None:
+    check_destination(out, *inputs)
+    if out is not None and out.suffix.lower() not in _PAGES:
+        raise ValueError(f"--out {out} must end in .html; text and --json go to the screen")
+
+
+def targets_of(model: Model, given: list[str] | None) -> list[str]:
     if not (names := given or model.target_names_):
         raise ValueError("the model was fitted without its target's name, so give --target")
     if len(names) != (count := 1 if isinstance(model, Classifier) else model.n_outputs_):
@@ -62,13 +66,13 @@ def summary_of(found: Evaluation) -> dict[str, Any]:
         "metrics": _with_nulls(found.metrics),
         "intervals": found.intervals,
         "baseline": _with_nulls(found.baseline),
-        "leaves": _records(found.leaves),
-        "groups": _records(found.groups),
+        "leaves": records_of(found.leaves),
+        "groups": records_of(found.groups),
         "notes": found.notes,
     } | (required if found.requirement_values else {})
 
 
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+def records_of(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return list(map(_with_nulls, frame.to_dict("records")))
 
 

@@ -32,7 +32,7 @@ from certree.cli.requirement_flags import (
     by_feature,
     check_requirement_flags,
     has_gap,
-    ranked_columns,
+    named_columns,
 )
 from certree.cli.training_table import TrainingTable, read_training_table
 from certree.errors import despite_ctrl_c
@@ -47,6 +47,7 @@ _ABOUT_THE_WHOLE_TREE = (
     "requirements",
     "requirement_confidence",
     "maximize",
+    "root_split",
 )
 
 
@@ -80,7 +81,7 @@ def fit_file(flags: SimpleNamespace) -> None:
         categorical=flags.categorical_features or (),
         ordered=flags.ordered or (),
         sensitive=flags.sensitive or (),
-        ranked=ranked_columns(parameters),
+        named=named_columns(parameters),
     )
     if task is None and table.labels.ndim > 1:
         model = new_model(learner, "regression", flags.tune, parameters, flags.random_state)

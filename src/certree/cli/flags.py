@@ -11,7 +11,7 @@ from certree.cli.cost_flags import numbers_in, parse_cost_matrix
 from certree.cli.learners import NO_LIMIT
 from certree.cli.reading.content import read_rules
 from certree.cli.reading.options import ReadOptions
-from certree.cli.requirement_flags import parse_directions, parse_missing_as
+from certree.cli.requirement_flags import parse_directions, parse_missing_as, parse_root_split
 from certree.solve.checks import AUTO
 from certree.solve.options import OPTIONS
 
@@ -44,6 +44,7 @@ def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
         "cost_matrix": None if costs is None else parse_cost_matrix(costs),
         "monotonic_cst": parse_directions(flags.increasing or [], flags.decreasing or []) or None,
         "missing_as": parse_missing_as(flags.missing_as or []) or None,
+        "root_split": None if flags.root_split is None else parse_root_split(flags.root_split),
         "complexity_costs": penalties and numbers_in("--complexity-costs", penalties),
         "method_options": _method_options(flags.method_options) if flags.method_options else None,
         "verbose": sys.stderr.isatty() if flags.verbose is None else flags.verbose,

@@ -144,6 +144,10 @@ def fit(
         str | None,
         Option(metavar="COSTS", help="Such as '0,1;5,0': a row for each true class, sorted."),
     ] = None,
+    root_split: Annotated[
+        str | None,
+        Option(metavar="TEST", help="The first split: a column, 'age <= 40' or 'job = a,b'."),
+    ] = None,
     increasing: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Predictions never fall as it rises; may be repeated."),
@@ -338,24 +342,15 @@ def predict(
 def evaluate(
     model: shared.Model,
     data: shared.Data,
-    target: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="The true values; by default, the model's own target."),
-    ] = None,
+    target: shared.KnownTarget = None,
     sensitive: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Also score each of its groups; may be repeated."),
     ] = None,
-    sample_weight: Annotated[
-        str | None, Option(metavar="COLUMN", help="The column of the rows' weights.")
-    ] = None,
-    skip_missing_target: Annotated[
-        bool, Option("--skip-missing-target", help="Leave out the rows without a target.")
-    ] = False,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write a page, such as report.html.")
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
+    sample_weight: shared.Weight = None,
+    skip_missing_target: shared.SkipMissingTarget = False,
+    out: shared.Page = None,
+    as_json: shared.Json = False,
     separator: shared.Separator = None,
     decimal: shared.Decimal = None,
     no_header: shared.NoHeader = False,
@@ -376,6 +371,63 @@ def evaluate(
     from certree.cli.evaluate import evaluate_file
 
     evaluate_file(flags)
+
+
+@app.command()
+def alternatives(
+    model: shared.Model,
+    data: shared.Data,
+    target: shared.KnownTarget = None,
+    n: Annotated[int, Option("-n", "--trees", min=1, max=100, help="The most trees to list.")] = 5,
+    within: Annotated[
+        float | None, Option(min=0, help="Such as 0.02: list only trees within 2% of the best.")
+    ] = None,
+    n_resamples: Annotated[
+        int, Option("--resamples", min=0, max=10_000, help="How often to draw the rows again.")
+    ] = 20,
+    random_state: Annotated[
+        int, Option(metavar="N", min=0, max=2**32 - 1, help="The seed for those draws.")
+    ] = 0,
+    sensitive: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="The groups of a required gap.")
+    ] = None,
+    ordered: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=A,B", help="An order whose levels the model did not keep."),
+    ] = None,
+    sample_weight: shared.Weight = None,
+    skip_missing_target: shared.SkipMissingTarget = False,
+    time_limit: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="For all the searches; by default, the model's."),
+    ] = None,
+    n_jobs: Annotated[
+        int | None, Option(metavar="N", help="Threads; by default, the model's.")
+    ] = None,
+    verbose: Annotated[
+        bool | None, Option(help="Show progress. On by default on a terminal.")
+    ] = None,
+    out: shared.Page = None,
+    save_to: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write the models, as tree-1.json and so on.")
+    ] = None,
+    as_json: shared.Json = False,
+    separator: shared.Separator = None,
+    decimal: shared.Decimal = None,
+    no_header: shared.NoHeader = False,
+    sheet: shared.Sheet = None,
+    date_order: shared.DateOrder = None,
+    missing: shared.Missing = None,
+    encoding: shared.Encoding = None,
+    keep_case: shared.KeepCase = None,
+    ignore_case: shared.IgnoreCase = None,
+    total_row: shared.TotalRow = None,
+) -> None:
+    """Show the other good trees, each column's price, and how stable the tree is."""
+    flags = SimpleNamespace(**locals())
+    from certree.cli.alternatives import compare_file
+
+    compare_file(flags)
 
 
 @app.command()

@@ -1,7 +1,7 @@
-"""The columns of a training file that the flags for requirements name: groups, and features whose
-order matters."""
+"""The columns of a training file that flags name: groups, and features with a part to play."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,6 +12,12 @@ from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.typed import Typed
 from certree.export.wording import counted, listed
 from certree.model.validation import MAX_GROUPS
+
+
+class NamedFeature(NamedTuple):
+    name: str
+    flag: str  # that names it
+    needs_order: bool = True
 
 
 def header_name(name: str, options: ReadOptions) -> str:
@@ -39,24 +45,24 @@ def read_groups(grid: Grid, positions: Sequence[int], options: ReadOptions) -> p
     return groups
 
 
-def ranked_spellings(
+def named_features(
     grid: Grid,
-    ranked: Sequence[tuple[str, str]],
+    named: Sequence[NamedFeature],
     features: Mapping[int, Typed],
     roles: Mapping[int, str],
     options: ReadOptions,
 ) -> dict[str, str]:
-    """Returns the file's name for each name in `ranked`, which pairs it with its flag.
+    """Returns the file's name for each one.
 
     A flag would be silently void if its column were no feature, so that is refused.
     """
     spellings = {}
-    for name, flag in ranked:
+    for name, flag, needs_order in named:
         [at] = find_columns(grid.source, grid.header.names, [header_name(name, options)])
         if at not in features:
             role = roles.get(at, "left out as an identifier; if it is none, keep it with --use")
             raise ValueError(f"{flag} needs a feature, but {name!r} is {role}")
-        if features[at].kind == "text" and not features[at].values.ordered:
+        if needs_order and features[at].kind == "text" and not features[at].values.ordered:
             raise ValueError(
                 f"{flag} needs an order, but {name!r} is text; list its levels with --ordered"
             )

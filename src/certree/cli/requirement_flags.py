@@ -1,12 +1,20 @@
 """The flags for requirements on the whole tree, as they are typed, and what they go with."""
 
+import csv
+import re
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from certree.cli.named_columns import NamedFeature
 from certree.model.requirements import parse_requirements
 
 _ENDS = "lowest", "highest"
+# The column's name is in double quotes if it holds a sign.
+_ROOT = re.compile(
+    r'(?:"(?P<quoted>(?:[^"]|"")+)"|(?P<plain>[^<>=]*[^<>=\s]))'
+    r"(?:\s*(?P<sign><=|=)\s*(?P<test>[^=\s].*))?"
+)
 
 
 def parse_directions(increasing: Sequence[str], decreasing: Sequence[str]) -> dict[str, int]:
@@ -30,6 +38,22 @@ def parse_missing_as(texts: Sequence[str]) -> dict[str, str]:
     return ends
 
 
+def parse_root_split(text: str) -> list[Any]:
+    """The column, and then any threshold or list of levels."""
+    if not (parts := _ROOT.fullmatch(text.strip())):
+        raise ValueError(
+            f"--root-split needs COLUMN, 'COLUMN <= VALUE' or 'COLUMN = LEVEL,LEVEL'; "
+            f"got {text[:60]!r}"
+        )
+    name = parts["plain"] or parts["quoted"].replace('""', '"')
+    if parts["sign"] == "=":
+        return [
+            name,
+            [one.strip() for one in next(csv.reader([parts["test"]], skipinitialspace=True))],
+        ]
+    return [name, parts["test"]] if parts["sign"] else [name]
+
+
 def by_feature(parameters: Mapping[str, Any], spellings: Mapping[str, str]) -> dict[str, Any]:
     """Returns the parameters that name columns, with each name as the table spells it."""
     found: dict[str, Any] = {}
@@ -38,14 +62,21 @@ def by_feature(parameters: Mapping[str, Any], spellings: Mapping[str, str]) -> d
         found["monotonic_cst"] = parse_directions(*sides)
     if ends := parameters["missing_as"]:
         found["missing_as"] = parse_missing_as([f"{spellings[name]}={ends[name]}" for name in ends])
+    if root := parameters["root_split"]:
+        name, *test = root
+        found["root_split"] = [spellings[name], *test] if test else spellings[name]
     return found
 
 
-def ranked_columns(parameters: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """Returns each column whose values a flag takes to have an order, with that flag."""
+def named_columns(parameters: Mapping[str, Any]) -> list[NamedFeature]:
     signs, ends = parameters["monotonic_cst"] or {}, parameters["missing_as"] or {}
     directed = [(name, "--increasing" if signs[name] > 0 else "--decreasing") for name in signs]
-    return directed + [(name, "--missing-as") for name in ends]
+    named = [NamedFeature(*one) for one in directed + [(name, "--missing-as") for name in ends]]
+    if root := parameters["root_split"]:
+        named.append(
+            NamedFeature(root[0], "--root-split", isinstance(root[-1], str) and len(root) > 1)
+        )
+    return named
 
 
 def has_gap(requirements: Sequence[str] | None) -> bool:
@@ -73,7 +104,10 @@ def check_requirement_flags(flags: SimpleNamespace, learner: str) -> None:
         f"--method {flags.method}": flags.method not in {None, "interval"},
     }
     costs = {"--class-weight": flags.class_weight, "--cost-matrix": flags.cost_matrix}
+    root = _given(**{"root-split": flags.root_split})
+    with_root = dict.fromkeys([*about_rates, *directions], True)
     for own, others in (
+        (root, with_root),
         (about_rates, other_learner),
         (about_rates + directions, other_search),
         (_given(maximize=flags.maximize), costs),

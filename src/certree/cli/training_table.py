@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from certree.cli.column_notes import describe_types, doubts_about
-from certree.cli.named_columns import header_name, ranked_spellings, read_groups
+from certree.cli.named_columns import NamedFeature, header_name, named_features, read_groups
 from certree.cli.reading import targets as target
 from certree.cli.reading.column import Column, Grid
 from certree.cli.reading.header import find_columns
@@ -52,7 +52,7 @@ class TrainingTable:
     notes: list[str]
     left_out: list[str]  # the rows and columns that the user did not name
     groups: pd.DataFrame | None  # the sensitive columns
-    spellings: dict[str, str]  # the features' own names for those in `ranked`
+    spellings: dict[str, str]  # the file's own name for each column that was named
 
     def groups_of(self, rows: NDArray[np.intp]) -> pd.DataFrame | None:
         return None if self.groups is None else self.groups.iloc[rows]
@@ -69,13 +69,13 @@ def read_training_table(
     weight: str | None = None,
     drop: Sequence[str] = (),
     use: Sequence[str] = (),
+    uses_no_others: bool = False,
     categorical: Sequence[str] = (),
     ordered: Sequence[str] = (),
     sensitive: Sequence[str] = (),
-    ranked: Sequence[tuple[str, str]] = (),
+    named: Sequence[NamedFeature] = (),
 ) -> TrainingTable:
-    """If `task` is None, the target's values decide it. `ranked` has the names of the features that
-    need an order, each with the flag that does."""
+    """If `task` is None, the target's values decide it."""
     orders = list(map(parse_order, ordered))
     roles = [(name, "the target") for name in targets]
     roles += [] if weight is None else [(weight, "the weight")]
@@ -94,6 +94,9 @@ def read_training_table(
             raise ValueError(f"{name!r} is both {role_at[position]} and {role}")
         if place < len(targets) and position in positions[:place]:
             raise ValueError(f"{name!r} is given twice as the target")
+
+    if uses_no_others:
+        role_at = dict.fromkeys(range(len(grid.header.names)), "dropped") | role_at
 
     n_unordered = len(positions) - len(orders)
     forced = positions[n_unordered - len(categorical) : n_unordered]
@@ -122,7 +125,8 @@ def read_training_table(
             one.values, one.reading = read_ordered(one.column, levels_at[at], options)
         elif one.kind == "text":
             one.values, one.reading = read_levels(one.column, options)
-    spellings = ranked_spellings(grid, ranked, features, role_at, options)
+    spellings = {name: grid.header.names[at] for name, at in zip(asked, positions, strict=True)}
+    spellings |= named_features(grid, named, features, role_at, options)
     groups = read_groups(grid, [at for at in role_at if role_at[at] == "sensitive"], options)
     frame = pd.DataFrame({one.column.name: one.values for one in features.values()}, copy=False)
     frame.attrs[READINGS] = {one.column.name: one.reading for one in features.values()}
@@ -137,8 +141,10 @@ def read_training_table(
         notes.append(f"task: {first.name!r} is taken as {taken}; --task can say otherwise")
     notes += doubts_about([one for at, one in features.items() if at not in read_as_text])
     as_text = [grid.header.names[position] for position in dict.fromkeys(forced)]
-    named = asked[: len(targets)]
-    return TrainingTable(frame, y, named, weights, as_text, notes, grid.left_out, groups, spellings)
+    as_given = asked[: len(targets)]
+    return TrainingTable(
+        frame, y, as_given, weights, as_text, notes, grid.left_out, groups, spellings
+    )
 
 
 def _target_readings(

@@ -156,11 +156,10 @@ class ClassGoal:
             stakes = np.ones(len(stakes))
         total = float(stakes.sum())
         problem = ClassProblem(
-            replace(rows.data, labels=labels, weights=stakes, costs=None),
+            replace(rows.data, labels=labels, weights=stakes, costs=None, ranks=rows.merged_ranks),
             self.split_cost / total,
             rows.table.min_leaf,
             rows.table.n_threads,
-            ranked=rows.merged_ranks,
         )
         offset = priced.min(axis=1).sum() - price_of_limits(multipliers, self._limits)
         rounding = ROUNDING * abs(multipliers).sum()

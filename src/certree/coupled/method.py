@@ -54,7 +54,7 @@ class CoupledMethod:
         yield min(map(problem.judge, goal.repaired(Outline(), np.inf)), key=_cost, default=NOTHING)
         if problem.data.columns.directions:
             sizes = problem.split_cost, problem.table.min_leaf
-            table = MonotoneTable(problem.data, *sizes, problem.table.ranked)
+            table = MonotoneTable(problem.data, *sizes)
             for found in greedy_trees(table, problem.shape, "entropy", stop):
                 yield problem.judge(found.tree)
 

@@ -27,8 +27,8 @@ _NO_RANK = -1
 
 class SearchTable:
     def __init__(self, data: Data, min_leaf: int, n_threads: int) -> None:
-        self.data, self.min_leaf, self.n_threads = data, min_leaf, n_threads
-        self.ranked = data.ranked(n_threads)
+        self.ranked, self.min_leaf, self.n_threads = data.ranked(n_threads), min_leaf, n_threads
+        self.data = replace(data, ranks=self.ranked)
         self.weights = np.ones(len(data.values)) if data.weights is None else data.weights
 
     def freed(self) -> Self:

@@ -16,7 +16,6 @@ from certree.problems.share_problem import ShareProblem
 from certree.problems.squared_error_problem import SquaredErrorProblem
 from certree.table.monotone import without_level_splits
 from certree.table.outline import Branch, Outline
-from certree.table.ranks import RankedTable
 from certree.table.training_set import TrainingSet
 
 
@@ -28,8 +27,7 @@ class ValueGoal:
     def relax(
         self, shape: _core.Shape, solve: Solve, cutoff: Callable[[], float], stop: _core.StopSignal
     ) -> Iterator[Solved]:
-        table = self._table
-        yield solve(self._relaxed(table.data, table.ranked), shape, stop)
+        yield solve(self._relaxed(self._table.data), shape, stop)
 
     def repaired(self, outline: Branch, cutoff: float) -> Iterator[Any]:
         yield without_level_splits(self._table.tree_of(outline), self._table.data)
@@ -40,7 +38,7 @@ class ValueGoal:
         codes, distinct = pd.factorize(targets)
         _, rows, merged = np.unique(table.merged_rows * len(distinct) + codes, True, True)
         weights = np.bincount(merged, table.weights / table.weights.sum()).astype(np.float64)
-        kept = replace(data.subset(rows), weights=weights)
+        kept = replace(data.subset(rows), weights=weights, ranks=table.ranks_of(rows))
         # The Brier score of two classes is the squared error of a target of 0 or 1.
         kind, targets = _core.LeafKind.SHARE, targets[rows].astype(np.float64)
         if data.loss.name != "log_loss":
@@ -55,16 +53,14 @@ class ValueGoal:
             "limits": np.zeros((0, 4), dtype=np.int64),
             "ratio_gap": (0, 1.0),
         }
-        return self._relaxed(kept, table.ranks_of(rows)), arguments
+        return self._relaxed(kept), arguments
 
     def tree_of(self, outline: Outline) -> Any:
         tree = self._table.tree_of(outline, has_fixed_tests=True)
         return without_level_splits(tree, self._table.data)
 
-    def _relaxed(self, data: Data, ranked: RankedTable) -> Relaxed:
+    def _relaxed(self, data: Data) -> Relaxed:
         make: Any = ShareProblem if isinstance(data, TrainingSet) else SquaredErrorProblem
         min_leaf, n_threads = self._table.min_leaf, self._table.n_threads
-        problem: NativeProblem[Any] = make(
-            data, self.split_cost, min_leaf, n_threads=n_threads, ranked=ranked
-        )
+        problem: NativeProblem[Any] = make(data, self.split_cost, min_leaf, n_threads=n_threads)
         return Relaxed(problem, 1 / problem.objective_at(1), 0)

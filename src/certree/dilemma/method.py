@@ -70,7 +70,7 @@ class DilemmaMethod:
     def iterate(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> Iterator[int]:
         """Yields the work so far before each iteration. The first one grows the greedy tree."""
         evaluator = self._evaluator(stop)
-        root, engine = Subtree(evaluator, evaluator.root, self._shape), None
+        root, engine = self._root(evaluator), None
         while not (best.is_settled or stop.stopped or self.statistics["exhausted"]):
             yield evaluator.work
             if engine is None:
@@ -87,6 +87,9 @@ class DilemmaMethod:
             # After a stop the core returns no cuts, so the search only looks exhausted.
             self.statistics["exhausted"] = int(engine.is_exhausted and not stop.stopped)
             best.update(engine.best, root.floor)
+
+    def _root(self, evaluator: NodeEvaluator) -> Subtree:
+        return Subtree(evaluator, evaluator.root, self._shape)
 
     def _evaluator(self, stop: _core.StopSignal) -> NodeEvaluator:
         problem = self._problem

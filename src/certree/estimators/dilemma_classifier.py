@@ -69,6 +69,7 @@ pos_label, categorical_features, category_splits, verbose
         cost_matrix: Any = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
+        root_split: Any = None,
         smoothing: float = 0.0,
         pos_label: Any = None,
         categorical_features: Any = "from_dtype",
@@ -91,6 +92,7 @@ pos_label, categorical_features, category_splits, verbose
         self.cost_matrix = cost_matrix
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
+        self.root_split = root_split
         self.smoothing = smoothing
         self.pos_label = pos_label
         self.categorical_features = categorical_features

@@ -57,6 +57,7 @@ category_splits, priority, depth_weight, random_state, verbose
         min_samples_leaf: float | str = 1,
         monotonic_cst: Any = None,
         missing_as: Any = None,
+        root_split: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         priority: str = "default",
@@ -74,6 +75,7 @@ category_splits, priority, depth_weight, random_state, verbose
         self.min_samples_leaf = min_samples_leaf
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
+        self.root_split = root_split
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.priority = priority

@@ -1,6 +1,5 @@
 """Puts `monotonic_cst` and `missing_as` on the columns, and refuses what cannot be monotone."""
 
-import reprlib
 from dataclasses import replace
 from typing import Any
 
@@ -31,16 +30,10 @@ def with_directions(columns: Columns, settings: Settings) -> Columns:
 
 
 def _by_place(option: str, given: dict[Any, Any] | None, columns: Columns) -> dict[int, Any]:
-    """A text is a column's label, and a number its place. Signs of 0 are left out."""
-    if not given:
-        return {}
-    labels = columns.names or columns.other_labels or ()
-    place_of = {label: place for place, label in enumerate(labels)}
+    """Signs of 0 are left out."""
     found: dict[int, Any] = {}
-    for key, entry in given.items():
-        place = place_of.get(key, -1) if isinstance(key, str) else key
-        if not 0 <= place < columns.count:
-            raise ValueError(f"{option} has {reprlib.repr(key)}, but X has no such column")
+    for key, entry in (given or {}).items():
+        place = columns.place_of(key, option)
         name = repr(columns.name_of(place))
         if found.setdefault(place, entry) != entry:
             raise ValueError(

@@ -9,8 +9,10 @@ from sklearn.base import BaseEstimator
 
 from certree.estimators import parameters
 from certree.estimators.evaluation.groups import members_of
+from certree.problems.ruled_set import Data
 from certree.solve.automatic import automatic_numbers
-from certree.solve.coupled import check_coupled
+from certree.solve.coupled import Groups, check_coupled
+from certree.solve.options import Settings
 from certree.solve.resuming import as_checkpointed, termination_deferred
 from certree.solve.searches import announce_stop, find_tree, improve_tree
 
@@ -21,10 +23,7 @@ class Proven(BaseEstimator):
     ) -> Self:
         started = time.perf_counter()
         settings = parameters.checked(self, checkpoint)
-        data = self._data_of(X, y, sample_weight, settings)
-        has_weight = slice(None) if data.weights is None else data.weights > 0
-        groups = members_of(sensitive_features, len(data.values), has_weight)
-        check_coupled(data, settings, groups)
+        data, groups = self._problem_of(X, y, sample_weight, sensitive_features, settings)
         data = as_checkpointed(data, settings)
         rows = data.without_weightless_rows()
         numbers = automatic_numbers(rows, settings)
@@ -34,6 +33,15 @@ class Proven(BaseEstimator):
             outcome = find_tree(rows, resolved, started, keep=keep, groups=groups)
             announce_stop(outcome, settings)
         return self
+
+    def _problem_of(
+        self, X: Any, y: Any, sample_weight: Any, sensitive_features: Any, settings: Settings
+    ) -> tuple[Data, Groups]:
+        data = self._data_of(X, y, sample_weight, settings)
+        has_weight = slice(None) if data.weights is None else data.weights > 0
+        groups = members_of(sensitive_features, len(data.values), has_weight)
+        check_coupled(data, settings, groups)
+        return data, groups
 
 
 class Improved(BaseEstimator):

@@ -41,6 +41,11 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         two classes.
     missing_as : dict or None, default=None
         "lowest" or "highest" by column. Its missing values then rank there in every split.
+    root_split : column, (column, threshold) or None, default=None
+        The tree starts with that column, or with that test. For a category, give a level or a list
+        of levels in place of the threshold. The proof is among the trees that start so.
+    excluded_features : list or None, default=None
+        Columns that no split may use. `predict` still takes them.
     requirements : list of str or None, default=None
         What must hold on the training rows, for two classes, such as `["recall >= 0.95",
         "gap(positive_rate) <= 0.05"]`. The measures are recall, specificity, precision,
@@ -125,6 +130,8 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         cost_matrix: Any = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
+        root_split: Any = None,
+        excluded_features: Any = None,
         requirements: Any = None,
         requirement_confidence: float | None = None,
         maximize: str | None = None,
@@ -150,6 +157,8 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         self.cost_matrix = cost_matrix
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
+        self.root_split = root_split
+        self.excluded_features = excluded_features
         self.requirements = requirements
         self.requirement_confidence = requirement_confidence
         self.maximize = maximize

@@ -60,6 +60,8 @@ scheduler, verbose
         cost_matrix: Any = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
+        root_split: Any = None,
+        excluded_features: Any = None,
         smoothing: float = 0.0,
         pos_label: Any = None,
         categorical_features: Any = "from_dtype",
@@ -84,6 +86,8 @@ scheduler, verbose
         self.cost_matrix = cost_matrix
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
+        self.root_split = root_split
+        self.excluded_features = excluded_features
         self.smoothing = smoothing
         self.pos_label = pos_label
         self.categorical_features = categorical_features

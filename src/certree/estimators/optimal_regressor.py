@@ -29,8 +29,8 @@ class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
     monotonic_cst : list, dict or None, default=None
         1, 0 or -1 for each column, or a dict of those by column. With 1, the prediction never falls
         as that column rises, for any input. It needs one target.
-    max_leaf_nodes, min_samples_leaf, missing_as, categorical_features, category_splits, \
-time_limit, max_gap, cache_size, n_jobs, scheduler, verbose
+    max_leaf_nodes, min_samples_leaf, missing_as, root_split, excluded_features, \
+categorical_features, category_splits, time_limit, max_gap, cache_size, n_jobs, scheduler, verbose
         As in `OptimalTreeClassifier`.
 
     Attributes
@@ -71,6 +71,8 @@ time_limit, max_gap, cache_size, n_jobs, scheduler, verbose
         min_samples_leaf: float | str = 1,
         monotonic_cst: Any = None,
         missing_as: Any = None,
+        root_split: Any = None,
+        excluded_features: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,
@@ -87,6 +89,8 @@ time_limit, max_gap, cache_size, n_jobs, scheduler, verbose
         self.min_samples_leaf = min_samples_leaf
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
+        self.root_split = root_split
+        self.excluded_features = excluded_features
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.time_limit = time_limit

@@ -31,6 +31,8 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         min_samples_leaf: float | str = 1,
         monotonic_cst: Any = None,
         missing_as: Any = None,
+        root_split: Any = None,
+        excluded_features: Any = None,
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         time_limit: float | None = 60.0,
@@ -49,6 +51,8 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         self.min_samples_leaf = min_samples_leaf
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
+        self.root_split = root_split
+        self.excluded_features = excluded_features
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.time_limit = time_limit

@@ -3,12 +3,13 @@
 import inspect
 import reprlib
 from collections.abc import Mapping
+from datetime import date
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from certree.solve.checks import AUTO, Check, is_integer, is_number
+from certree.solve.checks import AUTO, is_integer, is_number
 from certree.solve.options import METHOD_OPTIONS, OPTIONS, Option, Settings, values_if_absent
 
 _PLAIN_TYPES = {bool, int, float, str, type(None)}
@@ -30,16 +31,11 @@ def checked(estimator: Any, checkpoint: object = None) -> Settings:
         given = getattr(estimator, name)
         # The rows of folds are left as arrays, and a generator of them is left unspent.
         values[name] = given if name == "cv" and not is_integer(given) else _plain(given)
-        _require(name, option.check, values[name], given)
-    _require("checkpoint", OPTIONS["checkpoint"].check, checkpoint, checkpoint)
+        option.check.require(name, values[name], given)
+    OPTIONS["checkpoint"].check.require("checkpoint", checkpoint)
     settings = Settings(own=own, checkpoint=checkpoint, **values)
     _check_together(settings)
     return settings
-
-
-def _require(name: str, check: Check, value: object, given: object) -> None:
-    if not check.accepts(value):
-        raise ValueError(f"{name} must be {check.allowed}; got {reprlib.repr(given)}")
 
 
 def _check_together(settings: Settings) -> None:
@@ -60,7 +56,7 @@ def _check_together(settings: Settings) -> None:
             raise ValueError(f"{option} is unknown; the options are {', '.join(METHOD_OPTIONS)}")
         if settings.method != "reduced_space":
             raise ValueError(f'{option} applies only to method="reduced_space"')
-        _require(option, METHOD_OPTIONS[name], value, value)
+        METHOD_OPTIONS[name].require(option, value)
 
 
 def _require_limit_on_size(settings: Settings) -> None:
@@ -83,6 +79,8 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, Mapping):
         return {_plain(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, date | np.datetime64):
+        return str(value)
     if hasattr(value, "__array__"):
         return np.asarray(value).tolist()
     if isinstance(value, list | tuple | range):

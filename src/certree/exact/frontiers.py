@@ -77,6 +77,9 @@ class Frontier(Protocol):
     def resume(self, state: State) -> None: ...
 
 
+Opener = Callable[[FrontierContext, Part, _core.Shape, _core.Node, float], Frontier]
+
+
 def open_frontier(
     context: FrontierContext, part: Part, shape: _core.Shape, tree: _core.Node, floor: float
 ) -> Frontier:
@@ -86,7 +89,7 @@ def open_frontier(
         n_jobs = n_workers * math.ceil(len(floors) / (_FEATURES_PER_JOB * n_workers))
         n_jobs = 1 if context.objective.only_counts else min(n_jobs, len(floors))
         return _FeatureFrontier(part, shape, tree, floors, n_jobs)
-    return _CutFrontier(context, part, shape, tree, floors, math.inf)
+    return CutFrontier(context, part, shape, tree, floors, math.inf)
 
 
 class _FeatureFrontier:
@@ -120,7 +123,7 @@ class _FeatureFrontier:
         self._bounds = [max(pair) for pair in zip(self._bounds, state["settled"], strict=True)]
 
 
-class _CutFrontier:
+class CutFrontier:
     """A job solves both sides of one cut. A long one is divided into the jobs of those sides."""
 
     def __init__(
@@ -134,7 +137,7 @@ class _CutFrontier:
     ) -> None:
         self._context, self._part, self._shape, self.tree = context, part, shape, tree
         self._cutoff = cutoff
-        self._intervals = context.solver.open_frontier(part.rows, shape, cutoff, floors)
+        self.intervals = context.solver.open_frontier(part.rows, shape, cutoff, floors)
         self._divided: list[_DividedJob] = []
         self._n_in_flight = 0
 
@@ -148,7 +151,7 @@ class _CutFrontier:
                     self._divided.remove(divided)
                     self.report(divided.job, divided.outcome, is_whole=True)
             self._cutoff = min(self._cutoff, cutoff, self.tree.cost)
-            if (fields := self._intervals.take(self._cutoff)) is None:
+            if (fields := self.intervals.take(self._cutoff)) is None:
                 break
             self._n_in_flight += 1
             job = CutJob.from_fields(fields)
@@ -161,24 +164,24 @@ class _CutFrontier:
         self.tree = _cheaper(self.tree, outcome.tree)
         if is_whole:
             self._n_in_flight -= 1
-            self._intervals.report(job.id, outcome.left, outcome.right, outcome.bound)
+            self.intervals.report(job.id, outcome.left, outcome.right, outcome.bound)
 
     def lower_bound(self) -> float:
-        return self._intervals.lower_bound()
+        return self.intervals.lower_bound()
 
     def solution(self, start: _core.SolveStart) -> _core.Solution | None:
         """To be called once `take` has nothing left. It is None while a job is in flight."""
         if self._n_in_flight:
             return None
-        return self._context.solver.conclude(start, self._intervals, self.tree)
+        return self._context.solver.conclude(start, self.intervals, self.tree)
 
     def state(self) -> State:
-        intervals, settled = self._intervals.pending_cuts(self._cutoff, _MOST_ROOTS_SAVED)
+        intervals, settled = self.intervals.pending_cuts(self._cutoff, _MOST_ROOTS_SAVED)
         return {
             "tree": plain_tree(self.tree),
             "intervals": intervals,
             "settled": settled,
-            "dearest_sides": self._intervals.highest_sides_bound,
+            "dearest_sides": self.intervals.highest_sides_bound,
             "divided": [divided.state() for divided in self._divided],
         }
 
@@ -186,7 +189,7 @@ class _CutFrontier:
         self.tree = _cheaper(self.tree, native_tree(self._context.objective, state["tree"]))
         jobs = [CutJob.from_fields(saved["job"]) for saved in state["divided"]]
         ids = [job.id for job in jobs]
-        self._intervals.resume(state["intervals"], state["settled"], state["dearest_sides"], ids)
+        self.intervals.resume(state["intervals"], state["settled"], state["dearest_sides"], ids)
         self._n_in_flight = len(jobs)
         self._divided = [
             _DividedJob(self._context, self._part, job, saved)
@@ -203,13 +206,13 @@ class _SideSolve:
         shape, solver = _core.Shape(side.depth, side.leaves), context.solver
         overall, by_root = side.known
         self._start = start = solver.start(part.rows, shape, side.cutoff, side.known)
-        self.frontier: _CutFrontier | None = None
+        self.frontier: CutFrontier | None = None
         self.solution: _core.Solution | None = None
         if start.shape.depth <= 2 or start.is_closed:
             self.solution = solver.solve(part.rows, shape, side.cutoff, by_root, overall)
             return
         tree = context.objective.grow_greedy(part.rows, start.shape, context.stop, 0)
-        self.frontier = _CutFrontier(context, part, start.shape, tree, start.by_root, start.cutoff)
+        self.frontier = CutFrontier(context, part, start.shape, tree, start.by_root, start.cutoff)
         if saved:
             self.frontier.resume(saved)
 

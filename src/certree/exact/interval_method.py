@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from certree import _core
-from certree.exact.frontiers import State
+from certree.exact.frontiers import Opener, State, open_frontier
 from certree.exact.jobs import Part, native_tree, plain_tree
 from certree.exact.open_search import Executor
 from certree.exact.quick_proof import try_quick_proof
@@ -40,6 +40,8 @@ class IntervalMethod:
 
     may_give_up = False
     _first_tree: _core.Node | None = None  # if it is not to be CART's
+    _keeps_root = False
+    _warm_start = staticmethod(warm_start)
 
     def __init__(
         self,
@@ -52,6 +54,7 @@ class IntervalMethod:
         saved: State | None = None,
         starts_cold: bool = False,
         tries_quick_proof: bool = False,
+        open_root: Opener = open_frontier,
     ) -> None:
         """`saved` is None without a checkpoint, and empty if its file is new."""
         self._problem, self._shape, self._starts_cold = problem, shape, starts_cold
@@ -59,6 +62,7 @@ class IntervalMethod:
         # A long job is divided into parts only where those must be saved or sent to a cluster.
         self._divides = saved is not None or not isinstance(workers, int)
         self._tries_quick_proof = tries_quick_proof and not self._divides
+        self._open_root = open_root
         self._saved: State = saved or {}
         self._searcher: Searcher | None = None
         self._before_search = threading.Lock()
@@ -68,7 +72,8 @@ class IntervalMethod:
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
         if saved := self._saved_tree("tree"):
-            yield self._problem.objective.simplify(saved)  # as the fit that saved it did
+            # The fit that saved it did the same.
+            yield self._problem.objective.simplify(saved, self._keeps_root)
         if self._tries_quick_proof:  # CART's ties are tried only if that ends without a proof
             self._grow_cart = partial(cart_tree, self._problem, self._shape, stop)
             yield self._problem.objective.grow_greedy(self._problem.all_rows, self._shape, stop, 0)
@@ -110,13 +115,13 @@ class IntervalMethod:
             }
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:
-        return self._problem.objective.simplify_and_flatten(root)
+        return self._problem.objective.simplify_and_flatten(root, self._keeps_root)
 
     def _search(self, searcher: Searcher, executor: Executor, best: Incumbent[_core.Node]) -> None:
         table, shape, stop = Part(self._problem.all_rows), self._shape, searcher.stop
         while self._height <= self._last_height(best) and not (best.is_settled or stop.stopped):
             self._start = self._start or best.tree
-            warm_start(searcher, table, shape, self._start, self._height, best)
+            self._warm_start(searcher, table, shape, self._start, self._height, best)
             if stop.stopped:
                 return
             with searcher.lock:
@@ -124,7 +129,7 @@ class IntervalMethod:
             # Only its best tree is saved, so a resumed search goes on from the next height.
             if self._head_start and shape.depth >= _DEEP and self._height == 3:
                 self._head_start(best, stop, executor.statistics["scans"] / executor.n_workers)
-        searcher.search(table, shape, best)
+        searcher.search(table, shape, best, self._open_root)
 
     def _last_height(self, best: Incumbent[_core.Node]) -> float:
         """Under a penalty, a proof is about as long as a search of half as many levels as the

@@ -4,7 +4,7 @@ import json
 import threading
 
 from certree import _core
-from certree.exact.frontiers import FrontierContext, State, open_frontier
+from certree.exact.frontiers import FrontierContext, Opener, State, open_frontier
 from certree.exact.jobs import Part, PlainTree, native_tree, plain_tree
 from certree.exact.open_search import Executor, OpenSearch
 from certree.problems.incumbent import Incumbent
@@ -29,7 +29,13 @@ class Searcher:
         self._begun: dict[str, State] = saved["begun"] if saved else {}
         self._running: dict[str, OpenSearch] = {}
 
-    def search(self, part: Part, shape: _core.Shape, incumbent: Incumbent[_core.Node]) -> None:
+    def search(
+        self,
+        part: Part,
+        shape: _core.Shape,
+        incumbent: Incumbent[_core.Node],
+        opener: Opener = open_frontier,
+    ) -> None:
         """Improves the incumbent until it is settled or the stop signal is given."""
         name = json.dumps([part.path, shape.depth, shape.leaves])
         if name in self._finished:
@@ -41,7 +47,7 @@ class Searcher:
             return
         solver, count_workers = self._executor.own_solver, lambda: self._executor.n_workers
         context = FrontierContext(self.objective, solver, self.stop, count_workers, self._divides)
-        frontier = open_frontier(context, part, shape, incumbent.tree, incumbent.lower_bound)
+        frontier = opener(context, part, shape, incumbent.tree, incumbent.lower_bound)
         if saved:
             frontier.resume(saved["frontier"])
         with self.lock:

@@ -10,10 +10,10 @@ def warm_start(
     searcher: Searcher, table: Part, shape: Shape, start: Node, height: int, best: Incumbent[Node]
 ) -> None:
     """Each level of search costs many times the last, so all this is a small part of a proof."""
-    best.update(_solve_bottom(searcher, table, start, shape, height))
+    best.update(solve_bottom(searcher, table, start, shape, height))
     top_shape = Shape(height, shape.leaves)
     top = _solve(searcher, table, _greedy(searcher, table, top_shape), top_shape)
-    best.update(_solve_bottom(searcher, table, top, shape, height))
+    best.update(solve_bottom(searcher, table, top, shape, height))
 
 
 def _greedy(searcher: Searcher, part: Part, shape: Shape) -> Node:
@@ -28,7 +28,7 @@ def _solve(searcher: Searcher, part: Part, start: Node, shape: Shape) -> Node:
     return incumbent.tree
 
 
-def _solve_bottom(searcher: Searcher, part: Part, node: Node, shape: Shape, height: int) -> Node:
+def solve_bottom(searcher: Searcher, part: Part, node: Node, shape: Shape, height: int) -> Node:
     """Grows the tree greedily to its shape, with its last `height` levels solved exactly."""
     if searcher.stop.stopped:
         return node
@@ -42,8 +42,8 @@ def _solve_bottom(searcher: Searcher, part: Part, node: Node, shape: Shape, heig
     feature, rank = node.cut
     sides = part.sides(searcher.objective, Cut(feature, rank, rank, rank))
     del part
-    left = _solve_bottom(searcher, sides.pop(0), node.left, _beside(node.right, shape), height)
-    right = _solve_bottom(searcher, sides.pop(0), node.right, _beside(left, shape), height)
+    left = solve_bottom(searcher, sides.pop(0), node.left, _beside(node.right, shape), height)
+    right = solve_bottom(searcher, sides.pop(0), node.right, _beside(left, shape), height)
     return searcher.objective.join(node.cut, left, right)
 
 

@@ -35,6 +35,11 @@ def which_trees(settings: Mapping[str, Any]) -> str:
     clauses = [f"meets {names}"] if (names := priced_conditions(settings)) else []
     if settings.get("missing_as"):
         clauses.append("ranks missing values as asked")
+    if settings.get("root_split") is not None:
+        clauses.append("starts as asked")
+    if excluded := settings.get("excluded_features"):
+        lacks = (inert(one) if isinstance(one, str) else f"column {one}" for one in excluded)
+        clauses.append(f"does without {listed(lacks, _MOST_NAMES)}")
     return f" that {' and '.join(clauses)}" if clauses else ""
 
 

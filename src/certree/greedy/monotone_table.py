@@ -15,22 +15,18 @@ from certree.problems.finished_trees import Finished, FinishedTrees
 from certree.table.class_tree import class_tree
 from certree.table.monotone import made_monotone, without_level_splits
 from certree.table.outline import Branch, flattened
-from certree.table.ranks import RankedTable, rows_by_rank
+from certree.table.ranks import rows_by_rank
 from certree.table.training_set import RegressionSet, TrainingSet
 from certree.table.value_tree import value_tree
 
 
 class MonotoneTable(FinishedTrees):
     def __init__(
-        self,
-        data: TrainingSet | RegressionSet,
-        complexity_cost: float,
-        min_leaf: int,
-        ranked: RankedTable | None = None,
+        self, data: TrainingSet | RegressionSet, complexity_cost: float, min_leaf: int
     ) -> None:
         """`data` has no rows of weight zero."""
         super().__init__(data, complexity_cost)
-        self.min_leaf, self.ranked = min_leaf, ranked or data.ranked()
+        self.min_leaf, self.ranked = min_leaf, data.ranked()
         self.order = rows_by_rank(self.ranked.ranks)
         weights = np.ones(len(data.values)) if data.weights is None else data.weights
         self.weights = weights / weights.sum()

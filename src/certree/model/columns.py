@@ -1,5 +1,6 @@
 """What a model knows about the columns of its training table."""
 
+import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -116,6 +117,17 @@ class Columns:
         """Missing values still rank where they did."""
         types = {place: replace(own, direction=0) for place, own in self.types.items()}
         return replace(self, types=types)
+
+    def place_of(self, key: str | int, option: str) -> int:
+        """A text is a column's label, and a number its place. Errors name the option."""
+        place = self._places.get(key, -1) if isinstance(key, str) else key
+        if not 0 <= place < self.count:
+            raise ValueError(f"{option} has {reprlib.repr(key)}, but X has no such column")
+        return place
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {label: place for place, label in enumerate(self.names or self.other_labels or ())}
 
     def type_of(self, column: int) -> ColumnType:
         return self.types.get(column, PLAIN_NUMBER)

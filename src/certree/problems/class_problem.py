@@ -13,7 +13,7 @@ from certree.problems.gains import COST_BITS, whole_gains
 from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.table.class_tree import class_tree
-from certree.table.ranks import RankedTable, group_identical_rows
+from certree.table.ranks import group_identical_rows
 from certree.table.training_set import TrainingSet
 
 
@@ -43,16 +43,11 @@ class ClassProblem:
     scan_cost, brief_work, scores_loss = 1.0, 5e7, False
 
     def __init__(
-        self,
-        data: TrainingSet,
-        complexity_cost: float,
-        min_leaf: int = 1,
-        n_threads: int = 1,
-        ranked: RankedTable | None = None,
+        self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1, n_threads: int = 1
     ) -> None:
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = ranked or data.ranked(n_threads)
+        self._ranked = ranked = data.ranked(n_threads)
         self._gains = gains = whole_gains(data)
         total = max(1.0, float(gains.weights.sum()))
         self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)

@@ -16,6 +16,7 @@ from certree.problems.incumbent import Found, Incumbent, WatchedIncumbent
 from certree.search.engine import Priced
 
 _TICK_SECONDS = 0.1
+_ROUNDING = 1e-9  # of an objective, on its way to a cost and back
 # After Ctrl-C, how long the first greedy tree may still take.
 _GRACE_SECONDS = 0.25
 
@@ -24,6 +25,7 @@ _GRACE_SECONDS = 0.25
 class Limits:
     seconds: float = math.inf
     gap: float = 0.0
+    ceiling: float = math.inf  # a tree of this objective or more need not be found
     scans: int | None = None  # a limit on work, which unlike time stops at a repeatable point
 
 
@@ -160,7 +162,7 @@ class Coordinator(Generic[Fitted]):
         best = WatchedIncumbent(
             next(first_trees),
             method.floor(),
-            lambda cost: self._problem.cutoff(cost, self._limits.gap),
+            self._cutoff,
             self._record,
         )
         for tree in first_trees:
@@ -170,10 +172,20 @@ class Coordinator(Generic[Fitted]):
             method.improve(best, self._stop)
         if best.tree.cost == math.inf:
             stopped = "time_limit" if self._timed_out else "iteration_limit"
-            raise NoTreeError("optimal" if best.is_settled else stopped)
+            raise NoTreeError("no tree is allowed", "optimal" if best.is_settled else stopped)
         flat = method.flatten(best.tree)
         bound = self._problem.final_bound(best.lower_bound, best.tree.cost, flat.cost)
         return self._problem.to_tree(flat), flat.cost, bound
+
+    def _cutoff(self, cost: float) -> float:
+        objective, gap, ceiling = (
+            self._problem.objective_at(cost),
+            self._limits.gap,
+            self._limits.ceiling,
+        )
+        if ceiling < objective < math.inf:
+            gap = max(gap, 1 - ceiling / objective)
+        return self._problem.cutoff(cost, gap)
 
     def _record(self, best: Incumbent[Any]) -> None:
         figures = map(self._problem.objective_at, (best.tree.cost, best.lower_bound))
@@ -246,6 +258,8 @@ class Coordinator(Generic[Fitted]):
         if self._interrupted_at < math.inf:
             return "interrupted"
         if bound >= self._problem.cutoff(cost, self._limits.gap):
+            return "gap_reached"
+        if self._problem.objective_at(bound) >= self._limits.ceiling * (1 - _ROUNDING):
             return "gap_reached"
         if self._timed_out:
             return "time_limit"

@@ -16,7 +16,7 @@ from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.problems.rounded_costs import RoundedCosts
 from certree.table.class_tree import class_tree
-from certree.table.ranks import RankedTable, group_identical_rows
+from certree.table.ranks import group_identical_rows
 from certree.table.training_set import TrainingSet
 
 # Past this many classes, the rows times the classes are limited, as time and memory grow with both.
@@ -34,12 +34,7 @@ class ShareProblem(RoundedCosts):
     scan_cost, brief_work, scores_loss = 4.0, 1e7, False
 
     def __init__(
-        self,
-        data: TrainingSet,
-        complexity_cost: float,
-        min_leaf: int = 1,
-        n_threads: int = 1,
-        ranked: RankedTable | None = None,
+        self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1, n_threads: int = 1
     ) -> None:
         loss, n_rows, n_classes = data.loss, len(data.labels), len(data.classes)
         assert isinstance(loss, ShareLoss)
@@ -50,7 +45,7 @@ class ShareProblem(RoundedCosts):
             )
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = ranked or data.ranked(n_threads)
+        self._ranked = ranked = data.ranked(n_threads)
         whole = whole_gains(replace(data, costs=None))  # costs decide only what a leaf predicts
         weights, self._units = whole.weights, whole.units / loss.scale(n_classes)
 

@@ -18,7 +18,7 @@ from certree.problems.leaf_rules import LeafRules
 from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.problems.rounded_costs import RoundedCosts
-from certree.table.ranks import RankedTable, group_identical_rows
+from certree.table.ranks import group_identical_rows
 from certree.table.training_set import RegressionSet
 from certree.table.value_tree import value_tree
 
@@ -43,12 +43,11 @@ class SquaredErrorProblem(RoundedCosts):
         feasible: FeasibleSet | None = None,
         n_threads: int = 1,
         ends_at: float = math.inf,
-        ranked: RankedTable | None = None,
     ) -> None:
         """`ends_at` is the reading of `time.perf_counter` at the time limit."""
         self._data = data
         self._complexity_cost = complexity_cost
-        self._ranked = ranked = ranked or data.ranked(n_threads)
+        self._ranked = ranked = data.ranked(n_threads)
         points = data.targets
         self.rules = feasible and LeafRules(feasible, points)
         targets = self.rules.moved_targets if self.rules else points

@@ -2,6 +2,7 @@
 
 import math
 import os
+import reprlib
 import sys
 from collections.abc import Callable
 from numbers import Integral, Real
@@ -18,6 +19,12 @@ AUTO = "auto"
 class Check(NamedTuple):
     allowed: str
     accepts: Callable[[Any], bool]
+
+    def require(self, name: str, value: object, given: object = None) -> None:
+        """`given` is the value as the user gave it, if that was in another form."""
+        if not self.accepts(value):
+            shown = reprlib.repr(value if given is None else given)
+            raise ValueError(f"{name} must be {self.allowed}; got {shown}")
 
     def or_none(self, meaning: str = "") -> "Check":
         allowed = f"{self.allowed}, or None {meaning}".rstrip()
@@ -59,6 +66,19 @@ def _is_by_column(accepts: Callable[[Any], bool], value: Any) -> bool:
         (isinstance(column, str) or is_integer(column)) and accepts(entry)
         for column, entry in value.items()
     )
+
+
+def _is_column(value: Any) -> bool:
+    return isinstance(value, str) or is_integer(value)
+
+
+def _is_column_and_test(value: Any) -> bool:
+    def is_value(one: Any) -> bool:
+        return isinstance(one, str | bool) or (is_number(one) and math.isfinite(one))
+
+    if not (isinstance(value, list) and len(value) == 2 and _is_column(value[0])):
+        return False
+    return is_value(value[1]) or is_list_of(is_value, value[1])
 
 
 def one_of(*names: str) -> Check:
@@ -130,6 +150,13 @@ COLUMNS = Check(
     '"from_dtype", or a list of column names, of column numbers or of a boolean per column',
     lambda value: value == "from_dtype" or is_list_of(lambda x: isinstance(x, str | int), value),
 )
+SOME_COLUMNS = Check(
+    "a list of column names or numbers", lambda value: is_list_of(_is_column, value)
+).or_none()
+ROOT = Check(
+    "a column, or a pair of a column and a threshold, a level or a list of levels",
+    lambda value: _is_column(value) or _is_column_and_test(value),
+).or_none("for the best")
 SIGNS = Check(
     "a list with 1, 0 or -1 for each column, or a dict of those by column",
     lambda value: is_list_of(_is_sign, value) or _is_by_column(_is_sign, value),

@@ -94,20 +94,21 @@ def with_coupled_figures(
     return outcome._replace(result=result)
 
 
-def no_tree(error: NoTreeError, data: Data, settings: Settings) -> ValueError:
+def no_tree(error: NoTreeError, data: Data, settings: Settings) -> NoTreeError:
     asked = " and ".join(repr(one.text) for one in parse_requirements(settings.requirements))
     if settings.requirement_confidence is not None:
         asked += f" with requirement_confidence={settings.requirement_confidence:g}"
     tree = "monotone tree" if data.columns.directions else "tree"
     if error.status == "optimal":
-        return ValueError(
+        return NoTreeError(
             f"no {tree} of this size meets {asked}, which is proven; loosen a requirement, or "
             "allow a larger tree"
         )
     limit = "time_limit" if error.status == "time_limit" else "cache_size"
-    return ValueError(
+    return NoTreeError(
         f"no {tree} that meets {asked} was found within {limit}={getattr(settings, limit):g}, "
-        "though one may exist; raise that limit, or loosen a requirement"
+        "though one may exist; raise that limit, or loosen a requirement",
+        error.status,
     )
 
 

@@ -99,6 +99,10 @@ class Settings:
     ] = None
     maximize: Annotated[str | None, Option("problem", checks.MAXIMIZED, if_absent=None)] = None
 
+    # Steering.
+    root_split: Annotated[Any, Option("problem", checks.ROOT, if_absent=None)] = None
+    excluded_features: Annotated[Any, Option("problem", checks.SOME_COLUMNS, if_absent=None)] = None
+
     # What a classifier says of its leaves. No search reads these.
     smoothing: Annotated[float, Option("search", checks.AMOUNT, if_absent=0.0)] = 0.0
     pos_label: Annotated[Any, Option("search", checks.LABEL, if_absent=None)] = None

@@ -25,7 +25,7 @@ _UNREAD_FIELDS = {"classes", "target_name", "other_labels", "loss"}
 # Only searches that take no checkpoint read this one.
 _UNREAD_FIELDS |= {"positive"}
 # These decide only how the levels are ranked and named, and the ranks are compared.
-_UNREAD_FIELDS |= {"category_splits", "weight_by_class", "columns.pool_rank"}
+_UNREAD_FIELDS |= {"ranks", "category_splits", "weight_by_class", "columns.pool_rank"}
 _CELLS_AT_ONCE = 2**20
 
 

@@ -17,11 +17,14 @@ from certree.cluster.dispatcher import Dispatcher, connect
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.dilemma.monotone import MonotoneMethod
+from certree.dilemma.rooted import RootedDilemmaMethod
 from certree.errors import NoTreeError, despite_ctrl_c, warn
-from certree.exact.frontiers import State
+from certree.exact.frontiers import State, open_frontier
 from certree.exact.interval_method import IntervalMethod, Workers
 from certree.exact.on_cluster import ClusterExecutor, JobRunner
 from certree.exact.quick_proof import is_brief_proof
+from certree.exact.root_opener import RootOpener
+from certree.exact.rooted_method import RootedMethod, rooted_greedy
 from certree.exact.ruled_method import RuledMethod
 from certree.greedy.monotone_table import MonotoneTable
 from certree.model.tree import MAX_DEPTH
@@ -40,6 +43,8 @@ from certree.solve.options import Settings, count_of
 from certree.solve.progress import progress_display
 from certree.solve.published import published_search
 from certree.solve.resuming import checkpoint_for
+from certree.solve.series import Series
+from certree.solve.steering import Root, steered, with_root
 from certree.table.training_set import TrainingSet
 
 # Puts an outcome on the estimator. It is called before a second Ctrl-C could lose that outcome.
@@ -63,9 +68,11 @@ def find_tree(
     interrupted: bool = False,
     keep: Keep = bool,
     groups: Groups = (),
+    series: Series | None = None,
 ) -> Outcome[Any]:
     """The optimal one. Here and below, the time limit counts from `started`."""
-    run = _Run(settings, started, keep, interrupted)
+    data, root = steered(data, settings)
+    run = _Run(settings, started, keep, interrupted, series)
     if is_coupled(data, settings):
         return _find_coupled(data, groups, run)
     if settings.method != "interval":
@@ -81,13 +88,17 @@ def find_tree(
         problem, make_method = _under_rules(data, min_leaf, run)
     else:
         problem = _problem_of(data, settings, min_leaf)
+    if root:
+        first = _rooted_greedy(problem, shape, root, settings)
+        make_method = partial(RootedMethod, first)
+    opener = run.root_opener(data, root)
     with run.cluster() as reach:
         workers: Workers = settings.n_threads
         if dispatcher := reach(partial(JobRunner, problem.spec, settings.cache_bytes)):
             workers = partial(ClusterExecutor, problem.objective, dispatcher)
         saved = checkpoint.saved if checkpoint else None
-        method = run.interval_method(workers, problem, shape, make_method, saved)
-        outcome = run.search(problem, method, checkpoint)
+        method = run.interval_method(workers, problem, shape, make_method, saved, opener)
+        outcome = run.search(with_root(problem, root), method, checkpoint)
     if checkpoint and checkpoint.failure:
         warn(f"The checkpoint is out of date: {checkpoint.failure}")
     return outcome
@@ -108,6 +119,7 @@ def _find_coupled(data: Data, groups: Groups, run: "_Run") -> Outcome[Any]:
 
 def improve_tree(data: Data, settings: Settings, started: float, keep: Keep = bool) -> Outcome[Any]:
     """By dilemma-first search."""
+    data, root = steered(data, settings)
     shape, min_leaf = _size_limits(settings, len(data.values))
     problem = _problem_of(data, settings, min_leaf)
     budget = Budget() if settings.time_limit else _DEFAULT_BUDGET
@@ -126,10 +138,25 @@ def improve_tree(data: Data, settings: Settings, started: float, keep: Keep = bo
         "exact_depth": settings.exact_depth,
         "priority": priority,
     }
+    if root:
+        first = _rooted_greedy(problem, shape, root, settings)
+        method = RootedDilemmaMethod(first, root.columns, problem, shape, budget, **how)
+        return run.search(with_root(problem, root), method)
     if not data.columns.directions:
         return run.search(problem, DilemmaMethod(problem, shape, budget, **how))
     table = MonotoneTable(data, settings.complexity_cost, min_leaf)
     return run.search(table, MonotoneMethod(table, problem, shape, budget, **how))
+
+
+def _rooted_greedy(
+    problem: NativeProblem[Any], shape: _core.Shape, root: Root, settings: Settings
+) -> _core.Node:
+    if (tree := rooted_greedy(problem, shape, root.columns)) is None:
+        raise NoTreeError(
+            f"root_split={settings.root_split!r} allows no split within max_leaf_nodes and "
+            "min_samples_leaf"
+        )
+    return tree
 
 
 def _size_limits(settings: Settings, n_rows: int) -> tuple[_core.Shape, int]:
@@ -150,10 +177,12 @@ class _Run:
     started: float
     keep: Keep
     interrupted: bool = False
+    series: Series | None = None
 
     @property
     def limits(self) -> Limits:
-        return Limits(seconds=self.settings.seconds, gap=self.settings.max_gap)
+        ceiling = self.series.ceiling if self.series else math.inf
+        return Limits(seconds=self.settings.seconds, gap=self.settings.max_gap, ceiling=ceiling)
 
     @property
     def ends_at(self) -> float:
@@ -176,6 +205,12 @@ class _Run:
 
             yield reach
 
+    def root_opener(self, data: Data, root: Root | None) -> RootOpener | None:
+        columns = root.columns if root else ()
+        if self.series:
+            return self.series.opener(data.ranked(), columns)
+        return RootOpener(columns) if columns else None
+
     def interval_method(
         self,
         workers: Workers,
@@ -183,9 +218,10 @@ class _Run:
         shape: _core.Shape,
         make: Callable[..., IntervalMethod] = IntervalMethod,
         saved: State | None = None,
+        opener: RootOpener | None = None,
     ) -> IntervalMethod:
         settings, is_brief = self.settings, is_brief_proof(problem, shape, self.limits)
-        is_plain = make is IntervalMethod  # and so under no output rules
+        is_plain = make is IntervalMethod  # and so under no output rules, and with any root
         may_be_quick = is_plain and (problem.objective.only_counts or settings.max_depth is None)
         return make(
             problem,
@@ -194,8 +230,9 @@ class _Run:
             workers,
             partial(head_start, problem, shape),
             saved=saved,
-            starts_cold=is_brief,
-            tries_quick_proof=may_be_quick or (is_brief and settings.n_threads == 1),
+            starts_cold=is_brief or bool(opener and opener.inherited and shape.depth == 3),
+            tries_quick_proof=may_be_quick or (is_brief and settings.n_threads == 1 and not opener),
+            open_root=opener or open_frontier,
         )
 
     def search(

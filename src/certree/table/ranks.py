@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,20 @@ class RankedTable:
         column, rank = cut
         ranks = self.ranks[column].take(rows)
         return np.asarray(ranks == rank if self.by_level[column] else ranks <= rank)
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "RankedTable":
+        """A search needs a column, so if none is kept, it gets one that has no cut."""
+        places = np.flatnonzero(is_kept) if is_kept.any() else [0]
+        ranks, *others = (part[places] for part in vars(self).values())
+        return RankedTable(ranks if is_kept.any() else np.zeros_like(ranks), *others)
+
+    def with_tests(self, source: int, goes_left: NDArray[np.bool_]) -> "RankedTable":
+        """Puts a column with one cut, for each line, after the source's other rank columns."""
+        at = np.full(len(goes_left), self.source.searchsorted(source, "right"))
+        added: Iterator[Any] = zip(
+            vars(self).values(), (~goes_left, source, 0, NO_POOL), strict=True
+        )
+        return RankedTable(*(np.insert(part, at, new, axis=0) for part, new in added))
 
 
 def rank_table(

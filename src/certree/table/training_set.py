@@ -28,6 +28,7 @@ class RegressionSet:
     weights: NDArray[np.float64]
     loss: ValueLoss = field(default=VALUE_LOSSES["squared_error"], kw_only=True)
     category_splits: str = field(default="grouped", kw_only=True)
+    ranks: RankedTable | None = field(default=None, kw_only=True)  # as for classes
 
     @property
     def y(self) -> NDArray[np.float64]:
@@ -45,7 +46,7 @@ class RegressionSet:
         """The given rows but for those of weight zero."""
         rows = rows[self.weights[rows] > 0]
         parts = {name: getattr(self, name)[rows] for name in ("values", "targets", "weights")}
-        return replace(self, **parts)
+        return replace(self, **parts, ranks=None)
 
     def without_weightless_rows(self) -> Self:
         return self if self.weights.all() else self.subset(np.arange(len(self.weights)))
@@ -57,7 +58,7 @@ class RegressionSet:
         return level_orders(self.values, self.columns, self.targets, self.weights, self.weights)
 
     def ranked(self, n_threads: int = 1) -> RankedTable:
-        return rank_table(self.values, self.columns, self.level_orders(), n_threads)
+        return self.ranks or rank_table(self.values, self.columns, self.level_orders(), n_threads)
 
     def training_loss(self, tree: ValueTree) -> float:
         """Of a tree that was fitted to these rows."""
@@ -88,6 +89,7 @@ class TrainingSet:
     category_splits: str = "grouped"
     weight_by_class: NDArray[np.float64] | None = None  # a factor that `weights` already holds
     positive: int | None = None  # that class's place in `classes`; None unless there are two
+    ranks: RankedTable | None = None  # what searches are to cut, if not all the columns' own ranks
 
     @property
     def y(self) -> NDArray[np.intp]:
@@ -101,7 +103,9 @@ class TrainingSet:
         if self.weights is not None:
             rows = rows[self.weights[rows] > 0]
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], labels=self.labels[rows], weights=weights)
+        return replace(
+            self, values=self.values[rows], labels=self.labels[rows], weights=weights, ranks=None
+        )
 
     def without_weightless_rows(self) -> Self:
         if self.weights is None or self.weights.all():
@@ -118,7 +122,7 @@ class TrainingSet:
         return level_orders(self.values, self.columns, self.labels, weights, given)
 
     def ranked(self, n_threads: int = 1) -> RankedTable:
-        return rank_table(self.values, self.columns, self.level_orders(), n_threads)
+        return self.ranks or rank_table(self.values, self.columns, self.level_orders(), n_threads)
 
     @property
     def class_weights(self) -> NDArray[np.float64]:

@@ -1,22 +1,19 @@
 """A model as one self-contained page, and as a notebook's view."""
 
 from collections.abc import Iterator
-from importlib.resources import files
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 from certree.export.markup import tag
 from certree.export.output_views import view_of
 from certree.export.page import leaves, sections
+from certree.export.page.document import as_text, document
 from certree.export.page.validation import validation_sections
 from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
-from certree.export.wording import inert
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Predictor
 from certree.model.validation import Validation
 
-# Should text ever get through unescaped, the browser still runs and fetches nothing.
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _FOREST_LEVELS = 3
 
 
@@ -27,29 +24,17 @@ def to_html(
     title: str | None,
     max_depth: int | None,
 ) -> str:
-    title = inert(title or view_of(predictor).title)
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", title),
-        tag("link", rel="icon", href="data:,"),
-        tag("style", files(__name__).joinpath("style.css").read_text(encoding="utf-8")),
-    )
-    main = tag("main", tag("h1", title), tag("p", sections.summary(predictor, record)))
-    for heading, parts in _sections(predictor, record, figures, max_depth):
-        if parts:
-            main.append(tag("section", tag("h2", heading), *parts))
-    return f"<!DOCTYPE html>\n{_text(tag('html', head, tag('body', main), lang='en'))}\n"
+    opening = [tag("p", sections.summary(predictor, record))]
+    parts = _sections(predictor, record, figures, max_depth)
+    return document(title or view_of(predictor).title, opening, parts)
 
 
 def notebook_view(predictor: Predictor, record: FitRecord) -> str:
     words = f"{sections.summary(predictor, record)} {sections.verdict(predictor, record)}"
     if predictor.is_forest:
-        return _text(tag("div", tag("p", words), *sections.importances(predictor)))
+        return as_text(tag("div", tag("p", words), *sections.importances(predictor)))
     picture = svg_of(tree_picture(predictor, None))
-    return _text(tag("div", tag("p", words), tag("div", picture, style="overflow:auto")))
+    return as_text(tag("div", tag("p", words), tag("div", picture, style="overflow:auto")))
 
 
 def _sections(
@@ -73,7 +58,3 @@ def _sections(
     yield "Result", sections.result(predictor, record)
     yield "The search", sections.search(record)
     yield "Settings", sections.settings(record)
-
-
-def _text(element: Element) -> str:
-    return tostring(element, encoding="unicode", method="html")
