@@ -57,6 +57,7 @@ benchmark: .venv/.installed .venv/.group-benchmark
 	$(BIN)/python benchmarks/sparse_trees.py $(DATA)
 	$(BIN)/python benchmarks/mixed_tables.py $(DATA)
 	$(BIN)/python benchmarks/requirements.py $(DATA)
+	$(BIN)/python benchmarks/alternatives.py $(DATA)
 	$(BIN)/python benchmarks/losses.py $(DATA)
 	$(BIN)/python benchmarks/default_trees.py $(DATA) --time-limit 10
 	$(BIN)/python benchmarks/depth_four.py $(DATA)

@@ -11,7 +11,7 @@ rm -rf "$target"
 tests="tests/exact/test_search.py tests/exact/test_regression_search.py tests/solve/test_stopping.py"
 tests="$tests tests/exact/test_shortcuts.py tests/dilemma/test_dilemma_trees.py tests/estimators/test_dilemma_estimators.py"
 tests="$tests tests/exact/test_counts.py tests/exact/test_sparse_trees.py tests/exact/test_remembered_bounds.py"
-tests="$tests tests/coupled/test_optima.py"
+tests="$tests tests/coupled/test_optima.py tests/solve/test_steering.py tests/inspection"
 tests="$tests tests/losses/test_share_losses.py tests/exact/test_divided_jobs.py tests/solve/test_checkpoints.py tests/problems/test_large_tables.py"
 if [ "$1" != thread ]; then
     tests="$tests tests/greedy/test_growth.py tests/estimators/test_constrained_estimators.py"

@@ -76,7 +76,18 @@ def test_a_regression_is_compared_as_text(run, loans):
     )
     code, out, _ = run(*LIST)
     assert code == 0
-    assert "Every tree within 2% of the best needs income" in out
+    assert "Every tree within 2% of the best needs grade, income" in out
+
+
+def test_other_rows_get_a_note_and_labels_keep_their_type(run, loans):
+    X, y = loans[["income", "owner"]], loans["default"] == "yes"
+    certree.OptimalTreeClassifier(2, class_weight={True: 3}).fit(X, y).save("m.json")
+    loans.assign(default=y).to_csv("loans.csv", index=False)
+    code, _, err = run(*LIST, "--save-to", "trees")
+    assert (code, "other rows" in err) == (0, False)
+    assert certree.load("trees/tree-2.json").classes_.tolist() == [False, True]
+    loans.assign(default=y)[:200].to_csv("loans.csv", index=False)
+    assert "was fitted to other rows" in run(*LIST)[2]
 
 
 def test_data_that_does_not_fit_the_model_is_refused(run, loans):

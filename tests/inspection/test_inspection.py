@@ -96,6 +96,7 @@ def larger_problem(seed):
     loss = random.choice(["misclassification", "brier", "log_loss", "squares", "rules"])
     if loss in {"squares", "rules"}:
         rules = ["all >= 1"] if loss == "rules" else None
+        parameters["max_depth"] = 3 if rules else parameters["max_depth"]
         estimator, y = OptimalTreeRegressor(**parameters, constraints=rules), score
     else:
         estimator, y = OptimalTreeClassifier(**parameters, loss=str(loss)), score.clip(0, 2) // 1
@@ -127,7 +128,7 @@ def test_inherited_bounds_give_the_optima_of_separate_fits(seed, monkeypatch):
 def patients():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.integers(10, size=(200, 3)), columns=["age", "score", "noise"])
-    X["rough"] = X["score"] + (random.random(200) < 0.1)
+    X["rough"] = X["score"] + (random.random(200) < 0.4)
     return X, (X["age"] > 4) & (X["score"] > 2) ^ (random.random(200) < 0.1)
 
 

@@ -16,6 +16,8 @@ from certree.cli.report import Proven, Tuned, settings_of
 from certree.errors import despite_ctrl_c
 from certree.files import write_atomically
 
+_SAME = 1 + 1e-6  # far above the rounding of an objective
+
 
 def compare_file(flags: SimpleNamespace) -> None:
     """`flags` has the arguments of `main.alternatives`."""
@@ -47,6 +49,12 @@ def compare_file(flags: SimpleNamespace) -> None:
         n_resamples=flags.n_resamples,
         random_state=flags.random_state,
     )
+    own, first = model.result_, found.models[0].result_
+    if max(own.lower_bound, first.lower_bound) > min(own.objective, first.objective) * _SAME:
+        note(
+            f"tree 1 is the best on these {len(y):,} rows, but {flags.model} has the objective "
+            f"{own.objective:.6g}, so it was fitted to other rows or with other --sample-weight"
+        )
 
     def write() -> None:
         if flags.out is not None:

@@ -8,6 +8,11 @@ import csv
 import io
 from dataclasses import replace
 from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from certree.cli.flags import read_options
 from certree.cli.named_columns import NamedFeature
@@ -15,7 +20,9 @@ from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.ordered import parse_order
 from certree.cli.report import Classifier, Model
 from certree.cli.training_table import TrainingTable, read_training_table
-from certree.model.columns import READINGS, Columns
+from certree.export.wording import listed
+from certree.model.columns import READINGS, Columns, ColumnType
+from certree.model.values import folded
 
 
 def read_for_refit(model: Model, targets: list[str], flags: SimpleNamespace) -> TrainingTable:
@@ -53,8 +60,15 @@ def read_for_refit(model: Model, targets: list[str], flags: SimpleNamespace) -> 
             NamedFeature(name, "the model") for name, own in types.items() if own.kind == "ordered"
         ],
     )
-    if not names:
-        return table
+    features = _as_in_training(table, types) if names else table.features
+    model.apply(features if names else features.to_numpy())  # refuses a column of another type
+    labels = _as_classes(table, model) if isinstance(model, Classifier) else table.labels
+    return replace(table, features=features, labels=labels)
+
+
+def _as_in_training(table: TrainingTable, types: dict[str, ColumnType]) -> pd.DataFrame:
+    """The features in the model's order, under its spellings of their names."""
+    names = list(types)
     features = table.features[[table.spellings[name] for name in names]].set_axis(names, axis=1)
     readings = table.features.attrs[READINGS]
     features.attrs[READINGS] = {
@@ -65,7 +79,23 @@ def read_for_refit(model: Model, targets: list[str], flags: SimpleNamespace) -> 
         was, unit = own.reading.unit, features.attrs[READINGS][name].unit
         if was and unit and unit != was:
             raise ValueError(f"{name!r} is in {unit}, but the column was in {was} in training")
-    return replace(table, features=features)
+    return features
+
+
+def _as_classes(table: TrainingTable, model: Classifier) -> NDArray[Any]:
+    """The model's parameters name its own classes, whose type a text file does not keep."""
+    texts = [str(one).removesuffix(".0") for one in model.classes_.tolist()]
+    places = {spell(text): at for spell in (folded, str) for at, text in enumerate(texts)}
+    codes, labels = pd.factorize(table.labels)
+    found = []
+    for label in (str(one).removesuffix(".0") for one in labels):
+        if (place := places.get(label, places.get(folded(label)))) is None:
+            raise ValueError(
+                f"{table.targets[0]!r} has the label {label[:40]!r}, which the model never saw; "
+                f"its classes are {listed(map(repr, texts))}"
+            )
+        found.append(place)
+    return np.asarray(model.classes_[found][codes])
 
 
 def _options_like(trained: Columns, given: ReadOptions) -> ReadOptions:

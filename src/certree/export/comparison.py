@@ -81,7 +81,8 @@ def _trees(found: Compared) -> Section:
     lines: Lines = [["Tree", *figures, "Proof", "Columns"]]
     line: Any
     for number, line in enumerate(found.trees.itertuples(), 1):
-        cells = [amount(line.objective), over_the_best(line.cost, found), percent(line.differs)]
+        apart = [over_the_best(line.cost, found), percent(line.differs)]
+        cells = [amount(line.objective), *(apart if number > 1 else ["", ""])]
         lines.append([str(number), *map(Figure, cells), _proof(line), names(line.columns)])
     return Section("The good trees", sentences, lines)
 

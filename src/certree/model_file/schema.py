@@ -30,11 +30,7 @@ _Band = Annotated[tuple[_Share, _Drawn, _Drawn, float | None, float | None], Str
 _Bar = Annotated[tuple[_Drawn, _Drawn, _Share], Strict(False)]
 _Scalar = bool | int | float | str
 _Parameter = (
-    _Scalar
-    | _List[_Scalar]
-    | _List[_List[_Scalar]]
-    | dict[str, _List[str] | bool | int | None]
-    | None
+    _Scalar | _List[_Scalar | _List[_Scalar]] | dict[str, _List[str] | bool | int | None] | None
 )
 
 
