@@ -30,6 +30,7 @@ Frontier::Frontier(const ObjectiveBase& objective, const Subset& subset, Shape s
     : subset_(subset),
       shape_(shape),
       split_cost_(objective.split_cost),
+      has_ghosts_(objective.min_leaf > 1),
       below_root_(std::move(below_root)),
       cuts_(known_by_root.size()),
       levels_(known_by_root.size()),
@@ -88,18 +89,32 @@ void Frontier::add(PendingCuts pending) {
 }
 
 std::optional<CutJob> Frontier::take(Cost cutoff) {
-  if (waiting_.empty() || waiting_.front().bound >= cutoff) return std::nullopt;
-  std::ranges::pop_heap(waiting_, HasHigherBound{});
-  PendingCuts& pending = in_flight_[waiting_.back().id] = std::move(waiting_.back());
-  waiting_.pop_back();
-  if (pending.covers_later_allotments && pending.allotment + 1 < shape_.allotments()) {
-    PendingCuts later = pending;
-    ++later.allotment;
-    add(std::move(later));
+  while (!waiting_.empty() && waiting_.front().bound < cutoff) {
+    std::ranges::pop_heap(waiting_, HasHigherBound{});
+    PendingCuts next = std::move(waiting_.back());
+    waiting_.pop_back();
+    if (next.covers_later_allotments && next.allotment + 1 < shape_.allotments()) {
+      PendingCuts later = next;
+      ++later.allotment;
+      add(std::move(later));
+    }
+    next.covers_later_allotments = false;
+    std::optional<CutRange> open;
+    if (!inherited_.empty()) {
+      const Cost queued_at = next.bound;
+      open = apply_inherited(next, cutoff);
+      if (next.bound > queued_at) {
+        add(std::move(next));
+        continue;
+      }
+    }
+    PendingCuts& pending = in_flight_[next.id] = std::move(next);
+    if (!pending.low) return level_job(pending, cutoff - split_cost_);
+    CutJob job = threshold_job(pending, open, cutoff - split_cost_);
+    if (open) add_inherited_sides(pending, job);
+    return job;
   }
-  pending.covers_later_allotments = false;
-  return pending.low ? threshold_job(pending, cutoff - split_cost_)
-                     : level_job(pending, cutoff - split_cost_);
+  return std::nullopt;
 }
 
 Rank Frontier::rank_of_level(Feature feature, Row level) const {
@@ -117,11 +132,12 @@ CutJob Frontier::level_job(const PendingCuts& pending, Cost sides_cutoff) const 
           rank,       sides_cutoff,    on_left, {right, sides_cutoff, rest}};
 }
 
-CutJob Frontier::threshold_job(PendingCuts& pending, Cost sides_cutoff) const {
+CutJob Frontier::threshold_job(PendingCuts& pending, std::optional<CutRange> still_open,
+                               Cost sides_cutoff) const {
   const Cuts& cuts = cuts_[pending.feature];
   const SolvedCut &low = *pending.low, &high = *pending.high;
   const Interval interval(cuts, low.overall(), high.overall());
-  const CutRange open = interval.open_cuts(sides_cutoff);
+  const CutRange open = still_open ? *still_open : interval.open_cuts(sides_cutoff);
   CERTREE_ASSERT(low.index < open.first && open.first <= open.last && open.last < high.index);
   pending.cut = middle_cut(cuts, open, subset_.column(pending.feature));
   const auto rank_at = [&](Row cut) {
@@ -151,17 +167,7 @@ void Frontier::report(std::uint64_t job, CutOutcome outcome) {
   Cost& settled = settled_by_root_[below.feature];
   settled = std::min(settled, std::max(outcome.bound, below.bound));
   highest_sides_bound_ = std::max(highest_sides_bound_, outcome.sides_bound());
-  if (keeps_history_) {
-    // It becomes an interval of that one cut, whose two ends have the cut's own bounds.
-    PendingCuts& solved = solved_.emplace_back(below);
-    solved.bound = solved.own_bound = std::max(outcome.bound, below.bound);
-    if (below.low) {
-      solved.low =
-          std::make_shared<SolvedCut>(SolvedCut{below.cut - 1, outcome.left, outcome.right});
-      solved.high =
-          std::make_shared<SolvedCut>(SolvedCut{below.cut + 1, outcome.left, outcome.right});
-    }
-  }
+  if (keeps_history_) remember(below, outcome);
   if (!below.low) return;
 
   PendingCuts above = below;
@@ -222,55 +228,6 @@ void Frontier::resume(const std::vector<PendingCuts>& intervals, std::vector<Cos
     }
   }
   std::ranges::make_heap(waiting_, HasHigherBound{});
-}
-
-Frontier::History Frontier::history() const {
-  History history{solved_};
-  history.cuts.insert(history.cuts.end(), waiting_.begin(), waiting_.end());
-  for (const auto& [id, pending] : in_flight_) history.cuts.push_back(pending);
-  for (PendingCuts& pending : history.cuts) {
-    if (!pending.low) pending.cut = rank_of_level(pending.feature, pending.cut);
-  }
-  return history;
-}
-
-void Frontier::inherit(const History& history, const std::vector<Feature>& earlier) {
-  if (earlier.size() != cuts_.size()) throw std::invalid_argument("the features do not fit");
-  std::map<CutPointer, CutPointer> narrowed{{nullptr, nullptr}};
-  const auto narrow = [&](CutPointer& cut) {
-    const auto [entry, is_new] = narrowed.try_emplace(cut);
-    if (is_new) {
-      const auto kept = [&](const Bounds& all) {
-        if (all.by_root.empty()) return all;
-        Bounds bounds{all.overall, {}};
-        for (const Feature root : earlier) bounds.by_root.push_back(all.by_root.at(root));
-        return bounds;
-      };
-      entry->second =
-          std::make_shared<SolvedCut>(SolvedCut{cut->index, kept(cut->left), kept(cut->right)});
-    }
-    cut = entry->second;
-  };
-  std::map<Feature, Feature> now;
-  std::map<std::pair<Feature, Rank>, Row> level_at;
-  for (Feature feature = 0; feature < std::ssize(earlier); ++feature) {
-    now[earlier[feature]] = feature;
-    for (Row level = 0; level < levels_[feature].size(); ++level) {
-      level_at[{feature, rank_of_level(feature, level)}] = level;
-    }
-  }
-
-  std::vector<PendingCuts> cuts;
-  for (PendingCuts pending : history.cuts) {
-    if (!now.contains(pending.feature)) continue;
-    pending.feature = now[pending.feature];
-    pending.id = cuts.size();
-    if (!pending.low) pending.cut = level_at.at({pending.feature, pending.cut});
-    narrow(pending.low);
-    narrow(pending.high);
-    cuts.push_back(std::move(pending));
-  }
-  resume(cuts, std::vector(cuts_.size(), kUnreachable), 0, {});
 }
 
 bool Frontier::fits(const PendingCuts& pending) const {

@@ -36,7 +36,8 @@ class Frontier {
     Row cut = 0;  // the level, or the threshold in flight
   };
 
-  // All the cuts with their bounds, the solved ones too. A level is named by its rank here.
+  // Bounds on cuts, from this search and those that it inherited from. Each entry holds by itself,
+  // and they may overlap. A level is named by its rank here.
   struct History {
     std::vector<PendingCuts> cuts;
   };
@@ -83,11 +84,19 @@ class Frontier {
   Rank rank_of_level(Feature feature, Row level) const;
   bool fits(const PendingCuts& pending) const;
   CutJob level_job(const PendingCuts& pending, Cost sides_cutoff) const;
-  CutJob threshold_job(PendingCuts& pending, Cost sides_cutoff) const;
+  CutJob threshold_job(PendingCuts& pending, std::optional<CutRange> still_open,
+                       Cost sides_cutoff) const;
+
+  // These are in frontier_history.cpp.
+  void remember(PendingCuts solved, const CutOutcome& outcome);
+  std::vector<const PendingCuts*> inherited_about(const PendingCuts& pending) const;
+  std::optional<CutRange> apply_inherited(PendingCuts& pending, Cost cutoff) const;
+  void add_inherited_sides(const PendingCuts& pending, CutJob& job) const;
 
   const Subset& subset_;
   const Shape shape_;
   const Cost split_cost_;
+  const bool has_ghosts_;
   const Bounds below_root_;
   std::vector<Cuts> cuts_;
   std::vector<std::vector<LeftSide>> levels_;
@@ -95,6 +104,8 @@ class Frontier {
   std::map<std::uint64_t, PendingCuts> in_flight_;
   std::vector<PendingCuts> solved_;
   bool keeps_history_ = false;
+  // By feature and, where it is cut by level, by the level's rank.
+  std::map<std::pair<Feature, Rank>, std::vector<PendingCuts>> inherited_;
   std::vector<Cost> settled_by_root_;
   Cost highest_sides_bound_ = 0;
   std::uint64_t next_id_ = 0;
