@@ -10,11 +10,7 @@ from requirements import TARGETS, read
 from certree import OptimalTreeClassifier
 from certree.inspection import alternatives, column_prices
 
-SETS = [
-    "hmeq",
-    "compas",
-    *(f"{name}-train" for name in ("fault", "htru", "page", "rice", "segment")),
-]
+SETS = ["hmeq", "compas", "fault-train", "htru-train", "page-train", "rice-train", "segment-train"]
 
 
 def table_of(data: Path, name: str) -> tuple[pd.DataFrame, Any]:

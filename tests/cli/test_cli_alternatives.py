@@ -7,6 +7,7 @@ import pytest
 from commands import assert_refused, predictions
 
 import certree
+from certree.inspection import solves
 
 FIT = ("fit", "loans.csv", "--target", "default", "--depth", "2", "--out", "m.json")
 LIST = ("alternatives", "m.json", "loans.csv", "--resamples", "2")
@@ -88,6 +89,21 @@ def test_other_rows_get_a_note_and_labels_keep_their_type(run, loans):
     assert certree.load("trees/tree-2.json").classes_.tolist() == [False, True]
     loans.assign(default=y)[:200].to_csv("loans.csv", index=False)
     assert "was fitted to other rows" in run(*LIST)[2]
+
+
+def test_ctrl_c_still_prints_and_saves_the_trees_so_far(run, loans, monkeypatch):
+    run(*FIT)
+    search, calls = solves.find_tree, iter(range(2))
+
+    def interrupted(*arguments, **more):
+        if next(calls, None) is None:
+            raise KeyboardInterrupt
+        return search(*arguments, **more)
+
+    monkeypatch.setattr(solves, "find_tree", interrupted)
+    code, out, _ = run(*LIST, "--save-to", "trees")
+    assert (code, "not proven (interrupted)" in out) == (130, True)
+    assert certree.load("trees/tree-1.json").to_text() == certree.load("m.json").to_text()
 
 
 def test_data_that_does_not_fit_the_model_is_refused(run, loans):

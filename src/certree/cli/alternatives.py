@@ -64,6 +64,8 @@ def compare_file(flags: SimpleNamespace) -> None:
 
     despite_ctrl_c(write)
     print(json.dumps(_summary(found)) if flags.as_json else found.to_text())
+    if found.interrupted:
+        raise KeyboardInterrupt
 
 
 def _model_paths(flags: SimpleNamespace) -> list[Path]:

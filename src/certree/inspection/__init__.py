@@ -114,7 +114,9 @@ def compare(
     within = _GOOD if within is None else within
     is_needed = priced["lower_bound"] > best.objective * (1 + within) * (1 + MARGIN)
     models, needed = list(map(solves.model_of, found)), priced.index[is_needed].tolist()
-    return Comparison(models, pd.DataFrame(lines), priced, within, needed, shifts)
+    return Comparison(
+        models, pd.DataFrame(lines), priced, within, needed, shifts, solves.interrupted
+    )
 
 
 def _check(**arguments: Any) -> None:

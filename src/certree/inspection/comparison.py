@@ -28,6 +28,8 @@ class Comparison:
         The columns that every good tree is proven to need.
     stability : Stability
         As from `stability`.
+    interrupted : bool
+        Whether Ctrl-C ended the searches.
     """
 
     models: list[Any]
@@ -36,6 +38,7 @@ class Comparison:
     within: float
     needed: list[str]
     stability: Stability
+    interrupted: bool
 
     def to_text(self) -> str:
         """The figures as tables, and then each tree."""
