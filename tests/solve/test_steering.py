@@ -98,7 +98,7 @@ def test_a_given_test_leaves_two_independent_problems(depth, tmp_path):
         (("town", "c"), "town = c"),
         (("town", ["a", "c"]), "town = b"),
         (("grade", "M"), "grade"),
-        (("since", pd.Timestamp("2024-02-15")), "since"),
+        (("since", pd.Timestamp("2024-02-01")), "since < 2024-02-02 ->"),
         ("owner", "owner"),
     ],
 )
@@ -106,7 +106,7 @@ def test_any_kind_of_column_can_start_and_is_saved(root, first_line, tmp_path):
     model = reloaded(OptimalTreeClassifier(1, root_split=root).fit(LOANS, LABELS), tmp_path)
     assert model.to_text().splitlines()[1].startswith(f"|-- {first_line}")
     assert "that starts as asked" in model.to_html()
-    sizes = {"grade": [2, 4], "since": [2, 4]}.get(first_line)
+    sizes = {"grade": [2, 4], "since": [2, 4]}.get(first_line.split()[0])
     assert sizes in (None, sorted(np.unique(model.apply(LOANS), return_counts=True)[1]))
     assert run_sql(model, LOANS) == model.predict(LOANS).tolist()
 

@@ -75,7 +75,7 @@ def _trees(found: Compared) -> Section:
     sentences = [
         "Each tree is the best that lacks at least one column of every tree before it.",
         f"The objective is on the training rows: {meaning}.",
-        f"A row differs if its {_difference(predictor)} than in tree 1.",
+        f"A row differs if it gets {_difference(predictor)} than in tree 1.",
     ]
     figures = map(Figure, ["Objective", "Over the best", "Rows that differ"])
     lines: Lines = [["Tree", *figures, "Proof", "Columns"]]
@@ -126,8 +126,8 @@ def _stability(found: Compared) -> Section:
 
 def _difference(predictor: Predictor) -> str:
     if isinstance(predictor, Classes):
-        return "class is another"
-    return "prediction is over a tenth of a standard deviation higher or lower"
+        return "another class"
+    return "a value over a tenth of a standard deviation higher or lower"
 
 
 def _proof(line: Any) -> str:

@@ -15,6 +15,8 @@ from certree.problems.ruled_set import Data
 from certree.solve.options import Settings
 from certree.table.series import values_of
 
+_DAY = 86_400_000_000  # in microseconds, as trees see dates
+
 
 class Root(NamedTuple):
     columns: list[int]  # the rank columns that it may cut
@@ -95,6 +97,8 @@ def _sides(
         wanted = "level of it" if own.level_type else own.kind
         raise ValueError(f"root_split gives {name} {quoted}, which is no {wanted}")
     threshold = None if own.kind == "category" else float(given[0])
+    if own.kind == "date" and given[0] % _DAY == 0:
+        threshold = float(given[0]) + _DAY - 1  # up to a day includes all of it
     is_left = np.isin(values, given) if threshold is None else values <= threshold
     is_right = ~is_left if threshold is None else values > threshold
     if not (is_left.any() and is_right.any()):
