@@ -189,7 +189,7 @@ def test_a_killed_process_resumes_from_its_last_save(number, code, run):
 
 def test_sigterm_reaches_the_programs_own_handler_after_the_save(path, monkeypatch):
     case, seen = Case(*noise(3000, 10), depth=4), []
-    model, take = case.estimator(time_limit=None), frontiers._CutFrontier.take
+    model, take = case.estimator(time_limit=None), frontiers.CutFrontier.take
 
     def take_and_terminate(*arguments):
         monkeypatch.undo()
@@ -197,7 +197,7 @@ def test_sigterm_reaches_the_programs_own_handler_after_the_save(path, monkeypat
         return take(*arguments)
 
     main_thread = threading.get_ident()
-    monkeypatch.setattr(frontiers._CutFrontier, "take", take_and_terminate)
+    monkeypatch.setattr(frontiers.CutFrontier, "take", take_and_terminate)
     before = signal.signal(signal.SIGTERM, lambda *_: seen.append(path.read_text()))
     try:
         with pytest.raises(KeyboardInterrupt):
