@@ -141,7 +141,8 @@ class DepthTwoSearch {
 
       keep_promising_children(children, round);
       share_out_cuts(round.intervals);
-      if (solve_cuts(round, depth == 0)) {
+      // Even the first pass drops children, where the cutoff cannot pay for a second split.
+      if (solve_cuts(round, depth == 0 && round.children.size() == children.size())) {
         search_intervals(round.narrower, round.children, depth + 1);
       } else {
         for (const PendingCuts& interval : round.intervals) set_aside(interval.bound);

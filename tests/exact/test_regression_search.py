@@ -1,12 +1,11 @@
 """The exact search for squared errors against brute force, with and without rules."""
 
 import functools
-import math
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from exact_searches import assert_shape_allowed, optima_by_rank_column
+from exact_searches import assert_shape_allowed, optima_by_rank_column, solve
 from oracle import RegressionBruteForce
 from regression_problems import FREE, NAMES, RULED, RegressionCase, regression_case
 from sweeps import sweep
@@ -57,19 +56,26 @@ def test_every_kernel_finds_the_optimum_and_every_stop_has_a_true_bound(name, mo
 @sweep("name", NAMES[::2] + NAMES[1::6])
 def test_bounds_by_root_feature_hold_under_any_cutoff_and_stop(name):
     case = regression_case(name)
-    (problem, shape), optima = case.problem(), optima_by_rank_column(case)
+    problem, optima = case.problem()[0], optima_by_rank_column(case)
 
-    def solve(cutoff, work_limit=None):
-        solver = problem.objective.solver(_core.StopSignal(work_limit), case.store())
-        return solver.solve(problem.all_rows, shape, cutoff, [0] * problem.all_rows.features)
-
-    best = solve(math.inf).tree.cost
+    best = solve(case).tree.cost
     for cutoff, work_limit in [(best / 2, None), (best * 0.98, None), (best * 2, 9), (best, 60)]:
-        solution = solve(cutoff, work_limit)
+        solution = solve(case, cutoff, work_limit)
         for bound, optimum in zip(solution.bounds_by_root, optima, strict=True):
             assert problem.objective_at(bound) <= optimum + ROUNDING
         if work_limit is None:
             assert solution.lower_bound >= min(cutoff, solution.tree.cost) * (1 - 1e-12)
+
+
+def test_a_constant_root_has_a_true_bound_where_no_second_split_can_pay():
+    """The first root's stump costs less than two splits, so the next is scanned with fewer
+    children. Its sides then say nothing of the best stump on all the rows."""
+    X = np.array([[0.0, 0, 0], [1, 0, 0], [2, 1, 0]])
+    y = np.array([[0.0], [3], [3.3]])
+    case = RegressionCase(X, y, 2, 0.2)
+    problem = case.problem()[0]
+    bound = problem.objective_at(solve(case).bounds_by_root[2])
+    assert bound <= 0.2 + RegressionBruteForce(X, y, 0.2).optimum(1) + ROUNDING
 
 
 @pytest.mark.parametrize("name", FREE[::7] + RULED[1::2])
