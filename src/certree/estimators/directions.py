@@ -9,6 +9,7 @@ from certree.constraints.bound_rules import BoundRules
 from certree.constraints.parser import quoted
 from certree.losses import VALUE_LOSSES
 from certree.model.columns import Columns
+from certree.solve.checks import refuse_any
 from certree.solve.options import Settings
 from certree.table.training_set import TrainingSet
 
@@ -71,8 +72,7 @@ def check_monotone_values(columns: Columns, rules: BoundRules, settings: Setting
         'split_search="mip"': settings.split_search == "mip",
         "constraints that have helper variables": rules.n_helpers > 0,
     }
-    for name in filter(refused.get, refused):
-        raise ValueError(f"monotonic_cst does not work with {name}")
+    refuse_any("monotonic_cst does not work with", refused)
     for place, text in enumerate(rules.texts):
         if not rules.feasible_set(rules=[place]).is_convex:
             raise ValueError(

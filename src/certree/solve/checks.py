@@ -4,7 +4,7 @@ import math
 import os
 import reprlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -33,6 +33,13 @@ class Check(NamedTuple):
     def or_auto(self) -> "Check":
         allowed = f'{self.allowed}, or "{AUTO}"'
         return Check(allowed, lambda value: value == AUTO or self.accepts(value))
+
+
+def refuse_any(complaint: str, is_in_use: Mapping[str, object]) -> None:
+    """Raises the complaint about the first of the named options that is in use."""
+    for name, in_use in is_in_use.items():
+        if in_use:
+            raise ValueError(f"{complaint} {name}")
 
 
 def is_integer(value: object) -> bool:

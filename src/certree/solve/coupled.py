@@ -16,6 +16,7 @@ from certree.errors import NoTreeError
 from certree.model.requirements import parse_requirements
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data, RuledSet
+from certree.solve.checks import refuse_any
 from certree.solve.options import Settings
 from certree.table.training_set import TrainingSet
 
@@ -44,8 +45,7 @@ def check_coupled(data: Data, settings: Settings, groups: Groups = ()) -> None:
         "constraints in the optimal search": isinstance(data, RuledSet) and bool(data.rules.texts),
         f'loss="{settings.loss}"': bool(on_rates) and settings.loss != "misclassification",
     }
-    for name in filter(refused.get, refused):
-        raise ValueError(f"{on_rates or 'monotonic_cst'} cannot be used with {name}")
+    refuse_any(f"{on_rates or 'monotonic_cst'} cannot be used with", refused)
     for name in ("class_weight", "cost_matrix") if settings.maximize else ():
         if getattr(settings, name) is not None:
             raise ValueError(f"maximize cannot be used with {name}, as it replaces the loss")

@@ -12,6 +12,7 @@ from certree.errors import NoTreeError
 from certree.model.columns import ColumnType
 from certree.problems.coordinator import Fitted, TreeProblem
 from certree.problems.ruled_set import Data
+from certree.solve.checks import refuse_any
 from certree.solve.options import Settings
 from certree.table.series import values_of
 
@@ -78,8 +79,7 @@ def _check_other_options(data: Data, settings: Settings) -> None:
         "constraints": settings.constraints,
         f'method="{settings.method}"': settings.method != "interval",
     }
-    for name in filter(refused.get, refused):
-        raise ValueError(f"root_split cannot be used with {name}")
+    refuse_any("root_split cannot be used with", refused)
 
 
 def _sides(
