@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from coupled_problems import coupled_problem
 from round_trips import reloaded, run_sql
+from sklearn.base import clone
 from sweeps import sweep
 
 from certree import (
@@ -109,6 +110,24 @@ def test_any_kind_of_column_can_start_and_is_saved(root, first_line, tmp_path):
     sizes = {"grade": [2, 4], "since": [2, 4]}.get(first_line.split()[0])
     assert sizes in (None, sorted(np.unique(model.apply(LOANS), return_counts=True)[1]))
     assert run_sql(model, LOANS) == model.predict(LOANS).tolist()
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        OptimalTreeClassifier(1, method="reduced_space"),
+        OptimalTreeClassifier(1, method="mip"),
+        OptimalTreeClassifierCV(max_depth=2, cv=2),
+    ],
+)
+def test_other_searches_do_without_an_excluded_column_too(estimator):
+    y = np.arange(20) % 2
+    X = np.column_stack([y, np.where(np.arange(20) < 3, 1 - y, y)])
+    model = clone(estimator).set_params(excluded_features=[0]).fit(X, y)
+    assert list(model.used_features_) == [1]
+    assert model.result_.objective == pytest.approx(
+        clone(estimator).fit(X[:, 1:], y).result_.objective
+    )
 
 
 def test_a_tuned_tree_starts_so_too():
