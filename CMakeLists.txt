@@ -42,6 +42,9 @@ set_source_files_properties(
   cpp/objectives/squared_error/squared_stumps.cpp
   PROPERTIES COMPILE_OPTIONS -fno-unroll-loops)
 target_compile_options(_core PRIVATE -fopenmp-simd)
+# The Python export repeats this arithmetic, and a fused multiply-add could break a tie another way.
+set_source_files_properties(cpp/projection/direct.cpp
+  PROPERTIES COMPILE_OPTIONS "-fno-unroll-loops;-ffp-contract=off")
 
 # Only the kernels are built for wider vectors, so the rest runs on any processor.
 function(add_kernel name)
@@ -58,8 +61,9 @@ check_cxx_symbol_exists(__x86_64__ "" CERTREE_IS_X86)
 if(CERTREE_IS_X86)
   add_kernel(avx2 -mavx2)
   add_kernel(avx512 -mavx512bw -mavx512vl -mavx512vpopcntdq)
-  # Bit sets are counted throughout the search. Every x86 processor since 2008 can do that.
-  target_compile_options(_core PRIVATE -mpopcnt)
+  # Bit sets are counted throughout the search, and projections round to whole numbers. Intel's
+  # processors since 2008, and AMD's since 2011, have an instruction for each.
+  target_compile_options(_core PRIVATE -mpopcnt -msse4.1)
   target_compile_definitions(_core PRIVATE CERTREE_X86_KERNELS)
 endif()
 

@@ -18,4 +18,10 @@ using AnyArray = nb::ndarray<nb::ro>;  // keeps an array alive while the core vi
 
 auto view(const auto& array) { return std::span(array.data(), array.size()); }
 
+template <typename T>
+auto copied(std::span<const T> values, std::size_t width) {
+  return nb::ndarray<nb::numpy, const T>(values.data(), {values.size() / width, width})
+      .cast(nb::rv_policy::copy);
+}
+
 }  // namespace certree

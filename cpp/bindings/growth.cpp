@@ -10,12 +10,6 @@ using Order = nb::ndarray<Row, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 // A line for each cut: its node's begin and end, its column, and its left side's begin and end.
 using Lines = nb::ndarray<const std::int64_t, nb::shape<-1, 5>, nb::c_contig, nb::device::cpu>;
 
-template <typename T>
-auto copied(std::span<const T> values, std::size_t width) {
-  return nb::ndarray<nb::numpy, const T>(values.data(), {values.size() / width, width})
-      .cast(nb::rv_policy::copy);
-}
-
 // The search, holding on to the arrays that it views.
 struct Search : CutSearch {
   Search(Array<Rank, 2> ranks, Array<std::uint8_t, 1> by_level, Array<double, 2> targets,

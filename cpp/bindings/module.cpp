@@ -13,6 +13,7 @@ void bind_coupled(nb::module_& module);
 void bind_dilemma(nb::module_& module);
 void bind_exact(nb::module_& module);
 void bind_growth(nb::module_& module);
+void bind_projection(nb::module_& module);
 void bind_routing(nb::module_& module);
 // Each objective defines one of these in its own folder.
 void bind_from_sums(nb::module_& module);
@@ -91,6 +92,7 @@ NB_MODULE(_core, module) {
   bind_coupled(module);
   bind_dilemma(module);
   bind_growth(module);
+  bind_projection(module);
   bind_routing(module);
   bind_misclassification(module);
   bind_squared_error(module);

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 _Bounds: TypeAlias = tuple[float, list[float]]
 _Job: TypeAlias = tuple[Any, ...]
+_Regions: TypeAlias = tuple[Any, ...]  # see cpp/bindings/regions.hpp
+_Floats: TypeAlias = NDArray[np.float64]
 _Outcome: TypeAlias = tuple[_Bounds, _Bounds, float, Node | None]
 
 def kernels() -> list[str]: ...
@@ -77,6 +79,7 @@ class SquaredError(Searchable):
         targets: NDArray[np.float64],
         weights: NDArray[np.float64],
         unavoidable: NDArray[np.float64],
+        direct_rules: list[tuple[list[int], list[_Regions]]],
         distances: Callable[[bytes], NDArray[np.float64]] | None,
         cuts_per_question: int,
         split_cost: float,
@@ -221,6 +224,39 @@ class CutSearch:
     def best(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
     def candidates(self, node: int, /) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
     def divide(self, cuts: NDArray[np.int64], /) -> None: ...
+
+def project_directly(regions: _Regions, means: _Floats, points: _Floats) -> None: ...
+
+class AbsoluteCosts:
+    def __init__(
+        self,
+        targets: _Floats,
+        weights: _Floats,
+        rows: NDArray[np.uint32],
+        sizes: NDArray[np.int64],
+        /,
+    ) -> None: ...
+    def centres(self) -> _Floats: ...
+    def pieces(self, leaf: int, target: int, /) -> tuple[_Floats, _Floats, _Floats]: ...
+    def write_excess(
+        self,
+        leaves: NDArray[np.int64],
+        targets: NDArray[np.int64],
+        points: _Floats,
+        excess: _Floats,
+        /,
+    ) -> None: ...
+    def write_faces(
+        self,
+        leaves: NDArray[np.int64],
+        targets: NDArray[np.int64],
+        matrix: _Floats,
+        lower: _Floats,
+        upper: _Floats,
+        lowers: _Floats,
+        uppers: _Floats,
+        /,
+    ) -> None: ...
 
 def find_leaves(
     values: NDArray[np.floating[Any]],

@@ -12,6 +12,7 @@ from sweeps import sweep
 
 from certree import ConstrainedTreeRegressor, OptimalTreeRegressor, _core
 from certree.constraints import projections
+from certree.constraints.feasible_set import FeasibleSet
 from certree.problems.coordinator import Limits
 from certree.problems.leaf_rules import LeafRules
 
@@ -150,6 +151,11 @@ def test_the_oracle_agrees_with_fractions():
 
 
 @pytest.fixture
+def _in_python(monkeypatch):
+    monkeypatch.setattr(FeasibleSet, "direct_blocks", None)
+
+
+@pytest.fixture
 def questions(monkeypatch):
     asked, distances = [], LeafRules.distances
 
@@ -172,6 +178,12 @@ def test_equalities_need_no_projection_in_the_search(questions):
     assert not questions
 
 
+def test_the_core_projects_onto_common_rules_by_itself(questions):
+    assert search(sloping("sparse")).status == search(sloping("either")).status == "optimal"
+    assert not questions
+
+
+@pytest.mark.usefixtures("_in_python")
 def test_few_leaves_are_projected(questions):
     assert search(sloping("sparse")).status == "optimal"
     assert 0 < len(questions) < 0.1 * 2 * 300**2
@@ -185,6 +197,7 @@ def test_slow_projections_are_asked_singly_and_remembered(questions, monkeypatch
     assert 0 < len(solved) < len(questions)
 
 
+@pytest.mark.usefixtures("_in_python")
 def test_a_failing_projection_ends_the_search(monkeypatch):
     def fail(*_):
         raise ZeroDivisionError

@@ -81,8 +81,10 @@ def solver_of(rules, size, criterion):
 
     def best_point(rows, weights):
         means = np.average(rows, axis=0, weights=weights)[np.newaxis]
-        is_absolute = criterion == "absolute_error"
-        return feasible.best(Rows.of(rows, weights) if is_absolute else Means(criterion, means))[0]
+        goal = Means(criterion, means)
+        if criterion == "absolute_error":
+            goal = Rows.of(rows, weights, np.arange(len(rows)), np.array([len(rows)]))
+        return feasible.best(goal)[0]
 
     return best_point
 

@@ -24,6 +24,17 @@ class Linear:
     factor: float  # what the rule as typed was divided by
 
 
+@dataclass(frozen=True, eq=False)
+class Linears:
+    """A `Linear` for each of some leaves. A part that differs among them has a first axis more."""
+
+    variables: tuple[int, ...]
+    coefficients: Floats
+    low: Floats | float
+    high: Floats | float
+    factor: Floats | float
+
+
 @dataclass(frozen=True)
 class Whole:
     variables: tuple[int, ...]
@@ -49,7 +60,7 @@ class AnyOf:
         return tuple(sorted(named))
 
 
-Condition: TypeAlias = Linear | Whole | Cap | AnyOf
+Condition: TypeAlias = Linear | Linears | Whole | Cap | AnyOf
 
 
 def violation_of(conditions: Sequence[Condition], points: Floats, slack: float = 0.0) -> Floats:
@@ -69,6 +80,6 @@ def _violation(condition: Condition, points: Floats, slack: float) -> Floats:
         return np.asarray(abs(values - np.rint(values)).max(axis=1))
     if isinstance(condition, Cap):
         return np.asarray(np.count_nonzero(values, axis=1) - condition.most, dtype=np.float64)
-    total = values @ np.array(condition.coefficients)
+    total = np.einsum("...j,...j->...", values, np.asarray(condition.coefficients))
     excess = np.maximum(condition.low - total, total - condition.high)
     return np.where(excess > slack, excess * condition.factor, 0.0)

@@ -1,13 +1,10 @@
 """Finds one leaf's best point under a region's bounds and rows alone, for each shape of loss."""
 
-from functools import partial
-
 import numpy as np
-from numpy.typing import NDArray
 
+from certree.constraints.absolute import by_cutting_planes, by_simplex
 from certree.constraints.certificates import is_proven_nearest
 from certree.constraints.conditions import Floats
-from certree.constraints.deadline import interruptibly
 from certree.constraints.goals import Goal, Means, Rows
 from certree.constraints.polytope import nearest
 from certree.constraints.rational import exactly_nearest
@@ -18,7 +15,6 @@ from certree.errors import SolverError
 LEAST_SHARE = 1e-8
 _MOST_STEPS = 200
 _MOST_PROXIMAL_STEPS = 30
-_LINES_AT_ONCE = 32
 # A step's unit is this many times longer in the variables in which the loss has no curvature.
 _SLACKNESS = 100.0
 # In exact arithmetic the unit can be so long that their pull on the targets is below rounding.
@@ -136,8 +132,8 @@ def above_zero(region: Region, means: Floats, share: float) -> Region:
 
 def _least_absolute_error(region: Region, goal: Rows, centre: Floats) -> Floats:
     n_targets = goal.centres.shape[1]
-    if len(region.matrix) == 1 and n_targets == len(centre):
-        return _cheapest_pieces(region, goal)
+    if n_targets == len(centre) and not np.isnan((point := by_simplex(region, goal)[0])[0]):
+        return np.asarray(point)
     units = with_helper_units(region, np.ones(n_targets))
     start = _nearest(region, centre, units)
     distance = abs(start - centre)[:n_targets].sum()
@@ -145,90 +141,4 @@ def _least_absolute_error(region: Region, goal: Rows, centre: Floats) -> Floats:
         return start
     # HiGHS is accurate to 1e-7 of the distance, so a last projection makes its answer feasible.
     units[n_targets:] /= _SLACKNESS
-    return _nearest(region, _by_cutting_planes(region, goal, start, units * distance), units)
-
-
-def _cheapest_pieces(region: Region, goal: Rows) -> Floats:
-    """With one matrix row this is a continuous knapsack: the targets move along the linear pieces
-    of their costs, cheapest first, until the row holds."""
-    [row], start = region.matrix, region.clip(goal.centres[0])
-    if region.is_plainly_empty:
-        return start * np.nan
-    gap = np.clip(total := row @ start, region.low[0], region.high[0]) - total
-    sizes = np.where(row == 0, 1, abs(row))
-    end = region.clip(start + gap * np.sign(row) / sizes)
-    lengths, slopes = goal.pieces(start, end)
-    prices = np.unique(slopes / sizes, return_inverse=True)[1].reshape(slopes.shape)
-    offered = np.bincount(prices.ravel(), (lengths * sizes).ravel())
-    # Pieces of equal price are used in equal proportions.
-    wanted = abs(gap) - (offered.cumsum() - offered)
-    used = (wanted.clip(0, offered) / np.where(offered > 0, offered, 1))[prices]
-    point = start + np.sign(end - start) * (used * lengths).sum(axis=0)
-    point = np.where(((used == 1) | (lengths == 0)).all(axis=0), end, region.clip(point))
-    return point if region.meets_rows(point) else _nearest(region, point, np.ones(len(row)))
-
-
-def _by_cutting_planes(region: Region, goal: Rows, start: Floats, units: Floats) -> Floats:
-    """Kelley's cutting planes. Each cost is the maximum of its lines. The program starts with a
-    few, and gains more near each answer until the answer lies on lines that it has."""
-    n_lines, n_targets = goal.slopes.shape
-    is_stated = np.zeros(goal.slopes.shape, dtype=np.bool_)
-    is_stated[_spread(0, n_lines - 1)] = True
-    while True:
-        point = _linear_program(region, goal, is_stated, start, units)
-        [lines] = goal.lines_at(point[np.newaxis, :n_targets])
-        if is_stated[lines, range(n_targets)].all():
-            return point
-        for own, line in zip(is_stated.T, lines, strict=True):
-            stated = np.flatnonzero(own)
-            near = stated[
-                (np.searchsorted(stated, line) + np.array([-2, 1])).clip(0, len(stated) - 1)
-            ]
-            own[_spread(*near)] = own[line] = True
-
-
-def _spread(first: int, last: int) -> NDArray[np.intp]:
-    return np.linspace(first, last, _LINES_AT_ONCE).round().astype(np.intp)
-
-
-def _linear_program(
-    region: Region, goal: Rows, is_stated: NDArray[np.bool_], start: Floats, units: Floats
-) -> Floats:
-    """Its variables are the moves from a feasible start, then the rise in each target's cost."""
-    from scipy.optimize import milp
-    from scipy.sparse import csc_array
-
-    n_variables, n_targets = len(start), goal.centres.shape[1]
-    heights = (start[:n_targets] - goal.centres) * goal.slopes + goal.intercepts
-    heights = (heights - heights.max(axis=0))[is_stated] / units[0]
-    rows = region.matrix * units
-    sizes = abs(rows).max(axis=1)
-    row_of, column_of = np.nonzero(rows)
-    line_rows, target_of = len(rows) + np.arange(len(heights)), np.nonzero(is_stated)[1]
-    entries = [
-        (rows[row_of, column_of] / sizes[row_of], row_of, column_of),
-        (-goal.slopes[is_stated], line_rows, target_of),
-        (np.ones(len(heights)), line_rows, n_variables + target_of),
-    ]
-    values, *places = map(np.concatenate, zip(*entries, strict=True))
-    totals, unbounded = region.matrix @ start, np.full(n_targets, np.inf)
-    solve = partial(
-        milp,
-        np.concatenate([np.zeros(n_variables), np.ones(n_targets)]),
-        bounds=(
-            np.concatenate([(region.lower - start) / units, -unbounded]),
-            np.concatenate([(region.upper - start) / units, unbounded]),
-        ),
-        constraints=(
-            csc_array((values, places)),
-            np.concatenate([np.minimum((region.low - totals) / sizes, 0), heights]),
-            np.concatenate(
-                [np.maximum((region.high - totals) / sizes, 0), np.full_like(heights, np.inf)]
-            ),
-        ),
-        options={"presolve": False},
-    )
-    result = interruptibly(solve, n_variables + len(rows))
-    if not result.success:
-        raise SolverError(f"HiGHS failed on a leaf: {result.message}")
-    return np.asarray(start + result.x[:n_variables] * units)
+    return _nearest(region, by_cutting_planes(region, goal, start, units * distance), units)

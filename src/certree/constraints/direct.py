@@ -1,13 +1,15 @@
 """Projections onto the common sets, without a solver and for many leaves at once.
 
-Each takes a region that is not plainly empty, and returns NaN for a leaf that has no allowed point.
+Each returns NaN for a leaf that has no allowed point. Only the core's takes a region that varies by
+leaf, or that is plainly empty.
 """
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree import _core
 from certree.constraints.conditions import Floats
 from certree.constraints.goals import Goal, coarse
 from certree.constraints.region import Region
@@ -34,69 +36,45 @@ def onto_box(region: Region, goal: Goal) -> Floats:
     return points
 
 
-def has_direct_sum(region: Region) -> bool:
-    """Whether `onto_sum` applies."""
-    if len(region.matrix) != 1 or len(region.caps) > 1:
+def is_direct(region: Region) -> bool:
+    """Whether `onto_direct` applies."""
+    if region.choices or region.n_rows > 1 or len(region.caps) > 1:
         return False
-    [row] = region.matrix
+    if not region.n_rows:
+        return True
+    row, upper = region.matrix, region.upper
     if region.whole.any() and not (region.whole.all() and (abs(row) == 1).all()):
         return False
-    is_symmetric = (row == 1).all() and not region.lower.any() and len(set(region.upper)) == 1
-    return all(is_symmetric and len(cap.variables) == len(row) for cap in region.caps)
-
-
-def onto_sum(region: Region, goal: Goal) -> Floats:
-    """Projects onto bounds and one matrix row under squared error, if `has_direct_sum` holds."""
-    means = goal.centres
-    if region.whole.any():
-        region = replace(region, low=np.ceil(region.low), high=np.floor(region.high))
-    for cap in region.caps:
-        # Targets are alike and not negative, so a larger mean never gets the smaller prediction.
-        region = region.fixing(list(range(cap.most, len(region.lower))), 0)
-    if region.is_plainly_empty:
-        return np.full_like(means, np.nan)
     if not region.caps:
-        return _onto_row(region, means)
-    order = (-means).argsort(axis=1, kind="stable")
-    points = np.empty_like(means)
-    np.put_along_axis(points, order, _onto_row(region, np.take_along_axis(means, order, 1)), 1)
+        return True
+    is_symmetric = (row == 1).all() and not region.lower.any() and (upper == upper[..., :1]).all()
+    return bool(is_symmetric and len(region.caps[0].variables) == len(region.whole))
+
+
+def onto_direct(region: Region, goal: Goal) -> Floats:
+    """Projects onto bounds, whole numbers, one row and one cap under squared error, in the core."""
+    points = np.empty(goal.centres.shape, order="F")
+    _core.project_directly(in_core_form(region), goal.centres, points)
     return points
 
 
-def _onto_row(region: Region, means: Floats) -> Floats:
-    [row], is_whole = region.matrix, region.whole.any()
-    # The loss is convex in the row's total, so the best total is the unconstrained one, clipped.
-    free_points = region.clip(np.rint(means) if is_whole else means)
-    points = _with_totals(
-        region, means, totals := (free_points @ row).clip(region.low, region.high)
+def in_core_form(region: Region) -> tuple[Any, ...]:
+    """As `RegionArrays` in the core's bindings."""
+    row, limits = np.zeros((1, 0)), np.zeros((1, 2))
+    if region.n_rows:
+        row = region.matrix.reshape(-1, len(region.whole))
+        limits = np.concatenate(np.broadcast_arrays(region.low, region.high), -1).reshape(-1, 2)
+    is_capped, most = np.zeros(0, dtype=np.bool_), 0
+    for cap in region.caps:
+        is_capped, most = np.isin(range(len(region.whole)), cap.variables), cap.most
+    lower, upper, row, limits = (
+        np.ascontiguousarray(np.atleast_2d(one))
+        for one in (region.lower, region.upper, row, limits)
     )
-    if not is_whole:
-        return points
-    # Largest remainder: round the continuous optimum down, then raise the targets with the largest
-    # remainders, whose unit steps are the cheapest, until the total is met.
-    floors = np.floor(points * row)
-    lacking = (totals - floors.sum(axis=1))[:, np.newaxis]
-    return np.asarray((floors + _largest(points * row - floors, lacking)) * row)
+    return lower, upper, region.whole, row, limits, is_capped, most
 
 
-def _with_totals(region: Region, means: Floats, totals: Floats) -> Floats:
-    """Bitran and Hax's pegging: shift the free targets along the row, then fix at their bounds
-    those that overshoot on the side that overshoots more."""
-    [row] = region.matrix
-    points = region.clip(means)
-    is_free = (points @ row != totals)[:, np.newaxis] & (row != 0) & (region.lower < region.upper)
-    while is_free.any():
-        gaps = totals - np.where(is_free, means, points) @ row
-        shifts = gaps / np.maximum(is_free @ row**2, 1)  # no coefficient is below 1 in size
-        wanted = means + shifts[:, np.newaxis] * row
-        points = np.where(is_free, region.clip(wanted), points)
-        pushes = np.where(is_free, (points - wanted) * row, 0)
-        sides = np.sign(pushes.sum(axis=1, keepdims=True))
-        is_free &= (sides != 0) & (pushes * sides <= 0)
-    return points
-
-
-def _largest(values: Floats, count: Floats | int) -> NDArray[np.bool_]:
+def _largest(values: Floats, count: int) -> NDArray[np.bool_]:
     """Marks the `count` largest values in each row. Ties go to the first."""
     return np.asarray((-values).argsort(axis=1, kind="stable").argsort(axis=1) < count)
 

@@ -1,15 +1,24 @@
 """The predictions that some rules allow, and the best of them for each leaf."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree.constraints.branching import Effort
-from certree.constraints.conditions import Condition, Floats, Linear, Whole
+from certree.constraints.conditions import Condition, Floats, Linear
 from certree.constraints.goals import Found, Goal
-from certree.constraints.projections import Branching, OneByOne, Projection, projection_onto, uses
+from certree.constraints.groups import linked_groups
+from certree.constraints.projections import (
+    Branching,
+    Direct,
+    OneByOne,
+    Projection,
+    direct_regions,
+    projection_onto,
+    uses,
+)
 from certree.constraints.region import Region
 from certree.errors import SolverError
 from certree.losses import VALUE_LOSSES
@@ -45,7 +54,7 @@ class FeasibleSet:
         self._n_variables, self._has_helpers = n_targets + n_helpers, n_helpers > 0
         everything = [(list(range(self._n_variables)), list(conditions))]
         self._blocks = []
-        for variables, own in everything if n_helpers else _groups(conditions, n_targets):
+        for variables, own in everything if n_helpers else linked_groups(conditions, n_targets):
             region = Region.of(own, {variable: place for place, variable in enumerate(variables)})
             targets = np.array(variables[: len(variables) - n_helpers])
             projection = projection_onto(region, self.loss, self._has_helpers, effort)
@@ -64,6 +73,16 @@ class FeasibleSet:
     def needs_branching(self) -> bool:
         """Whether a projection takes a branch and bound, and so may end without a proof."""
         return any(uses(Branching, block.project) for block in self._blocks)
+
+    @property
+    def direct_blocks(self) -> list[tuple[list[int], list[Region]]] | None:
+        """Each block's targets and pieces, if the core can project onto all of them."""
+        blocks = []
+        for targets, _, project in self._blocks:
+            if (pieces := direct_regions(project)) is None:
+                return None
+            blocks.append((targets.tolist(), pieces))
+        return blocks
 
     def equalities(self) -> "FeasibleSet":
         """Returns the affine set of those rules that are plain equalities among the targets."""
@@ -87,7 +106,7 @@ class FeasibleSet:
 
     def best_with_gaps(self, goal: Goal) -> tuple[Floats, Floats]:
         """Like `best`, but also bounds how far each cost is above the least; 0 if it is proven."""
-        points, gaps = self._solve(goal)
+        points, gaps = self.search_with_gaps(goal)
         if np.isnan(points).any():
             raise SolverError(
                 "the solver found no prediction for a leaf, though the rules have one"
@@ -96,18 +115,20 @@ class FeasibleSet:
 
     def search(self, goal: Goal) -> Floats:
         """Returns each leaf's allowed point of least loss, or NaN if none has a finite loss."""
-        return self._solve(goal)[0]
+        return self.search_with_gaps(goal)[0]
 
-    def _solve(self, goal: Goal) -> tuple[Floats, Floats]:
-        points, gaps = goal.centres.copy(), np.zeros(len(goal.centres))
+    def search_with_gaps(self, goal: Goal) -> tuple[Floats, Floats]:
+        points, gaps = goal.centres.copy(order="K"), np.zeros(len(goal.centres))
         for targets, region, project in self._blocks:
             own = goal if len(targets) == points.shape[1] else goal.of_targets(targets)
-            leaves = np.arange(len(points))
-            if not self._has_helpers:
-                leaves = leaves[~region.contains(own.centres)]
-            if len(leaves):
-                found = project(own := own.of_leaves(leaves))
-                points[leaves[:, np.newaxis], targets] = _checked(found.points, region, own)
+            leaves: NDArray[np.bool_] | slice = slice(None)
+            # The core is quicker than a test of which leaves need it.
+            if not (self._has_helpers or region.varies or isinstance(project, Direct)):
+                own = own.of_leaves(leaves := ~region.contains(own.centres))
+            if len(own.centres):
+                found = project(own)
+                cells = (leaves, targets) if isinstance(leaves, slice) else np.ix_(leaves, targets)
+                points[cells] = _checked(found.points, region, own)
                 if found.open_bounds.min() < np.inf:
                     gaps[leaves] += _gaps(found, own)
         return points + 0.0, gaps  # the sum turns -0.0 into 0.0
@@ -133,29 +154,8 @@ def _checked(found: Floats, region: Region, goal: Goal) -> Floats:
     centres = goal.centres
     if not is_found.all():
         points = np.where(is_found[:, np.newaxis], points, np.nan)
-        found, centres = found[is_found], centres[is_found]
+        found, centres, region = found[is_found], centres[is_found], region.of_leaves(is_found)
     scale = np.maximum(abs(found[:, : centres.shape[1]]), abs(centres)).max(axis=1, keepdims=True)
     if not (np.isfinite(found).all() and region.contains(found, _SOLVER_TOLERANCE * scale).all()):
         raise SolverError("a solver's answer for a leaf breaks the rules; scale the rules alike")
     return points
-
-
-def _groups(
-    conditions: Sequence[Condition], n_targets: int
-) -> Iterator[tuple[list[int], list[Condition]]]:
-    """Yields each group of targets that conditions link, with those conditions. The targets that
-    are only bounded or whole form one group."""
-    parts: list[Condition] = []
-    for one in conditions:
-        parts += [Whole((v,)) for v in one.variables] if isinstance(one, Whole) else [one]
-    group_of = np.full(n_targets, -1)
-    for index, one in enumerate(parts):
-        if len(one.variables) > 1 or not isinstance(one, Linear | Whole):
-            joined = group_of[list(one.variables)]
-            group_of[np.isin(group_of, joined[joined >= 0])] = index
-            group_of[list(one.variables)] = index
-    by_group: dict[int, list[Condition]] = {}
-    for one in parts:
-        by_group.setdefault(int(group_of[one.variables[0]]), []).append(one)
-    for group, own in by_group.items():
-        yield np.flatnonzero(group_of == group).tolist(), own

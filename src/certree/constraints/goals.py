@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from certree import _core
 from certree.constraints.conditions import Floats
 from certree.losses import VALUE_LOSSES
 from certree.losses.absolute_error import AbsoluteError
@@ -42,63 +43,57 @@ class Means:
         return type(self)(self.criterion, self.centres[:, targets])
 
 
+class Pieces(NamedTuple):
+    """One leaf's absolute error, by linear piece and target. Each piece but the last ends at a
+    row's value."""
+
+    values: Floats
+    slopes: Floats
+    intercepts: Floats  # the height at the centre of the line that extends the piece
+
+    @property
+    def shares(self) -> Floats:
+        """Of the weight, for each value."""
+        return np.diff(self.slopes, axis=0) / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """One leaf under absolute error. Its cost is piecewise linear, with a kink at every row."""
+    """Any number of leaves under absolute error, whose costs have a kink at every row."""
 
-    values: Floats  # each column sorted
-    shares: Floats  # of the weight, for each value
+    table: _core.AbsoluteCosts
+    leaves: NDArray[np.int64]  # these and the targets are places in the table
+    targets: NDArray[np.int64]
+    centres: Floats  # the middle of each target's medians
     loss: ClassVar[ValueLoss] = AbsoluteError()
 
     @classmethod
-    def of(cls, targets: Floats, weights: Floats) -> Self:
-        order = targets.argsort(axis=0)
-        return cls(np.take_along_axis(targets, order, axis=0), weights[order] / weights.sum())
-
-    @cached_property
-    def slopes(self) -> Floats:
-        """The slope of each target's cost below its lowest value, and then above each value."""
-        below = np.concatenate([np.zeros_like(self.shares[:1]), self.shares.cumsum(axis=0)])
-        # slope = share below - share above. Rounding keeps a flat piece exactly flat.
-        return np.asarray(np.round(2 * below - 1, 12))
-
-    @cached_property
-    def centres(self) -> Floats:
-        """The middle of each target's medians."""
-        columns = np.arange(self.values.shape[1])
-        lowest = self.values[(self.slopes[1:] >= 0).argmax(axis=0), columns]
-        highest = self.values[(self.slopes[1:] > 0).argmax(axis=0), columns]
-        return np.asarray((lowest + highest) / 2)[np.newaxis]
-
-    @cached_property
-    def intercepts(self) -> Floats:
-        """The height at the centre of the line that extends each linear piece."""
-        moments = (self.shares * (self.values - self.centres)).cumsum(axis=0)
-        return np.asarray(-2 * np.concatenate([np.zeros_like(moments[:1]), moments]))
-
-    def lines_at(self, points: Floats) -> NDArray[np.intp]:
-        """Returns, by point and target, the index of the linear piece that holds the point."""
-        return np.column_stack(list(map(np.searchsorted, self.values.T, points.T)))
+    def of(
+        cls, targets: Floats, weights: Floats, rows: NDArray[np.uint32], sizes: NDArray[np.int64]
+    ) -> Self:
+        """`rows` lists the leaves' rows end to end, and `sizes` counts them."""
+        table = _core.AbsoluteCosts(targets, weights, rows, sizes)
+        leaves, own = (np.arange(n, dtype=np.int64) for n in (len(sizes), targets.shape[1]))
+        return cls(table, leaves, own, table.centres())
 
     def costs(self, points: Floats) -> Floats:
-        """By point and target: the loss per weight, less that of the centre."""
-        both = np.concatenate([points.reshape(-1, points.shape[-1]), self.centres])
-        lines = self.lines_at(both), np.arange(both.shape[1])
-        costs = (both - self.centres) * self.slopes[lines] + self.intercepts[lines]
-        return np.asarray(np.maximum(costs[:-1] - costs[-1], 0).reshape(points.shape))
+        """By point and target: the loss per weight, less that of the centre. The points take the
+        leaves in turn, as often as they need."""
+        flat = points.reshape(-1, len(self.targets))
+        self.table.write_excess(self.leaves, self.targets, flat, costs := np.empty(flat.shape))
+        return costs.reshape(points.shape)
 
-    def pieces(self, start: Floats, end: Floats) -> tuple[Floats, Floats]:
-        """Returns the length of each linear piece of each target's cost between `start` and `end`,
-        and its slope in the direction of travel."""
-        lower, upper = np.minimum(start, end), np.maximum(start, end)
-        edges = np.concatenate([[lower], self.values.clip(lower, upper), [upper]])
-        return np.diff(edges, axis=0), self.slopes * np.sign(end - start)
+    @cached_property
+    def pieces(self) -> Pieces:
+        """Of the first leaf."""
+        by_target = (self.table.pieces(self.leaves[0], target) for target in self.targets)
+        return Pieces._make(map(np.hstack, zip(*by_target, strict=True)))
 
     def of_leaves(self, leaves: NDArray[Any] | list[int]) -> Self:
-        return self
+        return type(self)(self.table, self.leaves[leaves], self.targets, self.centres[leaves])
 
     def of_targets(self, targets: NDArray[np.intp]) -> Self:
-        return type(self)(self.values[:, targets], self.shares[:, targets])
+        return type(self)(self.table, self.leaves, self.targets[targets], self.centres[:, targets])
 
 
 Goal: TypeAlias = Means | Rows

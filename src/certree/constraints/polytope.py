@@ -19,7 +19,7 @@ from certree.constraints.conditions import Floats
 from certree.constraints.deadline import interruptibly
 from certree.constraints.goals import Goal
 from certree.constraints.rational import exactly_nearest
-from certree.constraints.region import ROUNDING, Region
+from certree.constraints.region import ROUNDING, Region, times
 
 _OPTIMAL = 1  # daqp's exit flag
 _TOLERANCE = 1e-12
@@ -30,19 +30,31 @@ class Polytope:
 
     def __init__(self, region: Region) -> None:
         self._region = region
-        is_equality = region.low == region.high
-        lengths = np.linalg.norm(region.matrix[is_equality], axis=1)
-        self._rows = region.matrix[is_equality] / lengths[:, np.newaxis]
-        self._totals = region.low[is_equality] / lengths
+        is_equality = np.atleast_2d(region.low == region.high).all(axis=0)
+        lengths = np.linalg.norm(region.matrix[..., is_equality, :], axis=-1)
+        self._rows = region.matrix[..., is_equality, :] / lengths[..., np.newaxis]
+        self._totals = region.low[..., is_equality] / lengths
         self._inverse = np.linalg.pinv(self._rows, rcond=_TOLERANCE)
 
     def __call__(self, goal: Goal) -> Floats:
-        points = goal.centres
+        region, points = self._region, goal.centres
         for _ in range(2):  # the second pass removes the rounding of the first
-            points = points + (self._totals - points @ self._rows.T) @ self._inverse.T
-        if (is_out := ~self._region.contains(points)).any():
-            points[is_out] = nearest(self._region, goal.centres[is_out])
+            points = points + times(self._inverse, self._totals - times(self._rows, points))
+        if not len(out := np.flatnonzero(~region.contains(points))):
+            return points
+        if not region.varies:
+            points[out] = nearest(region, goal.centres[out])
+            return points
+        points[out] = nearest_if_proven(region.of_leaves(out), goal.of_leaves(out))
+        for leaf in out[np.isnan(points[out, 0])].tolist():
+            points[leaf] = nearest(region.of_leaves(leaf), goal.centres[[leaf]])[0]
         return points
+
+
+def nearest_if_proven(region: Region, goal: Goal) -> Floats:
+    """One try by daqp for each leaf, whose region may be its own. NaN where a check fails."""
+    found, is_proven = _solve(region, goal.centres, 1.0)
+    return np.where((is_proven & region.contains(found))[:, np.newaxis], found, np.nan)
 
 
 def nearest(region: Region, points: Floats, units: Floats | None = None) -> Floats:
@@ -127,36 +139,38 @@ def _solve(
     import daqp
 
     rows = region.matrix * units
-    lengths = np.linalg.norm(rows, axis=1)
-    rows /= lengths[:, np.newaxis]
-    totals = points @ region.matrix.T
+    lengths = np.linalg.norm(rows, axis=-1)
+    rows /= lengths[..., np.newaxis]
+    totals = times(region.matrix, points)
     lows = np.hstack([(region.lower - points) / units, (region.low - totals) / lengths])
     highs = np.hstack([(region.upper - points) / units, (region.high - totals) / lengths])
     sizes = np.maximum(lows, -highs).max(axis=1)
-    roundings = ROUNDING * abs(points) @ abs(region.matrix.T) / lengths
+    roundings = ROUNDING * times(abs(region.matrix), abs(points)) / lengths
     noises = roundings.max(axis=1)
     if is_fine:
-        is_unmet = np.maximum(lows, -highs)[:, -len(rows) :] > roundings
+        is_unmet = np.maximum(lows, -highs)[:, -region.n_rows :] > roundings
         noises = np.where(is_unmet, roundings, noises[:, np.newaxis]).min(axis=1)
     n_variables = points.shape[1]
     identity, zeros = np.eye(n_variables), np.zeros(n_variables)
 
     steps, multipliers = np.zeros_like(points), np.zeros_like(lows)
     for index in np.flatnonzero(sizes > noises / 10):
-        size = sizes[index]
+        size, own = sizes[index], rows[index] if rows.ndim > 2 else rows
         low, high = lows[index] / size, highs[index] / size
         tolerance = max(_TOLERANCE, noises[index] / size / 10)
         if by_daqp:
-            solve = partial(daqp.solve, identity, zeros, rows, high, low, primal_tol=tolerance)
+            solve = partial(daqp.solve, identity, zeros, own, high, low, primal_tol=tolerance)
             step, _, flag, details = interruptibly(solve, sum(rows.shape))
             steps[index] = step * size if flag == _OPTIMAL else np.nan
             multipliers[index] = details["lam"] if flag == _OPTIMAL else 0
         else:
-            sides = np.concatenate([identity, rows])
+            sides = np.concatenate([identity, own])
             steps[index] = size * _by_least_squares(sides, low, high, 100 * tolerance)
     # The limits, times their multipliers, add up to a half-space that holds every allowed step.
     limits = np.where(multipliers > 0, highs, np.where(multipliers < 0, lows, 0))
-    normals = multipliers[:, :n_variables] + multipliers[:, n_variables:] @ rows
+    normals = multipliers[:, :n_variables] + times(
+        rows.swapaxes(-1, -2), multipliers[:, n_variables:]
+    )
     depths, squares = -(multipliers * limits).sum(axis=1), (steps * steps).sum(axis=1)
     enough = (1 - SHORTFALL) * np.sqrt(squares * (normals * normals).sum(axis=1))
     is_proven = (depths > enough) | (squares == 0)

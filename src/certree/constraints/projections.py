@@ -5,15 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations, product
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from certree.constraints.absolute import by_simplex
 from certree.constraints.branching import Effort, best_of_any
 from certree.constraints.certificates import SHORTFALL
 from certree.constraints.conditions import Floats
 from certree.constraints.deadline import MOST_QUICK_SIZE, check_deadline, is_late
-from certree.constraints.direct import by_table, has_direct_sum, has_small_table, onto_box, onto_sum
+from certree.constraints.direct import by_table, has_small_table, is_direct, onto_box, onto_direct
 from certree.constraints.goals import Found, Goal, Means, coarse
 from certree.constraints.polytope import Polytope
 from certree.constraints.region import Region
@@ -32,28 +33,47 @@ def projection_onto(
     region: Region, loss: ValueLoss, has_helpers: bool, effort: Effort
 ) -> Projection:
     def best_of(pieces: list[Region]) -> Projection:
-        return _BestOf([projection_onto(one, loss, False, effort) for one in pieces])
+        kept = [one for one in pieces if one.varies or not one.is_plainly_empty] or pieces[:1]
+        return _BestOf([projection_onto(one, loss, False, effort) for one in kept])
 
-    if region.is_plainly_empty:
+    if not region.varies and region.is_plainly_empty:
         return _proven(partial(_nowhere, len(region.lower)))
-    if has_helpers:
-        return Branching(partial(best_of_any, region, effort))
-    if region.choices:
-        if pieces := _pieces(region):
-            return best_of(pieces)
-    elif not len(region.matrix) and len(region.caps) <= 1:
-        return _proven(partial(onto_box, region))
-    elif loss.is_squared_distance and has_direct_sum(region):
-        return _proven(partial(onto_sum, region))
-    elif loss.is_squared_distance and region.is_convex:
-        onto_polytope = _proven(Polytope(region))
-        is_large = sum(region.matrix.shape) > MOST_QUICK_SIZE and (region.low < region.high).any()
-        return OneByOne(onto_polytope) if is_large else onto_polytope
-    elif loss.is_squared_distance and (pieces := _supports(region)):
+    is_plain = not (has_helpers or region.choices)
+    if not has_helpers and region.choices and (pieces := _pieces(region)):
         return best_of(pieces)
-    elif has_small_table(region):
-        return OneByOne(_proven(partial(by_table, region)))
-    return Branching(partial(best_of_any, region, effort))
+    if is_plain and loss.is_squared_distance:
+        if is_direct(region):
+            return Direct(region)
+        if region.is_convex:
+            onto_polytope = _proven(Polytope(region))
+            is_slow = not region.varies and _is_large(region) and (region.low < region.high).any()
+            return OneByOne(onto_polytope) if is_slow else onto_polytope
+        if pieces := _supports(region):
+            return best_of(pieces)
+    if region.varies:
+        return partial(_each_in_its_own, region, has_helpers, effort)
+    general = Branching(partial(best_of_any, region, effort))
+    if not is_plain:
+        return general
+    if not region.n_rows and len(region.caps) <= 1:
+        return _proven(partial(onto_box, region))
+    if region.is_convex and not loss.is_bregman and not _is_large(region):
+        return partial(_tried_first, partial(by_simplex, region), general)
+    return OneByOne(_proven(partial(by_table, region))) if has_small_table(region) else general
+
+
+def direct_regions(projection: Projection) -> list[Region] | None:
+    """The regions of which the projection takes the nearest, if the core can do all of that."""
+    if isinstance(projection, Direct):
+        return [projection.region]
+    if not isinstance(projection, _BestOf):
+        return None
+    each = list(map(direct_regions, projection.projections))
+    return None if None in each else [region for own in each for region in own or ()]
+
+
+def _is_large(region: Region) -> bool:
+    return sum(region.matrix.shape) > MOST_QUICK_SIZE
 
 
 def uses(kind: type, projection: Projection) -> bool:
@@ -74,6 +94,25 @@ def _with_proof(project: Callable[[Goal], Floats], goal: Goal) -> Found:
 
 def _nowhere(n_variables: int, goal: Goal) -> Floats:
     return np.full((len(goal.centres), n_variables), np.nan)
+
+
+def _tried_first(quick: Callable[[Goal], Floats], general: Projection, goal: Goal) -> Found:
+    """`quick` gives the optimum, or else NaN."""
+    found = _with_proof(quick, goal)
+    if len(rest := np.flatnonzero(np.isnan(found.points[:, 0]))):
+        found.points[rest], found.open_bounds[rest] = general(goal.of_leaves(rest))
+    return found
+
+
+def _each_in_its_own(region: Region, has_helpers: bool, effort: Effort, goal: Goal) -> Found:
+    points = np.empty((len(goal.centres), len(region.whole)))
+    open_bounds, rest = np.full(len(points), np.inf), np.arange(len(points))
+    if not has_helpers:
+        points[:], rest = goal.centres, rest[~region.contains(goal.centres)]
+    for leaf in rest.tolist():
+        project = projection_onto(region.of_leaves(leaf), goal.loss, has_helpers, effort)
+        points[[leaf]], open_bounds[[leaf]] = project(goal.of_leaves([leaf]))
+    return Found(points, open_bounds)
 
 
 def _pieces(region: Region) -> list[Region]:
@@ -98,6 +137,13 @@ def _supports(region: Region) -> list[Region]:
     return [replace(region, caps=()).fixing(list(chain(*some)), 0) for some in product(*zeros)]
 
 
+class Direct(NamedTuple):
+    region: Region
+
+    def __call__(self, goal: Goal) -> Found:
+        return _with_proof(partial(onto_direct, self.region), goal)
+
+
 class _BestOf:
     def __init__(self, projections: list[Projection]) -> None:
         self.projections = projections
@@ -118,8 +164,6 @@ class OneByOne:
         self._known: dict[bytes, tuple[Floats, Found]] = {}
 
     def __call__(self, goal: Goal) -> Found:
-        if not isinstance(goal, Means):
-            return self._solve(goal)
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
         each = []
@@ -128,7 +172,8 @@ class OneByOne:
             if (found := self._recalled(key, centre)) is None:
                 check_deadline()
                 found = self._solve(goal.of_leaves([leaf]))
-                if not is_late():  # or else a later call, with more time, may do better
+                # A late answer is not kept, since a call with more time may do better.
+                if isinstance(goal, Means) and not is_late():
                     self._known[key] = centre.copy(), found
             each.append(found)
         return Found(*map(np.concatenate, zip(*each, strict=True)))

@@ -76,7 +76,9 @@ def promising_part(
         distance = steps[region.whole].min() if region.whole.any() else size
     if goal.loss.is_logarithmic:
         region = above_zero(region, centre, _LEAST_SHARE)
-    values, shares = (goal.values, goal.shares) if isinstance(goal, Rows) else (goal.centres, 1.0)
+    values, shares = goal.centres, np.ones(1)
+    if isinstance(goal, Rows):
+        values, shares = goal.pieces.values, goal.pieces.shares
 
     def build(model: Any) -> Callable[[], Region]:
         prediction = Prediction(model, region, goal.loss, centre, distance, origin)

@@ -1,6 +1,6 @@
 """What nodes would predict as leaves, and at what loss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,9 @@ from certree.constraints.conditions import Floats
 from certree.constraints.deadline import check_deadline
 from certree.constraints.goals import Means, Rows
 from certree.greedy.plan import Plan
+
+# The rows times targets at which a batch of leaves under absolute error is full.
+_BATCH_CELLS = 2**19
 
 
 class Nodes(NamedTuple):
@@ -46,9 +49,10 @@ class Leaves:
         check_deadline()
         if not self._plan.loss.is_bregman:
             points, excess = centres + 0.0, np.zeros(len(centres))
-            for leaf in np.flatnonzero(~self.feasible.plainly_contains(centres)).tolist():
-                points[leaf] = self.feasible.best(rows := self._goal_of(rows_of(leaf)))[0]
-                excess[leaf] = rows.costs(points[[leaf]]).sum()
+            outside = np.flatnonzero(~self.feasible.plainly_contains(centres))
+            for leaves, goal in self._goals_of(outside, rows_of):
+                points[leaves] = self.feasible.best(goal)
+                excess[leaves] = goal.costs(points[leaves]).sum(axis=1)
             return points, excess, np.zeros_like(centres)
         points = self.feasible.best(means := Means(self._plan.criterion, centres))
         return points, means.costs(points).sum(axis=1), means.loss.gradient(centres, points)
@@ -72,8 +76,8 @@ class Leaves:
         # Clipping undoes rounding, so that the mean of equal values is exactly that value.
         centre = (sums / weight[:, np.newaxis]).clip(lowest, highest)
         if not value_loss.is_bregman:
-            for node in np.flatnonzero(~is_pure).tolist():
-                centre[node] = self._goal_of(rows_of(node)).centres[0]
+            for nodes, goal in self._goals_of(np.flatnonzero(~is_pure), rows_of):
+                centre[nodes] = goal.centres
         optimum, excess, slopes = self.solve(centre, rows_of)
         floor = loss_at(centre)
         value, loss = optimum.copy(), floor + weight * excess
@@ -91,8 +95,8 @@ class Leaves:
         if plan.loss.is_bregman:
             costs = plan.loss.impurities(centre.repeat(sizes, axis=0), targets)
         else:
-            groups = np.split(rows, starts[1:])
-            costs = np.concatenate([self._goal_of(own).costs(plan.targets[own]) for own in groups])
+            goal = Rows.of(plan.targets, self._weights, rows, sizes)
+            costs = goal.of_leaves(np.arange(len(sizes)).repeat(sizes)).costs(targets)
         assert plan.medoids is not None
         totals = np.where(plan.medoids[rows], costs.sum(axis=1), np.inf)
         least = np.minimum.reduceat(totals, starts)
@@ -101,5 +105,16 @@ class Leaves:
         medoids = np.minimum.reduceat(np.where(is_tied, rows, len(plan.targets)), starts)
         value[least < np.inf] = plan.targets[medoids[least < np.inf]] + 0.0
 
-    def _goal_of(self, rows: NDArray[np.uint32]) -> Rows:
-        return Rows.of(self._plan.targets[rows], self._weights[rows])
+    def _goals_of(
+        self, leaves: NDArray[np.intp], rows_of: Callable[[int], NDArray[np.uint32]]
+    ) -> Iterator[tuple[NDArray[np.intp], Rows]]:
+        """Yields the leaves in batches, each with its goal under absolute error."""
+        targets, batch, n_cells = self._plan.targets, [], 0
+        for end, leaf in enumerate(leaves.tolist(), 1):
+            batch.append(rows_of(leaf))
+            n_cells += len(batch[-1]) * targets.shape[1]
+            if n_cells >= _BATCH_CELLS or end == len(leaves):
+                check_deadline()
+                rows, sizes = np.concatenate(batch), np.array(list(map(len, batch)))
+                yield leaves[end - len(batch) : end], Rows.of(targets, self._weights, rows, sizes)
+                batch, n_cells = [], 0

@@ -9,6 +9,7 @@ import numpy as np
 
 from certree.constraints.conditions import Floats
 from certree.constraints.deadline import Deadline, Stopped
+from certree.constraints.direct import in_core_form
 from certree.constraints.feasible_set import FeasibleSet
 from certree.constraints.goals import Means, coarse
 from certree.constraints.projections import SOUND_BITS
@@ -39,6 +40,9 @@ class LeafRules:
         self.can_bind = not (
             feasible.is_convex and feasible.plainly_contains(self.moved_targets).all()
         )
+        blocks = feasible.direct_blocks or ()
+        # With these the core finds every distance by itself, and never calls `distances`.
+        self.for_core = [(own, list(map(in_core_form, pieces))) for own, pieces in blocks]
         self._feasible, self._width = feasible, targets.shape[1]
         # Keys are measured from here, or means far from zero would share them too easily.
         self._origin = np.clip(0, self.moved_targets.min(axis=0), self.moved_targets.max(axis=0))
