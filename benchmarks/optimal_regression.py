@@ -26,6 +26,7 @@ OPTIMA = {
 }
 WITH_RULES = "manifold-500-5", "class-500-3", "scores", "hts-500-seed0"
 PROOFS = [*((name, 3) for name in OPTIMA), ("casp", 2), *((name, 2) for name in WITH_RULES)]
+PROOFS.append(("class-500-3", 3))
 
 
 def problem_of(data: Path, name: str) -> tuple:

@@ -42,3 +42,14 @@ def test_forecasts_add_up(tmp_path, monkeypatch, capsys):
         "scikit-learn, a forest for each series",
         "scikit-learn, one tree, absolute error",
     ]
+
+
+def test_only_certrees_splits_of_a_total_all_add_up(tmp_path, monkeypatch, capsys):
+    levels = pd.period_range("2000Q1", periods=16, freq="Q"), list("abcdef"), list("xyz")
+    rows = pd.MultiIndex.from_product(levels, names=["Quarter", "Region", "Purpose"])
+    trips = pd.DataFrame({"Trips": np.random.default_rng(0).uniform(0, 90, len(rows))}, rows)
+    trips.to_csv(tmp_path / "trips.csv")
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "trips.csv"), "--quarters", "4"])
+    runpy.run_path(EXAMPLES / "splitting_totals.py", run_name="__main__")
+    lines = capsys.readouterr().out.splitlines()[4:]
+    assert [line.endswith("| 0% |") for line in lines] == [False] * 7 + [True] * 3

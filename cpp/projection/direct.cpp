@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 
 namespace certree {
@@ -9,7 +10,7 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Up to this many places, counting those that beat each one is quicker than partitioning them.
-constexpr std::size_t kFewPlaces = 16;
+constexpr std::size_t kFewPlaces = 64;
 
 double clip(const DirectRegion& region, std::size_t i, double value) {
   return std::min(std::max(value, region.lower[i]), region.upper[i]);
@@ -173,19 +174,23 @@ void DirectProjector::reach_total(const DirectRegion& region, const double* from
 void DirectProjector::select_largest(std::size_t count) {
   const std::size_t size = places_.size();
   if (count == 0 || count >= size) return;
-  const auto beats = [&](std::size_t one, std::size_t other) -> bool {
-    return (scores_[one] > scores_[other]) | ((scores_[one] == scores_[other]) & (one < other));
-  };
   if (size > kFewPlaces) {
+    const auto beats = [&](std::size_t one, std::size_t other) {
+      return scores_[one] != scores_[other] ? scores_[one] > scores_[other] : one < other;
+    };
     std::ranges::nth_element(places_, places_.begin() + std::ptrdiff_t(count), beats);
     return;
   }
-  std::size_t before[kFewPlaces];
-  std::ranges::copy(places_, before);
+  std::size_t places[kFewPlaces];
+  double scores[kFewPlaces];
+  std::uint8_t taken[kFewPlaces] = {};
+  for (std::size_t at = 0; at < size; ++at) scores[at] = scores_[places[at] = places_[at]];
   for (std::size_t at = 0; at < size; ++at) {
-    std::size_t rank = 0;
-    for (std::size_t other = 0; other < size; ++other) rank += beats(before[other], before[at]);
-    places_[rank] = before[at];
+    double rank = 0;
+#pragma omp simd reduction(+ : rank)
+    for (std::size_t other = 0; other < size; ++other) rank += scores[other] > scores[at] ? 1 : 0;
+    // The places are in order, and those that tie take the slots from their shared rank on.
+    places_[std::size_t(rank) + taken[std::size_t(rank)]++] = places[at];
   }
 }
 

@@ -21,6 +21,25 @@ class SolverError(RuntimeError):
     """A solver failed, or its answer broke the rules. No prediction is made from it."""
 
 
+class RowError(ValueError):
+    """One row of X can have no prediction. `row` is its position, counting from 0."""
+
+    def __init__(self, row: int, complaint: str) -> None:
+        super().__init__(row, complaint)
+        self.row, self.complaint = row, complaint
+
+    def __str__(self) -> str:
+        return f"in row {self.row} of X, counting from 0, {self.complaint}"
+
+
+class CellError(ValueError):
+    """A cell of a table cannot be used. `names` has the ways for a rule to name its column."""
+
+    def __init__(self, message: str, names: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.names = names
+
+
 class NoTreeError(ValueError):
     """A search ended without an allowed tree. With the status "optimal", there is none."""
 

@@ -91,7 +91,7 @@ def new(content, *columns, by_name=True, **options):
         for place, (_, kind, levels) in enumerate(columns)
     }
     trained = Columns(len(names), names if by_name else None, types=types)
-    rows, notes = read_new_rows(saved(content), ReadOptions(**options), trained, list(types))
+    (rows, *_), notes = read_new_rows(saved(content), ReadOptions(**options), trained, list(types))
     return NewRows(rows.set_axis(names, axis=1), notes)
 
 

@@ -186,13 +186,13 @@ def read_both_ways(path, types, **options):
     trained = Columns(len(types), list(types), types=dict(enumerate(types.values())))
     arguments = Path(path), ReadOptions(**options), trained, range(len(types))
     try:
-        whole, notes = read_new_rows(*arguments)
+        (whole, *_), notes = read_new_rows(*arguments)
     except ValueError:
         with pytest.raises(ValueError, match=path):
             list(NewRows(*arguments))
         return None
     rows = NewRows(*arguments)
-    batches = [values.astype(object) for values, _ in rows]
+    batches = [values.astype(object) for values, *_ in rows]
     assert len(batches) > 1
     cells = whole.astype(object).where(whole.notna(), None).to_numpy().tolist()
     joined = pd.concat(batches)

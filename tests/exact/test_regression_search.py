@@ -25,7 +25,7 @@ def assert_sound(case, tree, result):
     recounted = case.objective_of(tree.node_value[leaves], tree.n_leaves)
     assert result.objective == pytest.approx(recounted, rel=1e-12, abs=1e-25)
     assert_shape_allowed(case, tree, leaves)
-    assert case.data.rules.violation(tree.node_value).max() <= 1e-12
+    assert case.data.rules.violation(tree.node_value, {}).max() <= 1e-12
 
     _, objectives, bounds = map(list, zip(*result.history, strict=True))
     assert (objectives, bounds) == (sorted(objectives, reverse=True), sorted(bounds))

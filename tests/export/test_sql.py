@@ -12,6 +12,7 @@ from awkward_models import HOSTILE_TEXT
 from commands import write
 from databases import ENGINES, started
 from random_trees import TREES, probing_rows, random_model
+from row_models import FORMULAS, assert_close, row_model, rows
 from sklearn.base import clone, is_classifier
 from sweeps import sweep
 
@@ -211,3 +212,24 @@ def test_what_cannot_be_written_is_refused():
     assert '"A"' in model.to_sql(dialect="postgresql")
     with pytest.raises(ValueError, match="MySQL cannot name a column '😀'"):
         model.fit(X.set_axis(["😀", "b"], axis=1), range(4)).to_sql(dialect="mysql")
+
+
+@pytest.mark.parametrize("exposure", [None, "total"])
+@pytest.mark.parametrize("name", FORMULAS)
+def test_each_rows_step_is_in_the_sql(database, name, exposure):
+    model, X = row_model(name, exposure), rows(1)
+    if (name, exposure) == ("scaling", None):
+        with pytest.raises(ValueError, match=r"SQL cannot express .* 'a \+ b \+ c == total'"):
+            model.to_sql()
+        return
+    database.load(X)
+    assert_close(database.select(model.to_sql(dialect=database.dialect)), model.predict(X))
+
+
+def test_a_row_without_a_prediction_gets_null(database):
+    model, X = row_model("bounds", "total"), rows(1, 5).astype({"total": float})
+    X["total"], X["cap"] = [np.nan, 0, 1, 50, 50], [2, 2, 2, 0, 2]
+    database.load(X)
+    *bad, good = database.select(model.to_sql(dialect=database.dialect))
+    assert bad == [[None] * 3] * 4
+    assert_close([good], model.predict(X[4:]))

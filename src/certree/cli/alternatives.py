@@ -13,6 +13,7 @@ from certree.cli.evaluate import check_page_destination, records_of, targets_of
 from certree.cli.output import check_destination, note
 from certree.cli.refit_table import read_for_refit
 from certree.cli.report import Proven, Tuned, settings_of
+from certree.cli.row_errors import located
 from certree.errors import despite_ctrl_c
 from certree.files import write_atomically
 
@@ -38,17 +39,18 @@ def compare_file(flags: SimpleNamespace) -> None:
         **{name: value for name, value in changed.items() if value is not None},
     )
     y = pd.DataFrame(table.labels, columns=model.target_names_ or targets)
-    found = inspection.compare(
-        estimator,
-        table.features if model.columns_.names else table.features.to_numpy(),
-        y if y.shape[1] > 1 else y.iloc[:, 0],
-        sample_weight=table.weights,
-        sensitive_features=table.groups,
-        n=flags.n,
-        within=flags.within,
-        n_resamples=flags.n_resamples,
-        random_state=flags.random_state,
-    )
+    with located(table.locate):
+        found = inspection.compare(
+            estimator,
+            table.features if model.columns_.names else table.features.to_numpy(),
+            y if y.shape[1] > 1 else y.iloc[:, 0],
+            sample_weight=table.weights,
+            sensitive_features=table.groups,
+            n=flags.n,
+            within=flags.within,
+            n_resamples=flags.n_resamples,
+            random_state=flags.random_state,
+        )
     own, first = model.result_, found.models[0].result_
     if max(own.lower_bound, first.lower_bound) > min(own.objective, first.objective) * _SAME:
         note(

@@ -13,7 +13,9 @@ from certree import Evaluation, load
 from certree.cli.flags import read_options
 from certree.cli.labelled_rows import read_labelled_rows
 from certree.cli.output import check_destination, note
-from certree.cli.report import Classifier, Model
+from certree.cli.report import Classifier, Model, rules_of
+from certree.cli.row_errors import located
+from certree.constraints.rules import naming_rules
 from certree.files import write_atomically
 
 _PAGES = {".html", ".htm"}
@@ -24,16 +26,18 @@ def evaluate_file(flags: SimpleNamespace) -> None:
     out: Path | None = flags.out
     check_page_destination(out, flags.model, flags.data)
     model, options = load(flags.model), read_options(flags)
-    rows = read_labelled_rows(
-        flags.data,
-        replace(options, blank_rows=options.blank_rows or "skip"),
-        model,
-        targets=targets_of(model, flags.target),
-        weight=flags.sample_weight,
-        sensitive=flags.sensitive or [],
-        skips_missing_target=flags.skip_missing_target,
-    )
-    found = model.evaluate(rows.features, rows.y, rows.weights, sensitive_features=rows.groups)
+    with naming_rules(rules_of(model)):
+        rows = read_labelled_rows(
+            flags.data,
+            replace(options, blank_rows=options.blank_rows or "skip"),
+            model,
+            targets=targets_of(model, flags.target),
+            weight=flags.sample_weight,
+            sensitive=flags.sensitive or [],
+            skips_missing_target=flags.skip_missing_target,
+        )
+    with located(rows.locate):
+        found = model.evaluate(rows.features, rows.y, rows.weights, sensitive_features=rows.groups)
     note(*rows.notes)
     if out is not None:
         write_atomically(out, found.to_html().encode())

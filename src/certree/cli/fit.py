@@ -23,6 +23,7 @@ from certree.cli.report import (
     Classifier,
     Constrained,
     Model,
+    Regressor,
     RuleBound,
     Tuned,
     describe,
@@ -34,7 +35,10 @@ from certree.cli.requirement_flags import (
     has_gap,
     named_columns,
 )
+from certree.cli.row_errors import located
 from certree.cli.training_table import TrainingTable, read_training_table
+from certree.constraints.rules import naming_rules
+from certree.constraints.syntax import names_in
 from certree.errors import despite_ctrl_c
 from certree.export.requirement_wording import price_of
 from certree.export.wording import inert
@@ -48,6 +52,7 @@ _ABOUT_THE_WHOLE_TREE = (
     "requirement_confidence",
     "maximize",
     "root_split",
+    "exposure",
 )
 
 
@@ -68,21 +73,24 @@ def fit_file(flags: SimpleNamespace) -> None:
     task = choose_task(flags.task, learner, parameters, len(flags.target))
     model = new_model(learner, task, flags.tune, parameters, flags.random_state)
     loss = VALUE_LOSSES.get(flags.criterion)
-    table = read_training_table(
-        flags.data,
-        read_options(flags),
-        targets=flags.target,
-        task=task,
-        refuses_negative=bool(loss and loss.refuses_negative),
-        weight=flags.sample_weight,
-        drop=flags.drop or (),
-        use=flags.use or (),
-        skips_missing_target=flags.skip_missing_target,
-        categorical=flags.categorical_features or (),
-        ordered=flags.ordered or (),
-        sensitive=flags.sensitive or (),
-        named=named_columns(parameters),
-    )
+    rules = parameters["constraints"] or ()
+    with naming_rules(rules):
+        table = read_training_table(
+            flags.data,
+            read_options(flags),
+            targets=flags.target,
+            task=task,
+            refuses_negative=bool(loss and loss.refuses_negative),
+            weight=flags.sample_weight,
+            drop=flags.drop or (),
+            use=flags.use or (),
+            skips_missing_target=flags.skip_missing_target,
+            categorical=flags.categorical_features or (),
+            ordered=flags.ordered or (),
+            sensitive=flags.sensitive or (),
+            named=named_columns(parameters),
+            in_rules=set().union(*map(names_in, rules)),
+        )
     if task is None and table.labels.ndim > 1:
         model = new_model(learner, "regression", flags.tune, parameters, flags.random_state)
     model.set_params(categorical_features=table.categorical or "from_dtype")
@@ -120,7 +128,13 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
             with _saving_to(flags.checkpoint) as more:
                 if has_gap(flags.requirements):
                     more["sensitive_features"] = table.groups_of(train)
-                model.fit(features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more)
+                with located(table.locate, train):
+                    model.fit(
+                        features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more
+                    )
+            if test is not None and isinstance(model, Regressor):
+                with located(table.locate, test):  # A row with no prediction leaves no file.
+                    model.predict(table.features.iloc[test])
             _save(model, flags.out)
             late = [*late, *_about_one_answer(model, features)]
             if test is not None:
@@ -214,6 +228,9 @@ def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
             "free_lower_bound": result.free_lower_bound,
         }
         summary |= free | {"price": price}
+    if result.leaf_objective is not None:
+        summary |= {name: getattr(result, name) for name in ("leaf_objective", "leaf_lower_bound")}
+        summary["uncounted_rules"] = model.uncounted_rules_
     if model.splits_covered_ != "all":
         summary["splits_covered"] = model.splits_covered_
     if "iterations" in result.statistics:

@@ -167,7 +167,10 @@ def _regression_scores(model: Regressor, table: TrainingTable, train: Rows, test
         scores[key] = {"loss": loss}
         lines.append(f"{title:12} {math.inf if loss is None else loss:10.6g}")
         if has_rules:
-            n_breaking = int(np.count_nonzero(model.constraints_.violation(predicted) > slack))
+            violations = model.constraints_.violation(predicted, table.features.iloc[test])
+            n_breaking = int(
+                np.count_nonzero(violations > max(slack, TOLERANCE * abs(predicted).max()))
+            )
             scores[key]["rows_breaking"] = n_breaking
             lines[-1] += f"  {n_breaking:29,}"
     return scores, lines

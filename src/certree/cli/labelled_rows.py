@@ -16,6 +16,7 @@ from certree.cli.reading.new_rows import read_new_rows
 from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.sheet import read_grid
 from certree.cli.report import Classifier, Model
+from certree.cli.row_errors import Locate
 from certree.export.wording import counted, listed
 from certree.model.columns import PLAIN_NUMBER, Columns, ColumnType, Reading
 from certree.model.values import folded
@@ -28,6 +29,7 @@ class LabelledRows:
     weights: NDArray[np.float64] | None
     groups: pd.DataFrame | None
     notes: list[str]
+    locate: Locate
 
 
 def read_labelled_rows(
@@ -51,7 +53,7 @@ def read_labelled_rows(
     whole = Columns(
         len(names), names, types={**trained.types, **dict(zip(places, types, strict=True))}
     )
-    rows, notes = read_new_rows(path, options, whole, [*model.used_features_, *places])
+    (rows, _, locate), notes = read_new_rows(path, options, whole, [*model.used_features_, *places])
     for name in sensitive:  # The reader takes each group for a level that the model lacks.
         about = [
             at
@@ -80,7 +82,12 @@ def read_labelled_rows(
         y = rows[at_targets].to_numpy(np.float64)
     groups = {at: _merged(rows[at], names[at], whole.type_of(at), options) for at in at_groups}
     return LabelledRows(
-        whole_table(model, rows), y, weights, pd.DataFrame(groups) if groups else None, notes
+        whole_table(model, rows),
+        y,
+        weights,
+        pd.DataFrame(groups) if groups else None,
+        notes,
+        lambda position: locate(rows.index[position]),
     )
 
 

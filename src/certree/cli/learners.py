@@ -47,7 +47,7 @@ def choose_task(
         if task not in {None, given}:
             raise ValueError(f"--learner {learner} does no {given}; optimal and dilemma do")
         task = given
-    if parameters["constraints"] or n_targets > 1:
+    if parameters["constraints"] or parameters["exposure"] or n_targets > 1:
         task = task or "regression"
     if any(parameters[name] is not None for name in _ABOUT_CLASSES):
         task = task or "classification"

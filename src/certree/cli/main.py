@@ -41,11 +41,17 @@ def fit(
     ],
     rule: Annotated[
         list[str] | None,
-        Option(metavar="TEXT", help="Such as 'a + b == total', for predictions; may be repeated."),
+        Option(
+            metavar="TEXT", help="Such as 'a + b == total', of targets and columns; repeatable."
+        ),
     ] = None,
     rules: Annotated[
         list[Path] | None,
         Option("--rules", "--rules-file", metavar="FILE", help="A text file with a rule a line."),
+    ] = None,
+    exposure: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="A positive column; leaves hold amounts per unit of it."),
     ] = None,
     learner: Annotated[
         Literal["optimal", "dilemma", "greedy", "forest"] | None,

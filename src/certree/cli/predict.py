@@ -1,13 +1,15 @@
 """`certree predict`. It holds one batch of rows at a time."""
 
 import re
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager
 from itertools import chain
 from numbers import Number
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +17,11 @@ import pyarrow as pa
 
 from certree.cli.output import note, number_cell, text_cell
 from certree.cli.reading.missing import spelling
-from certree.cli.reading.new_rows import NewRows
+from certree.cli.reading.new_rows import Batch, NewRows
 from certree.cli.reading.options import ReadOptions
-from certree.cli.report import Model, Regressor
+from certree.cli.report import Model, Regressor, rules_of
+from certree.cli.row_errors import located
+from certree.constraints.rules import naming_rules
 from certree.export.wording import counted
 from certree.files import atomic_writer
 
@@ -40,9 +44,9 @@ def predict_file(
     rows = NewRows(data, options, model.columns_, model.used_features_, kept)
     names, renamings = _distinct_names(rows.kept_names, _output_names(model, added))
     header = ",".join(name if _OWN_NAME.fullmatch(name) else text_cell(name) for name in names)
-    lines = chain.from_iterable(_lines(model, added, *batch) for batch in rows)
-    first = next(lines)  # A fault in the first batch then leaves the screen empty.
-    with atomic_writer(out) if out else nullcontext(sys.stdout.buffer) as file:
+    lines = chain.from_iterable(_lines(model, added, batch) for batch in rows)
+    with naming_rules(rules_of(model)), _writer(out, bool(model.row_features_)) as file:
+        first = next(lines)  # A fault in the first batch then leaves the screen empty.
         for line in chain([header, first], lines):
             file.write(f"{line}\n".encode(errors="backslashreplace"))
         file.flush()
@@ -50,6 +54,22 @@ def predict_file(
     if "reasons" in added and not isinstance(model, Regressor):
         raised = f"the probability of {model.pos_label_!r}"
         note(f"reasons are what raised {raised}; fit --positive-class picks the class")
+
+
+@contextmanager
+def _writer(out: Path | None, may_refuse_rows: bool) -> Iterator[IO[bytes]]:
+    """If a row may have no prediction, the screen gets nothing until all have one."""
+    if out is not None:
+        with atomic_writer(out) as file:
+            yield file
+    elif may_refuse_rows:
+        with TemporaryFile() as held:
+            yield held
+            held.seek(0)
+            shutil.copyfileobj(held, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+    else:
+        yield sys.stdout.buffer
 
 
 def _refuse_if_lacking(model: Any, name: str) -> None:
@@ -88,15 +108,15 @@ def _distinct_names(kept: list[str], outputs: list[str]) -> tuple[list[str], lis
     return list(names), notes
 
 
-def _lines(
-    model: Any, added: Sequence[str], values: pd.DataFrame, kept: list[pd.Series]
-) -> Iterator[str]:
+def _lines(model: Any, added: Sequence[str], batch: Batch) -> Iterator[str]:
+    values, kept, locate = batch
     step = max(1, min(_MOST_ROWS, _MOST_VALUES // model.n_features_in_))
     for start in range(0, len(values), step):
         part = slice(start, start + step)
         table = whole_table(model, values.iloc[part])
         columns = [_kept_cells(cells.iloc[part]) for cells in kept]
-        columns.append(_output_cells(model, added, table))
+        with located(locate, range(len(values))[part]):
+            columns.append(_output_cells(model, added, table))
         yield from map(",".join, zip(*columns, strict=True))
 
 
@@ -110,13 +130,13 @@ def whole_table(model: Model, values: pd.DataFrame) -> pd.DataFrame:
 
 def _output_cells(model: Any, added: Sequence[str], table: pd.DataFrame) -> list[str]:
     """Returns each row's cells as one text. They are written out for one row of each kind."""
-    if not hasattr(model, "explain"):
+    if not hasattr(model, "explain") or (model.row_features_ and not added):
         return _predictions(model, table)
     leaves = model.apply(table)
     kinds = _kinds_of_rows(model, table, leaves) if {"rule", "reasons"} & set(added) else leaves
     _, firsts, places = np.unique(kinds, return_index=True, return_inverse=True)
     examples = table.iloc[firsts]
-    columns = [_predictions(model, examples)]
+    columns = [] if model.row_features_ else [_predictions(model, examples)]
     if "proba" in added:
         columns.append(_numbers(model.predict_proba(examples)))
     if "leaf" in added:
@@ -125,6 +145,8 @@ def _output_cells(model: Any, added: Sequence[str], table: pd.DataFrame) -> list
         if name in added:
             columns.append([text_cell("; ".join(texts)) for texts in conditions_of(examples)])
     by_kind = np.array(list(map(",".join, zip(*columns, strict=True))), dtype=object)
+    if model.row_features_:  # Rows of one kind then differ in their predictions.
+        return list(map(",".join, zip(_predictions(model, table), by_kind[places], strict=True)))
     return list(by_kind[places].tolist())
 
 

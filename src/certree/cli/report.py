@@ -16,10 +16,12 @@ from certree import (
 from certree.cli.cost_flags import describe_costs
 from certree.export.requirement_wording import outcome_words, requirement_sentences
 from certree.export.result_wording import (
+    before_row_rules,
     is_limited_by_memory,
     meaning_of_objective,
     meaning_of_single_leaf,
     optimality,
+    uncounted,
     which_trees,
 )
 from certree.export.validation.requirement_table import requirement_lines
@@ -48,6 +50,10 @@ _BOXES = (
 def settings_of(model: Searched | Tuned) -> Searched:
     """Returns the estimator whose parameters gave the result: after tuning, the chosen one."""
     return model.best_estimator_ if isinstance(model, Tuned) else model
+
+
+def rules_of(model: Model) -> tuple[str, ...]:
+    return model.constraints_.rules if isinstance(model, RuleBound) else ()
 
 
 def settings_used(model: Searched | Tuned) -> dict[str, Any]:
@@ -108,6 +114,9 @@ def _describe_found(model: Searched | Tuned) -> str:
             f"lower bound  {result.lower_bound:.6g}" + (f" (for any tree{which})" if which else "")
         )
         lines.append(f"gap          {100 * result.gap:.3g}%")
+        if result.leaf_objective is not None:
+            lines.append(f"uncounted    {uncounted(model.uncounted_rules_)}")
+            lines.append(f"leaves alone {result.leaf_objective:.6g} ({before_row_rules(result)})")
     else:
         lines += [f"greedy tree  {start.objective:.6g}" for start in result.history[:1]]
         lines.append(f"iterations   {result.statistics.get('iterations', 0):,}")
@@ -139,6 +148,8 @@ def _verdict(model: Searched) -> str:
             return "not proven optimal; no candidate split is left to try"
         flag = {"time_limit": "--time-limit", "iteration_limit": "--max-iterations"}.get(status)
         return "not proven optimal" + (f"; a higher {flag} may do better" if flag else "")
+    if status == "row_rules":
+        return "not proven optimal; rules move the predictions row by row"
     if status == "time_limit" and model.max_depth is None:
         return "not proven optimal; raise --time-limit or --complexity-cost, or limit --depth"
     if status == "time_limit":

@@ -65,6 +65,8 @@ def by_feature(parameters: Mapping[str, Any], spellings: Mapping[str, str]) -> d
     if root := parameters["root_split"]:
         name, *test = root
         found["root_split"] = [spellings[name], *test] if test else spellings[name]
+    if exposure := parameters["exposure"]:
+        found["exposure"] = spellings[exposure]
     return found
 
 
@@ -76,6 +78,8 @@ def named_columns(parameters: Mapping[str, Any]) -> list[NamedFeature]:
         named.append(
             NamedFeature(root[0], "--root-split", isinstance(root[-1], str) and len(root) > 1)
         )
+    if exposure := parameters["exposure"]:
+        named.append(NamedFeature(exposure, "--exposure", needs_order=False))
     return named
 
 

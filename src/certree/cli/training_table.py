@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from certree.cli.reading.options import ReadOptions
 from certree.cli.reading.ordered import Order, parse_order, read_ordered
 from certree.cli.reading.sheet import read_grid
 from certree.cli.reading.typed import Typed, read_column, settle
+from certree.cli.row_errors import Locate
 from certree.export.wording import counted, listed
 from certree.losses.base import Task
 from certree.model.columns import READINGS, Reading
@@ -53,6 +54,7 @@ class TrainingTable:
     left_out: list[str]  # the rows and columns that the user did not name
     groups: pd.DataFrame | None  # the sensitive columns
     spellings: dict[str, str]  # the file's own name for each column that was named
+    locate: Locate
 
     def groups_of(self, rows: NDArray[np.intp]) -> pd.DataFrame | None:
         return None if self.groups is None else self.groups.iloc[rows]
@@ -74,8 +76,9 @@ def read_training_table(
     ordered: Sequence[str] = (),
     sensitive: Sequence[str] = (),
     named: Sequence[NamedFeature] = (),
+    in_rules: Collection[str] = (),
 ) -> TrainingTable:
-    """If `task` is None, the target's values decide it."""
+    """If `task` is None, the target's values decide it. `in_rules` has the names that rules use."""
     orders = list(map(parse_order, ordered))
     roles = [(name, "the target") for name in targets]
     roles += [] if weight is None else [(weight, "the weight")]
@@ -95,6 +98,10 @@ def read_training_table(
         if place < len(targets) and position in positions[:place]:
             raise ValueError(f"{name!r} is given twice as the target")
 
+    for position, name in enumerate(grid.header.names):
+        # Such a column is an amount, however much it looks like an identifier.
+        if name in in_rules and role_at.setdefault(position, "a feature") != "the target":
+            named = [*named, NamedFeature(name, "--rule", needs_order=False)]
     if uses_no_others:
         role_at = dict.fromkeys(range(len(grid.header.names)), "dropped") | role_at
 
@@ -143,7 +150,16 @@ def read_training_table(
     as_text = [grid.header.names[position] for position in dict.fromkeys(forced)]
     as_given = asked[: len(targets)]
     return TrainingTable(
-        frame, y, as_given, weights, as_text, notes, grid.left_out, groups, spellings
+        frame,
+        y,
+        as_given,
+        weights,
+        as_text,
+        notes,
+        grid.left_out,
+        groups,
+        spellings,
+        grid.locator(),
     )
 
 

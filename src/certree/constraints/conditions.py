@@ -1,8 +1,8 @@
 """The conditions that rules parse to. Variables are numbered: targets first, then helpers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +52,7 @@ class Cap:
 class AnyOf:
     """All the conditions of at least one alternative hold."""
 
-    alternatives: tuple[tuple["Condition", ...], ...]
+    alternatives: tuple[tuple[Any, ...], ...]  # each of them a `Condition`, or else a `Parsed`
 
     @property
     def variables(self) -> tuple[int, ...]:
@@ -61,6 +61,10 @@ class AnyOf:
 
 
 Condition: TypeAlias = Linear | Linears | Whole | Cap | AnyOf
+
+
+def not_negative(variables: Iterable[int]) -> list[Linear]:
+    return [Linear((variable,), (1.0,), 0.0, np.inf, 1.0) for variable in variables]
 
 
 def violation_of(conditions: Sequence[Condition], points: Floats, slack: float = 0.0) -> Floats:

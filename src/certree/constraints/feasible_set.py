@@ -1,13 +1,13 @@
 """The predictions that some rules allow, and the best of them for each leaf."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree.constraints.branching import Effort
-from certree.constraints.conditions import Condition, Floats, Linear
+from certree.constraints.conditions import Condition, Floats, Linear, not_negative
 from certree.constraints.goals import Found, Goal
 from certree.constraints.groups import linked_groups
 from certree.constraints.projections import (
@@ -48,8 +48,7 @@ class FeasibleSet:
     ) -> None:
         self.loss = VALUE_LOSSES[criterion]
         if self.loss.is_logarithmic:
-            signs = [Linear((target,), (1.0,), 0.0, np.inf, 1.0) for target in range(n_targets)]
-            conditions = [*conditions, *signs]
+            conditions = [*conditions, *not_negative(range(n_targets))]
         self.conditions, self._n_targets = conditions, n_targets
         self._n_variables, self._has_helpers = n_targets + n_helpers, n_helpers > 0
         everything = [(list(range(self._n_variables)), list(conditions))]
@@ -127,7 +126,9 @@ class FeasibleSet:
                 own = own.of_leaves(leaves := ~region.contains(own.centres))
             if len(own.centres):
                 found = project(own)
-                cells = (leaves, targets) if isinstance(leaves, slice) else np.ix_(leaves, targets)
+                cells: Any = (
+                    (leaves, targets) if isinstance(leaves, slice) else np.ix_(leaves, targets)
+                )
                 points[cells] = _checked(found.points, region, own)
                 if found.open_bounds.min() < np.inf:
                     gaps[leaves] += _gaps(found, own)

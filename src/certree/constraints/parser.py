@@ -8,19 +8,32 @@ from decimal import Context, Decimal, DecimalException, localcontext
 from itertools import pairwise
 from typing import TypeAlias
 
-from certree.constraints.conditions import AnyOf, Cap, Condition, Linear, Whole
+from certree.constraints.conditions import AnyOf, Cap, Whole
+from certree.constraints.formulas import MAX_FORMULA_DEPTH, Amount, Formula, column
+from certree.constraints.names import AnyNames, Names
+from certree.constraints.row_conditions import (
+    COMPARISONS,
+    LARGEST,
+    Parsed,
+    RowCap,
+    RowTest,
+    amounts_in,
+    linear_of,
+)
 from certree.constraints.syntax import Source
-from certree.constraints.targets import Targets
 
 MAX_TERMS = 2_000_000
 MAX_NESTING = 20
-_LARGEST = Decimal("1e100")
 _CONSTANT = -1
+# With the sides of > and >= swapped.
+_SIGNS = {ast.Lt: "<", ast.Gt: "<", ast.LtE: "<=", ast.GtE: "<=", ast.Eq: "==", ast.NotEq: "!="}
 
-# A linear form: coefficients by variable. They are decimals, so that 0.1*n <= 0.3 allows n = 3.
-_Form: TypeAlias = dict[int, Decimal]
+# A linear form: coefficients by variable. Numbers are decimals, so that 0.1*n <= 0.3 allows n = 3.
+_Form: TypeAlias = dict[int, Amount]
 # A comparison that can never hold is kept as an error, raised unless another case of an 'or' can.
-_Part: TypeAlias = Condition | ValueError
+_Part: TypeAlias = Parsed | ValueError
+
+_ANY_COLUMN: _Form = {_CONSTANT: column(0)}
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = 120
@@ -30,8 +43,8 @@ def quoted(rule: str) -> str:
     return _SHORT.repr(rule)
 
 
-def parse_rules(rules: Iterable[str], targets: Targets) -> list[tuple[Condition, ...]]:
-    parser = _Parser(targets)
+def parse_rules(rules: Iterable[str], names: Names) -> list[tuple[Parsed, ...]]:
+    parser = _Parser(names)
     parsed = []
     for rule in rules:
         try:
@@ -50,19 +63,26 @@ def parse_rules(rules: Iterable[str], targets: Targets) -> list[tuple[Condition,
 class _Parser:
     """An expression becomes a list of forms: one for each target that `all` or a slice covers."""
 
-    def __init__(self, targets: Targets) -> None:
-        self._targets = targets
+    def __init__(self, names: Names) -> None:
+        self._names = names
         self._terms = 0
 
-    def parse(self, rule: str) -> tuple[Condition, ...]:
+    def parse(self, rule: str) -> tuple[Parsed, ...]:
         self._source = Source(rule)
         conditions = self._possible(self._conditions(self._source.root, 0))
         if isinstance(conditions, ValueError):
             raise conditions
+        if self._names.are_known:
+            if conditions and not any(one.variables for one in conditions):
+                raise ValueError("names no target")
+            if any(getattr(one, "depth", 0) > MAX_FORMULA_DEPTH for one in amounts_in(conditions)):
+                raise ValueError(
+                    f"computes from columns in over {MAX_FORMULA_DEPTH} steps in a row"
+                )
         return conditions
 
     @staticmethod
-    def _possible(parts: Iterable[_Part]) -> tuple[Condition, ...] | ValueError:
+    def _possible(parts: Iterable[_Part]) -> tuple[Parsed, ...] | ValueError:
         """The conditions, or the complaint about the first that can never hold."""
         parts = list(parts)
         conditions = tuple(part for part in parts if not isinstance(part, ValueError))
@@ -106,27 +126,41 @@ class _Parser:
     ) -> Iterator[_Part]:
         if isinstance(operator, ast.Gt | ast.GtE):
             left, right = right, left
-        is_strict = isinstance(operator, ast.Lt | ast.Gt)
-        is_order = is_strict or isinstance(operator, ast.LtE | ast.GtE)
+        sign = _SIGNS.get(type(operator))
         match left:
-            case ast.Call(ast.Name("count_nonzero")) if is_order:
-                limit = self._number(right)
-                most = math.ceil(limit) - 1 if is_strict else math.floor(limit)
-                variables = self._variables(left)
-                cap = Cap(variables, min(most, len(variables)))
-                yield cap if most >= 0 else self._fault(node, "can never hold")
+            case ast.Call(ast.Name("count_nonzero")) if sign in {"<", "<="}:
+                yield from self._cap(node, self._number(right), self._variables(left), sign == "<")
                 return
         smaller, larger = self._forms(left), self._forms(right)
-        if is_strict or not (is_order or isinstance(operator, ast.Eq)):
+        has_targets = any(map(_has_targets, smaller + larger))
+        if sign and not has_targets and any(map(_has_columns, smaller + larger)):
+            for one, other in zip(*self._paired(node, smaller, larger), strict=True):
+                yield RowTest(one[_CONSTANT], sign, other[_CONSTANT])
+            return
+        if sign not in {"<=", "=="}:
             raise self._fault(node, "needs ==, <= or >=; for a > 0, write such as a >= 0.01")
-        if not any(map(_has_targets, smaller + larger)):
+        if not has_targets:
             raise self._fault(node, "names no target")
         for form in self._combined(node, smaller, larger, _subtract):
             limit = -form.pop(_CONSTANT, Decimal(0))
             if terms := sorted((variable, value) for variable, value in form.items() if value):
-                yield _linear(terms, limit, is_order)
-            elif limit < 0 or (limit and not is_order):
+                yield linear_of(terms, limit, sign == "<=")
+            elif isinstance(limit, Formula):
+                yield RowTest(Decimal(0), sign, limit)
+            elif not COMPARISONS[sign](0, limit):
                 yield self._fault(node, "can never hold")
+
+    def _cap(
+        self, node: ast.expr, limit: Amount, variables: tuple[int, ...], is_strict: bool
+    ) -> Iterator[_Part]:
+        if isinstance(limit, Formula):
+            yield RowCap(variables, limit, is_strict)
+            return
+        limit = max(-LARGEST, min(limit, LARGEST))
+        if (most := math.ceil(limit) - 1 if is_strict else math.floor(limit)) < 0:
+            yield self._fault(node, "can never hold")
+        elif most < len(variables):
+            yield Cap(variables, most)
 
     def _forms(self, node: ast.expr) -> list[_Form]:
         # A long sum nests to the left, and must not use up the stack.
@@ -151,8 +185,17 @@ class _Parser:
                 return self._forms(operand)
             case ast.UnaryOp(ast.USub(), operand):
                 return self._combined(node, [{}], self._forms(operand), _subtract)
-            case ast.Name() | ast.Subscript(ast.Name("y")):
-                return [{place: Decimal(1)} for place in self._places(node)]
+            case ast.Name():
+                is_all = self._source.text_of(node) == "all"
+                names = self._names
+                found = names.every() if is_all else names.named(self._source.name_of(node))
+                return [{_CONSTANT: found}] if isinstance(found, Formula) else _targets_at(found)
+            case ast.Subscript(ast.Name("y"), position):
+                return _targets_at(self._names.at(self._positions(position)))
+            case ast.Subscript(ast.Name("X"), position):
+                return [
+                    {_CONSTANT: one} for one in self._names.columns_at(self._positions(position))
+                ]
             case ast.Call(ast.Name("sum")):
                 total: _Form = {}
                 for form in self._arguments(node):
@@ -163,18 +206,13 @@ class _Parser:
             case ast.Call():
                 raise self._fault(node, "is not linear; rules have sum, integer and count_nonzero")
             case ast.Constant(str()):
-                raise self._fault(node, "is text; a target's name goes in backticks")
-        raise self._fault(node, "is not a number, a target or a sum of those")
+                raise self._fault(node, "is text; a name goes in backticks")
+        raise self._fault(node, "is not a number, a target, a column or a sum of those")
 
-    def _places(self, node: ast.Name | ast.Subscript) -> list[int]:
-        if isinstance(node, ast.Name):
-            if self._source.text_of(node) == "all":
-                return self._targets.every()
-            return self._targets.named(self._source.name_of(node))
-        if not isinstance(position := node.slice, ast.Slice):
-            return self._targets.at(self._position(position))
-        ends = (position.lower, position.upper, position.step)
-        return self._targets.at(slice(*(end and self._position(end) for end in ends)))
+    def _positions(self, node: ast.expr) -> int | slice:
+        if not isinstance(node, ast.Slice):
+            return self._position(node)
+        return slice(*(end and self._position(end) for end in (node.lower, node.upper, node.step)))
 
     def _position(self, node: ast.expr) -> int:
         match node:
@@ -184,11 +222,11 @@ class _Parser:
                 return -position
         raise self._fault(node, "is not a position such as the 0 in y[0]")
 
-    def _number(self, node: ast.expr) -> Decimal:
+    def _number(self, node: ast.expr) -> Amount:
         form, *others = self._forms(node)
         if others or _has_targets(form):
             raise self._fault(node, "is not a number")
-        return max(-_LARGEST, min(form[_CONSTANT], _LARGEST))
+        return form[_CONSTANT]
 
     def _arguments(self, call: ast.Call) -> list[_Form]:
         match call.args:
@@ -198,6 +236,8 @@ class _Parser:
 
     def _variables(self, call: ast.Call) -> tuple[int, ...]:
         forms = self._arguments(call)
+        if isinstance(self._names, AnyNames):  # What was taken for a column may be a target.
+            forms = [{0: Decimal(1)} if form == _ANY_COLUMN else form for form in forms]
         if any(list(form.values()) != [1] or _CONSTANT in form for form in forms):
             raise self._fault(call, "must list plain targets, or say all")
         return tuple(sorted({variable for form in forms for variable in form}))
@@ -210,14 +250,7 @@ class _Parser:
         operation: Callable[[_Form, _Form], _Form],
     ) -> list[_Form]:
         """Applies the operation pairwise, repeating a single form. It may modify `lefts`."""
-        size = max(len(lefts), len(rights))
-        if not {len(lefts), len(rights)} <= {1, size}:
-            raise self._fault(node, "pairs lists of targets that differ in length")
-        rights = rights * (size // len(rights))
-        self._count(sum(map(len, rights)))
-        if len(lefts) < size:
-            self._count(size * len(lefts[0]))
-            lefts = [dict(lefts[0]) for _ in rights]
+        lefts, rights = self._paired(node, lefts, rights)
         if operation not in {_add, _subtract}:
             self._count(sum(map(len, lefts)))
         try:
@@ -227,24 +260,31 @@ class _Parser:
         except ValueError as error:
             raise self._fault(node, str(error)) from None
 
+    def _paired(
+        self, node: ast.expr, lefts: list[_Form], rights: list[_Form]
+    ) -> tuple[list[_Form], list[_Form]]:
+        size = max(len(lefts), len(rights))
+        if not {len(lefts), len(rights)} <= {1, size}:
+            raise self._fault(node, "pairs lists of targets that differ in length")
+        rights = rights * (size // len(rights))
+        self._count(sum(map(len, rights)))
+        if len(lefts) < size:
+            self._count(size * len(lefts[0]))
+            lefts = [dict(lefts[0]) for _ in rights]
+        return lefts, rights
+
     def _count(self, terms: int) -> None:
         self._terms += terms
         if self._terms > MAX_TERMS:
             raise ValueError(f"takes the rules past the limit of {MAX_TERMS:,} terms in all")
 
 
-def _linear(terms: list[tuple[int, Decimal]], limit: Decimal, is_order: bool) -> Linear:
-    """Builds the condition `terms <= limit` if `is_order`, and else `terms == limit`."""
-    variables, values = zip(*terms, strict=True)
-    factor = min(map(abs, values)).copy_sign(values[0])
-    if max(*map(abs, values), abs(limit)) > _LARGEST * min(1, abs(factor)):
-        raise ValueError(f"has numbers over {_LARGEST:g}, or that far apart")
-    low = high = float(limit / factor) + 0.0
-    if is_order:
-        low, high = (-math.inf, high) if factor > 0 else (low, math.inf)
-    return Linear(
-        variables, tuple(float(v / factor) for v in values), low, high, abs(float(factor))
-    )
+def _targets_at(places: list[int]) -> list[_Form]:
+    return [{place: Decimal(1)} for place in places]
+
+
+def _has_columns(form: _Form) -> bool:
+    return isinstance(form.get(_CONSTANT), Formula)
 
 
 def _has_targets(form: _Form) -> bool:
@@ -253,7 +293,7 @@ def _has_targets(form: _Form) -> bool:
 
 def _add(left: _Form, right: _Form) -> _Form:
     for variable, value in right.items():
-        left[variable] = left.get(variable, 0) + value
+        left[variable] = left.get(variable, Decimal(0)) + value
     return left
 
 

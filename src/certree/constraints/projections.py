@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, combinations, product
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -137,7 +137,8 @@ def _supports(region: Region) -> list[Region]:
     return [replace(region, caps=()).fixing(list(chain(*some)), 0) for some in product(*zeros)]
 
 
-class Direct(NamedTuple):
+@dataclass(frozen=True)
+class Direct:
     region: Region
 
     def __call__(self, goal: Goal) -> Found:

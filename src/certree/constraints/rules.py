@@ -1,16 +1,22 @@
 """The user's rules."""
 
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from certree.constraints.bound_rules import BoundRules
+from certree.constraints.bound_rules import BoundRules, Features
+from certree.constraints.names import AnyColumns, AnyNames
 from certree.constraints.parser import parse_rules, quoted
-from certree.constraints.targets import UnknownTargets
+from certree.constraints.syntax import names_in
+from certree.errors import CellError
+from certree.losses import VALUE_LOSSES
+from certree.model.columns import Columns
+from certree.model.predictor import Values
 
 MAX_RULES = 10_000
 MAX_RULE_LENGTH = 10_000
@@ -27,7 +33,8 @@ class Constraints:
     rules : str or list of str
         Such as "north + south == total", "0 <= share <= 1", "sum(all) == 15", "integer(all)",
         "count_nonzero(all) <= 4" or "writing == 0 or reading >= 50". A target goes by its name,
-        in backticks if that is not an identifier, or as y[0], y[1], and so on.
+        in backticks if that is not an identifier, or as y[0], y[1], and so on. Any other name,
+        or X[0], X[1], and so on, is a numeric column of X, as in "amount <= 0.8 * income".
     targets : list of str or None, default=None
         The targets' names, for data that has none.
     n_variables : int or None, default=None
@@ -63,9 +70,10 @@ class Constraints:
                     f"limit of {limit:,}"
                 )
         if self._targets is None:
-            parse_rules(self._rules, UnknownTargets())
+            parse_rules(self._rules, AnyNames())
         else:
-            bind(self, len(self._targets), None)
+            count = len(self._targets)
+            parse_rules(self._rules, AnyColumns(count, self._targets, _width(self, count) - count))
 
     @classmethod
     def from_scipy(cls, constraints: Any, bounds: Any = None, integrality: Any = None) -> Self:
@@ -90,20 +98,33 @@ class Constraints:
     def n_variables(self) -> int | None:
         return self._n_variables
 
-    def violation(self, Y: Any) -> NDArray[np.float64]:
+    def violation(self, Y: Any, X: Any = None) -> NDArray[np.float64]:
         """Each row's largest violation of a rule, in that rule's own units; 0 if it obeys them.
 
+        `X` has the columns that the rules name. It is not needed if `targets` is set and `Y` is a
+        frame that has them too. A row whose rules fail whatever is predicted may get infinity.
         With helper variables, it is how far the nearest allowed point moves any one target.
         """
         if self._targets and nw.dependencies.is_into_dataframe(Y):
             frame = nw.from_native(Y, eager_only=True)
             if set(self._targets) <= set(frame.columns):
-                Y = frame.select(self._targets).to_native()
+                X, Y = Y if X is None else X, frame.select(self._targets).to_native()
         values = np.asarray(Y, dtype=np.float64)
         if values.ndim not in {1, 2} or not np.isfinite(values).all():
             raise ValueError("Y must be a table of finite numbers, with a column for each target")
         values = values[:, np.newaxis] if values.ndim == 1 else values
-        return bind(self, values.shape[1], names_of(Y)).violation(values)
+        if X is None:
+            return bind(self, values.shape[1], names_of(Y)).violation(values, {})
+        is_frame = nw.dependencies.is_into_dataframe(X)
+        table: Any = nw.from_native(X, eager_only=True) if is_frame else np.asarray(X)
+        if len(table.shape) != 2 or len(table) != len(values):
+            raise ValueError(f"X must be a table of {len(values):,} rows, as Y is")
+        columns = Columns(
+            table.shape[1], other_labels=[*map(str, table.columns)] if is_frame else None
+        )
+        rules = bind(self, values.shape[1], names_of(Y), Features(columns))
+        known = {place: np.asarray(table[:, place], np.float64) for place in rules.row_columns}
+        return rules.violation(values, rules.checked(known))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Constraints) and vars(self) == vars(other)
@@ -117,17 +138,51 @@ class Constraints:
         return f"Constraints({list(self._rules)}{targets}{width})"
 
 
-def bind(constraints: Constraints, count: int, names: Sequence[str] | None) -> BoundRules:
+def bind(
+    constraints: Constraints,
+    count: int,
+    names: Sequence[str] | None,
+    features: Features | None = None,
+) -> BoundRules:
     """Matches the rules to `count` targets with these names, and raises if they do not fit."""
-    expected, width = constraints.targets, constraints.n_variables or count
+    expected = constraints.targets
     if expected and (len(expected) != count or list(names or expected) != list(expected)):
         given = reprlib.repr(names) if names else f"{count} columns"
         raise ValueError(f"the rules are for {reprlib.repr(list(expected))}, but y has {given}")
+    _width(constraints, count)
+    return BoundRules(
+        constraints.rules, count, names or expected, constraints.n_variables, features
+    )
+
+
+def _width(constraints: Constraints, count: int) -> int:
+    """The number of variables, if there are `count` targets."""
     if count > MAX_VARIABLES:
         raise ValueError(f"y has {count:,} columns, over the limit of {MAX_VARIABLES:,} targets")
-    if count > width:
+    if count > (width := constraints.n_variables or count):
         raise ValueError(f"y has {count:,} columns, but the rules can cover only {width:,}")
-    return BoundRules(constraints.rules, count, names or expected, constraints.n_variables)
+    return width
+
+
+def rules_of(predictor: Values) -> BoundRules:
+    outputs = predictor.outputs
+    constraints = Constraints(outputs.rules, n_variables=outputs.n_variables)
+    keeps_signs = VALUE_LOSSES[predictor.loss].refuses_negative
+    features = Features(predictor.columns, predictor.exposure, keeps_signs)
+    return bind(constraints, outputs.count, outputs.names, features)
+
+
+@contextmanager
+def naming_rules(rules: Iterable[str]) -> Iterator[None]:
+    """An error about a cell of X also names the first rule that needs its column."""
+    try:
+        yield
+    except CellError as error:
+        for rule in rules:
+            if names_in(rule).intersection(error.names):
+                message = f"{error}. The rule {quoted(rule)} needs a number there"
+                raise ValueError(message) from None
+        raise
 
 
 def names_of(targets: Any) -> list[str] | None:

@@ -51,6 +51,14 @@ class Source:
         return text[1:-1].replace("``", "`") if re.fullmatch(_QUOTED_NAME, text) else text
 
 
+def names_in(rule: str) -> set[str]:
+    """All that the rule may refer to a column by, such as total and X[2]."""
+    source = Source(rule)
+    nodes = list(ast.walk(source.root))
+    names = {source.name_of(node) for node in nodes if isinstance(node, ast.Name)}
+    return names | {source.text_of(node) for node in nodes if isinstance(node, ast.Subscript)}
+
+
 def as_typed(name: str) -> str:
     """How a rule must spell this name."""
     is_plain = name.isidentifier() and not keyword.iskeyword(name) and name != "all"

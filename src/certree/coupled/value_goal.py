@@ -16,7 +16,7 @@ from certree.problems.share_problem import ShareProblem
 from certree.problems.squared_error_problem import SquaredErrorProblem
 from certree.table.monotone import without_level_splits
 from certree.table.outline import Branch, Outline
-from certree.table.training_set import TrainingSet
+from certree.table.training_set import RegressionSet, TrainingSet
 
 
 class ValueGoal:
@@ -34,15 +34,20 @@ class ValueGoal:
 
     def for_core(self) -> tuple[Relaxed, dict[str, Any]]:
         table, data = self._table, self._table.data
-        targets = np.ravel(data.y == data.positive if isinstance(data, TrainingSet) else data.y)
+        targets = np.ravel(
+            data.y == data.positive if isinstance(data, TrainingSet) else data.targets
+        )
         codes, distinct = pd.factorize(targets)
         _, rows, merged = np.unique(table.merged_rows * len(distinct) + codes, True, True)
         weights = np.bincount(merged, table.weights / table.weights.sum()).astype(np.float64)
         kept = replace(data.subset(rows), weights=weights, ranks=table.ranks_of(rows))
+        if isinstance(kept, RegressionSet):
+            kept = replace(kept, loss_scale=data.loss_scale)
         # The Brier score of two classes is the squared error of a target of 0 or 1.
         kind, targets = _core.LeafKind.SHARE, targets[rows].astype(np.float64)
         if data.loss.name != "log_loss":
-            kind, targets = _core.LeafKind.MEAN, targets - weights @ targets
+            kind = _core.LeafKind.MEAN
+            targets = (targets - weights @ targets) * data.loss_scale**0.5
         totals = weights * targets
         arguments = {
             "kind": kind,

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from certree.constraints.goals import Means
-from certree.constraints.parser import quoted
 from certree.errors import despite_ctrl_c
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
@@ -44,7 +42,7 @@ class ConstrainedForestRegressor(ConstrainedRegressor):
         For the rows and the columns that are drawn.
     verbose : bool, default=False
         Counts the trees on standard error.
-    criterion, split_search, leaf, max_depth, max_leaf_nodes, min_samples_split, \
+    exposure, criterion, split_search, leaf, max_depth, max_leaf_nodes, min_samples_split, \
 min_samples_leaf, max_features, categorical_features, category_splits
         As in `ConstrainedTreeRegressor`.
 
@@ -72,6 +70,7 @@ min_samples_leaf, max_features, categorical_features, category_splits
         min_samples_split: float = 2,
         min_samples_leaf: float | str = 1,
         max_features: float | str | None = None,
+        exposure: str | int | None = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
         categorical_features: Any = "from_dtype",
@@ -92,6 +91,7 @@ min_samples_leaf, max_features, categorical_features, category_splits
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.exposure = exposure
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
         self.categorical_features = categorical_features
@@ -138,19 +138,6 @@ min_samples_leaf, max_features, categorical_features, category_splits
         despite_ctrl_c(keep)
         return self
 
-    def predict(self, X: Any) -> NDArray[np.float64]:
-        """A row of targets for each row of `X`; one number each, if there is one target."""
-        values = self._values_of(X)
-        first, *others = trees = self._predictor.trees
-        # Summed as offsets from the first tree, so that trees which agree keep their exact value.
-        start = first.node_value[first.apply(values)]
-        offsets = np.zeros_like(start)
-        for tree in others:
-            offsets += tree.node_value[tree.apply(values)] - start
-        feasible = self._bound_rules().feasible_set()
-        points = feasible.best(Means("squared_error", start + offsets / len(trees)))
-        return points[:, 0] if self.n_outputs_ == 1 else points
-
     def apply(self, X: Any) -> NDArray[np.int64]:
         """The number of each row's leaf in each tree."""
         values = self._values_of(X)
@@ -172,14 +159,3 @@ min_samples_leaf, max_features, categorical_features, category_splits
 
     def _set_fitted(self, predictor: Values, record: FitRecord) -> Self:
         return super()._set_fitted(replace(predictor, is_forest=True), record)
-
-    def _predictor_to_run(self) -> Values:
-        rules = self._bound_rules()
-        for place, text in enumerate(rules.texts):
-            if not rules.feasible_set(rules=[place]).is_convex:
-                raise ValueError(
-                    f"this forest cannot be exported: the mean of its trees may break the rule "
-                    f"{quoted(text)}, and mending that takes a solver. Deploy the saved model, or "
-                    "export a single tree"
-                )
-        return self._predictor

@@ -24,6 +24,8 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
     ----------
     constraints : list of str, Constraints or None, default=None
         Rules such as "north + south == total" and "all >= 0"; see `Constraints`.
+    exposure : str, int or None, default=None
+        As in `OptimalTreeRegressor`.
     criterion : {"squared_error", "absolute_error", "poisson"}, default="squared_error"
         The loss that splits and leaves make least.
     split_search : {"exact", "repair", "mip"}, default="exact"
@@ -81,6 +83,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         min_samples_split: float = 2,
         min_samples_leaf: float | str = 1,
         max_features: float | str | None = None,
+        exposure: str | int | None = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
         categorical_features: Any = "from_dtype",
@@ -97,6 +100,7 @@ class ConstrainedTreeRegressor(ConstrainedRegressor, TreeRegressor):
         self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_features = max_features
+        self.exposure = exposure
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
         self.categorical_features = categorical_features

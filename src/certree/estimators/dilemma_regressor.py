@@ -23,6 +23,8 @@ class DilemmaTreeRegressor(Improved, TreeRegressor):
         The loss, whose fall also scores the splits.
     complexity_cost : float or "auto", default=0.0
         The price of a split: what it must take off the mean squared error.
+    exposure : str, int or None, default=None
+        As in `OptimalTreeRegressor`.
     exact_depth : int, default=2
         The bottom levels that are solved exactly, from 0 to 3.
     time_limit, max_iterations, max_leaf_nodes, min_samples_leaf, categorical_features, \
@@ -55,6 +57,7 @@ category_splits, priority, depth_weight, random_state, verbose
         complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float | str = 1,
+        exposure: str | int | None = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
         root_split: Any = None,
@@ -73,6 +76,7 @@ category_splits, priority, depth_weight, random_state, verbose
         self.complexity_cost = complexity_cost
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.exposure = exposure
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
         self.root_split = root_split

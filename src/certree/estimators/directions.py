@@ -73,9 +73,14 @@ def check_monotone_values(columns: Columns, rules: BoundRules, settings: Setting
         "constraints that have helper variables": rules.n_helpers > 0,
     }
     refuse_any("monotonic_cst does not work with", refused)
-    for place, text in enumerate(rules.texts):
-        if not rules.feasible_set(rules=[place]).is_convex:
-            raise ValueError(
-                f"monotonic_cst does not work with the rule {quoted(text)}; with it, constraints "
-                "may only give the target a lower and an upper bound"
-            )
+    if text := rules.first_non_convex():
+        raise ValueError(
+            f"monotonic_cst does not work with the rule {quoted(text)}; with it, constraints "
+            "may only give the target a lower and an upper bound"
+        )
+    for place in columns.directions.keys() & rules.row_columns:
+        role = "the exposure" if place == rules.exposure else "named by a rule"
+        raise ValueError(
+            f"monotonic_cst cannot give {columns.name_of(place)!r} a direction, as it is {role}, "
+            "and so moves predictions within a leaf"
+        )

@@ -22,7 +22,11 @@ class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
         The most splits between the root and a leaf. Each level multiplies the time of a proof.
         None is any depth up to 100, and needs a positive `complexity_cost` or a `max_leaf_nodes`.
     constraints : list of str, Constraints or None, default=None
-        Rules for the predictions, such as `["north + south == total", "all >= 0"]`.
+        Rules for the predictions, such as `["north + south == total", "all >= 0"]`. They may
+        name numeric columns of X; `result_.status` is "row_rules" if that costs the proof.
+    exposure : str, int or None, default=None
+        A positive column of X. Leaves then hold amounts per unit of it, and a prediction is the
+        leaf's value times the row's exposure. The loss stays in the targets' own units.
     complexity_cost : float or "auto", default=0.0
         The price of a split, in the targets' units squared. "auto" is about what a split gains by
         chance, from the number of rows and their noise.
@@ -69,6 +73,7 @@ categorical_features, category_splits, time_limit, max_gap, cache_size, n_jobs, 
         complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float | str = 1,
+        exposure: str | int | None = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
         root_split: Any = None,
@@ -87,6 +92,7 @@ categorical_features, category_splits, time_limit, max_gap, cache_size, n_jobs, 
         self.complexity_cost = complexity_cost
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.exposure = exposure
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
         self.root_split = root_split

@@ -29,6 +29,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         complexity_costs: Any = None,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: float | str = 1,
+        exposure: str | int | None = None,
         monotonic_cst: Any = None,
         missing_as: Any = None,
         root_split: Any = None,
@@ -49,6 +50,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         self.complexity_costs = complexity_costs
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.exposure = exposure
         self.monotonic_cst = monotonic_cst
         self.missing_as = missing_as
         self.root_split = root_split

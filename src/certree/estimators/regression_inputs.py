@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_consistent_length
 
-from certree.constraints.rules import Constraints, bind, names_of
+from certree.constraints.bound_rules import Features
+from certree.constraints.rules import Constraints, bind, names_of, naming_rules
+from certree.estimators.by_row import by_row_of, exposure_of, for_leaves
 from certree.estimators.directions import check_monotone_values, with_directions
 from certree.estimators.inputs import noting_rows, training_features
 from certree.estimators.target_columns import labels_of_frame, target_columns
@@ -27,18 +29,18 @@ def regression_set(
     constraints, loss = settings.constraints, VALUE_LOSSES[settings.loss]
     if not isinstance(constraints, Constraints):
         constraints = Constraints(() if constraints is None else constraints)
-    values, columns = training_features(estimator, X, settings.categorical_features)
+    with naming_rules(constraints.rules):
+        values, columns = training_features(estimator, X, settings.categorical_features)
     targets, names = numeric_targets(y, loss.refuses_negative)
     check_consistent_length(values, targets)
     weights = sample_weights(sample_weight, len(targets))
     columns = with_directions(noting_rows(columns, values, weights), settings)
     weights = np.ones(len(targets)) if weights is None else weights
-    rules = bind(constraints, targets.shape[1], names)
+    features = Features(columns, exposure_of(columns, settings.exposure), loss.refuses_negative)
+    rules = bind(constraints, targets.shape[1], names, features)
     check_monotone_values(columns, rules, settings)
-    means = np.average(targets, axis=0, weights=weights)
-    rules.check_satisfiable(means, settings.criterion, settings.time_limit)
     other_labels = None if names else labels_of_frame(y)
-    return RuledSet(
+    data = RuledSet(
         values,
         columns,
         targets,
@@ -48,19 +50,27 @@ def regression_set(
         loss=loss,
         category_splits=settings.category_splits,
     )
+    if rules.row_columns:
+        data = for_leaves(data, settings.time_limit)
+    means = np.average(data.targets, axis=0, weights=data.weights)
+    rules.check_satisfiable(means, settings.criterion, settings.time_limit)
+    return data
 
 
 def outputs_of(data: RuledSet) -> Outputs:
-    rules, targets = data.rules, data.targets[data.weights > 0]
-    counts = rules.rows_breaking(targets)
+    rules, has_weight = data.rules, data.weights > 0
+    targets = data.original.targets[has_weight]
+    known = rules.known(data.values[has_weight]) if rules.row_columns else {}
+    counts = rules.rows_breaking(targets, known)
     return Outputs(
         count=rules.n_targets,
         names=None if rules.names is None else list(rules.names),
         other_labels=data.other_labels,
-        scale=float(abs(targets).max()),
+        scale=float(abs(data.targets[has_weight]).max()),
         rules=list(rules.texts),
         n_variables=rules.n_variables,
         rows_breaking=None if counts is None else counts.tolist(),
+        by_row=by_row_of(rules, bool((data.original.weights[has_weight] != 1).any())),
     )
 
 

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from certree.estimators.table_model import Output, TableModel
 from certree.model.fit_record import FitRecord
+from certree.model.result import SearchResult
 from certree.model.trials import Trial
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
@@ -23,12 +24,6 @@ class SingleTree(TableModel[Output]):
         """The number of each row's leaf, which is its line in `to_text()`, counted from 0."""
         values = self._values_of(X)
         return self._predictor.tree.apply(values)
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The output of each row's leaf: the class that costs least, and the first of `classes_` in
-        a tie; or a number for each target. With one target the answer is flat."""
-        leaves, outputs = self.apply(X), self._predictor.node_outputs
-        return (outputs[:, 0] if outputs.shape[1] == 1 else outputs).take(leaves, axis=0)
 
     def explain(self, X: Any) -> list[list[str]]:
         """For each row, the conditions on its path, from the root down. Those on one column are
@@ -108,12 +103,16 @@ class SingleTree(TableModel[Output]):
         outcome: Outcome[Any],
         trials: Sequence[Trial] = (),
     ) -> Self:
-        record = FitRecord(resolved=resolved, result=outcome.result, trials=trials)
-        self._set_fitted(self._predictor_of(data, [outcome.tree]), record)
+        predictor = self._predictor_of(data, [outcome.tree])
+        result = self._result_of(data, outcome, predictor)
+        self._set_fitted(predictor, FitRecord(resolved=resolved, result=result, trials=trials))
         # A fit that resumed a checkpoint has that file's splits, which may not be those asked for.
         used = {**self._record.parameters, "category_splits": data.category_splits}
         self._record = replace(self._record, parameters=used)
         return self
+
+    def _result_of(self, data: Any, outcome: Outcome[Any], predictor: Output) -> SearchResult:
+        return outcome.result
 
     def _check_loaded(self, predictor: Output, record: FitRecord) -> None:
         if len(predictor.trees) != 1:

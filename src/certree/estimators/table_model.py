@@ -55,8 +55,13 @@ class TableModel(BaseEstimator, Generic[Output]):
 
     @property
     def used_features_(self) -> list[int]:
-        """The positions of the features that some split uses."""
+        """The positions of the features that a split uses or a rule names, and of the exposure."""
         return self._fitted().used_columns
+
+    @property
+    def row_features_(self) -> list[int]:
+        """Of those, the ones that every row must have, as they move predictions within a leaf."""
+        return list(self._fitted().row_columns)
 
     @property
     def columns_(self) -> Columns:
@@ -115,8 +120,7 @@ class TableModel(BaseEstimator, Generic[Output]):
             combination.
         """
         values, predictor, record = self._values_of(X), self._fitted(), self._record_to_show()
-        given = y, sample_weight, sensitive_features
-        figures = validate(predictor, record, values, partial(self.predict, X), *given)
+        figures = validate(predictor, record, values, y, sample_weight, sensitive_features)
         return Evaluation(predictor, record, figures)
 
     def keep_evaluation(self, evaluation: Evaluation) -> Self:
@@ -165,7 +169,7 @@ class TableModel(BaseEstimator, Generic[Output]):
         """
         from certree.export.python import to_python
 
-        return to_python(self._predictor_to_run())
+        return to_python(self._fitted())
 
     def to_sklearn(self) -> Any:
         """The same model as a fitted scikit-learn tree or forest, for `plot_tree` and SHAP.
@@ -175,7 +179,7 @@ class TableModel(BaseEstimator, Generic[Output]):
         """
         from certree.export.scikit_learn import to_sklearn
 
-        predictor = self._predictor_to_run().without_private_levels()  # as it may be pickled
+        predictor = self._fitted().without_private_levels()  # as it may be pickled
         return to_sklearn(predictor, partial(new_features, type(self), predictor.columns))
 
     def to_onnx(self) -> "ModelProto":
@@ -186,7 +190,7 @@ class TableModel(BaseEstimator, Generic[Output]):
         """
         from certree.export.onnx import to_onnx
 
-        return to_onnx(self._predictor_to_run())
+        return to_onnx(self._fitted())
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
@@ -214,10 +218,6 @@ class TableModel(BaseEstimator, Generic[Output]):
 
     def _values_of(self, X: Any) -> NDArray[np.floating[Any]]:
         return new_features(type(self), self.columns_, X)
-
-    def _predictor_to_run(self) -> Output:
-        """For the formats that must give the answers of `predict`."""
-        return self._fitted()
 
     def _record_to_show(self) -> FitRecord:
         """With the parameters that its result is about."""

@@ -25,6 +25,11 @@ from certree.table.whole_numbers import with_whole_thresholds
 
 
 class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class that costs least in each row's leaf, and the first of `classes_` in a tie."""
+        leaves = self.apply(X)
+        return self._predictor.node_outputs[:, 0].take(leaves)
+
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Each class's share of the weight in each row's leaf, after `smoothing`, in the order
         of `classes_`. Under `monotonic_cst`, leaves that would break it share a pooled value."""

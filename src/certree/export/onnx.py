@@ -4,15 +4,18 @@ ONNX's tree operator compares doubles, but answers in float32 and picks the most
 So it is asked only for the leaf's number, and the answers are looked up in tables as they are.
 """
 
-from functools import partial, reduce
+from collections.abc import Callable
+from functools import cache, partial, reduce
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.constraints.formulas import fold
 from certree.errors import needs_extra
 from certree.export.features import Features, NumericTree
+from certree.export.row_formulas import RowFormulas, row_formulas
 from certree.export.splits import Split
 from certree.export.wording import conditions, refuse_unportable_text, units_expected
 from certree.model.columns import ColumnType
@@ -27,6 +30,11 @@ _ML = "ai.onnx.ml"
 _OPSETS = [helper.make_opsetid("", 15), helper.make_opsetid(_ML, 3)]
 _MOST_NODES = 2**24  # A leaf's number comes back as a float32, which is exact up to this.
 _NOT_A_TIME = np.iinfo(np.int64).min
+_OPERATORS = {
+    **{"+": "Add", "-": "Sub", "*": "Mul", "/": "Div", "**": "Pow", "negative": "Neg"},
+    **{"<": "Less", "<=": "LessOrEqual", "==": "Equal"},
+    **{sign: sign.title() for sign in ("abs", "max", "min", "floor", "ceil", "where", "and", "or")},
+}
 
 
 class _Graph:
@@ -71,7 +79,10 @@ def to_onnx(predictor: Predictor) -> ModelProto:
     if isinstance(predictor, Classes):
         _class_outputs(graph, predictor, leaves[0])
     else:
-        _value_outputs(graph, predictor, leaves)
+        answer = _mean_of_leaves(graph, predictor, leaves)
+        if step := row_formulas(predictor, "ONNX"):
+            answer = _row_step(graph, step, answer, numbers, features)
+        graph.output("prediction", answer, TensorProto.DOUBLE, len(predictor.targets))
     return helper.make_model(
         helper.make_graph(graph.nodes, "certree", graph.inputs, graph.outputs, graph.tables),
         producer_name="certree",
@@ -199,7 +210,7 @@ def _class_outputs(graph: _Graph, predictor: Classes, leaves: str) -> None:
     graph.output("probabilities", shares, TensorProto.DOUBLE, len(predictor.labels))
 
 
-def _value_outputs(graph: _Graph, predictor: Values, leaves: list[str]) -> None:
+def _mean_of_leaves(graph: _Graph, predictor: Values, leaves: list[str]) -> str:
     answers = (
         graph.step("Gather", graph.table(tree.node_value), own)
         for tree, own in zip(predictor.trees, leaves, strict=True)
@@ -211,4 +222,26 @@ def _value_outputs(graph: _Graph, predictor: Values, leaves: list[str]) -> None:
         for other in answers:
             offsets = graph.step("Add", offsets, graph.step("Sub", other, first))
         mean = graph.step("Add", first, graph.step("Div", offsets, graph.table(float(len(leaves)))))
-    graph.output("prediction", mean, TensorProto.DOUBLE, len(predictor.targets))
+    return mean
+
+
+def _row_step(graph: _Graph, step: RowFormulas, leaf: str, numbers: str, features: Features) -> str:
+    """A row that allows no prediction gets NaN."""
+    once, constant = cache(graph.step), cache(graph.table)
+
+    def part(table: str, place: int) -> str:
+        return once("Gather", table, constant((place,)), axis=1)
+
+    meanings: dict[str, Callable[..., str]] = {
+        **{sign: partial(once, operator) for sign, operator in _OPERATORS.items()},
+        "!=": lambda left, right: once("Not", once("Equal", left, right)),
+        "number": lambda number: constant(float(number)),
+        "column": lambda place: part(numbers, features.all.index(place)),
+        "leaf": partial(part, leaf),
+    }
+    zeros = once("Sub", part(leaf, 0), part(leaf, 0))  # which give a constant its shape
+    outputs = [once("Add", fold(one, meanings), zeros) for one in step.outputs]
+    answer = graph.step("Concat", *outputs, axis=1)
+    if step.is_allowed is None:
+        return answer
+    return graph.step("Where", fold(step.is_allowed, meanings), answer, constant(np.nan))

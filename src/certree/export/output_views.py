@@ -17,6 +17,7 @@ import numpy as np
 from certree.export.confusion import confusion_matrix
 from certree.export.markup import Cell, Figure, note, table, tag
 from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
+from certree.export.result_wording import last_steps
 from certree.export.wording import amount, counted, grouped, inert, percent, quantity
 from certree.losses import CLASS_LOSSES, VALUE_LOSSES
 from certree.losses.base import ClassOutput
@@ -52,6 +53,7 @@ class OutputView(ABC, Generic[_Kind]):
     impurity: str  # the name of the measure whose fall gives the columns' importances
     fit_headings: list[str]  # of the figures that `leaf_cells` gives after the prediction
     leaf_notes: Sequence[str] = ()  # what those figures mean, where the headings leave it open
+    last_steps: Sequence[str] = ()  # from a leaf's output to a prediction, if they differ
 
     @abstractmethod
     def leaf_text(self, leaf: int) -> tuple[str, str]:
@@ -208,6 +210,9 @@ class ValueView(OutputView[Values]):
         self._is_squared = self._loss.degree == 2
         self._error_name = ("root " if self._is_squared else "") + self._loss.wording()
         self.fit_headings = [_capitalized(self._error_name)]
+        self.last_steps = self.leaf_notes = last_steps(predictor)
+        place = predictor.exposure
+        self._per = "" if place is None else f" per {inert(predictor.columns.name_of(place))}"
 
     def _error(self, loss: float) -> str:
         return quantity(math.sqrt(loss) if self._is_squared else loss)
@@ -221,12 +226,16 @@ class ValueView(OutputView[Values]):
 
     def leaf_text(self, leaf: int) -> tuple[str, str]:
         values = self._values(leaf, "=", bool(self._names) and not self._is_single, amount)
-        return ", ".join(map("".join, values)), f"loss {amount(self._tree.node_loss[leaf], 3)}"
+        text = ", ".join(map("".join, values)) + self._per
+        return text, f"loss {amount(self._tree.node_loss[leaf], 3)}"
 
     def leaf_cells(self, leaf: int) -> list[Cell]:
         values = self._values(leaf, " = ", not self._is_single)
         lines = (tag("div", name, tag("b", value), " ") for name, value in values)
-        return [tag("div", *lines), Figure(self._error(self._tree.node_loss[leaf]))]
+        return [
+            tag("div", *lines, *filter(None, [self._per])),
+            Figure(self._error(self._tree.node_loss[leaf])),
+        ]
 
     def card(self, node: int) -> Card:
         values = [
@@ -248,17 +257,27 @@ class ValueView(OutputView[Values]):
             ends = np.sort([0, self._tree.node_value[node, 0]])
             start, end = ((ends - self._low) / (self._high - self._low)).tolist()
             bar = [(start, OTHER_COLOUR), (end - start, BLUE), (1 - end, OTHER_COLOUR)]
-        return Card(node, title, [counted(self._tree.node_rows[node], "row")], bar, tooltip)
+        details = [counted(self._tree.node_rows[node], "row")]
+        if self._tree.feature[node] == LEAF and self.last_steps:
+            title += wrapped(self._per.strip(), _LEAF_WIDTH, is_bold=True) if self._per else []
+            if self.predictor.moving_rules:
+                details.append("before each row's rules")
+        return Card(node, title, details, bar, tooltip)
 
     def legend(self) -> list[tuple[str, str]]:
-        scale = f"prediction, on a scale from {grouped(self._low)} to {grouped(self._high)}"
+        scale = (
+            f"prediction{self._per}, on a scale from {grouped(self._low)} to {grouped(self._high)}"
+        )
         return [(BLUE, scale)] if self._has_bars else []
 
     def single_leaf_loss(self, record: FitRecord) -> float:
-        return float(self._tree.node_loss[0])
+        return self.predictor.single_leaf_loss
 
     def training_errors(self, record: FitRecord) -> list[Element]:
-        name, losses = self._loss.wording(), [self._tree.loss, self.single_leaf_loss(record)]
+        name, losses = (
+            self._loss.wording(),
+            [self.predictor.training_loss, self.single_leaf_loss(record)],
+        )
         lines: list[list[Cell]] = [[_capitalized(name), *(Figure(grouped(one)) for one in losses)]]
         if self._is_squared:
             lines.append([f"Root {name}", *(Figure(self._error(one)) for one in losses)])

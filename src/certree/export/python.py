@@ -4,9 +4,14 @@ import ast
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from textwrap import indent
+from types import ModuleType
 from typing import Any
 
+from certree.constraints.formulas import fold
+from certree.export import row_functions
+from certree.export.row_formulas import RowFormulas, row_formulas
 from certree.export.splits import Split, coded_values, split_of
 from certree.export.wording import conditions, units_expected
 from certree.model import values
@@ -39,25 +44,38 @@ for other in others:
     offsets = [total + (value - start) for total, value, start in zip(offsets, other, first)]
 return tuple(start + total / len(trees) for start, total in zip(first, offsets))"""
 
+_NEEDED = """\
+for key in [{keys}]:
+    if x[key] is None:
+        raise ValueError(f"column {{key!r}} is missing, but the prediction needs it")"""
+_NO_PREDICTION = "this row's numbers allow no prediction under the rules and the exposure"
+_INFIX = "+", "-", "*", "<", "<=", "==", "!=", "and", "or"
+
 
 def to_python(predictor: Predictor) -> str:
     columns = predictor.columns
-    used = predictor.used_columns
+    used, step = predictor.used_columns, row_formulas(predictor, "Python", has_loops=True)
     parts = [_docstring(predictor)]
     if used:
         converters = {column: _converter(columns.type_of(column)) for column in used}
         has_codes = any(columns.type_of(column).reading.missing for column in used)
         helpers = [values.is_among] if has_codes else []
-        parts.append(_definitions([values.is_missing, *helpers, *converters.values()]))
+        functions = [values.is_missing, *helpers, *converters.values()]
+        parts.append(_definitions(values, {function.__name__ for function in functions}))
         if columns.labels:
             by_name = _BY_NAME.format(names=columns.labels)
             parts.append(by_name if columns.names else by_name + _BY_LABEL)
         parts += [_READ + (_READ_CODED if has_codes else ""), _reading(columns, converters)]
     if predictor.is_forest:
-        parts += _forest(predictor)
+        leaf = "\n".join(_forest(predictor))
     else:
         outputs = [one[0] if len(one) == 1 else (*one,) for one in predictor.node_outputs.tolist()]
-        parts.append(_body(predictor.tree, columns, outputs))
+        leaf = _body(predictor.tree, columns, outputs)
+    parts += (
+        [leaf]
+        if step is None
+        else [f"def leaf():\n{indent(leaf, '    ')}", *_step(predictor, step)]
+    )
     return "def predict(row):\n" + indent("\n".join(parts), "    ")
 
 
@@ -91,12 +109,50 @@ def _converter(column: ColumnType) -> Callable[[Any], object]:
     return values.as_time if column.kind == "date" else float
 
 
-def _definitions(functions: Sequence[Callable[..., object]]) -> str:
-    """Returns the source of these functions of `model.values`, and of all that they use."""
-    needed = {function.__name__ for function in functions}
+def _step(predictor: Predictor, step: RowFormulas) -> Iterator[str]:
+    """From the answer of `leaf()` to the prediction."""
+    columns, is_single = predictor.columns, len(step.outputs) == 1
+    points: dict[str, str] = {}  # the name for the answer of each call of `nearest`
+    called: set[str] = set()
+
+    def call(name: str, *arguments: str) -> str:
+        called.add(name)
+        return f"{name}({', '.join(arguments)})"
+
+    meanings: dict[str, Callable[..., str]] = {
+        **{sign: f"({{}} {sign} {{}})".format for sign in _INFIX},
+        **{name: partial(call, name) for name in ("abs", "max", "min")},
+        "number": lambda number: repr(float(number)),
+        "column": lambda place: f"x[{_key(columns, place)}]",
+        "leaf": lambda target: "value" if is_single else f"value[{target}]",
+        "negative": "(-{})".format,
+        "/": partial(call, "divide"),
+        "**": partial(call, "power"),
+        "floor": "({} // 1)".format,
+        "ceil": "(-(-{} // 1))".format,
+        "where": "({1} if {0} else {2})".format,
+        "list": lambda *items: f"[{', '.join(items)}]",
+        "nearest": lambda *parts: points.setdefault(call("nearest", *parts), f"point{len(points)}"),
+        "item": lambda point, place: f"{point}[{place.removesuffix('.0')}]",
+    }
+    is_allowed = step.is_allowed and fold(step.is_allowed, meanings)
+    outputs = [f"{fold(one, meanings)} + 0.0" for one in step.outputs]  # which turns -0.0 into 0.0
+    yield _definitions(row_functions, called)
+    lines = ["value = leaf()"]
+    if needed := [_key(columns, at) for at in predictor.row_columns]:
+        lines.append(_NEEDED.format(keys=", ".join(needed)))
+    lines += [f"{name} = {text}" for text, name in points.items()]
+    if is_allowed:
+        lines.append(f'if not {is_allowed}:\n    raise ValueError("{_NO_PREDICTION}")')
+    each = "".join(f"    {one},\n" for one in outputs)
+    yield "\n".join([*lines, f"return {outputs[0]}\n" if is_single else f"return (\n{each})\n"])
+
+
+def _definitions(module: ModuleType, needed: set[str]) -> str:
+    """Returns the source of these functions of the module, and of all that they use."""
     parts = []
     # Each name is defined above its uses, so one pass from the bottom finds them all.
-    for node in reversed(ast.parse(inspect.getsource(values)).body):
+    for node in reversed(ast.parse(inspect.getsource(module)).body):
         if isinstance(node, ast.FunctionDef) and node.name in needed:
             node.returns = None
             for argument in node.args.args:

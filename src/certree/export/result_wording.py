@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from certree.export.wording import inert, listed
+from certree.export.wording import amount, inert, listed
 from certree.losses import LOSSES
 from certree.model.columns import Columns
+from certree.model.predictor import Values
+from certree.model.result import SearchResult
 from certree.model.tree import FEW_LEVELS, MAX_DEPTH
 
 _MOST_NAMES = 5
@@ -30,11 +32,46 @@ def optimality(settings: Mapping[str, Any], covers_all_splits: bool) -> str:
     return f"no tree of {size}{which_trees(settings)}{within} does better"
 
 
+def last_steps(predictor: Values) -> list[str]:
+    """Says how a leaf's values become a row's prediction."""
+    steps = []
+    if predictor.exposure is not None:
+        name = inert(predictor.columns.name_of(predictor.exposure))
+        steps.append(
+            f"Each leaf's values and loss are per unit of {name}; multiply the values by the row's."
+        )
+    if rules := predictor.moving_rules:
+        steps.append(
+            f"A prediction is then the nearest point that obeys, in its own row: {_rules(rules)}"
+        )
+    return steps
+
+
+def before_row_rules(result: SearchResult) -> str:
+    """What the search's own figures are about, where it did not count some rules."""
+    assert result.leaf_objective is not None and result.leaf_lower_bound is not None  # noqa: PT018
+    proven = "no tree within the limits does better"
+    if result.leaf_lower_bound < result.leaf_objective:
+        proven = f"no tree within the limits goes below {amount(result.leaf_lower_bound)}"
+    return f"the objective before those rules move the predictions; by this count, {proven}"
+
+
+def uncounted(rules: list[str]) -> str:
+    return f"the search could not count how each row's prediction is moved to obey {_rules(rules)}"
+
+
+def _rules(rules: list[str]) -> str:
+    return listed((f"[{inert(rule)}]" for rule in rules), _MOST_NAMES)
+
+
 def which_trees(settings: Mapping[str, Any]) -> str:
     """A clause to follow "tree", which limits a claim to the trees that the user would accept."""
     clauses = [f"meets {names}"] if (names := priced_conditions(settings)) else []
     if settings.get("missing_as"):
         clauses.append("ranks missing values as asked")
+    if (exposure := settings.get("exposure")) is not None:
+        name = inert(exposure) if isinstance(exposure, str) else f"column {exposure}"
+        clauses.append(f"predicts per unit of {name}")
     if settings.get("root_split") is not None:
         clauses.append("starts as asked")
     if excluded := settings.get("excluded_features"):

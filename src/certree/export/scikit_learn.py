@@ -14,6 +14,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import get_tags
 
 from certree.export.features import Features, NumericTree
+from certree.export.row_formulas import refuse_row_step
 from certree.export.sklearn_classifier import LabelledTreeClassifier
 from certree.export.wording import conditions, units_expected
 from certree.losses import VALUE_LOSSES
@@ -29,6 +30,7 @@ Reader = Callable[[Any], NDArray[np.floating[Any]]]
 
 def to_sklearn(predictor: Predictor, read: Reader) -> Any:
     """Returns the estimator, in a pipeline after an encoder if float32 cannot hold some column."""
+    refuse_row_step(predictor, "A scikit-learn tree")
     features = Features(predictor, in_float32=True)
     types = map(predictor.columns.type_of, predictor.used_columns)
     is_bare = features.are_columns and not any(own.reading.missing_values for own in types)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from certree.export.row_formulas import RowFormulas, row_formulas
 from certree.export.splits import split_of
 from certree.export.sql_conditions import condition
 from certree.export.sql_dialects import DIALECTS, Standard
+from certree.export.sql_formulas import as_sql
 from certree.export.wording import inert, listed, refuse_unportable_text, units_expected
 from certree.model.predictor import Classes, Predictor
 from certree.model.tree import LEAF, Tree
@@ -17,6 +19,7 @@ class _Answers(NamedTuple):
     # For each, its name, unless it stands alone, and its value by node.
     expressions: list[tuple[str | None, Sequence[Any]]]
     comments: Sequence[str] = ()
+    step: RowFormulas | None = None  # from those values to the answers
 
 
 def to_sql(predictor: Predictor, output: str, dialect: str) -> str:
@@ -26,11 +29,23 @@ def to_sql(predictor: Predictor, output: str, dialect: str) -> str:
     _refuse_merged_names(predictor, engine, dialect)
     lines = _CaseWriter(predictor, engine).lines()
     expressions = []
-    for name, by_node in answers.expressions:
-        filled = (text if at == LEAF else text + engine.constant(by_node[at]) for text, at in lines)
+    comments = [*answers.comments, *units_expected(predictor)]
+    if answers.step and answers.step.is_allowed:
+        comments.append("A row that allows no prediction gets NULL.")
+        is_allowed = as_sql(answers.step.is_allowed, predictor.columns, engine)
+        # A test that is NULL must count as failed, so it cannot simply be negated.
+        lines.insert(1, (f"  WHEN CASE WHEN {is_allowed} THEN 0 ELSE 1 END = 1 THEN NULL", LEAF))
+
+    def answer(place: int, node: int) -> str:
+        if answers.step is None:
+            return engine.constant(answers.expressions[place][1][node])
+        leaf = predictor.node_outputs[node].tolist()
+        return as_sql(answers.step.outputs[place], predictor.columns, engine, leaf)
+
+    for place, (name, _) in enumerate(answers.expressions):
+        filled = (text if at == LEAF else text + answer(place, at) for text, at in lines)
         alias = "" if name is None else f" AS {engine.name(name)}"
         expressions.append("\n".join(filled) + alias)
-    comments = [*answers.comments, *units_expected(predictor)]
     return "".join(f"-- {line}\n" for line in comments) + ",\n".join(expressions)
 
 
@@ -43,7 +58,7 @@ def _chosen(parameter: str, name: str, choices: Mapping[str, _Choice]) -> _Choic
 def _predictions(predictor: Predictor) -> _Answers:
     by_target = predictor.node_outputs.T.tolist()
     names = predictor.targets if len(by_target) > 1 else [None]
-    return _Answers(list(zip(names, by_target, strict=True)))
+    return _Answers(list(zip(names, by_target, strict=True)), step=row_formulas(predictor, "SQL"))
 
 
 def _leaves(predictor: Predictor) -> _Answers:

@@ -23,6 +23,7 @@ class Standard:
     most_nested: float = 10  # CASE expressions, one inside the other
     stored_nan: Sequence[float] = ()  # NaN, if a column can hold it; it is above every number
     folds_text = False  # whether `text_column` can ignore case and surrounding spaces
+    greatest, least = "GREATEST", "LEAST"
 
     def name(self, name: str) -> str:
         return _quoted(name, self.name_quote)
@@ -54,6 +55,10 @@ class Standard:
     def truth(self, value: bool) -> str:
         """What `boolean_column` is compared with."""
         return self.boolean(value)
+
+    def number_column(self, name: str) -> str:
+        """For arithmetic, which on whole numbers or decimals would be rounded otherwise."""
+        return f"CAST({name} AS DOUBLE PRECISION)"
 
     def boolean_column(self, name: str) -> str:
         return name
@@ -116,6 +121,7 @@ class DuckDB(_Engine):
 class SQLite(_Engine):
     name_quote = "`"  # An unknown name in double quotes would be read as text.
     most_nested = 10  # Its parser's stack holds under 20, and the query around them needs some.
+    greatest, least = "MAX", "MIN"
 
     def boolean(self, value: bool) -> str:
         return str(int(value))  # TRUE would mean a column of that name, if there is one.
@@ -160,6 +166,9 @@ class MySQL(_Engine):
             return super().time(text)
         microseconds = int(np.datetime64(_full_time(text), "us").astype(np.int64))
         return f"{Decimal(microseconds).scaleb(-6):f}"
+
+    def number_column(self, name: str) -> str:
+        return f"CAST({name} AS DOUBLE)"
 
     def text_column(self, name: str, is_folded: bool) -> str:
         # The default collations ignore case, accents and trailing spaces.

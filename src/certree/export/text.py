@@ -21,4 +21,4 @@ def to_text(predictor: Predictor) -> str:
         left, right = conditions(split_of(tree, node, predictor.columns))
         pending.append((tree.right[node], f"{indent}`-- {right}", f"{indent}    "))
         pending.append((tree.left[node], f"{indent}|-- {left}", f"{indent}|   "))
-    return "\n".join(lines)
+    return "\n".join([*lines, *view.last_steps])

@@ -29,7 +29,7 @@ class MonotoneTable(FinishedTrees):
         self.min_leaf, self.ranked = min_leaf, data.ranked()
         self.order = rows_by_rank(self.ranked.ranks)
         weights = np.ones(len(data.values)) if data.weights is None else data.weights
-        self.weights = weights / weights.sum()
+        self.weights = weights / weights.sum() * data.loss_scale
         self.loss: MeanLoss
         if isinstance(data, TrainingSet):
             self.targets = (data.labels == data.positive).astype(np.float64)

@@ -8,6 +8,7 @@ from typing import Any
 
 from sklearn.base import clone
 
+from certree.constraints.parser import quoted
 from certree.errors import NoTreeError
 from certree.estimators import parameters
 from certree.estimators.fitting import Proven
@@ -16,6 +17,7 @@ from certree.export.wording import inert, listed
 from certree.model.result import SearchResult
 from certree.problems.coordinator import Outcome
 from certree.problems.native_problem import MARGIN
+from certree.problems.ruled_set import RuledSet
 from certree.solve.automatic import automatic_numbers
 from certree.solve.searches import find_tree
 from certree.solve.series import Bounds, Series
@@ -85,6 +87,13 @@ class Solves:
         self.data, self.groups = estimator._problem_of(
             X, y, sample_weight, sensitive_features, settings
         )
+        if isinstance(self.data, RuledSet) and self.data.rules.row_columns:
+            for rule in self.data.rules.division.left_out[:1]:
+                raise ValueError(
+                    f"trees cannot be compared under the rule {quoted(self.data.rules.texts[rule])}"
+                    ", as it moves each row's prediction in a way that no search counts; leave it "
+                    "out to compare them"
+                )
         rows = self.data.without_weightless_rows()
         self.rows = replace(rows, ranks=rows.ranked(settings.n_threads))
         self._numbers = automatic_numbers(self.rows, settings)

@@ -44,8 +44,23 @@ class _Predictor(ABC, Generic[_Tree]):
 
     @property
     def used_columns(self) -> list[int]:
+        """Those that a prediction reads."""
         by_tree = (np.unique(tree.feature[tree.splits]).tolist() for tree in self.trees)
-        return sorted(set().union(*by_tree))
+        return sorted(set(self.row_columns).union(*by_tree))
+
+    @property
+    def row_columns(self) -> list[int]:
+        """Those that it reads once the leaf is known."""
+        return []
+
+    @property
+    def uncounted_rules(self) -> list[str]:
+        """Those that move each row's prediction in ways that the search did not count."""
+        return []
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool((self.tree.node_weight != self.tree.node_rows).any())
 
     @property
     def importances(self) -> NDArray[np.float64]:
@@ -112,6 +127,37 @@ class Values(_Predictor[ValueTree]):
     @property
     def node_outputs(self) -> NDArray[np.float64]:
         return self.tree.node_value
+
+    @property
+    def row_columns(self) -> list[int]:
+        return self.outputs.by_row.columns if self.outputs.by_row else []
+
+    @property
+    def exposure(self) -> int | None:
+        return self.outputs.by_row.exposure if self.outputs.by_row else None
+
+    @property
+    def moving_rules(self) -> list[str]:
+        places = self.outputs.by_row.moving_rules if self.outputs.by_row else ()
+        return [self.outputs.rules[place] for place in places]
+
+    @property
+    def uncounted_rules(self) -> list[str]:
+        places = self.outputs.by_row.uncounted_rules if self.outputs.by_row else ()
+        return [self.outputs.rules[place] for place in places]
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.outputs.by_row.is_weighted if self.outputs.by_row else super().is_weighted
+
+    @property
+    def training_loss(self) -> float:
+        return self.outputs.by_row.training_loss if self.outputs.by_row else self.tree.loss
+
+    @property
+    def single_leaf_loss(self) -> float:
+        by_row = self.outputs.by_row
+        return by_row.single_leaf_loss if by_row else float(self.tree.node_loss[0])
 
 
 Predictor: TypeAlias = Classes | Values

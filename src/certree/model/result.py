@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Status = Literal["optimal", "gap_reached", "time_limit", "iteration_limit", "interrupted"]
+Status = Literal[
+    "optimal", "gap_reached", "time_limit", "iteration_limit", "interrupted", "row_rules"
+]
 
 
 class Progress(NamedTuple):
@@ -31,7 +33,8 @@ class SearchResult:
     gap : float
         `(objective - lower_bound) / objective`, or 0 when the objective is 0.
     status : str
-        "optimal" if the gap is closed, else why the search stopped.
+        "optimal" if the gap is closed, else why the search stopped. With "row_rules" it ran to its
+        end, but rules move each row's prediction in ways that it could not count.
     statistics : mapping
         The search's counters.
     seconds : float
@@ -43,6 +46,9 @@ class SearchResult:
     free_objective, free_lower_bound : float or None
         The same figures without `requirements` and `monotonic_cst`, if the optimal search had
         either. `objective - free_objective` is their price.
+    leaf_objective, leaf_lower_bound : float or None
+        The same figures before those rules move the predictions, if there are any. They are what
+        the search made least and proved, and what `history` then holds.
     """
 
     objective: float
@@ -55,6 +61,8 @@ class SearchResult:
     requirement_values: Mapping[str, float] = field(default_factory=dict, repr=False)
     free_objective: float | None = field(default=None, repr=False)
     free_lower_bound: float | None = field(default=None, repr=False)
+    leaf_objective: float | None = field(default=None, repr=False)
+    leaf_lower_bound: float | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gap", relative_gap(self.objective, self.lower_bound))

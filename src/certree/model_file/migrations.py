@@ -91,6 +91,15 @@ def _from_version_7(document: Any) -> Any:
     return document | {"version": 8}
 
 
+def _from_version_8(document: Any) -> Any:
+    """In version 8 all the rows of a leaf got the same prediction."""
+    if document["result"] is not None:
+        document["result"] |= dict.fromkeys(["leaf_objective", "leaf_lower_bound"])
+    if document["task"] == "regression":
+        document["targets"] |= {"by_row": None}
+    return document | {"version": 9}
+
+
 _STEPS = (
     _from_version_1,
     _from_version_2,
@@ -99,4 +108,5 @@ _STEPS = (
     _from_version_5,
     _from_version_6,
     _from_version_7,
+    _from_version_8,
 )

@@ -1,23 +1,28 @@
 """Between a fitted regressor and its document."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from certree.model.fit_record import FitRecord
-from certree.model.outputs import Outputs
+from certree.model.outputs import ByRow, Outputs
 from certree.model.predictor import Values
 from certree.model.tree import ValueTree
 from certree.model_file.checks import check_value_tree
 from certree.model_file.parts import columns_of, splits_of, tree_of_splits
 from certree.model_file.schema import RegressorDocument, ValueNodes
 
+_LOSSES = "training_loss", "single_leaf_loss"
+
 
 def regressor_fields(predictor: Values, record: FitRecord, *, with_nodes: bool) -> dict[str, Any]:
+    outputs = predictor.outputs
     return {
         "task": "regression",
-        "targets": vars(predictor.outputs),
+        "targets": vars(outputs) | {"by_row": outputs.by_row and _by_row_fields(outputs.by_row)},
         "cuts_solved": record.cuts_solved,
         "trees": list(map(_nodes_of, predictor.trees)) if with_nodes else None,
     }
@@ -33,7 +38,16 @@ def values_of(document: RegressorDocument, trees: Sequence[ValueTree]) -> Values
             raise ValueError("a tree must have values for each target")
         check_value_tree(tree, columns)
     outputs = Outputs(**dict(document.targets))
+    if (saved := document.targets.by_row) is not None:
+        losses: dict[str, Any] = {name: float(getattr(saved, name)) for name in _LOSSES}
+        outputs = replace(outputs, by_row=ByRow(**dict(saved) | losses))
     return Values(trees=trees, columns=columns, outputs=outputs)
+
+
+def _by_row_fields(by_row: ByRow) -> dict[str, Any]:
+    """JSON has no number for a loss that is infinite, or was not measured."""
+    own = vars(by_row)
+    return own | {name: str(own[name]) for name in _LOSSES if not math.isfinite(own[name])}
 
 
 def _nodes_of(tree: ValueTree) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from certree.model.result import Status
 from certree.model.tree import LEAF, MAX_CLASSES, MAX_COLUMNS, MAX_DEPTH, MAX_TREES
 from certree.model_file.labels import LABEL_TYPES, labels_of
 
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 
 _Item = TypeVar("_Item")
 # Checks stop at a list's first bad item, as reports on all would take more memory than the file.
@@ -162,16 +162,30 @@ class Result(_Schema):
     requirement_values: dict[str, _Share]
     free_objective: _NonNegative | None
     free_lower_bound: _NonNegative | None
+    leaf_objective: _NonNegative | None
+    leaf_lower_bound: _NonNegative | None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         _require(self.lower_bound <= self.objective, "the lower bound exceeds the objective")
         is_closed = self.lower_bound == self.objective
         _require(is_closed or self.status != "optimal", "it says optimal, but a gap is open")
-        free, bound = self.free_objective, self.free_lower_bound
-        _require((free is None) == (bound is None), "the free objective and its bound go together")
-        _require((bound or 0) <= (free or 0), "the free lower bound exceeds the free objective")
+        for kind in ("free", "leaf"):
+            own, bound = getattr(self, f"{kind}_objective"), getattr(self, f"{kind}_lower_bound")
+            name = f"the {kind} objective"
+            _require((own is None) == (bound is None), f"{name} and its bound go together")
+            _require((bound or 0) <= (own or 0), f"the {kind} lower bound exceeds {name}")
         return self
+
+
+class _ByRow(_Schema):
+    exposure: _Index | None
+    columns: _List[_Index]
+    moving_rules: _List[_Index]
+    uncounted_rules: _List[_Index]
+    is_weighted: bool
+    training_loss: _NonNegative | Literal["inf", "nan"]
+    single_leaf_loss: _NonNegative | Literal["inf", "nan"]
 
 
 class _Outputs(_Schema):
@@ -182,6 +196,7 @@ class _Outputs(_Schema):
     rules: _List[str]
     n_variables: int | None
     rows_breaking: _List[_Index] | None
+    by_row: _ByRow | None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -59,9 +59,9 @@ class SquaredErrorProblem(RoundedCosts):
         n_rows = len(targets)
         weights = np.ones(n_rows) if data.weights is None else data.weights
         weights = np.maximum(weights / weights.max(), _LEAST_WEIGHT)
-        self._units = float(weights.sum()) * points.shape[1]
+        self._units = float(weights.sum()) * points.shape[1] / data.loss_scale
         self._base = float(weights @ _squares(points - targets))
-        self._last_bits = ROUNDING * float(abs(points).max())
+        self._last_bits = ROUNDING * float(abs(points).max()) * math.sqrt(data.loss_scale)
 
         def with_ghosts(by_row: NDArray[Any]) -> NDArray[Any]:
             return np.concatenate([by_row, np.zeros_like(by_row)]) if min_leaf > 1 else by_row

@@ -157,6 +157,7 @@ COLUMNS = Check(
     '"from_dtype", or a list of column names, of column numbers or of a boolean per column',
     lambda value: value == "from_dtype" or is_list_of(lambda x: isinstance(x, str | int), value),
 )
+A_COLUMN = Check("a column's name or number", _is_column).or_none()
 SOME_COLUMNS = Check(
     "a list of column names or numbers", lambda value: is_list_of(_is_column, value)
 ).or_none()

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from certree.constraints.bound_rules import BoundRules
+from certree.constraints.names import AnyColumns
 from certree.constraints.parser import parse_rules
-from certree.constraints.targets import Targets
 from certree.exact.frontiers import State
 from certree.problems.ruled_set import Data, RuledSet
 
@@ -31,7 +31,7 @@ def _depend_on_n_variables(rules: BoundRules) -> bool:
     """Version 1 does not record `n_variables`, which decides what `y[-1]` and `y[1:]` mean."""
     ends: list[int | None] = []
 
-    class WatchedTargets(Targets):
+    class WatchedNames(AnyColumns):
         def at(self, position: int | slice) -> list[int]:
             if isinstance(position, int):
                 ends.append(position)
@@ -39,7 +39,7 @@ def _depend_on_n_variables(rules: BoundRules) -> bool:
                 ends.extend([position.start or 0, position.stop, position.step or 1])
             return super().at(position)
 
-    parse_rules(rules.texts, WatchedTargets(rules.n_targets, rules.names, rules.n_helpers))
+    parse_rules(rules.texts, WatchedNames(rules.n_targets, rules.names, rules.n_helpers))
     return any(end is None or end < 0 for end in ends)
 
 

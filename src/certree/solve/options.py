@@ -85,6 +85,7 @@ class Settings:
     class_weight: Annotated[Any, Option("data", checks.CLASS_WEIGHTS, _AS_PAIRS)] = None
     cost_matrix: Annotated[list[list[float]] | None, Option("data", checks.COSTS)] = None
     constraints: Annotated[Any, Option("data", checks.RULES, _AS_PARTS)] = None
+    exposure: Annotated[Any, Option("data", checks.A_COLUMN, if_absent=None)] = None
     categorical_features: Annotated[Any, Option("data", checks.COLUMNS)] = "from_dtype"
     category_splits: Annotated[
         str, Option("data", one_of("grouped", "single"), if_absent="single")

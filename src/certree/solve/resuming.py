@@ -26,6 +26,8 @@ _UNREAD_FIELDS = {"classes", "target_name", "other_labels", "loss"}
 _UNREAD_FIELDS |= {"positive"}
 # These decide only how the levels are ranked and named, and the ranks are compared.
 _UNREAD_FIELDS |= {"ranks", "category_splits", "weight_by_class", "columns.pool_rank"}
+# This follows from the weights.
+_UNREAD_FIELDS |= {"loss_scale"}
 _CELLS_AT_ONCE = 2**20
 
 
@@ -72,6 +74,9 @@ def _digest_of(data: Data, n_threads: int) -> str:
         # that or the targets' names.
         rules = copy.copy(data.rules)
         rules.n_variables = rules.n_targets + rules.n_helpers
+        # Of X, they read only which columns have the names that they use.
+        labels = [(at, data.columns.name_of(at), at == rules.exposure) for at in rules.row_columns]
+        vars(rules)["features"] = labels or None
         fields["rules"] = rules if rules.texts else None
     digest = hashlib.sha256()
     for name, value in _plain_fields(fields):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from certree.errors import CellError
 from certree.model.columns import PLAIN_NUMBER, Columns, ColumnType
 from certree.table.libraries import columns_of
 from certree.table.series import EXACT_INTEGERS, refuse_merged_values, type_of, values_of
@@ -80,9 +81,10 @@ def _naming_column(index: int, labels: list[str] | None) -> Iterator[None]:
 def _without_infinity(values: NDArray[Any], labels: list[str] | None) -> NDArray[Any]:
     if (is_infinite := np.isinf(values)).any():
         row, column = np.argwhere(is_infinite)[0]
-        raise ValueError(
+        raise CellError(
             f"X has infinity in column {repr(labels[column]) if labels else column}, row {row}, "
-            "counting from 0; numbers must be finite or missing"
+            "counting from 0; numbers must be finite or missing",
+            (labels[column] if labels else f"x{column}", f"X[{column}]"),
         )
     return values
 

@@ -21,7 +21,19 @@ _BATCH_CELLS = 2**20
 
 
 @dataclass(frozen=True)
+class Given:
+    """A regression's targets and weights as the user gave them."""
+
+    targets: NDArray[np.float64]
+    weights: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
 class RegressionSet:
+    """The targets are those that the leaves are fitted to. With an exposure e they are the rates
+    y / e, and each weight is multiplied by e to the degree of the loss, which leaves every row's
+    weighted loss as it was."""
+
     values: NDArray[np.float64]
     columns: Columns
     targets: NDArray[np.float64]  # by row and target
@@ -29,10 +41,18 @@ class RegressionSet:
     loss: ValueLoss = field(default=VALUE_LOSSES["squared_error"], kw_only=True)
     category_splits: str = field(default="grouped", kw_only=True)
     ranks: RankedTable | None = field(default=None, kw_only=True)  # as for classes
+    given: Given | None = field(default=None, kw_only=True)  # if they differ from those above
+    # The sum of the weights over that of the given ones. It turns a mean loss into the user's.
+    loss_scale: float = field(default=1.0, kw_only=True)
+
+    @property
+    def original(self) -> Given:
+        return self.given or Given(self.targets, self.weights)
 
     @property
     def y(self) -> NDArray[np.float64]:
-        return self.targets[:, 0] if self.targets.shape[1] == 1 else self.targets
+        targets = self.original.targets
+        return targets[:, 0] if targets.shape[1] == 1 else targets
 
     @property
     def allowed_range(self) -> tuple[float, float]:
@@ -46,7 +66,9 @@ class RegressionSet:
         """The given rows but for those of weight zero."""
         rows = rows[self.weights[rows] > 0]
         parts = {name: getattr(self, name)[rows] for name in ("values", "targets", "weights")}
-        return replace(self, **parts, ranks=None)
+        given = self.given and Given(self.given.targets[rows], self.given.weights[rows])
+        scale = float(parts["weights"].sum() / given.weights.sum()) if given else 1.0
+        return replace(self, **parts, ranks=None, given=given, loss_scale=scale)
 
     def without_weightless_rows(self) -> Self:
         return self if self.weights.all() else self.subset(np.arange(len(self.weights)))
@@ -55,25 +77,26 @@ class RegressionSet:
         """From these rows alone, none of which may have a weight of zero."""
         if self.category_splits == "single":
             return {}
-        return level_orders(self.values, self.columns, self.targets, self.weights, self.weights)
+        return level_orders(
+            self.values, self.columns, self.targets, self.weights, self.original.weights
+        )
 
     def ranked(self, n_threads: int = 1) -> RankedTable:
         return self.ranks or rank_table(self.values, self.columns, self.level_orders(), n_threads)
 
     def training_loss(self, tree: ValueTree) -> float:
         """Of a tree that was fitted to these rows."""
-        return tree.loss
-
-    def loss_of_tree(self, tree: ValueTree) -> float:
-        return self._mean_loss(tree.node_value[tree.apply(self.values)])
+        return tree.loss * self.loss_scale
 
     @property
     def leaf_loss(self) -> float:
-        return self._mean_loss(np.average(self.targets, axis=0, weights=self.weights))
+        mean = np.average(self.targets, axis=0, weights=self.weights)
+        return mean_of(self.loss.row_losses(self.targets, mean), self.weights) * self.loss_scale
 
-    def _mean_loss(self, predicted: NDArray[np.float64]) -> float:
-        by_row = self.loss.row_losses(self.targets, predicted).mean(axis=1)
-        return float(np.average(by_row, weights=self.weights / self.weights.max()))
+
+def mean_of(losses: NDArray[np.float64], weights: NDArray[np.float64]) -> float:
+    """Over the rows, by weight, and over the targets."""
+    return float(np.average(losses.mean(axis=1), weights=weights / weights.max()))
 
 
 @dataclass(frozen=True)
@@ -90,6 +113,7 @@ class TrainingSet:
     weight_by_class: NDArray[np.float64] | None = None  # a factor that `weights` already holds
     positive: int | None = None  # that class's place in `classes`; None unless there are two
     ranks: RankedTable | None = None  # what searches are to cut, if not all the columns' own ranks
+    loss_scale = 1.0  # as for a regression
 
     @property
     def y(self) -> NDArray[np.intp]:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from certree.cli.reading.header import Header
 from certree.cli.reading.missing import AMONG_VALUES, are_among, spelling
+from certree.errors import CellError
 from certree.table.libraries import series_of
 
 Kind = Literal["number", "boolean", "date", "text"]
@@ -49,6 +50,11 @@ class Grid:
         stored = _STORED_KINDS.get(pd.api.types.infer_dtype(cells, skipna=True))
         is_text = self.is_typed and cells.notna().any()
         return Column(name, self, cells, stored or ("text" if is_text else None))
+
+    def locator(self) -> Callable[[int], str]:
+        """From a position in the frame to that row's place in the file. It holds no cell."""
+        source, row_number, index = self.source, self.row_number, self.frame.index
+        return lambda position: f"{source}, row {row_number(index[position])}"
 
     def leave_out(self, what: str, remark: str) -> None:
         self.left_out.append(what)
@@ -112,4 +118,4 @@ class Column:
     def fault(self, row: int, complaint: str) -> ValueError:
         place = f"{self.grid.source}, row {self.grid.row_number(self.cells.index[row])}"
         cell = spelling(self.cells.iloc[row])[:40]
-        return ValueError(f"{place}, column {self.name!r}: {cell!r} {complaint}")
+        return CellError(f"{place}, column {self.name!r}: {cell!r} {complaint}", (self.name,))

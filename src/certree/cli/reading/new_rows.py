@@ -1,10 +1,10 @@
 """The rows that a fitted model predicts for, read as its training file was."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -28,18 +28,23 @@ _ADVICE = "the model needs one here, so mend it or name it with --missing"
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)} | {"instant": "date"}
 
 
+class Batch(NamedTuple):
+    values: pd.DataFrame  # the model's columns `used`, labelled by their indexes
+    kept: list[pd.Series]  # the cells of the columns `kept`
+    locate: Callable[[int], str]
+
+
 def read_new_rows(
     path: Path, options: ReadOptions, trained: Columns, used: Sequence[int]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Returns the model's columns `used`, labelled by their indexes, and notes for the user."""
+) -> tuple[Batch, list[str]]:
+    """Returns all the rows, and notes for the user."""
     rows = NewRows(path, options, trained, used, is_whole=True)
-    [(values, _)] = rows
-    return values, rows.notes
+    [batch] = rows
+    return batch, rows.notes
 
 
 class NewRows:
-    """Yields batches of rows: the model's columns `used`, labelled by their indexes, and the cells
-    of the columns `kept`. A row is read the same in any batch."""
+    """Yields batches of rows. A row is read the same in any batch."""
 
     def __init__(
         self,
@@ -78,7 +83,7 @@ class NewRows:
         by_column = (reader.notes() for reader in self._readers.values())
         return [*self._sheet.top.notes, *chain.from_iterable(by_column)]
 
-    def __iter__(self) -> Iterator[tuple[pd.DataFrame, list[pd.Series]]]:
+    def __iter__(self) -> Iterator[Batch]:
         readers = self._readers.values()
         telling = None
         if not self._sheet.is_one_batch:
@@ -92,7 +97,9 @@ class NewRows:
                 for (place, reader), one in zip(self._readers.items(), typed, strict=True)
             }
             kept = [grid.frame.iloc[:, position] for position in self._kept.values()]
-            yield pd.DataFrame(values, pd.RangeIndex(n_rows), copy=False), kept
+            yield Batch(
+                pd.DataFrame(values, pd.RangeIndex(n_rows), copy=False), kept, grid.locator()
+            )
 
 
 class _ColumnReader:

@@ -1,12 +1,13 @@
 """Scores a fitted model on rows whose targets are known."""
 
-from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from certree.estimators.by_row import among
 from certree.estimators.evaluation.classes import label_places, validate_classes
 from certree.estimators.evaluation.groups import members_of
 from certree.estimators.evaluation.requirements import with_requirements
@@ -32,12 +33,11 @@ def validate(
     predictor: Predictor,
     record: FitRecord,
     values: NDArray[np.floating[Any]],
-    predict: Callable[[], NDArray[Any]],
     y: Any,
     sample_weight: Any,
     sensitive_features: Any,
 ) -> Validation:
-    """`values` are the encoded features. Only a forest needs `predict`, which predicts for them."""
+    """`values` are the encoded features."""
     if y is None:
         raise ValueError("evaluate needs each row's target, but y is None")
     truth: NDArray[Any]
@@ -56,7 +56,9 @@ def validate(
 
     tree, has_class_weights = predictor.tree, record.parameters.get("class_weight") is not None
     # Like is compared with like: weights with weights, and rows with rows.
-    sizes = tree.node_rows if weights is None or has_class_weights else tree.node_weight
+    has_exposure = record.parameters.get("exposure") is not None
+    by_rows = weights is None or has_class_weights or has_exposure
+    sizes = tree.node_rows if by_rows else tree.node_weight
     members = members_of(sensitive_features, len(truth), kept)
     own: NDArray[Any] = truth[kept]
     shared = own, weights, members, sizes[tree.leaves].astype(np.float64)
@@ -71,12 +73,9 @@ def validate(
                 found = with_requirements(
                     found, required, is_positive, is_flagged, weights, members
                 )
-        elif predictor.is_forest:
-            found = validate_values(predictor, predict().reshape(truth.shape)[kept], None, *shared)
         else:
-            nodes = tree.apply(values)[kept]
-            predicted = predictor.node_outputs.take(nodes, axis=0)
-            found = validate_values(predictor, predicted, nodes, *shared)
+            with nullcontext() if isinstance(kept, slice) else among(np.flatnonzero(kept)):
+                found = validate_values(predictor, values[kept], *shared)
 
     notes = [*found.notes, _CLASS_WEIGHTS] if has_class_weights else [*found.notes]
     if tree.n_leaves > 1 and np.array_equal(found.leaf_rows, tree.node_rows[tree.leaves]):

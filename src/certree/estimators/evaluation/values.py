@@ -1,13 +1,16 @@
 """A regressor's figures."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from certree.constraints.predictions import predictions, single_leaf_predictions
 from certree.estimators.evaluation.groups import Members, figures_by_group
 from certree.estimators.evaluation.leaves import bands, population_stability
 from certree.estimators.evaluation.sums import Places, Sums, only
 from certree.export.pictures.chart import round_step
+from certree.losses import VALUE_LOSSES
 from certree.losses.base import Floats
 from certree.model.disclosure import private_leaves
 from certree.model.predictor import Values
@@ -27,18 +30,18 @@ class _Leaves(NamedTuple):
 
 def validate_values(
     predictor: Values,
-    predicted: Floats,
-    nodes: Places | None,
+    values: NDArray[np.floating[Any]],
     targets: Floats,
     weights: Floats | None,
     members: Members,
     training_sizes: Floats,
 ) -> Validation:
-    """`nodes` has each row's leaf, and is None for a forest."""
+    nodes = None if predictor.is_forest else predictor.tree.apply(values)
+    predicted = predictions(predictor, values, nodes)
     errors, moments = targets - predicted, _moments(targets, weights)
     metrics = _metrics(errors, moments, weights)
     notes = [_CONSTANT] if np.isnan(metrics["r2"].value) else []
-    root = np.mean([tree.node_value[0] for tree in predictor.trees], axis=0)
+    root = single_leaf_predictions(predictor, values)
 
     if nodes is None:
         notes.append(_FOREST)
@@ -50,15 +53,27 @@ def validate_values(
         leaves = _Leaves(np.zeros(0, np.int64), np.zeros((0, targets.shape[1], 3)), np.nan)
     else:
         tree = predictor.tree
-        by_target = [Sums.of(own, weights, nodes, len(tree.left))[tree.leaves] for own in targets.T]
+
+        def by_leaf(table: Floats, weights: Floats | None) -> list[Sums]:
+            return [Sums.of(own, weights, nodes, len(tree.left))[tree.leaves] for own in table.T]
+
+        observed = by_target = by_leaf(targets, weights)
+        means = tree.node_value[tree.leaves].T
+        if predictor.outputs.by_row:
+            means = np.array([sums.mean for sums in by_leaf(predicted, weights)])
+        if predictor.exposure is not None:  # The leaves' rates are observed as they were fitted.
+            exposures = values[:, predictor.exposure].astype(np.float64)
+            sizes = (exposures / exposures.max()) ** VALUE_LOSSES[predictor.loss].degree
+            sizes *= 1 if weights is None else weights
+            observed = by_leaf(targets / exposures[:, np.newaxis], sizes)
         is_private = private_leaves(by_target[0].rows)
         calibration = [
             bands(said, sums, is_private, Sums.as_means)
-            for said, sums in zip(tree.node_value[tree.leaves].T, by_target, strict=True)
+            for said, sums in zip(means, by_target, strict=True)
         ]
         leaves = _Leaves(
             by_target[0].rows.astype(np.int64),
-            np.stack([sums.as_means() for sums in by_target], axis=1),
+            np.stack([sums.as_means() for sums in observed], axis=1),
             population_stability(training_sizes, by_target[0]),
         )
 
@@ -108,8 +123,12 @@ def _means(values: Floats, weights: Floats | None) -> Floats:
 def _baseline(
     root: Floats, targets: Floats, moments: _Moments, weights: Floats | None
 ) -> dict[str, float]:
-    """The metrics of predicting `root` for every row."""
-    squared, errors = moments.variances + (moments.means - root) ** 2, targets - root
+    """The metrics of predicting `root`, which has a line for each row or one for all."""
+    errors = targets - root
+    is_one = root.ndim == 1
+    squared = (
+        moments.variances + (moments.means - root) ** 2 if is_one else _means(errors**2, weights)
+    )
     mae = _means(np.abs(errors, out=errors), weights).mean()
     return {"mse": float(squared.mean()), "mae": float(mae), "r2": moments.r2(squared)}
 

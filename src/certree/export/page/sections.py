@@ -10,11 +10,13 @@ from certree.export.pictures.layout import tree_picture
 from certree.export.pictures.svg import svg_of
 from certree.export.requirement_wording import outcome_of, requirement_sentences
 from certree.export.result_wording import (
+    before_row_rules,
     is_limited_by_memory,
     meaning_of_objective,
     meaning_of_single_leaf,
     optimality,
     splits_covered,
+    uncounted,
     which_trees,
 )
 from certree.export.splits import split_of
@@ -42,6 +44,7 @@ _STOPS = {
     "time_limit": "The search reached its time limit",
     "iteration_limit": "The search ran out of iterations or candidates",
     "interrupted": "The search was interrupted",
+    "row_rules": "The search ran to its end",
 }
 _OUT_OF_MEMORY = "The search ran out of the memory that cache_size allows, or of precision"
 _NOT_VALIDATED = (
@@ -77,6 +80,8 @@ def verdict(predictor: Predictor, record: FitRecord) -> str:
             f"training rows, another tree{which_trees(record.settings)} could lower the objective "
             f"by at most {percent(found.gap)}."
         )
+        if rules := predictor.uncounted_rules:
+            words += f" Note that {uncounted(rules)}."
     return f"{words} In the trees that this covers, {covered}." if covered else words
 
 
@@ -118,11 +123,9 @@ def requirements(
 
 
 def result(predictor: Predictor, record: FitRecord) -> list[Element]:
-    found, tree = record.result, predictor.tree
-    if found is None:
+    if (found := record.result) is None:
         return []
-    is_weighted = bool((tree.node_weight != tree.node_rows).any())
-    meaning = meaning_of_objective(predictor.loss, record.settings, is_weighted)
+    meaning = meaning_of_objective(predictor.loss, record.settings, predictor.is_weighted)
     single_leaf = view_of(predictor).single_leaf_loss(record)
     lines: list[list[Cell]] = [
         ["Status", Figure(found.status), ""],
@@ -136,6 +139,9 @@ def result(predictor: Predictor, record: FitRecord) -> list[Element]:
         ["Gap", Figure(percent(found.gap)), "their difference, as a share of the objective"],
         ["Seconds", Figure(amount(found.seconds, 3)), ""],
     ]
+    if found.leaf_objective is not None:
+        words = f"As {uncounted(predictor.uncounted_rules)}, this is {before_row_rules(found)}"
+        lines.insert(-1, ["Leaf objective", Figure(grouped(found.leaf_objective)), words])
     return [table([], lines)]
 
 
@@ -181,9 +187,10 @@ def importances(predictor: Predictor) -> list[Element]:
 def search(record: FitRecord) -> list[Element]:
     if record.result is None:
         return []
+    noun = "objective" if record.result.leaf_objective is None else "leaf objective"
     parts = [
         note(
-            "The best possible objective lies between the two lines. Where they meet, it is proven."
+            f"The best possible {noun} lies between the two lines. Where they meet, it is proven."
         ),
         tag("div", svg_of(bounds_picture(record.result)), class_="wide"),
     ]

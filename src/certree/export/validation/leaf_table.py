@@ -74,6 +74,10 @@ def leaf_notes(predictor: Predictor, figures: Validation) -> list[str]:
     notes = []
     if isinstance(predictor, Classes):
         notes.append(f"The rates are of {rated_words(predictor)}.")
+    elif predictor.exposure is not None:
+        notes.append(
+            f"The means are per unit of {inert(predictor.columns.name_of(predictor.exposure))}."
+        )
     notes.append("A marked training figure is outside the interval; by chance, a few will be.")
     if len(figures.observed_leaves) < np.count_nonzero(figures.leaf_rows):
         notes.append(
