@@ -15,6 +15,7 @@ tests="$tests tests/coupled/test_optima.py tests/solve/test_steering.py tests/in
 tests="$tests tests/losses/test_share_losses.py tests/exact/test_divided_jobs.py tests/solve/test_checkpoints.py tests/problems/test_large_tables.py"
 if [ "$1" != thread ]; then
     tests="$tests tests/greedy/test_growth.py tests/estimators/test_constrained_estimators.py"
+    tests="$tests tests/constraints/test_projections.py tests/constraints/test_row_rules.py"
     tests="$tests tests/export/test_exports.py::test_rows_are_routed_as_by_walking_the_tree"
 fi
 

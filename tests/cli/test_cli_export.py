@@ -93,9 +93,10 @@ def test_bad_flags(run, model, flags, cause):
 
 def test_a_refusal_leaves_the_file_as_it_was(run):
     forest = "--target", "income", "--learner", "forest", "--n-estimators", "2"
-    run("fit", "data.csv", *forest, "--rule", "integer(all)", "--out", "forest.json")
+    rule = " or ".join(f"income == {amount}" for amount in range(20))
+    run("fit", "data.csv", *forest, "--rule", rule, "--out", "forest.json")
     for name, cause in (
-        ("old.py", "integer(all)"),
+        ("old.py", "income == 0 or"),
         ("old.sql", "a forest has python"),
         ("old.png", "a forest has python"),
     ):

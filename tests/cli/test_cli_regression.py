@@ -156,7 +156,10 @@ def test_targets_as_a_spreadsheet_saves_them(run):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--rule", "north >= 0"], "the rule 'north >= 0' names 'north', which is not a target"),
+        (
+            ["--rule", "north >= 0"],
+            "the rule 'north >= 0' names 'north', which is not a column of X and not a target",
+        ),
         (["--rule", "south*south <= 4"], "the rule 'south*south <= 4' has 'south*south'"),
         (["--rule", "south = 4"], "the rule 'south = 4' is malformed"),
         (["--rule", "south+" * 5000], "is too long"),

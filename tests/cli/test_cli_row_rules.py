@@ -30,10 +30,9 @@ def test_shares_are_proven_and_predicted_for_each_row(run):
         "6,2,1",
         "9,3,1",
     ]
-    assert (
-        json.loads(run("evaluate", "model.json", "data.csv", "--json")[1])["metrics"]["r2"] > 0.98
-    )
-    assert run("alternatives", "model.json", "data.csv", "--n-resamples", "1")[0] == 0
+    run(*FIT, *SHARES)
+    assert json.loads(run("evaluate", "model.json", "data.csv", "--json")[1])["metrics"]["r2"] == 1
+    assert run("alternatives", "model.json", "data.csv", "--resamples", "1")[0] == 0
 
 
 def test_a_report_says_what_its_figures_are_about(run):

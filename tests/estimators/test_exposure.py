@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from round_trips import reloaded
+from saved_files import FIXTURES
 from sklearn.metrics import mean_absolute_error, mean_poisson_deviance, mean_squared_error
 from sweeps import sweep
 
@@ -311,6 +312,15 @@ def test_a_model_is_evaluated_and_saved_with_its_rules(model, rules, exposure, t
     assert getattr(loaded, "result_", None) == getattr(model, "result_", None)
     for tree in getattr(model, "estimators_", ()):
         assert reloaded(tree, tmp_path).predict(new).sum(axis=1) == pytest.approx(new["total"])
+
+
+def test_a_version_9_file_opens_whole():
+    model, (X, y, weights) = certree.load(FIXTURES / "model-v9-regressor.json"), table(1, 40)
+    again = OptimalTreeRegressor(2, constraints=RULES, exposure="total").fit(X, y, weights)
+    assert (model.get_params(), model.to_text()) == (again.get_params(), again.to_text())
+    assert (model.result_.status, model.uncounted_rules_) == ("row_rules", ["integer(all)"])
+    assert model.result_.leaf_objective == pytest.approx(again.result_.leaf_objective)
+    assert model.result_.objective == pytest.approx(recounted(model, X, y, weights))
 
 
 def test_an_evaluation_compares_rates_with_rates():

@@ -91,10 +91,11 @@ def test_a_forest_s_exports_answer_as_predict(seed):
 
 
 @pytest.mark.parametrize("name", ["python", "sklearn", "onnx"])
-def test_a_forest_whose_mean_may_break_a_rule_is_refused(name):
+def test_a_forest_whose_mean_takes_a_solver_to_mend_is_refused(name):
     rules = ["sum(all) == 10", "count_nonzero(all) <= 1"]
-    forest = ConstrainedForestRegressor(rules, n_estimators=2).fit([[0], [1]], [[10, 0], [0, 10]])
-    with pytest.raises(ValueError, match=r"may break the rule .count_nonzero\(all\) <= 1"):
+    targets = 10 * np.eye(2, 20)
+    forest = ConstrainedForestRegressor(rules, n_estimators=2).fit([[0], [1]], targets)
+    with pytest.raises(ValueError, match=r"cannot .* to obey .*count_nonzero\(all\) <= 1"):
         getattr(forest, f"to_{name}")()
 
 

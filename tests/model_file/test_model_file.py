@@ -207,7 +207,7 @@ def load_changed(tmp_path, place, value, fixture=VERSION_1):
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        (["version"], 9, "format version 9, which is newer"),
+        (["version"], 10, "format version 10, which is newer"),
         (["format"], "other", "not a certree model"),
         (["estimator"], "os.system", "'os.system', which this release lacks"),
         (["parameters", "max_depth"], -1, "max_depth must be"),

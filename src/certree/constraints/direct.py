@@ -83,33 +83,48 @@ def has_small_table(region: Region) -> bool:
     """Whether `by_table` applies."""
     if len(region.matrix) != 1 or len(region.caps) > 1 or not region.whole.all():
         return False
-    counts = 1 + sum(cap.most for cap in region.caps)
     is_sum = (region.matrix == 1).all() and (region.lower >= 0).all()
-    return bool(is_sum and counts * (region.high[0] + 1) ** 2 <= _MOST_TABLE_CELLS)
+    return bool(
+        is_sum and region.high[0] < _MOST_TABLE_CELLS and _table_cells(region) <= _MOST_TABLE_CELLS
+    )
+
+
+def _table_cells(region: Region) -> int:
+    return (1 + sum(cap.most for cap in region.caps)) * (int(region.high[0]) + 1) ** 2
 
 
 def by_table(region: Region, goal: Goal) -> Floats:
-    """Solves one leaf of counts with a small total and one cap, under any loss. It is a dynamic
-    program over the targets, of the least cost by number of non-zeros and total."""
-    amounts = np.arange(int(region.high[0]) + 1)
-    grid = np.broadcast_to(amounts[:, np.newaxis].astype(float), (len(amounts), len(region.lower)))
+    """Solves counts with a small total and one cap, under any loss. It is a dynamic program over
+    the targets, of the least cost by number of non-zeros and total."""
+    size, leaves = _MOST_TABLE_CELLS // _table_cells(region), np.arange(len(goal.centres))
+    batches = np.split(leaves, leaves[size::size])
+    return np.concatenate([_by_one_table(region, goal.of_leaves(own)) for own in batches])
+
+
+def _by_one_table(region: Region, goal: Goal) -> Floats:
+    """The leaves are the last axis of each table."""
+    amounts, leaves = np.arange(int(region.high[0]) + 1), np.arange(len(goal.centres))
+    grid = amounts[:, np.newaxis, np.newaxis] + np.zeros_like(goal.centres)
     costs = np.where(grid == region.clip(grid), goal.costs(grid), np.inf)
     capped, most = (set(region.caps[0].variables), region.caps[0].most) if region.caps else ({}, 0)
     # The last line and column stay infinite, and stand for a count or a total below zero.
-    least = np.full((most + 2, len(amounts) + 1), np.inf)
-    least[:-1, 0] = 0
-    totals_before = np.maximum(amounts[:, np.newaxis] - amounts, -1)
-    choices = []
-    for target, own in enumerate(costs.T):
-        counts_before = np.arange(most + 1)[:, None, None] - ((amounts > 0) & (target in capped))
-        options = least[counts_before, totals_before] + own
-        choices.append(options.argmin(axis=2))
-        least[:-1, :-1] = options.min(axis=2)
+    tables = np.full((len(region.lower) + 1, most + 2, len(amounts) + 1, len(leaves)), np.inf)
+    tables[0, :-1, 0] = 0
 
-    allowed = np.where(amounts >= region.low[0], least[most, :-1], np.inf)
-    point = np.full((1, len(choices)), np.nan)
-    total = int(allowed.argmin())
-    for target in reversed(range(len(choices))) if allowed[total] < np.inf else ():
-        point[0, target] = amount = choices[target][most, total]
-        total, most = total - amount, most - int(amount > 0 and target in capped)
-    return point
+    def options(target: int, counts: Any, totals: Any, *own: Any) -> Floats:
+        """By the target's amount, and then as the arguments are: the least cost with it."""
+        each = amounts.reshape(-1, *[1] * np.ndim(counts))
+        before = counts - ((each > 0) & (target in capped)), np.maximum(totals - each, -1)
+        return np.asarray(tables[target][*before, *own] + costs[each, *own, ..., target])
+
+    for target in range(len(region.lower)):
+        tables[target + 1, :-1, :-1] = options(target, np.c_[: most + 1], amounts).min(axis=0)
+
+    allowed = np.where(np.c_[amounts] >= region.low[0], tables[-1, most, :-1], np.inf)
+    points = np.empty_like(goal.centres)
+    counts, totals = np.full(len(leaves), most), allowed.argmin(axis=0)
+    for target in reversed(range(len(region.lower))):
+        points[:, target] = chosen = options(target, counts, totals, leaves).argmin(axis=0)
+        counts, totals = counts - ((chosen > 0) & (target in capped)), totals - chosen
+    points[allowed.min(axis=0) == np.inf] = np.nan
+    return points

@@ -59,7 +59,11 @@ def projection_onto(
         return _proven(partial(onto_box, region))
     if region.is_convex and not loss.is_bregman and not _is_large(region):
         return partial(_tried_first, partial(by_simplex, region), general)
-    return OneByOne(_proven(partial(by_table, region))) if has_small_table(region) else general
+    if not has_small_table(region):
+        return general
+    # Only a leaf that its mean describes can be remembered.
+    tabled = _proven(partial(by_table, region))
+    return OneByOne(tabled) if loss.is_bregman else tabled
 
 
 def direct_regions(projection: Projection) -> list[Region] | None:
