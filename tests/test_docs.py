@@ -40,7 +40,7 @@ def test_the_examples_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
 def test_the_commands_run(page, run):
     size = np.arange(40)
     numbers = dict.fromkeys(
-        ["north", "south", "total", "price", "math", "reading", "writing"], size // 20
+        ["north", "south", "total", "price", "math", "reading", "writing"], 1 + size // 20
     )
     labels = dict.fromkeys(["label", "default"], np.where(size < 20, "no", "yes"))
     table = pd.DataFrame(
