@@ -88,8 +88,14 @@ def test_a_row_without_a_prediction_is_named_and_nothing_is_written(run, cell, c
             ["--rule", "day <= Beds", "--sample-weight", "Beds"],
             "--rule needs a feature, but 'Beds' is",
         ),
-        (["--rule", "day <= beds"], "did you mean Beds?"),
+        (["--rule", "day <= bed"], "did you mean Beds?"),
     ],
 )
 def test_a_column_that_is_no_feature_is_refused(run, flags, cause):
     assert_refused(run(*FIT, "--use", "ward no", *flags), cause)
+
+
+def test_a_rule_finds_its_column_in_any_case_and_its_own_words_name_none(run):
+    write(WARDS.replace("Beds,ward no", "BEDS,sum"))
+    assert run(*FIT, "--rule", "sum(all) == beds", "--exposure", "Beds", "--drop", "sum")[0] == 0
+    assert run("predict", "model.json", "data.csv")[1].splitlines()[1] == "7.5,2.5"

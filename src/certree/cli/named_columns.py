@@ -1,6 +1,7 @@
 """The columns of a training file that flags name: groups, and features with a part to play."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import pandas as pd
@@ -23,6 +24,15 @@ class NamedFeature(NamedTuple):
 def header_name(name: str, options: ReadOptions) -> str:
     """Without a header, a flag may give a column by its number."""
     return f"column{int(name)}" if name.isdecimal() and not options.has_header else name
+
+
+def named_in_rules(header: list[str], names: Collection[str]) -> dict[int, str]:
+    """By position, the names that fit one column. The others are left for the rules to report."""
+    found = {}
+    for name in sorted(names, key=lambda name: (name in header, name)):
+        with suppress(ValueError):
+            found[find_columns("", header, [name])[0]] = name
+    return found
 
 
 def read_groups(grid: Grid, positions: Sequence[int], options: ReadOptions) -> pd.DataFrame | None:

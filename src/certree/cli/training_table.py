@@ -12,7 +12,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from certree.cli.column_notes import describe_types, doubts_about
-from certree.cli.named_columns import NamedFeature, header_name, named_features, read_groups
+from certree.cli.named_columns import (
+    NamedFeature,
+    header_name,
+    named_features,
+    named_in_rules,
+    read_groups,
+)
 from certree.cli.reading import targets as target
 from certree.cli.reading.column import Column, Grid
 from certree.cli.reading.header import find_columns
@@ -98,9 +104,10 @@ def read_training_table(
         if place < len(targets) and position in positions[:place]:
             raise ValueError(f"{name!r} is given twice as the target")
 
-    for position, name in enumerate(grid.header.names):
+    for position, name in named_in_rules(grid.header.names, set(in_rules) - set(targets)).items():
         # Such a column is an amount, however much it looks like an identifier.
-        if name in in_rules and role_at.setdefault(position, "a feature") != "the target":
+        if role_at.setdefault(position, "a feature") != "the target":
+            grid.header.names[position] = name  # As a target does, it takes the user's spelling.
             named = [*named, NamedFeature(name, "--rule", needs_order=False)]
     if uses_no_others:
         role_at = dict.fromkeys(range(len(grid.header.names)), "dropped") | role_at

@@ -55,8 +55,12 @@ def names_in(rule: str) -> set[str]:
     """All that the rule may refer to a column by, such as total and X[2]."""
     source = Source(rule)
     nodes = list(ast.walk(source.root))
-    names = {source.name_of(node) for node in nodes if isinstance(node, ast.Name)}
-    return names | {source.text_of(node) for node in nodes if isinstance(node, ast.Subscript)}
+    words = {node.func for node in nodes if isinstance(node, ast.Call)}
+    subscripts = [node for node in nodes if isinstance(node, ast.Subscript)]
+    words |= {node.value for node in subscripts}
+    names = [node for node in nodes if isinstance(node, ast.Name) and node not in words]
+    typed = {source.name_of(node) for node in names if source.text_of(node) != "all"}
+    return typed | set(map(source.text_of, subscripts))
 
 
 def as_typed(name: str) -> str:
