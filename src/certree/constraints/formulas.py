@@ -25,7 +25,7 @@ class Formula:
 
     def __add__(self, other: "Amount") -> "Amount":
         if isinstance(other, Formula) and other.sign == "negative":
-            return self - other.operands[0]
+            return apply("-", self, *other.operands)
         return self if other == 0 else apply("+", self, other)
 
     def __sub__(self, other: "Amount") -> "Amount":
