@@ -19,7 +19,8 @@ def prove(data_set, is_on: bool) -> tuple[float, float, int]:
     own = []
 
     def timed(*arguments):
-        own.append(seconds_of(head_start, *arguments) if is_on else 0.0)
+        own.append(seconds_of(list, head_start(*arguments)) if is_on else 0.0)
+        yield from ()
 
     with patch.object(searches, "head_start", timed):
         result = OptimalTreeClassifier(4, time_limit=None).fit(*data_set).result_

@@ -40,6 +40,9 @@ PlainJob plain(const CutJob& job) {
   return {job.id,           job.feature,      job.lowest_rank, job.rank,
           job.highest_rank, job.sides_cutoff, plain(job.left), plain(job.right)};
 }
+std::optional<PlainJob> plain(const std::optional<CutJob>& job) {
+  return job ? std::optional(plain(*job)) : std::nullopt;
+}
 CutJob native(const PlainJob& job) {
   const auto& [id, feature, lowest, rank, highest, cutoff, left, right] = job;
   return {id, feature, rank, lowest, highest, cutoff, native(left), native(right)};
@@ -98,11 +101,9 @@ void bind_frontier(nb::module_& module) {
       .def("keep_history", &Frontier::keep_history)
       .def("history", &Frontier::history)
       .def("inherit", &Frontier::inherit)
-      .def("take",
-           [](Frontier& self, Cost cutoff) {
-             const std::optional<CutJob> job = self.take(cutoff);
-             return job ? std::optional(plain(*job)) : std::nullopt;
-           })
+      .def("take", [](Frontier& self, Cost cutoff) { return plain(self.take(cutoff)); })
+      .def("probe", [](Frontier& self, Cost cutoff) { return plain(self.probe(cutoff)); })
+      .def("count_open", &Frontier::count_open)
       .def("report",
            [](Frontier& self, std::uint64_t id, const PlainBounds& left, const PlainBounds& right,
               Cost bound) { self.report(id, {native(left), native(right), bound, nullptr}); })

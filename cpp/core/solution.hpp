@@ -43,6 +43,13 @@ struct Bounds {
   std::vector<Cost> by_root;
 };
 
+inline void raise_to(Bounds& bounds, const Bounds& other) {
+  bounds.overall = std::max(bounds.overall, other.overall);
+  for (std::size_t root = 0; root < bounds.by_root.size(); ++root) {
+    bounds.by_root[root] = std::max(bounds.by_root[root], other.by_root[root]);
+  }
+}
+
 // The bounds hold even if the solve was stopped. If it ran to its end, either the tree is optimal
 // and `bounds.overall` is its cost, or `bounds.overall` is at least the cutoff.
 struct Solution {

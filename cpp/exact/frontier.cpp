@@ -74,15 +74,19 @@ Bounds Frontier::bounds_between(const Bounds& of_subset, const Bounds& of_supers
 }
 
 // `pending.bound` arrives as the bound of the interval that it came from, and can only rise.
-void Frontier::add(PendingCuts pending) {
+void Frontier::update_bound(PendingCuts& pending) const {
   const Cost sides =
       pending.low
           ? Interval(cuts_[pending.feature], pending.low->overall(), pending.high->overall())
                 .sides_bound()
           : level_bound(below_root_.overall, levels_[pending.feature][pending.cut]);
-  if (sides == kUnreachable) return;
   pending.own_bound = split_cost_ + sides;
   pending.bound = std::max(pending.bound, pending.own_bound);
+}
+
+void Frontier::add(PendingCuts pending) {
+  update_bound(pending);
+  if (pending.own_bound == kUnreachable) return;
   pending.id = next_id_++;
   waiting_.push_back(std::move(pending));
   std::ranges::push_heap(waiting_, HasHigherBound{});
@@ -108,6 +112,7 @@ std::optional<CutJob> Frontier::take(Cost cutoff) {
         continue;
       }
     }
+    stretches_cutoff_.reset();
     PendingCuts& pending = in_flight_[next.id] = std::move(next);
     if (!pending.low) return level_job(pending, cutoff - split_cost_);
     CutJob job = threshold_job(pending, open, cutoff - split_cost_);
@@ -170,11 +175,29 @@ void Frontier::report(std::uint64_t job, CutOutcome outcome) {
   if (keeps_history_) remember(below, outcome);
   if (!below.low) return;
 
-  PendingCuts above = below;
-  below.high = above.low = std::make_shared<SolvedCut>(
+  // Other jobs may have narrowed the interval since this one began, and so know more of its sides.
+  const Cuts& cuts = cuts_[below.feature];
+  const SolvedCut &low = *below.low, &high = *below.high;
+  raise_to(outcome.left,
+           bounds_between(low.left, high.left, cuts.weight_between(below.cut, high.index)));
+  raise_to(outcome.right,
+           bounds_between(high.right, low.right, cuts.weight_between(low.index, below.cut)));
+  const CutPointer solved = std::make_shared<SolvedCut>(
       SolvedCut{below.cut, std::move(outcome.left), std::move(outcome.right)});
-  add(std::move(below));
-  add(std::move(above));
+
+  stretches_cutoff_.reset();
+  bool has_job_below = false, has_job_above = false;
+  for (auto& [id, other] : in_flight_) {
+    if (interval_of(other) != interval_of(below)) continue;
+    const bool is_below = other.cut < below.cut;
+    (is_below ? other.high : other.low) = solved;
+    (is_below ? has_job_below : has_job_above) = true;
+    update_bound(other);
+  }
+  PendingCuts above = below;
+  below.high = above.low = solved;
+  if (!has_job_below) add(std::move(below));
+  if (!has_job_above) add(std::move(above));
   CERTREE_ASSERT(lower_bound() >= bound_before);
 }
 
@@ -199,7 +222,7 @@ std::pair<std::vector<Frontier::PendingCuts>, std::vector<Cost>> Frontier::pendi
     Cost cutoff) const {
   std::vector<PendingCuts> open;
   std::vector<Cost> settled = settled_by_root_;
-  for (const auto& [id, pending] : in_flight_) open.push_back(pending);
+  for (const PendingCuts* pending : intervals_in_flight()) open.push_back(*pending);
   for (const PendingCuts& pending : waiting_) {
     if (pending.bound < cutoff) {
       open.push_back(pending);

@@ -49,7 +49,13 @@ class Frontier {
 
   // Empty when nothing is left below the cutoff, apart from what jobs in flight may give back.
   std::optional<CutJob> take(Cost cutoff);
+  // A further cut of an interval that is already in flight, for a worker that would otherwise wait.
+  // It is one that halving would probably come to; empty if there is no such cut.
+  std::optional<CutJob> probe(Cost cutoff);
+  // The cut divides its interval, and the other jobs in that interval each keep to their half.
   void report(std::uint64_t job, CutOutcome outcome);
+  // The intervals and levels below the cutoff, whether they are waiting or in flight.
+  std::size_t count_open(Cost cutoff) const;
 
   // Bounds over all cuts, whether solved, waiting or in flight.
   Cost lower_bound() const;
@@ -58,6 +64,7 @@ class Frontier {
   Cost highest_sides_bound() const { return highest_sides_bound_; }
 
   // For a checkpoint: the cuts below the cutoff or in flight, and by root a bound on all others.
+  // An interval with several jobs is listed under the first.
   std::pair<std::vector<PendingCuts>, std::vector<Cost>> pending_cuts(Cost cutoff) const;
   // Restores the state of a frontier over the same subset, whose cutoff was no higher than this
   // one's. Intervals keep their ids, and only the listed ones are still in flight.
@@ -79,13 +86,35 @@ class Frontier {
     }
   };
 
+  // Open cuts of an interval in flight, among which no job has its cut.
+  struct Stretch {
+    double promise;
+    std::uint64_t job;  // one in that interval
+    CutRange cuts;
+
+    bool operator<(const Stretch& other) const { return promise < other.promise; }
+  };
+
+  static auto interval_of(const PendingCuts& pending) {
+    return std::tuple(pending.feature, pending.allotment,
+                      pending.low ? pending.low->index : pending.cut);
+  }
+
   Bounds bounds_between(const Bounds& of_subset, const Bounds& of_superset, Cost extra) const;
+  void update_bound(PendingCuts& pending) const;
   void add(PendingCuts pending);
   Rank rank_of_level(Feature feature, Row level) const;
   bool fits(const PendingCuts& pending) const;
   CutJob level_job(const PendingCuts& pending, Cost sides_cutoff) const;
   CutJob threshold_job(PendingCuts& pending, std::optional<CutRange> still_open,
                        Cost sides_cutoff) const;
+
+  // These are in frontier_probes.cpp.
+  // Sorted by interval, and within one by their age.
+  std::vector<const PendingCuts*> jobs_by_interval() const;
+  std::vector<const PendingCuts*> intervals_in_flight() const;
+  void list_stretches(Cost cutoff);
+  void add_stretch(const PendingCuts& pending, CutRange stretch, Cost cutoff);
 
   // These are in frontier_history.cpp.
   void remember(PendingCuts solved, const CutOutcome& outcome);
@@ -100,8 +129,10 @@ class Frontier {
   const Bounds below_root_;
   std::vector<Cuts> cuts_;
   std::vector<std::vector<LeftSide>> levels_;
-  std::vector<PendingCuts> waiting_;  // a heap
-  std::map<std::uint64_t, PendingCuts> in_flight_;
+  std::vector<PendingCuts> waiting_;                // a heap
+  std::map<std::uint64_t, PendingCuts> in_flight_;  // by job
+  std::vector<Stretch> stretches_;                  // a heap
+  std::optional<Cost> stretches_cutoff_;            // empty while they are out of date
   std::vector<PendingCuts> solved_;
   bool keeps_history_ = false;
   // By feature and, where it is cut by level, by the level's rank.

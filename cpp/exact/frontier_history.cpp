@@ -9,16 +9,6 @@
 #include "exact/frontier.hpp"
 
 namespace certree {
-namespace {
-
-void raise_to(Bounds& bounds, const Bounds& other) {
-  bounds.overall = std::max(bounds.overall, other.overall);
-  for (std::size_t root = 0; root < bounds.by_root.size(); ++root) {
-    bounds.by_root[root] = std::max(bounds.by_root[root], other.by_root[root]);
-  }
-}
-
-}  // namespace
 
 // A solved threshold becomes an interval of that one cut, whose two ends have the cut's own bounds.
 void Frontier::remember(PendingCuts solved, const CutOutcome& outcome) {

@@ -1,85 +1,43 @@
 """The search on Dask clusters, which these tests start on 127.0.0.1."""
 
-import os
-import signal
+import pickle
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
-from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from class_problems import NAMES, Case, make_case, noise
+from clusters import MARKS, assert_proven, at_report, fit, local_cluster, long_case, wait_until
 from commands import FIT, assert_refused
-from distributed import Client, LocalCluster
+from distributed import Client
+from distributed.security import Security
 from regression_problems import NAMES as REGRESSIONS
 from regression_problems import regression_case
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sweeps import sweep
 
-from certree import OptimalTreeClassifier, OptimalTreeClassifierCV, SolverError, load
-from certree.cluster import connection, dispatcher
-from certree.cluster.fit_plugin import FitPlugin
+from certree import (
+    ConstrainedForestRegressor,
+    OptimalTreeClassifier,
+    OptimalTreeClassifierCV,
+    SolverError,
+    load,
+)
+from certree.cluster import connection
 from certree.exact import on_cluster
-from certree.exact.open_search import OpenSearch
+from certree.inspection import compare
 
-ROUNDING = 1e-8
-# Dask leaves the sockets of lost peers to the garbage collector.
-pytestmark = [
-    pytest.mark.usefixtures("divide_all"),
-    pytest.mark.xdist_group("cluster"),
-    pytest.mark.filterwarnings("ignore::ResourceWarning"),
-]
-
-
-@contextmanager
-def local_cluster(n_workers, processes=False):
-    local = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(
-        n_workers=n_workers,
-        threads_per_worker=1,
-        processes=processes,
-        host="127.0.0.1",
-        protocol="tcp://",
-        silence_logs=100,
-        **local,
-    ) as cluster:
-        yield cluster
+pytestmark = MARKS
 
 
 @pytest.fixture(scope="module")
 def cluster():
     with local_cluster(2) as cluster:
         yield cluster
-
-
-def at_report(monkeypatch, number, event):
-    """Makes something happen in the middle of a search."""
-    report, counts = OpenSearch.report, iter(range(number, 0, -1))
-
-    def report_and_act(*arguments):
-        if next(counts, 0) == 1:
-            event()
-        return report(*arguments)
-
-    monkeypatch.setattr(OpenSearch, "report", report_and_act)
-
-
-def fit(case, cluster, **more):
-    model = case.estimator(scheduler=cluster.scheduler_address, **more)
-    return model.fit(case.X, case.y, case.sample_weight).result_
-
-
-def assert_proven(result, case):
-    assert result.status == "optimal"
-    assert result.objective == pytest.approx(case.optimum, abs=ROUNDING)
-    assert all(step.lower_bound <= case.optimum + ROUNDING for step in result.history)
-
-
-@cache
-def long_case():
-    return Case(*noise(70, 2, 3), depth=4)
 
 
 @sweep("name", NAMES[5::53])
@@ -159,54 +117,69 @@ def test_a_failing_job_is_a_clear_error(cluster, monkeypatch):
         fit(long_case(), cluster)
 
 
-def test_workers_of_another_release_are_a_clear_error(cluster, monkeypatch):
-    make = FitPlugin.__init__
-
-    def from_the_past(resident, recipe):
-        make(resident, recipe)
-        resident._version = "0.0.1"
-
-    monkeypatch.setattr(FitPlugin, "__init__", from_the_past)
+@pytest.mark.parametrize("side", ["scheduler_side", "worker_side"])
+def test_another_release_is_a_clear_error(side, cluster, monkeypatch):
+    monkeypatch.setattr(f"certree.cluster.{side}.certree", SimpleNamespace(__version__="0.0.1"))
     with pytest.raises(SolverError, match="same release"):
         fit(long_case(), cluster)
 
 
-def test_a_killed_worker_costs_no_proof(monkeypatch):
+def test_a_client_brings_its_tls_settings_and_no_copy_holds_them(tmp_path):
+    key, cert, case = f"{tmp_path}/key.pem", f"{tmp_path}/cert.pem", make_case("medium-1")
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=certree"]
+    subprocess.run([*request, "-keyout", key, "-out", cert], check=True, capture_output=True)
+    files = {
+        f"tls_{role}_{kind}": Path(file).read_text()
+        for role in ("client", "scheduler", "worker")
+        for kind, file in {"key": key, "cert": cert}.items()
+    }
+    security = Security(require_encryption=True, tls_ca_file=cert, **files)
     with (
-        local_cluster(2, processes=True) as cluster,
+        local_cluster(1, protocol="tls://", security=security) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
-        client.run(exec, "import certree.exact.on_cluster")
-        victim, killed = next(iter(client.run(os.getpid).values())), []
-        at_report(monkeypatch, 100, lambda: killed.append(os.kill(victim, signal.SIGKILL)))
-        assert_proven(fit(long_case(), cluster), long_case())
-    assert killed
+        for scheduler in client, cluster:
+            model = clone(case.estimator(scheduler=scheduler))
+            assert model.scheduler is scheduler
+            result = model.fit(case.X, case.y, case.sample_weight).result_
+            assert_proven(result, case)
+            assert result.statistics["cluster_jobs"] > 0
+        model.save(tmp_path / "model.json")
+        pickled, address = pickle.dumps(model), cluster.scheduler_address
+        with pytest.raises(ConnectionError):
+            fit(case, cluster)
+    assert b"PRIVATE KEY" not in pickled + (tmp_path / "model.json").read_bytes()
+    assert pickle.loads(pickled).scheduler == load(tmp_path / "model.json").scheduler == address
+    with pytest.raises(ValueError, match="scheduler must be an open Dask client"):
+        case.estimator(scheduler=client).fit(case.X, case.y)
 
 
-def test_workers_may_join_an_empty_cluster(monkeypatch):
-    monkeypatch.setattr(dispatcher, "_PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(connection, "_POLL_SECONDS", 0.001)
-
-    def add_a_worker():
-        cluster.scale(1)
-        cluster.wait_for_workers(1)
-
-    with local_cluster(0) as cluster:
-        at_report(monkeypatch, 3, add_a_worker)
-        with pytest.warns(UserWarning, match="had no workers for"):
-            result = fit(long_case(), cluster)
-    assert_proven(result, long_case())
-    assert result.statistics["cluster_jobs"] > 0
+def test_an_adaptive_cluster_grows_from_nothing_and_shrinks_again():
+    with local_cluster(0) as cluster, Client(cluster, set_as_default=False) as client:
+        cluster.adapt(minimum=0, maximum=2, interval="50ms", target_duration="100ms")
+        result = long_case().estimator(scheduler=client).fit(long_case().X, long_case().y).result_
+        assert_proven(result, long_case())
+        assert result.statistics["cluster_jobs"] > 0 == result.statistics["local_jobs"]
+        wait_until(lambda: not cluster.scheduler.workers)
 
 
-@pytest.mark.parametrize("loss", [lambda cluster: cluster.scale(0), LocalCluster.close])
-def test_losing_every_worker_or_the_scheduler_costs_no_proof(loss, monkeypatch):
-    monkeypatch.setattr(dispatcher, "_PATIENCE_SECONDS", 0.05)
-    monkeypatch.setattr(connection, "_SILENT_SECONDS", 1)
-    with local_cluster(1) as cluster:
-        at_report(monkeypatch, 20, lambda: loss(cluster))
-        with pytest.warns(UserWarning, match="had no workers for"):
-            assert_proven(fit(long_case(), cluster), long_case())
+def test_a_forest_is_the_same_there(cluster, tmp_path):
+    X = np.random.default_rng(0).random((80, 4))
+    forest = ConstrainedForestRegressor(["y[0] <= y[1]"], n_estimators=12, random_state=0)
+    there = clone(forest).set_params(scheduler=cluster).fit(X[:, :2], X[:, 2:])
+    there.save(tmp_path / "forest.json")
+    expected = forest.fit(X[:, :2], X[:, 2:]).predict(X[:, :2])
+    assert (load(tmp_path / "forest.json").predict(X[:, :2]) == expected).all()
+
+
+def test_an_inspection_is_the_same_there(cluster):
+    here, there = (
+        compare(OptimalTreeClassifier(2, scheduler=one), *noise(40, 3), n=2, n_resamples=3)
+        for one in (None, cluster)
+    )
+    assert there.trees["objective"][0] == here.trees["objective"][0]
+    assert set(there.prices["status"]) == set(there.stability.resamples["status"]) == {"optimal"}
+    assert there.models[0].result_.statistics["cluster_jobs"] > 0
 
 
 @pytest.mark.parametrize("is_listening", [False, True])

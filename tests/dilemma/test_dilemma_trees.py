@@ -14,7 +14,7 @@ from sweeps import sweep
 from certree import DilemmaTreeClassifier, DilemmaTreeRegressor, OptimalTreeClassifier, _core
 from certree.dilemma import node_evaluator as evaluator
 from certree.dilemma import subtrees
-from certree.dilemma.head_start import head_start
+from certree.dilemma.head_start import search_here
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.dilemma.subtrees import Branching, Subtree
 from certree.estimators import parameters
@@ -279,14 +279,16 @@ def test_a_head_start_ends_by_itself_with_the_same_better_tree():
     stop, costs = _core.StopSignal(), []
     start = cart_tree(problem, shape, stop)
     for _ in range(2):
-        head_start(problem, shape, best := Incumbent(start, 0), stop, 100)
+        search_here(problem, shape, best := Incumbent(start, 0), stop, 100 * 500)
         costs.append(best.tree.cost)
     assert costs[0] == costs[1] < 0.85 * start.cost
 
 
 def test_the_optimal_estimator_asks_for_it_from_depth_four(monkeypatch):
     depths = []
-    monkeypatch.setattr(searches, "head_start", lambda _, shape, *__: depths.append(shape.depth))
+    monkeypatch.setattr(
+        searches, "head_start", lambda _, shape, *__: iter(depths.append(shape.depth) or ())
+    )
     for depth in (2, 3, 4, 5):
         OptimalTreeClassifier(depth).fit(*noise(80, 2))
     assert depths == [4, 5]

@@ -113,9 +113,10 @@ def test_with_no_time_for_folds_it_still_gives_a_tree(tmp_path):
 
 
 def test_ctrl_c_keeps_the_best_choice_so_far(monkeypatch):
-    def interrupted_at_depth_three(data, settings, started, *more):
-        outcome = find_tree(data, settings, started, *more)
-        return outcome._replace(interrupted=True) if settings.max_depth == 3 else outcome
+    def interrupted_at_depth_three(data, settings, started, ctrl_c, *more):
+        if settings.max_depth == 3:
+            ctrl_c.stop()
+        return find_tree(data, settings, started, ctrl_c, *more)
 
     for module in tuning, cross_validation:
         monkeypatch.setattr(module, "find_tree", interrupted_at_depth_three)

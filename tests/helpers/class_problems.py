@@ -145,7 +145,7 @@ class Case:
 
     def coordinator(self, limits, n_threads=1, checkpoint=None, **more):
         problem, shape = self.problem()
-        ahead = partial(head_start, problem, shape)
+        ahead = partial(head_start, problem, shape, n_threads)
         # Half of the cases keep the warm start, as under a short time limit.
         is_cold = len(self.y) % 2 == 0 and is_brief_proof(problem, shape, limits)
         saved = checkpoint and checkpoint.saved

@@ -66,7 +66,7 @@ def fit_file(flags: SimpleNamespace) -> None:
     parameters = parameters_of(flags)
     learner = choose_learner(flags.learner, parameters)
     check_requirement_flags(flags, learner)
-    if flags.n_jobs == 1 and learner in {"greedy", "dilemma"}:
+    if flags.n_jobs == 1 and learner == "greedy":
         parameters["n_jobs"] = None
     if checkpoint and (flags.tune or learner != "optimal"):
         raise ValueError("--checkpoint applies only to --learner optimal, without --tune")

@@ -1,30 +1,44 @@
-"""Sends jobs to a cluster in batches, and runs them locally while the cluster has no workers."""
+"""Sends jobs to a cluster in batches, sends those again that do not come back, and runs them
+locally while the cluster has no workers."""
 
+import itertools
 import math
-import queue
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from certree import _core
-from certree.errors import SolverError, needs_extra
+from certree.errors import SolverError, needs_extra, warn
 
-if TYPE_CHECKING:
-    from certree.cluster.connection import Connection
-    from certree.cluster.fit_plugin import Recipe
-
-# The overhead of one batch in this process and the scheduler, which handle one at a time.
-_OVERHEAD_SECONDS = 0.01
-# A batch's target length: long beside that overhead, yet short enough to keep cutoffs fresh.
+# What one more batch costs this process or the scheduler, each of which handles one at a time.
+_OVERHEAD_SECONDS = 0.001
+# A batch's target length: long beside a round trip, yet short enough to keep cutoffs fresh.
 _BATCH_SECONDS = 0.25
 _MOST_JOBS_IN_A_BATCH = 1000
+# Batches are sent off once there are this many, so that workers start while more are made.
+_BATCHES_PER_SEND = 100
 _TICK_SECONDS = 0.02
+_REVIEW_SECONDS = 0.25
 # Jobs run locally only after this long without workers, as those may be restarting.
 _PATIENCE_SECONDS = 2.0
+# A batch is overdue after this long, and this many times as long as any other has taken.
+_OVERDUE_SECONDS, _OVERDUE_TIMES = 5.0, 4
+# A job that has failed to come back this often runs locally, so that the search still ends.
+_MOST_FAILURES = 3
 
-Item = tuple[Any, Any]  # what the source knows a job by, and the job
+# A recipe takes a stop signal, and builds a thread-safe function that runs one job.
+Recipe: TypeAlias = Callable[[_core.StopSignal], Callable[[Any], Any]]
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    job: Any
+    report: Callable[[Any], None]  # which gets the first outcome, however many come
+    is_done: bool = False
+    n_failures: int = 0
 
 
 class Source(Protocol):
@@ -34,134 +48,234 @@ class Source(Protocol):
     def take(self) -> Item | None:
         """Returns the next job, or None if there is none until a running one is reported."""
 
-    def report(self, ticket: Any, outcome: Any, /) -> None: ...
+    def probe(self) -> Item | None:
+        """Returns a job that is worth running only on a thread that has no other."""
+
+    def count_open(self) -> int:
+        """About how many threads it could keep busy now."""
 
 
-def connect(address: str, recipe: "Recipe", seconds: float) -> "Dispatcher":
+class Request(NamedTuple):
+    number: int
+    jobs: list[Any]
+    seconds: float  # after which the batch starts no further job
+
+
+class Answer(NamedTuple):
+    outcomes: list[Any]  # of the first few jobs
+    seconds: float
+
+
+# About the batch of this number. A stuck one may yet be answered; a lost one went with the link,
+# and a killed one with several workers in a row.
+News: TypeAlias = tuple[int, Answer | Exception | Literal["stuck", "lost", "killed"]]
+
+
+class Link(Protocol):
+    n_wanted: int  # threads, for a cluster that grows on demand
+
+    @property
+    def is_sending_table(self) -> bool: ...
+
+    @property
+    def n_threads(self) -> int:
+        """This fit's share of those that are working now."""
+
+    def now(self) -> float: ...
+
+    def send(self, requests: Sequence[Request]) -> None: ...
+
+    def receive(self, seconds: float) -> News | None: ...
+
+    def close(self) -> None: ...
+
+
+def connect(address: str, recipe: Recipe, seconds: float) -> "Dispatcher":
     with needs_extra("dask", "a scheduler"):
         from certree.cluster.connection import Connection
     return Dispatcher(Connection(address, recipe, seconds), recipe)
 
 
+def warn_of_local_jobs(n_jobs: float) -> None:
+    warn(f"The cluster had no workers for {n_jobs:,} jobs, so they ran in this process.")
+
+
+class _Batch(NamedTuple):
+    items: list[Item]
+    sent_at: float
+
+
 class Dispatcher:
-    def __init__(self, connection: "Connection", recipe: "Recipe") -> None:
-        self._connection, self._recipe = connection, recipe
+    def __init__(self, link: Link, recipe: Recipe) -> None:
+        self._link, self._recipe = link, recipe
         self._local_runner: Callable[[Any], Any] | None = None
+        self._ready: deque[Item] = deque()
+        self._numbers = itertools.count()
+        # The batches that take up a thread, and those whose jobs are among the ready again.
+        self._out: dict[int, _Batch] = {}
+        self._given_up: dict[int, _Batch] = {}
         self._job_seconds = _BATCH_SECONDS  # a running mean
-        self._had_workers_at = time.monotonic()
-        self.statistics = {"batches": 0, "cluster_jobs": 0, "local_jobs": 0}
+        self._longest = 0.0
+        self._had_workers_at = self._reviewed_at = link.now()
+        self.statistics = {"batches": 0, "cluster_jobs": 0, "local_jobs": 0, "resent_jobs": 0}
 
     @property
     def n_threads(self) -> int:
-        return self._connection.n_threads
+        return self._link.n_threads
 
     def close(self) -> None:
-        self._connection.close()
+        self._link.close()
 
-    def wait_for_data(self, stop: _core.StopSignal) -> None:
-        while self._connection.is_sending_data and not stop.stopped:
-            time.sleep(_TICK_SECONDS)
-            self._had_workers_at = time.monotonic()
+    def wait_for_table(self, stop: _core.StopSignal) -> None:
+        while self._link.is_sending_table and not stop.stopped:
+            time.sleep(_TICK_SECONDS / 10)
+            self._had_workers_at = self._link.now()
 
     def run(self, source: Source, stop: _core.StopSignal) -> None:
-        """Runs jobs until the source is over or empty. Jobs still running then are abandoned."""
-        self.wait_for_data(stop)
-        ready: deque[Item] = deque()
-        out: dict[object, list[Item]] = {}
+        """Runs jobs until the source is over. Those still running may report in a later run."""
+        self.wait_for_table(stop)
+        link = self._link
         while not source.is_over:
-            if n_threads := self.n_threads:
-                self._had_workers_at = time.monotonic()
-                self._send_batches(source, ready, out, n_threads)
-            elif time.monotonic() - self._had_workers_at > _PATIENCE_SECONDS:
-                ready.extend(item for batch in out.values() for item in batch)
-                out.clear()
-                if not _fill(ready, source, 1):
-                    return
-                self._run_locally(source, ready.popleft(), stop)
-                continue
-            if not (out or _fill(ready, source, 1)):
-                return
+            seconds = _TICK_SECONDS
+            if n_threads := link.n_threads:
+                self._send_batches(source, n_threads)
+                self._had_workers_at = link.now()
+            elif link.now() - self._had_workers_at > _PATIENCE_SECONDS:
+                self._give_up(list(self._out))
+                if item := self._next(source):
+                    self._run_locally(item, stop)
+                    seconds = 0
+            elif not (self._ready or self._out) and (item := source.take()):
+                self._ready.append(item)
             # Collecting all the answers before sending again makes fewer and fuller batches.
-            with suppress(queue.Empty):
-                key, answer = self._connection.answers.get(timeout=_TICK_SECONDS)
-                while not source.is_over:
-                    if key in out:
-                        self._receive(source, out.pop(key), answer, ready, stop)
-                    key, answer = self._connection.answers.get_nowait()
+            while not source.is_over and (news := link.receive(seconds)):
+                self._receive(*news, stop)
+                seconds = 0
+            if link.now() > self._reviewed_at + _REVIEW_SECONDS and not source.is_over:
+                self._review(source, stop)
 
-    def map(self, jobs: list[Any], stop: _core.StopSignal) -> list[Any]:
-        """Runs the jobs and returns their outcomes, with None for those that a stop left undone."""
-        source = _ListSource(jobs, stop)
-        self.run(source, stop)
-        return source.outcomes
-
-    def _send_batches(
-        self, source: Source, ready: deque[Item], out: dict[object, list[Item]], n_threads: int
+    def map(
+        self, jobs: Sequence[Any], stop: _core.StopSignal, report: Callable[[int, Any], object]
     ) -> None:
+        """Reports each job's place and outcome, in any order, until all are done or a stop."""
+        self.run(_Listed(jobs, stop, report), stop)
+
+    def _next(self, source: Source) -> Item | None:
+        while self._ready:
+            if not (item := self._ready.popleft()).is_done:
+                return item
+        return None if source.is_over else source.take()
+
+    def _send_batches(self, source: Source, n_threads: int) -> None:
         """Shares the ready jobs among idle threads. Only full batches queue behind busy ones."""
         seconds = max(_BATCH_SECONDS, n_threads * _OVERHEAD_SECONDS)
         size = min(math.ceil(seconds / self._job_seconds), _MOST_JOBS_IN_A_BATCH)
-        while len(out) < n_threads * (2 if size > 1 else 1):
-            n_idle = n_threads - len(out)
-            n_ready = _fill(ready, source, size * max(n_idle, 1))
-            if n_ready < (1 if n_idle > 0 else size):
+        while len(self._out) < n_threads * (2 if size > 1 else 1):
+            n_idle = n_threads - len(self._out)
+            items: list[Item] = []
+            while len(items) < size * max(n_idle, 1) and (item := self._next(source)):
+                items.append(item)
+            while len(items) < n_idle and not source.is_over and (item := source.probe()):
+                items.append(item)
+            if len(items) < (1 if n_idle > 0 else size):
+                self._ready.extendleft(reversed(items))
                 return
             # k batches take k * overhead + work / k, which is least at k = sqrt(work / overhead).
-            worthwhile = math.sqrt(n_ready * self._job_seconds / _OVERHEAD_SECONDS)
-            n_batches = max(1, min(n_idle, round(worthwhile)))
-            count = min(size, math.ceil(n_ready / n_batches))
-            # A batch that takes far longer than expected gives its other jobs back.
-            allowed = 2 * max(_BATCH_SECONDS, (count - 1) * self._job_seconds)
-            for _ in range(min(n_batches, math.ceil(n_ready / count))):
-                batch, key = [ready.popleft() for _ in range(min(count, len(ready)))], object()
-                out[key] = batch
-                self._connection.submit(key, [job for _, job in batch], allowed)
-                self.statistics["batches"] += 1
+            worthwhile = round(math.sqrt(len(items) * self._job_seconds / _OVERHEAD_SECONDS))
+            n_batches = max(math.ceil(len(items) / size), min(n_idle, worthwhile, len(items)))
+            ends = [len(items) * place // n_batches for place in range(n_batches + 1)]
+            self._send([items[start:end] for start, end in itertools.pairwise(ends)])
 
-    def _receive(
-        self,
-        source: Source,
-        batch: list[Item],
-        answer: tuple[list[Any], float] | Exception | None,
-        ready: deque[Item],
-        stop: _core.StopSignal,
-    ) -> None:
-        if isinstance(answer, Exception):
-            raise SolverError(f"a job failed on a Dask worker: {answer!r}") from answer
-        outcomes, seconds = answer or ([], 0.0)
-        ready.extend(batch[len(outcomes) :])
-        if not outcomes:
-            # This keeps the search moving even if the cluster loses the same batch every time.
-            self._run_locally(source, ready.pop(), stop)
+    def _send(self, batches: list[list[Item]]) -> None:
+        for start in range(0, len(batches), _BATCHES_PER_SEND):
+            requests = []
+            for items in batches[start : start + _BATCHES_PER_SEND]:
+                self._out[number := next(self._numbers)] = _Batch(items, self._link.now())
+                # A batch that takes far longer than expected gives its other jobs back.
+                allowed = 2 * max(_BATCH_SECONDS, (len(items) - 1) * self._job_seconds)
+                requests.append(Request(number, [item.job for item in items], allowed))
+            self._link.send(requests)
+        self.statistics["batches"] += len(batches)
+
+    def _receive(self, number: int, news: Any, stop: _core.StopSignal) -> None:
+        if isinstance(news, Exception):
+            raise SolverError(f"a job failed on a Dask worker: {news!r}") from news
+        is_awaited = number in self._out
+        if not isinstance(news, Answer) or not news.outcomes:
+            if is_awaited:
+                self._retry(number, _MOST_FAILURES if news == "killed" else 1, stop)
             return
+        if (batch := self._out.pop(number, None) or self._given_up.pop(number, None)) is None:
+            return
+        outcomes, seconds = news
+        if is_awaited:
+            self._ready.extend(batch.items[len(outcomes) :])
         self._job_seconds = (self._job_seconds + max(seconds / len(outcomes), 1e-6)) / 2
+        self._longest = max(self._longest, seconds)
         self.statistics["cluster_jobs"] += len(outcomes)
-        for (ticket, _), outcome in zip(batch, outcomes, strict=False):
-            source.report(ticket, outcome)
+        for item, outcome in zip(batch.items, outcomes, strict=False):
+            _finish(item, outcome)
 
-    def _run_locally(self, source: Source, item: Item, stop: _core.StopSignal) -> None:
+    def _review(self, source: Source, stop: _core.StopSignal) -> None:
+        """An overdue batch may only be long, so it gets much longer while no thread is idle."""
+        self._link.n_wanted, self._reviewed_at = source.count_open(), self._link.now()
+        patience = max(_OVERDUE_SECONDS, _OVERDUE_TIMES * self._longest)
+        if len(self._out) >= self.n_threads:
+            patience *= _OVERDUE_TIMES**2
+        for number, (items, sent_at) in list(self._out.items()):
+            if self._reviewed_at - sent_at > patience * _OVERDUE_TIMES ** items[0].n_failures:
+                self._retry(number, 1, stop)
+        self._given_up = {
+            number: batch
+            for number, batch in self._given_up.items()
+            if not all(item.is_done for item in batch.items)
+        }
+
+    def _retry(self, number: int, n_failures: int, stop: _core.StopSignal) -> None:
+        first = self._out[number].items[0]
+        self._give_up([number])
+        first.n_failures += n_failures
+        if first.n_failures >= _MOST_FAILURES and not first.is_done:
+            self._run_locally(first, stop)
+
+    def _give_up(self, numbers: list[int]) -> None:
+        for number in numbers:
+            self._given_up[number] = batch = self._out.pop(number)
+            self._ready.extendleft(batch.items)
+            self.statistics["resent_jobs"] += len(batch.items)
+
+    def _run_locally(self, item: Item, stop: _core.StopSignal) -> None:
         self._local_runner = self._local_runner or self._recipe(stop)
         self.statistics["local_jobs"] += 1
-        source.report(item[0], self._local_runner(item[1]))
+        _finish(item, self._local_runner(item.job))
 
 
-class _ListSource:
-    def __init__(self, jobs: list[Any], stop: _core.StopSignal) -> None:
-        self._items, self._stop = enumerate(jobs), stop
-        self.outcomes: list[Any] = [None] * len(jobs)
+def _finish(item: Item, outcome: Any) -> None:
+    if not item.is_done:
+        item.is_done = True
+        item.report(outcome)
+
+
+class _Listed:
+    def __init__(
+        self, jobs: Sequence[Any], stop: _core.StopSignal, report: Callable[[int, Any], object]
+    ) -> None:
+        self._stop, self._report, self._n_left = stop, report, len(jobs)
+        self._items = (Item(job, partial(self._note, place)) for place, job in enumerate(jobs))
 
     @property
     def is_over(self) -> bool:
-        return self._stop.stopped
+        return self._stop.stopped or not self._n_left
 
     def take(self) -> Item | None:
         return next(self._items, None)
 
-    def report(self, place: int, outcome: Any) -> None:
-        self.outcomes[place] = outcome
+    def probe(self) -> None:
+        return None
 
+    def count_open(self) -> int:
+        return self._n_left
 
-def _fill(ready: deque[Item], source: Source, wanted: int) -> int:
-    while len(ready) < wanted and not source.is_over and (item := source.take()) is not None:
-        ready.append(item)
-    return len(ready)
+    def _note(self, place: int, outcome: Any) -> None:
+        self._n_left -= 1
+        self._report(place, outcome)

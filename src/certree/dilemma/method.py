@@ -1,8 +1,12 @@
 """Dilemma-first search as a way to fit a tree, and as a head start for a proof."""
 
 import math
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from certree import _core
@@ -22,7 +26,7 @@ _MANY_CELLS, _STATES_IF_LARGE = 2**20, 30_000
 
 @dataclass(frozen=True)
 class Budget:
-    """Neither limit depends on the clock, so a search that they end is repeatable."""
+    """Neither limit depends on the clock, so on one thread a search that they end is repeatable."""
 
     iterations: float = math.inf
     work: float = math.inf
@@ -42,13 +46,14 @@ class DilemmaMethod:
         priority: Priority | None = None,
         max_states: int | None = None,
         listener: Callable[[Revisit], None] | None = None,
+        n_threads: int = 1,
     ) -> None:
         self._problem, self._shape, self.budget = problem, shape, budget
         self._criterion, self._exact_depth = criterion, exact_depth
         self._priority = priority or GainPerWork(problem.row_loss)
         is_large = problem.all_rows.size * problem.all_rows.features > _MANY_CELLS
         self._max_states = max_states or (_STATES_IF_LARGE if is_large else MAX_STATES)
-        self._listener = listener
+        self._listener, self._n_threads = listener, n_threads
         self.statistics = {"iterations": 0, "states_forgotten": 0, "exhausted": 0}
 
     def first_trees(self, stop: _core.StopSignal) -> Iterator[_core.Node]:
@@ -63,30 +68,75 @@ class DilemmaMethod:
         return brancher.outlook(self._problem.all_rows, self._shape)[1]
 
     def improve(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> None:
-        for work in self.iterate(best, stop):
-            if self.statistics["iterations"] >= self.budget.iterations or work >= self.budget.work:
-                return
+        with closing(self.iterate(best, stop)) as iterations:
+            any(map(self._is_spent, iterations))
 
-    def iterate(self, best: Incumbent[_core.Node], stop: _core.StopSignal) -> Iterator[int]:
-        """Yields the work so far before each iteration. The first one grows the greedy tree."""
+    def _is_spent(self, work: float) -> bool:
+        return self.statistics["iterations"] >= self.budget.iterations or work >= self.budget.work
+
+    def iterate(
+        self, best: Incumbent[_core.Node], stop: _core.StopSignal
+    ) -> Generator[int, None, None]:
+        """Yields the work so far before each iteration of this thread. The first one grows the
+        greedy tree. Any other threads go on within the budget, until the generator is closed."""
         evaluator = self._evaluator(stop)
-        root, engine = self._root(evaluator), None
-        while not (best.is_settled or stop.stopped or self.statistics["exhausted"]):
-            yield evaluator.work
-            if engine is None:
-                engine = Engine(root, self._priority, self._max_states)
-                has_no_cut = engine.best.is_leaf and not evaluator.cuts(evaluator.root, 1, 0, 1)
-                if has_no_cut and not stop.stopped:
-                    root.floor = engine.best.cost  # The leaf is the only tree, and so is optimal.
-            else:
-                revisit = engine.step()
-                if self._listener:
-                    self._listener(revisit)
-            self.statistics["iterations"] += 1
+        changed, has_ended = threading.Condition(evaluator.lock), False
+
+        def may_go_on() -> bool:
+            return not (
+                has_ended or best.is_settled or stop.stopped or self.statistics["exhausted"]
+            )
+
+        def note_progress() -> None:
             self.statistics["states_forgotten"] = engine.n_forgotten
             # After a stop the core returns no cuts, so the search only looks exhausted.
             self.statistics["exhausted"] = int(engine.is_exhausted and not stop.stopped)
             best.update(engine.best, root.floor)
+            changed.notify_all()
+
+        def has_turn() -> bool:
+            changed.wait_for(lambda: not (engine.must_wait and may_go_on()))
+            return may_go_on()
+
+        def step() -> None:
+            self.statistics["iterations"] += 1
+            revisit = engine.step()
+            if self._listener:
+                self._listener(revisit)
+            note_progress()
+
+        def help_out() -> None:
+            nonlocal has_ended
+            with changed:
+                try:
+                    while has_turn() and not self._is_spent(evaluator.work):
+                        step()
+                finally:
+                    has_ended = True
+                    changed.notify_all()
+
+        with ExitStack() as stack:
+            pool = stack.enter_context(ThreadPoolExecutor(self._n_threads, "certree"))
+            with changed:
+                root = self._root(evaluator)
+                if not may_go_on():
+                    return
+                yield evaluator.work
+                self.statistics["iterations"] += 1
+                engine = Engine(root, self._priority, self._max_states, self._n_threads > 1)
+                has_no_cut = engine.best.is_leaf and not evaluator.cuts(evaluator.root, 1, 0, 1)
+                if has_no_cut and not stop.stopped:
+                    root.floor = engine.best.cost  # The leaf is the only tree, and so is optimal.
+                note_progress()
+                for _ in range(self._n_threads - 1):
+                    stack.callback(pool.submit(help_out).result)
+                try:
+                    while has_turn():
+                        yield evaluator.work
+                        step()
+                finally:
+                    has_ended = True
+                    changed.notify_all()
 
     def _root(self, evaluator: NodeEvaluator) -> Subtree:
         return Subtree(evaluator, evaluator.root, self._shape)
@@ -94,13 +144,13 @@ class DilemmaMethod:
     def _evaluator(self, stop: _core.StopSignal) -> NodeEvaluator:
         problem = self._problem
         return NodeEvaluator(
-            problem.brancher(self._criterion, stop),
+            partial(problem.brancher, self._criterion, stop),
             problem.all_rows,
             problem.objective.join,
             problem.scores_loss,
             self._exact_depth,
             # The trees that it solves exactly are too shallow to gain from a store of subsets.
-            problem.objective.solver(stop, _core.SubsetStore(0)),
+            lambda: problem.objective.solver(stop, _core.SubsetStore(0)),
         )
 
     def flatten(self, root: _core.Node) -> _core.FlatTree:

@@ -44,7 +44,7 @@ class _UnderBounds(DilemmaMethod):
 
     def _evaluator(self, stop: _core.StopSignal) -> NodeEvaluator:
         brancher = BoundedBrancher(self._table, self._criterion, "clipped", stop)
-        return NodeEvaluator(brancher, brancher.all_rows, brancher.join, scores_loss=True)
+        return NodeEvaluator(lambda: brancher, brancher.all_rows, brancher.join, scores_loss=True)
 
 
 class MonotoneMethod:

@@ -1,10 +1,11 @@
 """Runs the native core on the nodes of one search, with a cache of rows and a count of work."""
 
 import math
+import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from certree import _core
 from certree.table.ranks import Cut
@@ -15,6 +16,8 @@ _WORK_PER_CALL = 10_000
 # The cache of rows takes eight bytes a cell, and a few hundred bytes more for each node.
 _KEPT_CELLS = 2**24
 _CELLS_PER_NODE = 128
+
+_Answer = TypeVar("_Answer")
 
 
 @dataclass(slots=True, eq=False)
@@ -27,22 +30,33 @@ class NodePath:
     size: int  # the number of rows
 
 
+class _PerThread(threading.local):
+    def __init__(
+        self, new_brancher: Callable[[], Any], new_solver: Callable[[], _core.Solver] | None
+    ) -> None:
+        self.brancher: _core.Brancher = new_brancher()
+        self.solver = new_solver() if new_solver else None
+
+
 class NodeEvaluator:
+    """Its caller holds `lock`, which it lets go of while the core works. Each thread has a brancher
+    and a solver of its own."""
+
     def __init__(
         self,
-        brancher: Any,
+        new_brancher: Callable[[], Any],
         all_rows: Any,
         join: Callable[[Cut, Any, Any], Any],
         scores_loss: bool,
         exact_depth: int = 0,
-        solver: _core.Solver | None = None,
+        new_solver: Callable[[], _core.Solver] | None = None,
     ) -> None:
-        """`brancher` is the core's, or one with the same methods for its own rows and trees."""
-        self._brancher: _core.Brancher = brancher
+        """A brancher is the core's, or one with the same methods for its own rows and trees."""
+        self.lock = threading.Lock()
+        self._own = _PerThread(new_brancher, new_solver)
         self._all_rows: _core.Subset = all_rows
-        self._solver = solver
         self.join: Callable[[Cut, _core.Node, _core.Node], _core.Node] = join
-        self.margin = self._brancher.margin
+        self.margin = self._own.brancher.margin
         self.exact_depth = exact_depth  # the most levels that the solver is given
         self.scores_loss = scores_loss  # whether the greedy stump is the best stump
         self.n_columns: int = self._all_rows.features
@@ -53,14 +67,14 @@ class NodeEvaluator:
 
     def leaf_and_bound(self, path: NodePath, shape: _core.Shape) -> tuple[_core.Node, float]:
         """Returns the rows as one leaf, and a lower bound on the cost of any tree for them."""
-        return self._brancher.outlook(self._rows(path), shape)
+        return self._own.brancher.outlook(self._rows(path), shape)
 
     def cuts(
         self, path: NodePath, per_column: int, begin: int, end: int
     ) -> list[tuple[Cut, float]]:
         """Returns a slice of the cuts with their scores, best first."""
         self._count(path, _WORK_PER_SCORED_CELL)
-        return self._brancher.cuts(self._rows(path), per_column, begin, end)
+        return self._unlocked(self._own.brancher.cuts, self._rows(path), per_column, begin, end)
 
     def split(self, path: NodePath, cut: Cut) -> list[NodePath]:
         sides = []
@@ -71,26 +85,35 @@ class NodeEvaluator:
 
     def greedy(self, path: NodePath, shape: _core.Shape) -> _core.Node:
         self._count(path, _WORK_PER_SCORED_CELL * shape.depth)
-        return self._brancher.greedy(self._rows(path), shape)
+        return self._unlocked(self._own.brancher.greedy, self._rows(path), shape)
 
     def leaves_on_left(self, path: NodePath, sides: list[NodePath], shape: _core.Shape) -> int:
         self._count(path, _WORK_PER_SCORED_CELL * shape.depth)
-        return self._brancher.leaves_on_left(self._rows(sides[0]), self._rows(sides[1]), shape)
+        left, right = map(self._rows, sides)
+        return self._unlocked(self._own.brancher.leaves_on_left, left, right, shape)
 
     def solve(
         self, path: NodePath, shape: _core.Shape, roots: Collection[int], cutoff: float
     ) -> _core.Solution:
         """Finds the best tree that costs less than the cutoff and first splits one of `roots`."""
-        assert self._solver
+        solver = self._own.solver
+        assert solver
         # A lower bound of infinity keeps the solver from trying a column at the root.
         bounds = [math.inf] * self.n_columns
         for root in roots:
             bounds[root] = 0.0
-        scans = self._solver.scans
-        solution = self._solver.solve(self._rows(path), shape, cutoff, bounds)
+        scans = solver.scans
+        solution = self._unlocked(solver.solve, self._rows(path), shape, cutoff, bounds)
         self._count(path, 1)
-        self.work += (self._solver.scans - scans) * path.size
+        self.work += (solver.scans - scans) * path.size
         return solution
+
+    def _unlocked(self, work: Callable[..., _Answer], *arguments: Any) -> _Answer:
+        self.lock.release()
+        try:
+            return work(*arguments)
+        finally:
+            self.lock.acquire()
 
     def _rows(self, path: NodePath) -> _core.Subset:
         if path.parent is None:
@@ -104,9 +127,11 @@ class NodeEvaluator:
 
     def _split(self, path: NodePath, cut: Cut) -> tuple[_core.Subset, _core.Subset]:
         self._count(path, 1)
-        return self._brancher.split(self._rows(path), cut)
+        return self._unlocked(self._own.brancher.split, self._rows(path), cut)
 
     def _remember(self, path: NodePath, rows: _core.Subset) -> None:
+        if path in self._cache:  # Another thread was sooner.
+            return
         self._cache[path] = rows
         self._free_cells -= self._cells(path)
         while self._free_cells < 0:

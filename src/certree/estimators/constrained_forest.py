@@ -1,6 +1,7 @@
 """The random forest whose predictions obey rules."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,10 +12,9 @@ from certree.errors import despite_ctrl_c
 from certree.estimators import parameters
 from certree.estimators.constrained_regressor import ConstrainedRegressor
 from certree.estimators.constrained_tree import ConstrainedTreeRegressor
-from certree.greedy.forest import grow_trees
+from certree.greedy.forest import Grown, grow_tree, in_processes, on_cluster
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Values
-from certree.model.tree import ValueTree
 from certree.solve.growth_plan import growth_plan
 from certree.solve.options import count_of
 
@@ -38,6 +38,8 @@ class ConstrainedForestRegressor(ConstrainedRegressor):
     n_jobs : int or None, default=None
         Processes that grow trees. None is one and -1 is one for each processor. The forest is
         the same for any number.
+    scheduler : distributed.Client, str or None, default=None
+        A Dask client or cluster, or a scheduler's address. Its workers then grow the same trees.
     random_state : int, RandomState or None, default=None
         For the rows and the columns that are drawn.
     verbose : bool, default=False
@@ -76,6 +78,7 @@ min_samples_leaf, max_features, categorical_features, category_splits
         categorical_features: Any = "from_dtype",
         category_splits: str = "grouped",
         n_jobs: int | None = None,
+        scheduler: Any = None,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -97,6 +100,7 @@ min_samples_leaf, max_features, categorical_features, category_splits
         self.categorical_features = categorical_features
         self.category_splits = category_splits
         self.n_jobs = n_jobs
+        self.scheduler = scheduler
         self.random_state = random_state
         self.verbose = verbose
 
@@ -112,27 +116,29 @@ min_samples_leaf, max_features, categorical_features, category_splits
         if n_draws > len(plan.targets):
             raise ValueError(f"max_samples is over the {len(plan.targets):,} rows that there are")
         seeds = check_random_state(self.random_state).randint(2**31, size=settings.n_estimators)
-        grown = grow_trees(
-            plan, seeds.tolist(), n_draws if settings.bootstrap else None, settings.n_threads
-        )
-        trees: list[ValueTree] = []
-        n_cuts_solved = 0
+        grow = partial(grow_tree, plan, n_draws if settings.bootstrap else None)
+        grown: dict[int, Grown] = {}
+
+        def add(place: int, tree: Grown) -> None:
+            grown[place] = tree
+            report(len(grown))
 
         def keep() -> None:
             # A tree's root has only the rows that were drawn, so it cannot tell this count.
             least = {"min_samples_leaf": count_of(settings.min_samples_leaf, len(plan.targets))}
             resolved = {} if isinstance(settings.min_samples_leaf, int) else least
-            record = FitRecord(resolved=resolved, cuts_solved=n_cuts_solved)
-            self._set_fitted(self._predictor_of(data, trees), record)
+            trees, n_solved = zip(*map(grown.__getitem__, sorted(grown)), strict=True)
+            record = FitRecord(resolved=resolved, cuts_solved=sum(n_solved))
+            self._set_fitted(self._predictor_of(data, list(trees)), record)
 
         try:
             with self._counting("trees") as report:
-                for tree, n_solved in grown:
-                    trees.append(tree)
-                    n_cuts_solved += n_solved
-                    report(len(trees))
+                if settings.scheduler is None:
+                    in_processes(grow, seeds.tolist(), settings.n_threads, add)
+                else:
+                    on_cluster(grow, seeds.tolist(), settings.scheduler, add)
         except KeyboardInterrupt:
-            if trees:
+            if grown:
                 despite_ctrl_c(keep)
             raise
         despite_ctrl_c(keep)

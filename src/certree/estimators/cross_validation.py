@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -21,6 +22,7 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted
 
+from certree._core import StopSignal
 from certree.errors import warn
 from certree.estimators import parameters
 from certree.estimators.scoring import HeldOutScorer
@@ -65,22 +67,23 @@ class CrossValidated(BaseEstimator):
         deadline = started + _SHARE_FOR_FOLDS * settings.seconds
 
         trials: list[Trial] = []
-        interrupted = False
+        ctrl_c = StopSignal()
         try:
             scorer = self._scorer(X, data, sample_weight, for_scorer)
-            for trial in run_trials(data, folds, to_try, settings, scorer, deadline):
-                if self.verbose:
-                    heading = "" if trials else f"{TRIALS_HEADING}\n"
-                    print(heading + trial_line(trial), file=sys.stderr)
-                trials.append(trial)
+            with closing(run_trials(data, folds, to_try, settings, scorer, deadline)) as each:
+                for trial in each:
+                    if self.verbose:
+                        heading = "" if trials else f"{TRIALS_HEADING}\n"
+                        print(heading + trial_line(trial), file=sys.stderr)
+                    trials.append(trial)
         except KeyboardInterrupt:
-            interrupted = True
+            ctrl_c.stop()
         if trials and best_trial(trials).standing == -math.inf:
             raise ValueError(f"scoring={self.scoring!r} is undefined on these folds")
 
         last = replace(settings, **_choice(trials, settings.parameters))
         keep = partial(self._set_found, data, numbers, trials=trials)
-        outcome = find_tree(rows, last, started, interrupted, keep)
+        outcome = find_tree(rows, last, started, ctrl_c, keep)
         announce_stop(outcome, settings)
         _warn_if_short_of_time(trials, len(to_try))
         return self

@@ -31,6 +31,9 @@ class DilemmaTreeClassifier(Improved, TreeClassifier):
         For the published priority: taken off a node's difference in score for each level above it.
     exact_depth : int, default=3
         How many bottom levels, from 0 to 3, may be solved exactly.
+    n_jobs : int or None, default=None
+        Threads. None is one and -1 is all. With more than one, the order in which nodes are
+        revisited depends on the clock, so two fits may differ.
     random_state : int, RandomState or None, default=None
         For the random priority. The others draw nothing.
     loss, complexity_cost, max_leaf_nodes, min_samples_leaf, class_weight, cost_matrix, smoothing, \
@@ -77,6 +80,7 @@ pos_label, categorical_features, category_splits, verbose
         priority: str = "default",
         depth_weight: float = 0.0,
         exact_depth: int = 3,
+        n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -100,5 +104,6 @@ pos_label, categorical_features, category_splits, verbose
         self.priority = priority
         self.depth_weight = depth_weight
         self.exact_depth = exact_depth
+        self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose

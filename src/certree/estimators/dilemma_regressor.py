@@ -28,7 +28,7 @@ class DilemmaTreeRegressor(Improved, TreeRegressor):
     exact_depth : int, default=2
         The bottom levels that are solved exactly, from 0 to 3.
     time_limit, max_iterations, max_leaf_nodes, min_samples_leaf, categorical_features, \
-category_splits, priority, depth_weight, random_state, verbose
+category_splits, priority, depth_weight, n_jobs, random_state, verbose
         As in `DilemmaTreeClassifier`.
 
     Attributes
@@ -66,6 +66,7 @@ category_splits, priority, depth_weight, random_state, verbose
         priority: str = "default",
         depth_weight: float = 0.0,
         exact_depth: int = 2,
+        n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
     ) -> None:
@@ -85,6 +86,7 @@ category_splits, priority, depth_weight, random_state, verbose
         self.priority = priority
         self.depth_weight = depth_weight
         self.exact_depth = exact_depth
+        self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
 

@@ -84,8 +84,9 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
     n_jobs : int or None, default=None
         Threads. None is one and -1 is all. With one, a finished search always gives the same
         tree; with several, the same objective.
-    scheduler : str or None, default=None
-        The address of a Dask scheduler, such as "tcp://127.0.0.1:8786", whose workers then search.
+    scheduler : distributed.Client, str or None, default=None
+        A Dask client or cluster, or a scheduler's address such as "tcp://127.0.0.1:8786". Its
+        workers then search.
     verbose : bool, default=False
         Shows the best objective, the lower bound and the gap on standard error.
 
@@ -145,7 +146,7 @@ class OptimalTreeClassifier(Proven, TreeClassifier):
         method_options: Any = None,
         cache_size: float = 1000,
         n_jobs: int | None = None,
-        scheduler: str | None = None,
+        scheduler: Any = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth

@@ -72,7 +72,7 @@ scheduler, verbose
         method_options: Any = None,
         cache_size: float = 1000,
         n_jobs: int | None = None,
-        scheduler: str | None = None,
+        scheduler: Any = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth

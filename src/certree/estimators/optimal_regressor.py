@@ -84,7 +84,7 @@ categorical_features, category_splits, time_limit, max_gap, cache_size, n_jobs, 
         max_gap: float = 0.0,
         cache_size: float = 1000,
         n_jobs: int | None = None,
-        scheduler: str | None = None,
+        scheduler: Any = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth

@@ -40,7 +40,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         max_gap: float = 0.0,
         cache_size: float = 1000,
         n_jobs: int | None = None,
-        scheduler: str | None = None,
+        scheduler: Any = None,
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth

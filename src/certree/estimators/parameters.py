@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from certree.cluster.address import address_of
 from certree.solve.checks import AUTO, is_integer, is_number
 from certree.solve.options import METHOD_OPTIONS, OPTIONS, Option, Settings, values_if_absent
 
@@ -85,7 +86,7 @@ def _plain(value: Any) -> Any:
         return np.asarray(value).tolist()
     if isinstance(value, list | tuple | range):
         return [_plain(entry) for entry in value]
-    return float(value) if is_number(value) and not is_integer(value) else value
+    return float(value) if is_number(value) and not is_integer(value) else address_of(value)
 
 
 def to_saved(kind: type, parameters: Mapping[str, Any]) -> dict[str, Any]:

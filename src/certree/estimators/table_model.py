@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from certree.cluster.address import address_of
 from certree.estimators import parameters
 from certree.estimators.directions import with_directions
 from certree.estimators.evaluation import validate
@@ -211,6 +213,18 @@ class TableModel(BaseEstimator, Generic[Output]):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
+
+    def __sklearn_clone__(self) -> Self:
+        """A Dask client cannot be copied, so a clone shares it."""
+        if address_of(scheduler := getattr(self, "scheduler", None)) is scheduler:
+            return cast(Self, super().__sklearn_clone__())
+        twin = clone(copy(self).set_params(scheduler=None))
+        return cast(Self, twin.set_params(scheduler=scheduler))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Nor can it be pickled, so a pickle has its address."""
+        state: dict[str, Any] = super().__getstate__()
+        return state | {name: address_of(state[name]) for name in state.keys() & {"scheduler"}}
 
     def _fitted(self) -> Output:
         check_is_fitted(self)

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,11 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from certree._core import StopSignal
 from certree.losses.base import ClassOutput
 from certree.model.tree import MAX_DEPTH
 from certree.model.trials import Trial
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
+from certree.solve.fit_pool import FitPool
 from certree.solve.options import Settings
 from certree.solve.searches import find_tree
 from certree.table.training_set import TrainingSet
@@ -59,41 +62,52 @@ def run_trials(
     settings: Settings,
     score: Scorer,
     deadline: float,
-) -> Iterator[Trial]:
+) -> Generator[Trial, None, None]:
     """Gives each fit an even share of the time left, and ends when none is left.
 
     A fold on which the first candidate's score is undefined is left out for all of them.
     """
-    depths = [depth or MAX_DEPTH for depth, _ in to_try]
-    for position, (depth, penalty) in enumerate(to_try):
-        n_left = sum(
-            other <= depths[position] + _DEPTHS_PROVIDED_FOR for other in depths[position:]
-        )
-        own = replace(settings, max_depth=depth, complexity_cost=penalty, verbose=False)
-        figures, kept = [], []
-        for number, (train, test) in enumerate(folds):
-            started = time.perf_counter()
-            if started >= deadline:
-                return
-            seconds = (deadline - started) / (n_left * len(folds) - number)
-            outcome = find_tree(data.subset(train), replace(own, time_limit=seconds), started)
-            if outcome.interrupted:
+    depths, kept = [depth or MAX_DEPTH for depth, _ in to_try], dict(enumerate(folds))
+    ctrl_c = StopSignal()
+    pool = FitPool(replace(settings, verbose=False), len(to_try) * len(folds), ctrl_c)
+
+    def fit(position: int, fold: int, seconds: float) -> tuple[int, int, Outcome[Any]]:
+        (depth, penalty), started = to_try[position], time.perf_counter()
+        own = replace(pool.settings, max_depth=depth, complexity_cost=penalty, time_limit=seconds)
+        return position, fold, find_tree(data.subset(folds[fold][0]), own, started, ctrl_c)
+
+    def fits() -> Iterator[Callable[[], tuple[int, int, Outcome[Any]]]]:
+        for position, depth in enumerate(depths):
+            n_left = sum(other <= depth + _DEPTHS_PROVIDED_FOR for other in depths[position:])
+            for n_done, fold in enumerate(list(kept)):
+                if (seconds := deadline - time.perf_counter()) <= 0:
+                    return
+                share = pool.share_of_time(n_left * len(kept) - n_done)
+                yield partial(fit, position, fold, share * seconds)
+
+    figures = []
+    with closing(pool.run(fits())) as outcomes:
+        for position, fold, outcome in outcomes:
+            if ctrl_c.stopped:
                 raise KeyboardInterrupt
+            if fold not in kept:  # Its fit began before the fold was left out.
+                continue
+            test = folds[fold][1]
             loss = _held_out_loss(data.subset(test), outcome.tree, settings.smoothing)
-            timed_out = outcome.result.status == "time_limit"
+            rest = loss, outcome.tree.n_leaves, outcome.result.status == "time_limit"
             try:
-                held_out_score = score(outcome, test, loss)
+                figures.append((score(outcome, test, loss), *rest))
             except UndefinedScoreError as error:
-                held_out_score, cause = math.nan, error
-                if position == 0:
-                    continue
-            figures.append((held_out_score, loss, outcome.tree.n_leaves, timed_out))
-            kept.append((train, test))
-        if not kept:
-            scoring = settings.scoring
-            raise ValueError(f"scoring={scoring!r} is undefined on these folds: {cause}") from cause
-        folds = kept
-        yield Trial(depth, penalty, *map(list, zip(*figures, strict=True)))
+                if position > 0:
+                    figures.append((math.nan, *rest))
+                elif len(kept) > 1:
+                    del kept[fold]
+                else:
+                    cause = f"scoring={settings.scoring!r} is undefined on these folds: {error}"
+                    raise ValueError(cause) from error
+            if len(figures) == len(kept):
+                yield Trial(*to_try[position], *map(list, zip(*figures, strict=True)))
+                figures = []
 
 
 def _held_out_loss(data: Data, tree: Any, smoothing: float) -> float:

@@ -65,6 +65,12 @@ class Frontier(Protocol):
     def take(self, cutoff: float) -> Task | None:
         """The next job, or None if there is none until one in flight is reported."""
 
+    def probe(self, cutoff: float) -> Task | None:
+        """A job that may prove needless, for a worker that `take` has none for."""
+
+    def count_open(self) -> int:
+        """About how many workers its jobs could keep busy now, without probes."""
+
     def report(self, job: Any, outcome: Outcome, is_whole: bool) -> None:
         """A job that was stopped stays open, so that a later search can take it up."""
 
@@ -100,6 +106,12 @@ class _FeatureFrontier:
     ) -> None:
         self._part, self._shape, self.tree, self._bounds = part, shape, tree, floors
         self._waiting = (range(first, len(floors), n_jobs) for first in range(n_jobs))
+
+    def probe(self, cutoff: float) -> None:
+        return None
+
+    def count_open(self) -> int:
+        return sum(bound < self.tree.cost for bound in self._bounds)
 
     def take(self, cutoff: float) -> Task | None:
         for roots in self._waiting:
@@ -159,6 +171,20 @@ class CutFrontier:
                 return Task(self._part, job, self)
             self._divided.append(_DividedJob(self._context, self._part, job))
         return None
+
+    def probe(self, cutoff: float) -> Task | None:
+        # The parts of divided jobs are many enough, and are all needed.
+        if self._context.should_divide(self._part.rows, self._shape):
+            return None
+        self._cutoff = min(self._cutoff, cutoff, self.tree.cost)
+        if (fields := self.intervals.probe(self._cutoff)) is None:
+            return None
+        self._n_in_flight += 1
+        return Task(self._part, CutJob.from_fields(fields), self)
+
+    def count_open(self) -> int:
+        parts = sum(divided.count_open() for divided in self._divided)
+        return self.intervals.count_open(self._cutoff) + parts
 
     def report(self, job: CutJob, outcome: Outcome, is_whole: bool) -> None:
         self.tree = _cheaper(self.tree, outcome.tree)
@@ -255,6 +281,9 @@ class _DividedJob:
         self.outcome = Outcome(Bounds(*on_left), Bounds(*on_right), bound, tree)
         self._context.cells_held -= self._part.rows.size * self._part.rows.features
         return None
+
+    def count_open(self) -> int:
+        return sum(side.frontier.count_open() for side in self._sides if side.frontier)
 
     def state(self) -> State:
         sides = [side.frontier and side.frontier.state() for side in self._sides]

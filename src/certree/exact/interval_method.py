@@ -10,7 +10,7 @@ from typing import Any
 from certree import _core
 from certree.exact.frontiers import Opener, State, open_frontier
 from certree.exact.jobs import Part, native_tree, plain_tree
-from certree.exact.open_search import Executor
+from certree.exact.open_search import Executor, Steps
 from certree.exact.quick_proof import try_quick_proof
 from certree.exact.searcher import Searcher
 from certree.exact.threads import ThreadExecutor
@@ -22,8 +22,8 @@ from certree.problems.native_problem import NativeProblem
 _TIE_ALLOWANCE = 2**23
 _DEEP = 4
 
-# Improves the best tree before a proof. Its last argument is the scans so far, per worker.
-HeadStart = Callable[[Incumbent[_core.Node], _core.StopSignal, float], None]
+# Improves the best tree before a proof. Its last argument is the scans so far.
+HeadStart = Callable[[Incumbent[_core.Node], Searcher, float], Steps[None]]
 # A number of threads, or what makes an executor for a cluster.
 Workers = int | Callable[[_core.StopSignal, _core.SubsetStore], Executor]
 
@@ -98,7 +98,7 @@ class IntervalMethod:
             self._searcher = Searcher(
                 objective, executor, stop, divides=self._divides, saved=self._saved
             )
-        self._search(self._searcher, executor, best)
+        self._search(self._searcher, best)
         self.statistics = {
             name: count + self.statistics.get(name, 0)
             for name, count in executor.statistics.items()
@@ -117,19 +117,38 @@ class IntervalMethod:
     def flatten(self, root: _core.Node) -> _core.FlatTree:
         return self._problem.objective.simplify_and_flatten(root, self._keeps_root)
 
-    def _search(self, searcher: Searcher, executor: Executor, best: Incumbent[_core.Node]) -> None:
-        table, shape, stop = Part(self._problem.all_rows), self._shape, searcher.stop
-        while self._height <= self._last_height(best) and not (best.is_settled or stop.stopped):
+    def _search(self, searcher: Searcher, best: Incumbent[_core.Node]) -> None:
+        for search in self._steps(searcher, best):
+            searcher.executor.run(search)
+
+    def _steps(self, searcher: Searcher, best: Incumbent[_core.Node]) -> Steps[None]:
+        table, shape, is_fresh = Part(self._problem.all_rows), self._shape, self._height == 2
+        # The lowest height is quick, and its work is the measure of the head start's.
+        yield from self._warm_up(searcher, table, best, 2)
+        steps = [
+            self._warm_up(searcher, table, best, shape.depth),
+            searcher.prove(table, shape, best, self._open_root),
+        ]
+        # Only its best tree is saved, so a resumed search goes on from the next height.
+        if self._head_start and shape.depth >= _DEEP and is_fresh and self._height == 3:
+            steps.insert(0, self._head_start(best, searcher, searcher.executor.statistics["scans"]))
+        yield from searcher.together(*steps)
+
+    def _warm_up(
+        self, searcher: Searcher, table: Part, best: Incumbent[_core.Node], up_to: int
+    ) -> Steps[None]:
+        stop = searcher.stop
+        while self._height <= min(up_to, self._last_height(best)):
+            if best.is_settled or stop.stopped:
+                return
             self._start = self._start or best.tree
-            self._warm_start(searcher, table, shape, self._start, self._height, best)
+            yield from self._warm_start(
+                searcher, table, self._shape, self._start, self._height, best
+            )
             if stop.stopped:
                 return
             with searcher.lock:
                 self._height, self._start = self._height + 1, None
-            # Only its best tree is saved, so a resumed search goes on from the next height.
-            if self._head_start and shape.depth >= _DEEP and self._height == 3:
-                self._head_start(best, stop, executor.statistics["scans"] / executor.n_workers)
-        searcher.search(table, shape, best, self._open_root)
 
     def _last_height(self, best: Incumbent[_core.Node]) -> float:
         """Under a penalty, a proof is about as long as a search of half as many levels as the

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from certree import _core
 
@@ -43,6 +43,18 @@ class Outcome(NamedTuple):
     tree: _core.Node | None  # if it beats the job's cutoff
 
 
+class Tools(NamedTuple):
+    """What one thread runs its jobs with."""
+
+    objective: "_core.Searchable"
+    solver: _core.Solver
+    stop: _core.StopSignal
+
+
+class Job(Protocol):
+    def run(self, tools: Tools, rows: _core.Subset) -> Outcome: ...
+
+
 class Side(NamedTuple):
     depth: int
     leaves: int
@@ -67,8 +79,8 @@ class CutJob(NamedTuple):
         sides = [Side._make([*side, Bounds(*known)]) for *side, known in fields[6:]]
         return cls._make([*fields[:6], *sides])
 
-    def run(self, solver: _core.Solver, rows: _core.Subset) -> Outcome:
-        left, right, bound, tree = solver.run(rows, self)
+    def run(self, tools: Tools, rows: _core.Subset) -> Outcome:
+        left, right, bound, tree = tools.solver.run(rows, self)
         return Outcome(Bounds(*left), Bounds(*right), bound, tree)
 
 
@@ -80,15 +92,14 @@ class FeatureJob(NamedTuple):
     leaves: int
     cutoff: float
 
-    def run(self, solver: _core.Solver, rows: _core.Subset) -> Outcome:
+    def run(self, tools: Tools, rows: _core.Subset) -> Outcome:
         # An infinite bound rules out the roots that belong to other jobs.
         known = [self.floors.get(root, math.inf) for root in range(rows.features)]
-        solution = solver.solve(rows, _core.Shape(self.depth, self.leaves), self.cutoff, known)
+        solution = tools.solver.solve(
+            rows, _core.Shape(self.depth, self.leaves), self.cutoff, known
+        )
         bounds = Bounds(solution.lower_bound, solution.bounds_by_root)
         return Outcome(bounds, bounds, solution.lower_bound, solution.tree)
-
-
-Job: TypeAlias = CutJob | FeatureJob
 
 
 def plain_tree(node: _core.Node) -> PlainTree:

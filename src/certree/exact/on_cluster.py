@@ -2,14 +2,13 @@
 
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from certree import _core
 from certree.cluster.dispatcher import Dispatcher, Item
-from certree.exact.frontiers import Task
-from certree.exact.jobs import Cut, Job, Outcome, Path, native_tree, plain_tree
-from certree.exact.open_search import OpenSearch
+from certree.exact.jobs import Cut, Job, Outcome, Path, Tools, native_tree, plain_tree
+from certree.exact.open_search import Search, Work
 from certree.problems.objective_spec import ObjectiveSpec
 
 # The jobs of a batch mostly share their rows, so a worker keeps the sides of its last few cuts.
@@ -38,7 +37,7 @@ class JobRunner:
         if (solver := getattr(self._own, "solver", None)) is None:
             solver = self._own.solver = self._objective.solver(self._stop, self._store)
         (path, job), cuts, scans = request, solver.cuts_solved, solver.scans
-        *bounds, tree = job.run(solver, self._rows_at(path))
+        *bounds, tree = job.run(Tools(self._objective, solver, self._stop), self._rows_at(path))
         plain = None if tree is None else plain_tree(tree)
         return bounds, plain, solver.cuts_solved - cuts, solver.scans - scans
 
@@ -54,7 +53,7 @@ class ClusterExecutor:
         self._objective, self._dispatcher, self._stop = objective, dispatcher, stop
         self.own_solver = objective.solver(stop, store)
         self._counts = {"cuts": 0, "scans": 0}
-        dispatcher.wait_for_data(stop)  # the size of a job depends on the number of workers
+        dispatcher.wait_for_table(stop)  # the size of a job depends on the number of workers
 
     @property
     def n_workers(self) -> int:
@@ -64,13 +63,13 @@ class ClusterExecutor:
     def statistics(self) -> dict[str, int]:
         return self._counts | self._dispatcher.statistics
 
-    def run(self, search: OpenSearch) -> None:
+    def run(self, search: Search) -> None:
         self._dispatcher.run(_RemoteJobs(search, self._objective, self._counts), self._stop)
 
 
 @dataclass
 class _RemoteJobs:
-    search: OpenSearch
+    search: Search
     objective: _core.ObjectiveBase
     counts: dict[str, int]
 
@@ -79,12 +78,20 @@ class _RemoteJobs:
         return self.search.is_over
 
     def take(self) -> Item | None:
-        task = self.search.take()
-        return task and (task, (task.part.path, task.job))
+        return self._item_of(self.search.take())
 
-    def report(self, task: Task, answer: tuple[Any, ...]) -> None:
+    def probe(self) -> Item | None:
+        return self._item_of(self.search.probe())
+
+    def count_open(self) -> int:
+        return self.search.count_open()
+
+    def _item_of(self, work: Work | None) -> Item | None:
+        return work and Item((work.part.path, work.job), partial(self._report, work))
+
+    def _report(self, work: Work, answer: tuple[Any, ...]) -> None:
         (left, right, bound), tree, cuts, scans = answer
         self.counts["cuts"] += cuts
         self.counts["scans"] += scans
         found = None if tree is None else native_tree(self.objective, tree)
-        self.search.report(task, Outcome(left, right, bound, found))
+        work.report(Outcome(left, right, bound, found))

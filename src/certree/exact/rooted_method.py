@@ -5,10 +5,7 @@ from typing import Any
 
 from certree import _core
 from certree.exact.interval_method import IntervalMethod
-from certree.exact.jobs import Part
-from certree.exact.searcher import Searcher
-from certree.exact.warm_start import solve_bottom
-from certree.problems.incumbent import Incumbent
+from certree.exact.warm_start import below_its_top
 from certree.problems.native_problem import NativeProblem
 from certree.table.ranks import Cut
 
@@ -41,18 +38,8 @@ class RootedMethod(IntervalMethod):
     """Its `open_root` holds the proof to those columns. All else keeps the first tree's root."""
 
     _keeps_root = True
+    _warm_start = staticmethod(below_its_top)
 
     def __init__(self, first_tree: _core.Node, *search: Any, **options: Any) -> None:
         super().__init__(*search, **options)
         self._first_tree, self._head_start = first_tree, None
-
-    @staticmethod
-    def _warm_start(
-        searcher: Searcher,
-        table: Part,
-        shape: _core.Shape,
-        start: _core.Node,
-        height: int,
-        best: Incumbent[_core.Node],
-    ) -> None:
-        best.update(solve_bottom(searcher, table, start, shape, height))

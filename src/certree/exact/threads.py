@@ -4,8 +4,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from certree import _core
-from certree.exact.frontiers import Task
-from certree.exact.open_search import OpenSearch
+from certree.exact.jobs import Tools
+from certree.exact.open_search import Search, Work
 
 
 class ThreadExecutor:
@@ -18,11 +18,10 @@ class ThreadExecutor:
         stop: _core.StopSignal,
         store: _core.SubsetStore,
     ) -> None:
-        self.n_workers, self._stop = n_threads, stop
+        self.n_workers, self._objective, self._stop = n_threads, objective, stop
         self._solvers = [objective.solver(stop, store) for _ in range(n_threads)]
         self.own_solver = objective.solver(stop, store) if n_threads > 1 else self._solvers[0]
         self._changed = threading.Condition()
-        self._in_flight = 0
 
     @property
     def statistics(self) -> dict[str, int]:
@@ -32,7 +31,7 @@ class ThreadExecutor:
             "scans": sum(solver.scans for solver in solvers),
         }
 
-    def run(self, search: OpenSearch) -> None:
+    def run(self, search: Search) -> None:
         first_solver, *other_solvers = self._solvers
         with ThreadPoolExecutor(self.n_workers, "certree") as pool:
             helpers = [pool.submit(self._work, solver, search) for solver in other_solvers]
@@ -40,13 +39,13 @@ class ThreadExecutor:
         for helper in helpers:
             helper.result()
 
-    def _work(self, solver: _core.Solver, search: OpenSearch) -> None:
+    def _work(self, solver: _core.Solver, search: Search) -> None:
+        tools = Tools(self._objective, solver, self._stop)
         try:
-            while (task := self._take(search)) is not None:
-                outcome = task.job.run(solver, task.part.rows)
+            while (work := self._take(search)) is not None:
+                outcome = work.job.run(tools, work.part.rows)
                 with self._changed:
-                    self._in_flight -= 1
-                    search.report(task, outcome)
+                    work.report(outcome)
                     self._changed.notify_all()
         except BaseException:
             # The other threads would wait for this one's job for ever.
@@ -55,14 +54,13 @@ class ThreadExecutor:
                 self._changed.notify_all()
             raise
 
-    def _take(self, search: OpenSearch) -> Task | None:
+    def _take(self, search: Search) -> Work | None:
         with self._changed:
             while not search.is_over:
-                if (task := search.take()) is not None:
-                    self._in_flight += 1
-                    return task
-                if self._in_flight == 0:
-                    break
-                self._changed.wait()
+                if (work := search.take() or search.probe()) is not None:
+                    self._changed.notify()  # there may be more, if a new search has begun
+                    return work
+                if not search.is_over:
+                    self._changed.wait()
             self._changed.notify_all()
             return None

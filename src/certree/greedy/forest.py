@@ -1,34 +1,27 @@
 """Grows trees on resampled rows, in parallel."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
+from certree._core import StopSignal
+from certree.cluster.dispatcher import connect, warn_of_local_jobs
 from certree.greedy.growth import Growth
 from certree.greedy.plan import Plan
 from certree.model.tree import ValueTree
 
-
-def grow_trees(
-    plan: Plan, seeds: Sequence[int], n_draws: int | None, n_jobs: int
-) -> Iterator[tuple[ValueTree, int]]:
-    """Yields each tree and the number of cuts solved for it. A tree depends on its seed alone."""
-    # Projections hold the GIL, which made two threads slower than one, so workers are processes.
-    jobs = [delayed(_grow)(plan, seed, n_draws) for seed in seeds]
-    backend, _ = get_active_backend()
-    if backend.supports_return_generator:
-        yield from Parallel(n_jobs, return_as="generator")(jobs)
-        return
-    # Such a backend returns nothing until a whole call ends. With one tree for each worker in a
-    # call, Ctrl-C still leaves the trees of the calls before it.
-    with Parallel(n_jobs) as parallel:
-        for first in range(0, len(jobs), n_jobs):
-            yield from parallel(jobs[first : first + n_jobs])
+Grown = tuple[ValueTree, int]  # with the number of cuts that were solved for it
+Grow = Callable[[int], Grown]
+Report = Callable[[int, Grown], object]  # gets the place of each seed, and its tree
 
 
-def _grow(plan: Plan, seed: int, n_draws: int | None) -> tuple[ValueTree, int]:
+def grow_tree(plan: Plan, n_draws: int | None, seed: int) -> Grown:
     random, weights = np.random.default_rng(seed), plan.weights
     if n_draws is not None:
         draws = random.integers(len(weights), size=n_draws)
@@ -36,3 +29,30 @@ def _grow(plan: Plan, seed: int, n_draws: int | None) -> tuple[ValueTree, int]:
     growth = Growth(plan, weights, random)
     growth.run()
     return growth.tree(), growth.n_cuts_solved
+
+
+def in_processes(grow: Grow, seeds: Sequence[int], n_jobs: int, report: Report) -> None:
+    """Projections hold the GIL, which made two threads slower than one."""
+    jobs, (backend, _) = list(map(delayed(grow), seeds)), get_active_backend()
+    trees: Iterable[Grown]
+    if backend.supports_return_generator:
+        trees = Parallel(n_jobs, return_as="generator")(jobs)
+    else:
+        # Such a backend returns nothing until a whole call ends. With one tree for each worker in
+        # a call, Ctrl-C still leaves the trees of the calls before it.
+        calls = (jobs[first : first + n_jobs] for first in range(0, len(jobs), n_jobs))
+        trees = chain.from_iterable(map(Parallel(n_jobs), calls))
+    for place, tree in enumerate(trees):
+        report(place, tree)
+
+
+def on_cluster(grow: Grow, seeds: Sequence[int], address: str, report: Report) -> None:
+    with closing(connect(address, partial(_unstopped, grow), math.inf)) as dispatcher:
+        dispatcher.map(seeds, StopSignal(), report)
+    if n_jobs := dispatcher.statistics["local_jobs"]:
+        warn_of_local_jobs(n_jobs)
+
+
+def _unstopped(grow: Grow, stop: StopSignal) -> Grow:
+    """A worker that is told to stop still finishes its tree."""
+    return grow

@@ -2,7 +2,7 @@
 
 Each function takes an `OptimalTreeClassifier` or an `OptimalTreeRegressor`, which it clones, or one
 of their CV forms once fitted. The other arguments are those of its `fit`. Its `time_limit` covers
-the whole call, and its `n_jobs` and `verbose` apply to every search. At the time limit or Ctrl-C a
+the whole call, and the searches share its `n_jobs` or `scheduler`. At the time limit or Ctrl-C a
 function returns what it has, and each item has its own status and bound.
 """
 

@@ -14,8 +14,6 @@ from operator import attrgetter
 from certree.inspection.solves import Solved, Solves
 from certree.problems.native_problem import MARGIN
 
-_BY_OBJECTIVE = attrgetter("objective")
-
 
 def other_trees(solves: Solves, n: int, within: float | None, ends_at: float) -> list[Solved]:
     found = [solves.best(solves.share_of_time(1 if n == 1 else 1 / 2, ends_at))]
@@ -25,8 +23,9 @@ def other_trees(solves: Solves, n: int, within: float | None, ends_at: float) ->
     while (
         len(found) < n and not solves.is_over(ends_at) and (sets := list(_hitting(sets, found[-1])))
     ):
-        sets = _searched(solves, sets, cap, solves.share_of_time(1 / (n - len(found)), ends_at))
-        best = min(sets, key=_BY_OBJECTIVE)
+        sets = sorted(map(solves.known, sets), key=attrgetter("bound"))
+        sets = solves.solve_each(sets, solves.share_of_time(1 / (n - len(found)), ends_at), cap)
+        best = min(sets, key=attrgetter("objective"))
         if best.outcome is None or best.objective > cap:
             break
         weakest = min(sets, key=attrgetter("bound"))
@@ -56,12 +55,3 @@ def _weight_at_splits(solved: Solved) -> dict[int, float]:
     return {
         one: float(tree.node_weight[tree.feature == one].sum()) for one in sorted(solved.columns)
     }
-
-
-def _searched(solves: Solves, sets: list[Solved], cap: float, ends_at: float) -> list[Solved]:
-    sets = sorted(map(solves.known, sets), key=attrgetter("bound"))
-    for place, one in enumerate(sets):
-        ceiling = min(cap, *map(_BY_OBJECTIVE, sets))
-        n_open = sum(not other.is_at_least(ceiling) for other in sets[place:])
-        sets[place] = solves.solve(one, solves.share_of_time(1 / max(n_open, 1), ends_at), ceiling)
-    return sets

@@ -11,9 +11,7 @@ _FIELDS = ["objective", "lower_bound", "price", "status", "replaced_by"]
 
 def prices(solves: Solves, ends_at: float) -> pd.DataFrame:
     best, lines = solves.best(solves.share_of_time(1 / 2, ends_at)), []
-    for done, column in enumerate(sorted(best.columns)):
-        share = 1 / (len(best.columns) - done)
-        found = solves.solve(best.without(column), solves.share_of_time(share, ends_at))
+    for found in solves.solve_each(list(map(best.without, sorted(best.columns))), ends_at):
         is_unknown = found.outcome is None and found.bound < math.inf
         objective = math.nan if is_unknown else found.objective
         others = solves.names(found.columns - best.columns)

@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from sklearn.utils import check_random_state, resample
 from certree.errors import NoTreeError
 from certree.inspection.solves import Solves
 from certree.model.tree import LEAF
+from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
 from certree.table.training_set import TrainingSet
 
@@ -55,25 +58,13 @@ def resampled(solves: Solves, n_resamples: int, random_state: Any, ends_at: floa
     random, data = check_random_state(random_state), solves.data
     uses, changes = np.zeros((data.columns.count, 2)), np.zeros(len(data.values))
     lines: list[tuple[float, float, str]] = []
-    while len(lines) < n_resamples and not solves.is_over(ends_at):
-        share, title = (
-            1 / (n_resamples - len(lines)),
-            f"Resample {len(lines) + 1} of {n_resamples}:",
-        )
-        try:
-            rows, groups = _drawn(solves, random)
-            outcome = solves.search(
-                title, solves.share_of_time(share, ends_at), rows, {}, groups=groups
-            )
-        except NoTreeError as error:
-            is_proven = error.status == "optimal"
+    for outcome in _searched(solves, n_resamples, random, ends_at):
+        if isinstance(outcome, NoTreeError):
+            is_proven = outcome.status == "optimal"
             lines.append(
-                (math.inf, math.inf, "infeasible") if is_proven else (math.nan, 0, error.status)
+                (math.inf, math.inf, "infeasible") if is_proven else (math.nan, 0, outcome.status)
             )
             continue
-        except KeyboardInterrupt:
-            solves.interrupted = True
-            break
         tree, result = outcome.tree, outcome.result
         uses[tree.feature[tree.splits], 0] += 1
         uses[tree.feature[0], 1] += tree.feature[0] != LEAF
@@ -87,6 +78,33 @@ def resampled(solves: Solves, n_resamples: int, random_state: Any, ends_at: floa
         changes / n_trees,
         pd.DataFrame(lines, columns=["objective", "lower_bound", "status"]),
     )
+
+
+def _searched(
+    solves: Solves, n_resamples: int, random: np.random.RandomState, ends_at: float
+) -> list[Outcome[Any] | NoTreeError]:
+    """Of the resamples that there is time to begin."""
+    pool = solves.pool(n_resamples)
+
+    def fit(number: int, rows: Data, groups: Any) -> Outcome[Any] | NoTreeError | None:
+        own_end = solves.share_of_time(pool.share_of_time(n_resamples - number), ends_at)
+        title = f"Resample {number + 1} of {n_resamples}:"
+        try:
+            return solves.search(title, own_end, rows, pool.settings, groups=groups)
+        except NoTreeError as error:
+            return error.with_traceback(None)  # which would keep the rows
+        except KeyboardInterrupt:  # It came before there was a tree.
+            solves.ctrl_c.stop()
+            return None
+
+    numbers = takewhile(lambda _: not solves.is_over(ends_at), range(n_resamples))
+    outcomes: list[Outcome[Any] | NoTreeError] = []
+    try:
+        for outcome in pool.run(partial(fit, one, *_drawn(solves, random)) for one in numbers):
+            outcomes += [outcome] if outcome else []
+    except KeyboardInterrupt:
+        solves.ctrl_c.stop()
+    return outcomes
 
 
 def _drawn(solves: Solves, random: np.random.RandomState) -> tuple[Data, Any]:

@@ -3,11 +3,14 @@
 import math
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sklearn.base import clone
 
+from certree._core import StopSignal
 from certree.constraints.parser import quoted
 from certree.errors import NoTreeError
 from certree.estimators import parameters
@@ -19,6 +22,8 @@ from certree.problems.coordinator import Outcome
 from certree.problems.native_problem import MARGIN
 from certree.problems.ruled_set import RuledSet
 from certree.solve.automatic import automatic_numbers
+from certree.solve.fit_pool import FitPool
+from certree.solve.options import Settings
 from certree.solve.searches import find_tree
 from certree.solve.series import Bounds, Series
 
@@ -99,8 +104,15 @@ class Solves:
         self._numbers = automatic_numbers(self.rows, settings)
         self.settings = replace(settings, **self._numbers)
         self.ends_at = self.started + settings.seconds
-        self.interrupted = False
+        self.ctrl_c = StopSignal()
         self._known: dict[ColumnSet, Solved] = {}
+
+    @property
+    def interrupted(self) -> bool:
+        return self.ctrl_c.stopped
+
+    def pool(self, n_fits: int) -> FitPool:
+        return FitPool(self.settings, n_fits, self.ctrl_c)
 
     def share_of_time(self, share: float, ends_at: float | None = None) -> float:
         """When a step ends that gets this share of the time that is left."""
@@ -117,44 +129,60 @@ class Solves:
     def best(self, ends_at: float) -> Solved:
         """With all the columns. It has a tree, or else its search's error is raised."""
         if frozenset() not in self._known:
-            self._known[frozenset()] = self._searched(Solved(frozenset()), ends_at, math.inf)
+            start = Solved(frozenset())
+            self._known[frozenset()] = self._searched(start, self.settings, ends_at, math.inf)
         return self._known[frozenset()]
 
     def known(self, start: Solved) -> Solved:
         return self._known.get(start.excluded, start)
 
-    def solve(self, start: Solved, ends_at: float, ceiling: float = math.inf) -> Solved:
-        """Goes on until the bound reaches the best tree or the ceiling, or the time is up."""
-        known = self.known(start)
-        if known.is_at_least(min(known.objective, ceiling)):
-            return known
+    def solve_each(
+        self, starts: Sequence[Solved], ends_at: float, cap: float | None = None
+    ) -> list[Solved]:
+        """Searches each until its bound reaches its best tree, or its share of the time is up.
+        With a `cap` only the best of them all is wanted, and only if it is below that."""
+        sets = list(map(self.known, starts))
+
+        def ceiling() -> float:
+            return math.inf if cap is None else min(cap, *(one.objective for one in sets))
+
+        def is_open(one: Solved) -> bool:
+            return not one.is_at_least(min(one.objective, ceiling()))
+
+        def fit(place: int, n_left: int) -> None:
+            own_end = self.share_of_time(pool.share_of_time(n_left), ends_at)
+            sets[place] = self._solved(sets[place], pool.settings, own_end, ceiling())
+
+        pool = self.pool(sum(map(is_open, sets)))
+        places = (place for place in range(len(sets)) if is_open(sets[place]))
+        list(pool.run(partial(fit, place, sum(map(is_open, sets[place:]))) for place in places))
+        return sets
+
+    def _solved(self, known: Solved, settings: Settings, ends_at: float, ceiling: float) -> Solved:
         try:
             is_over = self.is_over(ends_at)
             known = (
                 replace(known, stop=self.stop)
                 if is_over
-                else self._searched(known, ends_at, ceiling)
+                else self._searched(known, settings, ends_at, ceiling)
             )
         except NoTreeError as error:
             is_proven = error.status == "optimal"
             known = replace(known, bound=math.inf if is_proven else known.bound, stop=error.status)
         except KeyboardInterrupt:
-            self.interrupted = True
+            self.ctrl_c.stop()
             known = replace(known, stop=self.stop)
         self._known[known.excluded] = known
         return known
 
     def search(
-        self, title: str, ends_at: float, rows: Any, changes: Any, **more: Any
+        self, title: str, ends_at: float, rows: Any, settings: Settings, **more: Any
     ) -> Outcome[Any]:
         if self.settings.verbose:
             print(title, file=sys.stderr)
         started = time.perf_counter()
         seconds = max(ends_at - started, _LEAST_SECONDS)
-        settings = replace(self.settings, time_limit=seconds, **changes)
-        outcome = find_tree(rows, settings, started, **more)
-        self.interrupted |= outcome.interrupted
-        return outcome
+        return find_tree(rows, replace(settings, time_limit=seconds), started, self.ctrl_c, **more)
 
     def model_of(self, solved: Solved) -> Any:
         """A fit with its parameters gives the same objective."""
@@ -172,13 +200,15 @@ class Solves:
         own = self.names(solved.excluded) if self.data.columns.names else sorted(solved.excluded)
         return [*(self.settings.excluded_features or ()), *own]
 
-    def _searched(self, known: Solved, ends_at: float, ceiling: float) -> Solved:
+    def _searched(
+        self, known: Solved, settings: Settings, ends_at: float, ceiling: float
+    ) -> Solved:
         # A tie with the ceiling is of no use, and would take a search to rule out.
         series = Series(known.cuts, min(ceiling, known.objective) * (1 - MARGIN / 2))
         names = listed(map(inert, self.names(known.excluded)))
         title = f"Without {names}:" if names else "With all the columns:"
-        changes = {"excluded_features": self._keys(known)}
-        outcome = self.search(title, ends_at, self.rows, changes, groups=self.groups, series=series)
+        own = replace(settings, excluded_features=self._keys(known))
+        outcome = self.search(title, ends_at, self.rows, own, groups=self.groups, series=series)
         result = outcome.result
         best = outcome if result.objective < known.objective else known.outcome
         bound = max(known.bound, result.lower_bound)

@@ -100,8 +100,11 @@ class Coordinator(Generic[Fitted]):
         started: float | None = None,
         listener: Callable[[Progress], None] | None = None,
         checkpoint: Checkpoint | None = None,
+        ctrl_c: _core.StopSignal | None = None,
     ) -> None:
+        """Through `ctrl_c`, Ctrl-C reaches a fit that began after it or runs on another thread."""
         self._checkpoint = checkpoint
+        self._ctrl_c = ctrl_c or _core.StopSignal()
         self._problem = problem
         self._method = method
         self._limits = limits
@@ -119,6 +122,7 @@ class Coordinator(Generic[Fitted]):
 
     def interrupt(self) -> None:
         self._stop.stop()
+        self._ctrl_c.stop()
         self._interrupted_at = min(self._interrupted_at, self._elapsed())
 
     def run(self, keep: Callable[[Outcome[Fitted]], object] = bool) -> Outcome[Fitted]:
@@ -217,6 +221,8 @@ class Coordinator(Generic[Fitted]):
         return self._ending
 
     def _check_clock(self) -> None:
+        if self._ctrl_c.stopped:
+            self.interrupt()
         now = self._elapsed()
         if now >= self._limits.seconds:
             self._timed_out = True

@@ -84,7 +84,9 @@ class Groups:
         jobs = map(job_of, stale)
         solved: Iterator[Best | None]
         if isinstance(pool, Dispatcher):
-            solved = iter(pool.map(list(jobs), stop))
+            found: list[Best | None] = [None] * len(stale)
+            pool.map(list(jobs), stop, found.__setitem__)
+            solved = iter(found)
         elif pool and self._pairs_of_cuts(box, sample) >= _PAIRS_WORTH_A_THREAD:
             solved = pool.map(group_solver(table, stop), jobs)
         else:

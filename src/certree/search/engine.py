@@ -89,17 +89,24 @@ class Revisit(NamedTuple):
 
 
 _NONE = object()
+# The priority of a state while a step works on it. It is above any other, yet keeps the state open.
+_BUSY = 1e307
 _lowest = attrgetter("lowest")
 
 
 class Engine(Generic[Solution]):
-    """Starts with the greedy solution. `best` stays valid whatever interrupts `step`."""
+    """Starts with the greedy solution. `best` stays valid whatever interrupts `step`.
 
-    def __init__(self, start: Task[Solution], priority: Priority, max_states: int) -> None:
-        self._priority, self._max_states = priority, max_states
+    Several threads may take steps if they hold one lock, which only a task's own work lets go of.
+    """
+
+    def __init__(
+        self, start: Task[Solution], priority: Priority, max_states: int, is_shared: bool = False
+    ) -> None:
+        self._priority, self._max_states, self._is_shared = priority, max_states, is_shared
         self._last_served = 0.0
         self.n_states = 1  # at most; the closed ones are taken off only now and then
-        self.n_forgotten = 0
+        self.n_forgotten = self._n_running = 0
         self._root = Dilemma(start, 0)
         self._descend(self._root)
 
@@ -111,6 +118,12 @@ class Engine(Generic[Solution]):
     def is_exhausted(self) -> bool:
         return self._root.lowest == math.inf
 
+    @property
+    def must_wait(self) -> bool:
+        """Whether a step can begin only once a running one has ended."""
+        is_full = self.n_states > self._max_states
+        return self._n_running > 0 and (is_full or self._root.lowest >= _BUSY)
+
     def step(self) -> Revisit:
         state, cost, path = self._root, self.best.cost, []
         self._last_served = state.lowest
@@ -120,10 +133,14 @@ class Engine(Generic[Solution]):
             state = min(branch.parts, key=_lowest)
 
         difference = score_difference(state)
+        if self._is_shared:
+            _set_aside(state, path)
+        self._n_running += 1
         self._descend(state)
+        self._n_running -= 1
         for above, branch in reversed(path):
             self._update(above, branch)
-        if self.n_states > self._max_states:
+        if self.n_states > self._max_states and not self._n_running:
             self._forget()
         return Revisit(state.depth, difference, cost - self.best.cost)
 
@@ -190,6 +207,15 @@ def score_difference(state: Dilemma[Any]) -> float:
     if state.top_score == state.score:
         return 0.0
     return min(state.top_score - state.score, 1e300)
+
+
+def _set_aside(state: Dilemma[Any], path: list[tuple[Dilemma[Any], _Branch[Any]]]) -> None:
+    """Other steps then pass over the state, though not over those below it."""
+    state.own = _BUSY
+    _refresh(state)
+    for above, branch in reversed(path):
+        branch.lowest = min(map(_lowest, branch.parts))
+        _refresh(above)
 
 
 def _refresh(state: Dilemma[Any]) -> None:

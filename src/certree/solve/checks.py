@@ -207,7 +207,7 @@ THREADS = Check(
     "a number of threads, -1 for all", lambda value: is_integer(value) and value != 0
 ).or_none("for one")
 ADDRESS = Check(
-    'the address of a Dask scheduler, such as "tcp://127.0.0.1:8786"',
+    'an open Dask client, or the address of a scheduler, such as "tcp://127.0.0.1:8786"',
     lambda value: isinstance(value, str) and bool(value.strip()),
 ).or_none()
 DICT = Check("None or a dict", lambda value: isinstance(value, dict | None))

@@ -141,8 +141,8 @@ class Settings:
     # Any learner's run. `checkpoint` is an argument of `fit`, and so is never an estimator's own.
     time_limit: Annotated[float | None, Option("search", checks.SECONDS, _FINITE)] = None
     random_state: Annotated[Any, Option("search", checks.SEED, _NO_CODE)] = None
-    n_jobs: Annotated[int | None, Option("search", checks.THREADS)] = None
-    scheduler: Annotated[str | None, Option("search", checks.ADDRESS)] = None
+    n_jobs: Annotated[int | None, Option("search", checks.THREADS, if_absent=None)] = None
+    scheduler: Annotated[str | None, Option("search", checks.ADDRESS, if_absent=None)] = None
     verbose: Annotated[bool, Option("search", checks.FLAG)] = False
     checkpoint: Annotated[Any, Option("search", checks.PATH)] = None
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from sklearn.utils import check_random_state
 
 from certree import _core
 from certree.checkpoint import Checkpoint
-from certree.cluster.dispatcher import Dispatcher, connect
+from certree.cluster.dispatcher import Dispatcher, connect, warn_of_local_jobs
 from certree.dilemma.head_start import head_start
 from certree.dilemma.method import Budget, DilemmaMethod
 from certree.dilemma.monotone import MonotoneMethod
@@ -65,14 +65,14 @@ def find_tree(
     data: Data,
     settings: Settings,
     started: float,
-    interrupted: bool = False,
+    ctrl_c: _core.StopSignal | None = None,
     keep: Keep = bool,
     groups: Groups = (),
     series: Series | None = None,
 ) -> Outcome[Any]:
     """The optimal one. Here and below, the time limit counts from `started`."""
     data, root = steered(data, settings)
-    run = _Run(settings, started, keep, interrupted, series)
+    run = _Run(settings, started, keep, ctrl_c or _core.StopSignal(), series)
     if is_coupled(data, settings):
         return _find_coupled(data, groups, run)
     if settings.method != "interval":
@@ -138,12 +138,13 @@ def improve_tree(data: Data, settings: Settings, started: float, keep: Keep = bo
         "exact_depth": settings.exact_depth,
         "priority": priority,
     }
+    threaded: dict[str, Any] = how | {"n_threads": settings.n_threads}
     if root:
         first = _rooted_greedy(problem, shape, root, settings)
-        method = RootedDilemmaMethod(first, root.columns, problem, shape, budget, **how)
+        method = RootedDilemmaMethod(first, root.columns, problem, shape, budget, **threaded)
         return run.search(with_root(problem, root), method)
     if not data.columns.directions:
-        return run.search(problem, DilemmaMethod(problem, shape, budget, **how))
+        return run.search(problem, DilemmaMethod(problem, shape, budget, **threaded))
     table = MonotoneTable(data, settings.complexity_cost, min_leaf)
     return run.search(table, MonotoneMethod(table, problem, shape, budget, **how))
 
@@ -176,7 +177,7 @@ class _Run:
     settings: Settings
     started: float
     keep: Keep
-    interrupted: bool = False
+    ctrl_c: _core.StopSignal = field(default_factory=_core.StopSignal)
     series: Series | None = None
 
     @property
@@ -186,10 +187,7 @@ class _Run:
 
     @property
     def ends_at(self) -> float:
-        return -math.inf if self.interrupted else self.started + self.settings.seconds
-
-    def interrupt(self) -> None:
-        self.interrupted = True
+        return -math.inf if self.ctrl_c.stopped else self.started + self.settings.seconds
 
     @contextmanager
     def cluster(self) -> Iterator[Callable[[Any], Dispatcher | None]]:
@@ -228,7 +226,7 @@ class _Run:
             shape,
             _core.SubsetStore(settings.cache_bytes),
             workers,
-            partial(head_start, problem, shape),
+            partial(head_start, problem, shape, settings.n_threads),
             saved=saved,
             starts_cold=is_brief or bool(opener and opener.inherited and shape.depth == 3),
             tries_quick_proof=may_be_quick or (is_brief and settings.n_threads == 1 and not opener),
@@ -249,9 +247,8 @@ class _Run:
                 started=self.started,
                 listener=listener,
                 checkpoint=checkpoint,
+                ctrl_c=self.ctrl_c,
             )
-            if self.interrupted:
-                coordinator.interrupt()
             return coordinator.run(self.keep)
 
 
@@ -265,8 +262,8 @@ def _under_rules(
         return SquaredErrorProblem(data, cost, min_leaf, feasible, n_threads, run.ends_at)
 
     # An allowed point is known by now, so Ctrl-C can leave a tree.
-    problem = despite_ctrl_c(prepare, run.interrupt)
-    greedy = greedy_start(problem, data, settings, run.ends_at, run.interrupt)
+    problem = despite_ctrl_c(prepare, run.ctrl_c.stop)
+    greedy = greedy_start(problem, data, settings, run.ends_at, run.ctrl_c.stop)
     assert problem.rules
     return problem, partial(RuledMethod, problem.rules, greedy, run.ends_at)
 
@@ -276,8 +273,7 @@ def announce_stop(outcome: Outcome[Any], settings: Settings) -> None:
     if outcome.interrupted:
         raise KeyboardInterrupt
     if n_jobs := outcome.result.statistics.get("local_jobs"):
-        message = f"The cluster had no workers for {n_jobs:,} jobs, so they ran in this process."
-        warn(message)
+        warn_of_local_jobs(n_jobs)
     gap = f"a gap of {100 * outcome.result.gap:.3g}%, so the tree is not proven optimal"
     if outcome.result.status == "time_limit":
         smaller = "lower the depth" if settings.max_depth else "ask for a smaller tree"
