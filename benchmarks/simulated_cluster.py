@@ -2,7 +2,7 @@
 
 The real coordinator deals out real jobs. Another process runs and times each one, with a separate
 solver and memory for each worker, and the answer is replayed on a virtual clock. Dask's costs are
-measured on a local cluster. All work is timed by the processor, so two runs may share a machine.
+measured on a local cluster. Simulations are timed by the processor, so two may share a machine.
 """
 
 import heapq
@@ -26,8 +26,7 @@ from harness import Table, read_set, require_agreement, run, timed_proof
 
 from certree import _core
 from certree.cluster.connection import Connection
-from certree.cluster.dispatcher import Answer, Dispatcher, News, Recipe, Request
-from certree.greedy.forest import _unstopped
+from certree.cluster.dispatcher import Answer, Dispatcher, News, Recipe, Request, unstoppable
 
 N_PROBES = 500
 BYTES_PER_SECOND = 125e6  # a gigabit link, over which the scheduler sends each worker the table
@@ -47,7 +46,7 @@ class Costs(NamedTuple):
 def client_costs(address: str) -> tuple[float, float, float]:
     """Those of `Costs` but the scheduler's. This runs in a process of its own."""
     started, numbers = time.perf_counter(), itertools.count()
-    with closing(Connection(address, partial(_unstopped, abs), 10)) as link:
+    with closing(Connection(address, partial(unstoppable, abs), 10)) as link:
 
         def seconds_for(n_batches: int, clock: Any) -> float:
             before = clock()
@@ -78,13 +77,14 @@ def be_the_workers(pipe: Any) -> None:
     while True:
         worker, jobs, seconds = pipe.recv()
         started = time.process_time()
-        runner, outcomes, loaded = runners[worker], [], time.process_time()
+        runner, answer = runners[worker], Answer([], [])
         for job in pickle.loads(jobs):
-            outcomes.append(runner(job))
-            if time.process_time() - loaded > seconds:
+            before = time.process_time()
+            answer.outcomes.append(runner(job))
+            answer.seconds.append(time.process_time() - before)
+            if sum(answer.seconds) > seconds:
                 break
-        answer = pickle.dumps(Answer(outcomes, time.process_time() - loaded))
-        pipe.send((answer, time.process_time() - started))
+        pipe.send((pickle.dumps(answer), time.process_time() - started))
 
 
 class VirtualCluster:
@@ -141,12 +141,6 @@ class VirtualCluster:
         self.seconds = self.now()
 
 
-def one_thread(prove: Any) -> tuple[float, float]:
-    started = time.process_time()
-    optimum = prove().optimum
-    return optimum, time.process_time() - started
-
-
 def simulate(prove: Any, n_workers: int, costs: Costs) -> tuple[float, ...]:
     here, there = SPAWN.Pipe()
     workers = SPAWN.Process(target=be_the_workers, args=[there], daemon=True)
@@ -166,24 +160,29 @@ def main(
     set: str = "fault-train",
     depth: int = 4,
     loss: str = "brier",
-    workers: Sequence[int] = (1000, 64),
-    processes: int = 2,
+    workers: Sequence[int] = (64, 1000),
+    one_thread_seconds: float = 0,
 ) -> None:
+    """`one_thread_seconds` spares the run on one thread, if that has been timed before."""
     prove, costs = partial(timed_proof, read_set(data, set), depth, loss=loss), dask_costs()
     print("Milliseconds:", {name: round(1e3 * one, 2) for name, one in costs._asdict().items()})
-    with ProcessPoolExecutor(processes, SPAWN, max_tasks_per_child=1) as pool:
-        runs = [pool.submit(simulate, prove, n_workers, costs) for n_workers in workers]
-        best, alone = pool.submit(one_thread, prove).result()
+    pool = ProcessPoolExecutor(2, SPAWN, max_tasks_per_child=1)
+    runs = [pool.submit(simulate, prove, n_workers, costs) for n_workers in workers]
+    alone, optima = one_thread_seconds, []
+    if not alone:
+        alone, *optima = pool.submit(prove).result()
     print(f"One real thread takes {alone:.1f} s. All that follows is simulated.")
     columns = {"Seconds": ".3g", "Speed-up": ".1f", "Work over one thread's": ".2f"}
     columns |= {"Workers busy": ".0%", "Coordinator busy": ".0%", "Longest batch, s": ".2f"}
     table = Table("Workers", columns | {"Coordinator, MB": ".0f"})
     for n_workers, each in zip(workers, runs, strict=True):
         optimum, seconds, busy, *rest = each.result()
-        require_agreement(f"{n_workers} workers", [round(best, 9), round(optimum, 9)])
+        optima.append(optimum)
+        require_agreement(f"{n_workers} workers", (round(one, 9) for one in optima))
         table.add(
             n_workers, seconds, alone / seconds, busy / alone, busy / n_workers / seconds, *rest
         )
+    print(f"\nThe optimum is {optima[0]:.9f}.")
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ class UnreliableLink:
             if draw.random() < 0.1:
                 self._say(0.05, number, "stuck")
             jobs = pickle.loads(pickle.dumps(jobs[: draw.choice([1, len(jobs), len(jobs)])]))
-            answer = Answer(list(map(self._run, jobs)), draw.choice([0.01, 0.3]))
+            answer = Answer(list(map(self._run, jobs)), [draw.choice([0.01, 0.3])] * len(jobs))
             for _ in range(draw.choice([1, 1, 2])):
                 self._say(draw.choice([0.1, 0.1, 0.1, 30]) * draw.random(), number, answer)
 

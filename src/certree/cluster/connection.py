@@ -118,9 +118,13 @@ class Connection:
         options = {"timeout": self._seconds, "set_as_default": False, "asynchronous": True}
         while not self._is_closed.is_set():
             try:
-                async with Client(f"{self._address}", security=security, **options) as client:
+                client = Client(f"{self._address}", security=security, **options)
+                try:  # Its own context would leave it open if it fails to connect.
+                    await client
                     self._has_answered.set()
                     await self._until_closed(self._serve(client))
+                finally:
+                    await client.close()
             except Exception as error:
                 # Once the link has worked, the fit goes on by itself until the link works again.
                 is_link = isinstance(error, OSError) and self._has_answered.is_set()

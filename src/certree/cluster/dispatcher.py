@@ -5,7 +5,7 @@ import itertools
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
@@ -17,7 +17,9 @@ from certree.errors import SolverError, needs_extra, warn
 _OVERHEAD_SECONDS = 0.001
 # A batch's target length: long beside a round trip, yet short enough to keep cutoffs fresh.
 _BATCH_SECONDS = 0.25
-_MOST_JOBS_IN_A_BATCH = 1000
+# What a job costs at least, with its share of the messages.
+_LEAST_JOB_SECONDS = 0.00025
+_SECONDS_WORTH_A_PROBE = 0.01
 # Batches are sent off once there are this many, so that workers start while more are made.
 _BATCHES_PER_SEND = 100
 _TICK_SECONDS = 0.02
@@ -33,10 +35,16 @@ _MOST_FAILURES = 3
 Recipe: TypeAlias = Callable[[_core.StopSignal], Callable[[Any], Any]]
 
 
+def unstoppable(run: Callable[[Any], Any], stop: _core.StopSignal) -> Callable[[Any], Any]:
+    """Given a function, it is a recipe for jobs that always run to their ends."""
+    return run
+
+
 @dataclass(eq=False, slots=True)
 class Item:
     job: Any
     report: Callable[[Any], None]  # which gets the first outcome, however many come
+    kind: Hashable = None  # jobs of one kind take about as long
     is_done: bool = False
     n_failures: int = 0
 
@@ -63,7 +71,7 @@ class Request(NamedTuple):
 
 class Answer(NamedTuple):
     outcomes: list[Any]  # of the first few jobs
-    seconds: float
+    seconds: list[float]
 
 
 # About the batch of this number. A stuck one may yet be answered; a lost one went with the link,
@@ -114,7 +122,8 @@ class Dispatcher:
         # The batches that take up a thread, and those whose jobs are among the ready again.
         self._out: dict[int, _Batch] = {}
         self._given_up: dict[int, _Batch] = {}
-        self._job_seconds = _BATCH_SECONDS  # a running mean
+        self._job_seconds: dict[Hashable, float] = {}  # a running mean for each kind
+        self._last_job_seconds = math.inf  # as expected of the latest one
         self._longest = 0.0
         self._had_workers_at = self._reviewed_at = link.now()
         self.statistics = {"batches": 0, "cluster_jobs": 0, "local_jobs": 0, "resent_jobs": 0}
@@ -167,35 +176,56 @@ class Dispatcher:
         return None if source.is_over else source.take()
 
     def _send_batches(self, source: Source, n_threads: int) -> None:
-        """Shares the ready jobs among idle threads. Only full batches queue behind busy ones."""
-        seconds = max(_BATCH_SECONDS, n_threads * _OVERHEAD_SECONDS)
-        size = min(math.ceil(seconds / self._job_seconds), _MOST_JOBS_IN_A_BATCH)
-        while len(self._out) < n_threads * (2 if size > 1 else 1):
-            n_idle = n_threads - len(self._out)
+        """Shares the ready jobs among idle threads. Only full batches of short jobs queue behind
+        busy ones, since a long job is better made late, with fresh bounds."""
+        full = max(_BATCH_SECONDS, n_threads * _OVERHEAD_SECONDS)
+        while len(self._out) < n_threads * (2 if self._last_job_seconds < full else 1):
+            n_idle, work = n_threads - len(self._out), 0.0
             items: list[Item] = []
-            while len(items) < size * max(n_idle, 1) and (item := self._next(source)):
+            while work < full * max(n_idle, 1) and (item := self._next(source)):
                 items.append(item)
-            while len(items) < n_idle and not source.is_over and (item := source.probe()):
-                items.append(item)
-            if len(items) < (1 if n_idle > 0 else size):
+                self._last_job_seconds = self._seconds_of(item, full)
+                work += self._last_job_seconds
+            if not items or (n_idle <= 0 and (work < full or len(items) == 1)):
                 self._ready.extendleft(reversed(items))
-                return
+                break
             # k batches take k * overhead + work / k, which is least at k = sqrt(work / overhead).
-            worthwhile = round(math.sqrt(len(items) * self._job_seconds / _OVERHEAD_SECONDS))
-            n_batches = max(math.ceil(len(items) / size), min(n_idle, worthwhile, len(items)))
-            ends = [len(items) * place // n_batches for place in range(n_batches + 1)]
-            self._send([items[start:end] for start, end in itertools.pairwise(ends)])
+            n_batches = max(1, min(n_idle, math.sqrt(work / _OVERHEAD_SECONDS)))
+            self._send(self._batches_of(items, min(full, work / n_batches)))
+        # A probe saves at most a round trip, so it is not worth one if its job is as short.
+        if self._last_job_seconds > _SECONDS_WORTH_A_PROBE and not source.is_over:
+            probes = itertools.islice(iter(source.probe, None), max(0, n_threads - len(self._out)))
+            self._send([item] for item in probes)
 
-    def _send(self, batches: list[list[Item]]) -> None:
-        for start in range(0, len(batches), _BATCHES_PER_SEND):
+    def _seconds_of(self, item: Item, at_most: float) -> float:
+        return min(self._job_seconds.get(item.kind, math.inf), at_most)
+
+    def _batches_of(self, items: list[Item], seconds: float) -> Iterator[list[Item]]:
+        """A job that takes these seconds, or is of a new kind, has a batch to itself."""
+        batch: list[Item] = []
+        work = 0.0
+        for item in items:
+            if (own := self._seconds_of(item, seconds)) == seconds:
+                yield [item]
+                continue
+            batch.append(item)
+            if (work := work + own) >= seconds:
+                yield batch
+                batch, work = [], 0.0
+        if batch:
+            yield batch
+
+    def _send(self, batches: Iterator[list[Item]]) -> None:
+        while some := list(itertools.islice(batches, _BATCHES_PER_SEND)):
             requests = []
-            for items in batches[start : start + _BATCHES_PER_SEND]:
+            for items in some:
                 self._out[number := next(self._numbers)] = _Batch(items, self._link.now())
                 # A batch that takes far longer than expected gives its other jobs back.
-                allowed = 2 * max(_BATCH_SECONDS, (len(items) - 1) * self._job_seconds)
+                expected = sum(self._seconds_of(item, math.inf) for item in items[:-1])
+                allowed = 2 * max(_BATCH_SECONDS, expected)
                 requests.append(Request(number, [item.job for item in items], allowed))
             self._link.send(requests)
-        self.statistics["batches"] += len(batches)
+            self.statistics["batches"] += len(some)
 
     def _receive(self, number: int, news: Any, stop: _core.StopSignal) -> None:
         if isinstance(news, Exception):
@@ -210,10 +240,11 @@ class Dispatcher:
         outcomes, seconds = news
         if is_awaited:
             self._ready.extend(batch.items[len(outcomes) :])
-        self._job_seconds = (self._job_seconds + max(seconds / len(outcomes), 1e-6)) / 2
-        self._longest = max(self._longest, seconds)
+        self._longest = max(self._longest, sum(seconds))
         self.statistics["cluster_jobs"] += len(outcomes)
-        for item, outcome in zip(batch.items, outcomes, strict=False):
+        for item, outcome, own in zip(batch.items, outcomes, seconds, strict=False):
+            mean = self._job_seconds.get(item.kind, own)
+            self._job_seconds[item.kind] = max(mean + (own - mean) / 8, _LEAST_JOB_SECONDS)
             _finish(item, outcome)
 
     def _review(self, source: Source, stop: _core.StopSignal) -> None:

@@ -46,16 +46,17 @@ class _Fits:
         with fit.lock:
             if fit.run is None and not fit.stop.stopped:
                 self._load(name, fit)
-        outcomes, started = [], time.perf_counter()
+        answer = Answer([], [])
         for job in jobs if fit.run else ():
             assert fit.run
-            outcome = fit.run(job)
+            started, outcome = time.perf_counter(), fit.run(job)
             if fit.stop.stopped:  # which cut the job short, though its search may still be going on
                 break
-            outcomes.append(outcome)
-            if time.perf_counter() - started > seconds:
+            answer.outcomes.append(outcome)
+            answer.seconds.append(time.perf_counter() - started)
+            if (seconds := seconds - answer.seconds[-1]) < 0:
                 break
-        return Answer(outcomes, time.perf_counter() - started)
+        return answer
 
     def _load(self, name: str, fit: _Fit) -> None:
         worker, table = self._worker, None

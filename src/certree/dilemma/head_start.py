@@ -28,8 +28,8 @@ _GROWTH_PER_LEVEL = 30
 _PATIENCE = 8
 _LEAST_WORK = 10**7  # a tree that is found sooner counts as having taken this
 # When it is dealt out: a job's first budget, which is about half a second's; the factor by which
-# that grows; and the workers that there must be for each search of one root column.
-_FIRST_WORK, _GROWTH_PER_TRY, _WORKERS_PER_ROOT = 2**27, 3, 16
+# that grows; the workers for each search of one root column; and the most such searches.
+_FIRST_WORK, _GROWTH_PER_TRY, _WORKERS_PER_ROOT, _MOST_ROOTS = 2**27, 3, 16, 8
 
 
 def head_start(
@@ -108,7 +108,7 @@ class _DealtOut:
     ) -> None:
         self._problem, self._shape, self._best = problem, shape, best
         self._stop, self._warm_work = searcher.stop, warm_work
-        n_rooted = searcher.executor.n_workers // _WORKERS_PER_ROOT
+        n_rooted = min(searcher.executor.n_workers // _WORKERS_PER_ROOT, _MOST_ROOTS)
         cuts = problem.brancher("entropy", self._stop).cuts(problem.all_rows, 1, 0, n_rooted)
         roots = [None, *dict.fromkeys(column for (column, _), _ in cuts)]
         work = min(_FIRST_WORK, warm_work * _allowance(problem, shape, best))

@@ -52,6 +52,9 @@ class Tools(NamedTuple):
 
 
 class Job(Protocol):
+    @property
+    def depth(self) -> int: ...
+
     def run(self, tools: Tools, rows: _core.Subset) -> Outcome: ...
 
 
@@ -78,6 +81,10 @@ class CutJob(NamedTuple):
     def from_fields(cls, fields: Sequence[Any]) -> "CutJob":
         sides = [Side._make([*side, Bounds(*known)]) for *side, known in fields[6:]]
         return cls._make([*fields[:6], *sides])
+
+    @property
+    def depth(self) -> int:
+        return 1 + max(self.left.depth, self.right.depth)
 
     def run(self, tools: Tools, rows: _core.Subset) -> Outcome:
         left, right, bound, tree = tools.solver.run(rows, self)

@@ -87,7 +87,10 @@ class _RemoteJobs:
         return self.search.count_open()
 
     def _item_of(self, work: Work | None) -> Item | None:
-        return work and Item((work.part.path, work.job), partial(self._report, work))
+        if work is None:
+            return None
+        (_, path), job, _ = work
+        return Item((path, job), partial(self._report, work), (type(job), job.depth, len(path)))
 
     def _report(self, work: Work, answer: tuple[Any, ...]) -> None:
         (left, right, bound), tree, cuts, scans = answer

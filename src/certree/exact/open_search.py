@@ -117,8 +117,11 @@ class Together:
         return next(filter(None, (search.take() for search in self._searches())), None)
 
     def probe(self) -> Work | None:
-        searches = self._open() if self._has_many() else ()
-        return next(filter(None, (search.probe() for search in searches)), None)
+        """The last step gets them, once the one before it can no longer lower its cutoff."""
+        last = len(self._steps) - 1
+        if last - 1 in self._waits or not (search := self._waits.get(last)) or search.is_over:
+            return None
+        return search.probe() if self._has_many() else None
 
     def count_open(self) -> int:
         return sum(search.count_open() for search in self._open())

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
 
 from certree._core import StopSignal
-from certree.cluster.dispatcher import connect, warn_of_local_jobs
+from certree.cluster.dispatcher import connect, unstoppable, warn_of_local_jobs
 from certree.greedy.growth import Growth
 from certree.greedy.plan import Plan
 from certree.model.tree import ValueTree
@@ -47,12 +47,7 @@ def in_processes(grow: Grow, seeds: Sequence[int], n_jobs: int, report: Report) 
 
 
 def on_cluster(grow: Grow, seeds: Sequence[int], address: str, report: Report) -> None:
-    with closing(connect(address, partial(_unstopped, grow), math.inf)) as dispatcher:
+    with closing(connect(address, partial(unstoppable, grow), math.inf)) as dispatcher:
         dispatcher.map(seeds, StopSignal(), report)
     if n_jobs := dispatcher.statistics["local_jobs"]:
         warn_of_local_jobs(n_jobs)
-
-
-def _unstopped(grow: Grow, stop: StopSignal) -> Grow:
-    """A worker that is told to stop still finishes its tree."""
-    return grow
