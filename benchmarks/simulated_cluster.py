@@ -73,6 +73,7 @@ def dask_costs() -> Costs:
 
 def be_the_workers(pipe: Any) -> None:
     table = pipe.recv()
+    pickle.loads(table)  # which pays for the imports
     runners = defaultdict(lambda: pickle.loads(table)(_core.StopSignal()))
     while True:
         worker, jobs, seconds = pipe.recv()
@@ -145,6 +146,7 @@ def simulate(prove: Any, n_workers: int, costs: Costs) -> tuple[float, ...]:
     here, there = SPAWN.Pipe()
     workers = SPAWN.Process(target=be_the_workers, args=[there], daemon=True)
     workers.start()
+    timed_proof(([[0], [1]], [0, 1]), 1)  # which pays for the imports
     virtual = VirtualCluster(n_workers, costs, here)
     with mock.patch("certree.solve.searches.connect", virtual.connect):
         optimum = prove(scheduler="virtual").optimum

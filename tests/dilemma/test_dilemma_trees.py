@@ -119,6 +119,26 @@ def test_an_exhausted_search_is_optimal(seed):
     assert result.lower_bound <= result.objective
 
 
+@sweep("seed", range(len(TINY) // 2))
+def test_threads_exhaust_the_same_search(seed, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)
+    case = first_rows(make_case(TINY[2 * seed]), 8)
+    more = {"exact_depth": seed % 3, "priority": PRIORITIES[seed // 3 % 3], "n_jobs": 4}
+    result = classifier(case, **more, **FOR_EVER).result_
+    assert result.objective == pytest.approx(case.optimum, abs=ROUNDING)
+    assert result.lower_bound <= case.optimum + ROUNDING
+
+
+@sweep("name", LARGER[1::5])
+def test_threads_keep_to_the_budget_and_to_true_bounds(name, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)
+    monkeypatch.setattr("certree.dilemma.method.MAX_STATES", 60)
+    case = make_case(name)
+    result = classifier(case, max_iterations=100, exact_depth=len(name) % 4, n_jobs=4).result_
+    assert result.lower_bound - ROUNDING <= case.optimum <= result.objective + ROUNDING
+    assert result.statistics["iterations"] <= 100
+
+
 @pytest.mark.parametrize("n_columns", [8, 9, 19])
 def test_roots_that_are_held_a_few_at_a_time_give_true_bounds(n_columns, monkeypatch):
     monkeypatch.setattr(subtrees, "_ROOTS_HELD", 4)

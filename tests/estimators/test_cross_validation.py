@@ -1,5 +1,8 @@
 """OptimalTreeClassifierCV."""
 
+import threading
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -142,3 +145,42 @@ def test_ctrl_c_keeps_the_best_choice_so_far(monkeypatch):
 def test_bad_parameters_are_named(parameters, cause):
     with pytest.raises(ValueError, match=cause):
         OptimalTreeClassifierCV(1, **parameters).fit(X, Y)
+
+
+@pytest.fixture
+def four_processors(monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 4)
+
+
+@pytest.mark.filterwarnings("ignore:Only one class is present")
+@pytest.mark.parametrize("scoring", [None, "roc_auc"])
+def test_fits_side_by_side_give_the_same_table(scoring, four_processors):
+    # The second fold's held-out rows lack a class, so that "roc_auc" leaves it out.
+    rows = np.arange(len(Y))
+    tests = rows[:60], rows[Y][:20], rows[60:120], rows[120:]
+    folds = [(np.setdiff1d(rows, test), test) for test in tests]
+    one, many = (
+        OptimalTreeClassifierCV(2, cv=folds, scoring=scoring, n_jobs=n).fit(X, Y) for n in (1, 3)
+    )
+    assert many.size_against_error() == one.size_against_error()
+    assert many.best_score_ == one.best_score_
+
+
+def test_ctrl_c_reaches_the_fits_on_other_threads(four_processors, ctrl_c, monkeypatch):
+    all_have_begun, statuses = threading.Barrier(3, action=ctrl_c), []
+
+    def endless_from_depth_two(data, settings, started, *more):
+        if settings.max_depth == 1:
+            return find_tree(data, settings, started, *more)
+        all_have_begun.wait(30)
+        outcome = find_tree(data, replace(settings, max_depth=9), started, *more)
+        statuses.append(outcome.result.status)
+        return outcome
+
+    monkeypatch.setattr(tuning, "find_tree", endless_from_depth_two)
+    model = OptimalTreeClassifierCV(2, cv=3, complexity_costs=[0], time_limit=None, n_jobs=3)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*noise(3000, 8))
+    assert statuses == ["interrupted"] * 3
+    assert model.result_.status in {"interrupted", "optimal"}
+    assert not [one for one in threading.enumerate() if one.name.startswith("certree")]

@@ -225,3 +225,12 @@ def test_what_cannot_be_inspected_is_refused():
     for arguments in {"n": 0}, {"within": -1}, {"n_resamples": 1.5}:
         with pytest.raises(ValueError, match=f"{min(arguments)} must be"):
             compare(tuned, X, y, **arguments)
+
+
+def test_resamples_side_by_side_are_the_same_ones():
+    one, two = (
+        stability(OptimalTreeClassifier(2, n_jobs=n), *patients(), n_resamples=7, random_state=0)
+        for n in (1, 2)
+    )
+    pd.testing.assert_frame_equal(one.resamples, two.resamples)
+    pd.testing.assert_frame_equal(one.columns, two.columns)

@@ -24,8 +24,9 @@ class FitPool:
 
     def __init__(self, settings: Settings, n_fits: int, ctrl_c: _core.StopSignal) -> None:
         n_threads, self._ctrl_c = settings.n_threads, ctrl_c
-        width = max(1, min(n_fits, _FITS_ON_A_CLUSTER if settings.scheduler else n_threads))
-        self._width = width
+        room = _FITS_ON_A_CLUSTER if settings.scheduler else n_threads
+        # The published methods mostly hold the GIL.
+        self._width = width = max(1, min(n_fits, room)) if settings.method == "interval" else 1
         self.settings = replace(
             settings,
             n_jobs=max(1, n_threads // width),
