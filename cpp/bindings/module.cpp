@@ -18,6 +18,7 @@ void bind_routing(nb::module_& module);
 // Each objective defines one of these in its own folder.
 void bind_from_sums(nb::module_& module);
 void bind_misclassification(nb::module_& module);
+void bind_poisson(nb::module_& module);
 void bind_squared_error(nb::module_& module);
 
 static void bind_core(nb::module_& module) {
@@ -97,6 +98,7 @@ NB_MODULE(_core, module) {
   bind_misclassification(module);
   bind_squared_error(module);
   bind_from_sums(module);
+  bind_poisson(module);
 }
 
 }  // namespace certree

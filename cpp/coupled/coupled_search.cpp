@@ -17,8 +17,9 @@ CoupledSearch::Outcome CoupledSearch::run(const Subset& all_rows, Shape shape, C
 // The caller sets the usage.
 void CoupledSearch::set_leaf(Subtree& leaf, const LeafSums& sums, int label) const {
   const bool has_class = problem_.kind == LeafKind::kClass;
-  leaf.relaxed = has_class ? sums.relaxed[label] : least_cost(problem_.kind, sums);
-  leaf.cost = has_class ? sums.cost[label] : leaf.relaxed;
+  leaf.relaxed =
+      has_class ? sums.relaxed[label] - sums.saving(label) : least_cost(problem_.kind, sums);
+  leaf.cost = has_class ? sums.cost[label] - sums.saving(label) : leaf.relaxed;
   leaf.sums = sums;
   leaf.label = label;
 }
@@ -90,9 +91,11 @@ void CoupledSearch::add_stumps(Parent parent, const BoundedRows& node, const Lea
     const Cost least = least_cost(kind, left_sums) + least_cost(kind, right_sums);
     if (problem_.split_cost + least >= parent.front.budget()) return;
     if (!relaxation_.allows_sides(left_sums, total)) return;
-    for (int label = 0; label <= last_label; ++label) {
-      set_leaf(left, left_sums, label);
-      set_leaf(right, right_sums, last_label - label);
+    // The sides take each class in turn, and then both the first if it stands for two choices.
+    const int last_turn = last_label + (left_sums.choice() != right_sums.choice());
+    for (int turn = 0; turn <= last_turn; ++turn) {
+      set_leaf(left, left_sums, turn == 1);
+      set_leaf(right, right_sums, turn == 0 ? last_label : 0);
       for (std::size_t at = 0; at < usage.size(); ++at) {
         left.usage[at] = left.label * on_left[at];
         right.usage[at] = right.label * (usage[at] - on_left[at]);
@@ -156,7 +159,10 @@ void CoupledSearch::add_join(Parent parent, GapCut cut, const Subtree& left, con
   joined.leaves = left.leaves + right.leaves;
   if (joined.leaves > parent.shape.leaves()) return;
   // Two leaves of one class are that leaf.
-  if (problem_.kind == LeafKind::kClass && joined.leaves == 2 && left.label == right.label) return;
+  if (problem_.kind == LeafKind::kClass && joined.leaves == 2 && left.label == right.label &&
+      (left.label || left.sums.choice() == right.sums.choice())) {
+    return;
+  }
   joined.cost = problem_.split_cost + left.cost + right.cost;
   joined.relaxed = problem_.split_cost + left.relaxed + right.relaxed;
   joined.pooling = left.pooling + right.pooling;

@@ -12,8 +12,11 @@ from .estimators.evaluation.report import Evaluation as Evaluation
 from .estimators.loading import load as load
 from .estimators.optimal_classifier import OptimalTreeClassifier as OptimalTreeClassifier
 from .estimators.optimal_classifier_cv import OptimalTreeClassifierCV as OptimalTreeClassifierCV
+from .estimators.optimal_policy import OptimalPolicyTree as OptimalPolicyTree
 from .estimators.optimal_regressor import OptimalTreeRegressor as OptimalTreeRegressor
 from .estimators.optimal_regressor_cv import OptimalTreeRegressorCV as OptimalTreeRegressorCV
+from .estimators.optimal_survival import OptimalSurvivalTree as OptimalSurvivalTree
+from .estimators.rewards import doubly_robust_rewards as doubly_robust_rewards
 from .model.result import SearchResult as SearchResult
 
 __version__: str

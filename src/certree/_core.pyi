@@ -88,6 +88,20 @@ class SquaredError(Searchable):
         kernel: str,
     ) -> None: ...
 
+class Poisson(Searchable):
+    def __init__(
+        self,
+        ranks: NDArray[np.uint32],
+        by_level: NDArray[np.uint8],
+        labels: NDArray[np.uint32],
+        rates: NDArray[np.float64],
+        exposures: NDArray[np.float64],
+        unavoidable: NDArray[np.float64],
+        split_cost: float,
+        min_leaf: int,
+        kernel: str,
+    ) -> None: ...
+
 class Misclassification(Searchable):
     def __init__(
         self,
@@ -183,6 +197,7 @@ class Brancher:
     def greedy(self, subset: Subset, shape: Shape, /) -> Node: ...
     def leaves_on_left(self, left: Subset, right: Subset, shape: Shape, /) -> int: ...
 
+def by_deviance(objective: Poisson, stop: StopSignal, /) -> Brancher: ...
 def by_entropy(objective: Misclassification | FromSums, stop: StopSignal, /) -> Brancher: ...
 def by_gini(objective: Misclassification | FromSums, stop: StopSignal, /) -> Brancher: ...
 def by_variance(objective: SquaredError, stop: StopSignal, /) -> Brancher: ...

@@ -178,5 +178,40 @@ void scan_generally(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& le
   (weight - leaf).to_costs(leaf_losses);
 }
 
+// The same for thresholds and a gain table of a few classes, whose sums then stay in registers. It
+// counts each class's gain from the first's, which leaves the leads as they are.
+template <typename Sum, Label kClasses>
+void scan_few_gains(const StumpScan scan, LaneCosts& stump_losses, LaneCosts& leaf_losses) {
+  using Sums = Lanes<Sum>;
+  const PerLane<Sum>* const masks = kStepTables<Sum>[scan.root_by_level].steps;
+  const auto* const gain_table = static_cast<const Stored<Sum>*>(scan.gain_table);
+  Sums first = Sums::all(0), over_first[kClasses]{}, leads[kClasses]{};
+  const auto cut = [&] {
+    Sums left_leaf = over_first[0];
+    for (Label k = 1; k < kClasses; ++k) left_leaf = max(left_leaf, over_first[k]);
+    for (Label k = 0; k < kClasses; ++k) leads[k] = max(leads[k], left_leaf - over_first[k]);
+  };
+  std::uint32_t before = scan.column->rank_and_flag;
+  for (const Entry* entry = scan.column; entry != scan.column + scan.rows; ++entry) {
+    if (entry->rank_and_flag != before) cut();
+    before = entry->rank_and_flag;
+    const Sums mask = load_step(masks, scan.step_of_row[entry->row]);
+    const auto* const gains = gain_table + std::size_t{scan.kind_of_row[entry->row]} * kClasses;
+    first = first + masked(mask, Sum(gains[0]));
+    for (Label k = 1; k < kClasses; ++k) {
+      over_first[k] = over_first[k] + masked(mask, Sum(gains[k] - gains[0]));
+    }
+  }
+
+  Sums leaf = Sums::all(0), stump = leaf;
+  for (Label k = 0; k < kClasses; ++k) {
+    leaf = max(leaf, over_first[k]);
+    stump = max(stump, over_first[k] + leads[k]);
+  }
+  const Sums first_loss = Sums::of_costs(*scan.lane_weights) - first;
+  (first_loss - stump).to_costs(stump_losses);
+  (first_loss - leaf).to_costs(leaf_losses);
+}
+
 }  // namespace
 }  // namespace certree

@@ -20,7 +20,8 @@ struct Losses {
   std::span<const Cost> unavoidable;
   std::span<const bool> contested;
 
-  // Without a table, a row gains its weight for its own label and nothing for any other.
+  // Without a table, a row gains its weight for its own label and nothing for any other. Rows of
+  // one kind have the same weight.
   std::span<const Cost> gain_table;  // by kind of row, then class
   std::span<const std::uint32_t> kinds;
   // Whether the gains of rows with one label are exact multiples of one another.

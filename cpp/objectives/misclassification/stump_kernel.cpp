@@ -227,6 +227,11 @@ void scan_with(const StumpScan& scan, LaneCosts& stump_losses, LaneCosts& leaf_l
     if (scan.by_level || scan.gain_table) kernel = scan_generally<Sum, LeafSizes<Sum>>;
     return kernel(scan, stump_losses, leaf_losses);
   }
+  if (scan.gain_table && !scan.by_level) {
+    if (scan.classes == 3) return scan_few_gains<Sum, 3>(scan, stump_losses, leaf_losses);
+    if (scan.classes == 4) return scan_few_gains<Sum, 4>(scan, stump_losses, leaf_losses);
+    if (scan.classes == 5) return scan_few_gains<Sum, 5>(scan, stump_losses, leaf_losses);
+  }
   if (!scan.is_quick) return scan_generally<Sum, AnyLeafSizes>(scan, stump_losses, leaf_losses);
   if (scan.by_level) return scan_two_classes_by_level<Step>(scan, stump_losses, leaf_losses);
   if (scan.classes > 2) return scan_many_classes<Step, Sum>(scan, stump_losses, leaf_losses);

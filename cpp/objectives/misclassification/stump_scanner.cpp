@@ -27,10 +27,24 @@ Width width_for(const Misclassification& objective) {
 // unit from each row, which is too much of the whole on a large table.
 Cost unit_for(const Misclassification& objective, Width width) {
   constexpr Row kMostRows = 1 << 16;
-  if (width != Width::kDouble || objective.has_gain_table() || objective.data.rows() > kMostRows)
-    return 1;
+  if (width != Width::kDouble || objective.data.rows() > kMostRows) return 1;
   const auto weights = objective.losses.weights;
   return std::ldexp(1.0, std::ilogb(std::reduce(weights.begin(), weights.end())) - 28);
+}
+
+// In whole units, and such that each row's weight and each of its losses are rounded down.
+std::vector<std::int32_t> rounded_gains(const Misclassification& objective, Cost unit) {
+  const Losses& losses = objective.losses;
+  const Label classes = objective.data.classes();
+  std::vector<std::int32_t> gains(losses.gain_table.size());
+  for (Row row = 0; !gains.empty() && row < objective.data.rows(); ++row) {
+    for (Label label = 0; label < classes; ++label) {
+      gains[std::size_t{losses.kinds[row]} * classes + label] =
+          std::int32_t(losses.weights[row] / unit) -
+          std::int32_t(objective.loss(row, label) / unit);
+    }
+  }
+  return gains;
 }
 
 }  // namespace
@@ -51,7 +65,7 @@ StumpScanner::StumpScanner(const Misclassification& objective)
   if (width_ == Width::kDouble) wide_weights_.resize(label_of_row_.size());
   if (width_ != Width::kDouble || unit_ > 1) {
     narrow_weights_.resize(label_of_row_.size());
-    narrow_gains_.assign(objective.losses.gain_table.begin(), objective.losses.gain_table.end());
+    narrow_gains_ = rounded_gains(objective, unit_);
   }
 }
 
@@ -189,6 +203,7 @@ void StumpScanner::scan_quickly(Feature feature, LaneCosts& stump_losses, LaneCo
   if (unit_ == 1) return scan_without_minimum(scan, feature, stump_losses, leaf_losses);
   scan.width = Width::kInt;
   scan.weight_of_row = narrow_weights_.data();
+  if (scan.gain_table) scan.gain_table = narrow_gains_.data();
   scan.lane_weights = &rounded_lane_weights_;
   scan.total_weight = rounded_total_;
   scan_without_minimum(scan, feature, stump_losses, leaf_losses);

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from certree import inspection, load
+from certree import OptimalPolicyTree, OptimalSurvivalTree, inspection, load
 from certree.cli.evaluate import check_page_destination, records_of, targets_of
 from certree.cli.output import check_destination, note
 from certree.cli.refit_table import read_for_refit
@@ -28,6 +28,8 @@ def compare_file(flags: SimpleNamespace) -> None:
         raise ValueError(
             f"{flags.model} is a {type(model).__name__}; alternatives need an optimal tree"
         )
+    if isinstance(model, OptimalPolicyTree | OptimalSurvivalTree):
+        raise ValueError(f"for an {type(model).__name__}, use certree.inspection in Python")
     paths = _model_paths(flags)
     targets = targets_of(model, flags.target)
     table = read_for_refit(model, targets, flags)

@@ -61,3 +61,17 @@ Page = Annotated[
     Path | None, Option(metavar="FILE", help="Also write a page, such as report.html.")
 ]
 Json = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
+Reward = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="For a policy, one action's reward; repeat it for each action."),
+]
+Treatment = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN", help="For a policy, the arm that each row got; --target is its outcome."
+    ),
+]
+Event = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="For survival, 1 or 0: whether the event came at time --target."),
+]

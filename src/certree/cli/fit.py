@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from certree import OptimalPolicyTree
 from certree.cli.cost_flags import parse_class_weight, parse_positive_class
 from certree.cli.evaluate import summary_of
 from certree.cli.flags import parameters_of, read_options
 from certree.cli.held_out import Rows, evaluate_held_out, mean_loss, score_held_out, split_rows
 from certree.cli.learners import choose_learner, choose_task, new_model
+from certree.cli.outcomes import as_given, question_of, with_outcomes
 from certree.cli.output import check_destination, note
 from certree.cli.report import (
     Classifier,
@@ -53,6 +55,7 @@ _ABOUT_THE_WHOLE_TREE = (
     "maximize",
     "root_split",
     "exposure",
+    "budget",
 )
 
 
@@ -63,29 +66,31 @@ def fit_file(flags: SimpleNamespace) -> None:
     check_destination(checkpoint, *inputs, flag="--checkpoint")
     if checkpoint and flags.out and checkpoint.resolve() == flags.out.resolve():
         raise ValueError("--checkpoint and --out must be two files")
-    parameters = parameters_of(flags)
+    question, parameters = question_of(flags), parameters_of(flags)
     learner = choose_learner(flags.learner, parameters)
     check_requirement_flags(flags, learner)
     if flags.n_jobs == 1 and learner == "greedy":
         parameters["n_jobs"] = None
     if checkpoint and (flags.tune or learner != "optimal"):
         raise ValueError("--checkpoint applies only to --learner optimal, without --tune")
-    task = choose_task(flags.task, learner, parameters, len(flags.target))
+    if question.task and flags.task != "auto":
+        raise ValueError(f"--task {flags.task} gives no {question.task} tree")
+    task = question.task or choose_task(flags.task, learner, parameters, len(question.targets))
     model = new_model(learner, task, flags.tune, parameters, flags.random_state)
-    loss = VALUE_LOSSES.get(flags.criterion)
+    loss = VALUE_LOSSES.get("hazard" if flags.event else flags.loss or flags.criterion)
     rules = parameters["constraints"] or ()
     with naming_rules(rules):
         table = read_training_table(
             flags.data,
             read_options(flags),
-            targets=flags.target,
-            task=task,
+            targets=question.targets,
+            task="regression" if question.task else task,
             refuses_negative=bool(loss and loss.refuses_negative),
             weight=flags.sample_weight,
             drop=flags.drop or (),
             use=flags.use or (),
             skips_missing_target=flags.skip_missing_target,
-            categorical=flags.categorical_features or (),
+            categorical=[*(flags.categorical_features or ()), *filter(None, [question.beside])],
             ordered=flags.ordered or (),
             sensitive=flags.sensitive or (),
             named=named_columns(parameters),
@@ -93,19 +98,26 @@ def fit_file(flags: SimpleNamespace) -> None:
         )
     if task is None and table.labels.ndim > 1:
         model = new_model(learner, "regression", flags.tune, parameters, flags.random_state)
+    train, test = np.arange(len(table.labels)), None
+    if flags.test_size is not None:
+        train, test = split_rows(table, flags.test_size, flags.random_state)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        parts = [train] if test is None else [train, test]
+        table = with_outcomes(table, question, parts, flags.random_state)
+    table.notes.extend(f"warning: {one.message}" for one in caught[:1])
     model.set_params(categorical_features=table.categorical or "from_dtype")
     model.set_params(**by_feature(parameters, table.spellings))
     if flags.class_weight:
         model.set_params(class_weight=parse_class_weight(flags.class_weight, table.labels.tolist()))
     if flags.pos_label is not None:
         model.set_params(pos_label=parse_positive_class(flags.pos_label, table.labels.tolist()))
-    _fit_and_report(model, table, flags)
+    _fit_and_report(model, table, train, test, flags)
 
 
-def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) -> None:
-    train, test = np.arange(len(table.labels)), None
-    if flags.test_size is not None:
-        train, test = split_rows(table, flags.test_size, flags.random_state)
+def _fit_and_report(
+    model: Model, table: TrainingTable, train: Rows, test: Rows | None, flags: SimpleNamespace
+) -> None:
     if isinstance(model, Tuned):
         # The rows are shuffled, since files are often sorted and the folds take rows in order.
         train = np.random.default_rng(flags.random_state).permutation(train)
@@ -121,17 +133,14 @@ def _fit_and_report(model: Model, table: TrainingTable, flags: SimpleNamespace) 
             warnings.simplefilter("always", UserWarning)
             warnings.filterwarnings("ignore", "The time limit of")  # the report says the same
             weights = None if table.weights is None else table.weights[train]
-            y = table.labels[train]
-            targets = pd.DataFrame(y, columns=table.targets)
+            y = as_given(model, table.labels[train], table.targets)
             is_whole = flags.test_size is None and not isinstance(model, Tuned)
             features = table.features if is_whole else table.features.iloc[train]
             with _saving_to(flags.checkpoint) as more:
                 if has_gap(flags.requirements):
                     more["sensitive_features"] = table.groups_of(train)
                 with located(table.locate, train):
-                    model.fit(
-                        features, targets if y.ndim > 1 else targets.iloc[:, 0], weights, **more
-                    )
+                    model.fit(features, y, weights, **more)
             if test is not None and isinstance(model, Regressor):
                 with located(table.locate, test):  # A row with no prediction leaves no file.
                     model.predict(table.features.iloc[test])
@@ -237,6 +246,8 @@ def _summary(model: Model, table: TrainingTable, train: Rows) -> dict[str, Any]:
         summary["iterations"] = result.statistics["iterations"]
     if isinstance(model, RuleBound) and model.constraints:
         summary["rows_breaking"] = model.rows_breaking_
+    if isinstance(model, OptimalPolicyTree):
+        summary |= {"mean_reward": model.training_reward_, "action_shares": model.action_shares_}
     if isinstance(model, Tuned):
         summary["best_params"] = model.best_params_
     return summary

@@ -9,6 +9,7 @@ from typing import Any
 from certree import Constraints
 from certree.cli.cost_flags import numbers_in, parse_cost_matrix
 from certree.cli.learners import NO_LIMIT
+from certree.cli.outcomes import parse_budget
 from certree.cli.reading.content import read_rules
 from certree.cli.reading.options import ReadOptions
 from certree.cli.requirement_flags import parse_directions, parse_missing_as, parse_root_split
@@ -41,6 +42,7 @@ def parameters_of(flags: SimpleNamespace) -> dict[str, Any]:
         "max_samples": _count_or_share("--max-samples", flags.max_samples),
         "min_samples_leaf": 1 if leaf == 1 else leaf,  # no leaf minimum is a share of 1.0
         "complexity_cost": _number("--complexity-cost", flags.complexity_cost, [AUTO]),
+        "budget": None if flags.budget is None else parse_budget(flags.budget),
         "cost_matrix": None if costs is None else parse_cost_matrix(costs),
         "monotonic_cst": parse_directions(flags.increasing or [], flags.decreasing or []) or None,
         "missing_as": parse_missing_as(flags.missing_as or []) or None,

@@ -10,6 +10,7 @@ from sklearn.model_selection import train_test_split
 from certree import ConstrainedForestRegressor, Evaluation
 from certree.cli.cart import cart_predictions, encode_for_cart
 from certree.cli.held_out_rates import Rates
+from certree.cli.outcomes import as_given
 from certree.cli.report import Classifier, Constrained, Model, Regressor, settings_of
 from certree.cli.training_table import TrainingTable
 from certree.constraints.feasible_set import TOLERANCE
@@ -59,7 +60,8 @@ def split_rows(table: TrainingTable, test_size: float, seed: int) -> tuple[Rows,
 def evaluate_held_out(model: Model, table: TrainingTable, test: Rows) -> Evaluation:
     weights = None if table.weights is None else table.weights[test]
     features, groups = table.features.iloc[test], table.groups_of(test)
-    return model.evaluate(features, table.labels[test], weights, sensitive_features=groups)
+    y = as_given(model, table.labels[test], table.targets)
+    return model.evaluate(features, y, weights, sensitive_features=groups)
 
 
 def score_held_out(
@@ -68,8 +70,10 @@ def score_held_out(
     """Scores the model beside scikit-learn's. Returns that for the JSON report, and as text."""
     if isinstance(model, Regressor):
         scores, lines = _regression_scores(model, table, train, test)
-    else:
+    elif isinstance(model, Classifier):
         scores, lines = _class_scores(model, table, train, test)
+    else:  # scikit-learn has no tree for this question.
+        return {"held_out": {"rows": len(test)}}, ""
     if names := priced_conditions(model.get_params()):
         lines.append(f"CART was fitted without {names}.")
     heading = f"Fitted to {len(train):,} rows, and scored on the other {len(test):,}:"
@@ -144,6 +148,7 @@ def _regression_scores(model: Regressor, table: TrainingTable, train: Rows, test
     is_tree = not isinstance(model, ConstrainedForestRegressor)
     own = model.get_params() | getattr(model, "best_params_", {})
     own["min_samples_leaf"] = model.min_samples_leaf_ or model.min_samples_leaf
+    own["criterion"] = model.loss_
     has_rules = bool(own.get("constraints")) or isinstance(model, Constrained)
     peer = DecisionTreeRegressor(random_state=0) if is_tree else RandomForestRegressor()
     shared = own.keys() & peer.get_params().keys() & set(_SHARED_WITH_CART.split())

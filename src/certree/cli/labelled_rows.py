@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from certree import OptimalPolicyTree
 from certree.cli.named_columns import header_name
 from certree.cli.predict import whole_table
 from certree.cli.reading.header import find_columns
@@ -41,19 +42,21 @@ def read_labelled_rows(
     weight: str | None,
     sensitive: Sequence[str],
     skips_missing_target: bool,
+    needs_all_features: bool = False,
 ) -> LabelledRows:
     """The other columns are read in the same pass as the features, as if they were further ones."""
     trained, amounts = model.columns_, [] if weight is None else [weight]
     others = [*targets, *amounts, *sensitive]
     others = [header_name(name, options) for name in others]
-    types = [_target_type(model, place) for place in range(len(targets))]
+    types = [_target_type(model, *one) for one in enumerate(targets)]
     types += [PLAIN_NUMBER for _ in amounts] + [_group_type(trained, name) for name in sensitive]
     names = [*_feature_names(path, options, model, others), *others]
     places = range(trained.count, len(names))
     whole = Columns(
         len(names), names, types={**trained.types, **dict(zip(places, types, strict=True))}
     )
-    (rows, _, locate), notes = read_new_rows(path, options, whole, [*model.used_features_, *places])
+    needed = range(trained.count) if needs_all_features else model.used_features_
+    (rows, _, locate), notes = read_new_rows(path, options, whole, [*needed, *places])
     for name in sensitive:  # The reader takes each group for a level that the model lacks.
         about = [
             at
@@ -111,9 +114,9 @@ def _feature_names(path: Path, options: ReadOptions, model: Model, others: list[
     return names
 
 
-def _target_type(model: Model, place: int) -> ColumnType:
-    names = model.target_names_
-    reading = model.columns_.target_reading(names[place]) if names else Reading()
+def _target_type(model: Model, place: int, given: str) -> ColumnType:
+    names = None if isinstance(model, OptimalPolicyTree) else model.target_names_
+    reading = model.columns_.target_reading(names[place] if names else given)
     if not isinstance(model, Classifier) or model.classes_.dtype.kind in "iuf":
         return replace(PLAIN_NUMBER, reading=reading)
     if model.classes_.dtype.kind == "b":

@@ -28,6 +28,10 @@ _ABOUT_CLASSES = (
     *("requirements", "requirement_confidence", "maximize"),
 )
 _FLAG_OF = {"constraints": "--rule", "pos_label": "--positive-class", "requirements": "--require"}
+_ONLY_OPTIMAL: dict[Task | None, str] = {
+    "policy": "OptimalPolicyTree",
+    "survival": "OptimalSurvivalTree",
+}
 _ONLY_GREEDY = "split_search", "leaf", "min_samples_split", "max_features"
 
 
@@ -63,7 +67,11 @@ def new_model(
     """Refuses a parameter that the learner lacks. While the task is open, it gives a classifier."""
     regresses = task == "regression"
     model: Model
-    if learner == "optimal":
+    if task in _ONLY_OPTIMAL:
+        if tune or learner != "optimal":
+            raise ValueError(f"{'--tune' if tune else f'--learner {learner}'} gives no {task} tree")
+        model = getattr(certree, _ONLY_OPTIMAL[task])()
+    elif learner == "optimal":
         if tune and parameters["complexity_cost"] is not None:
             raise ValueError("--tune picks the penalty; list the ones to try in --complexity-costs")
         if not tune and any(parameters[name] is not None for name in _FOR_TUNING):
@@ -84,13 +92,20 @@ def new_model(
         model = certree.DilemmaTreeClassifier(random_state=seed)
 
     hint = f" in a {task}" if task and learner not in _TASK_OF else ""
-    if learner == "optimal":
+    if task in _ONLY_OPTIMAL:
+        hint += " tree"
+    elif parameters["budget"]:
+        hint += "; a policy needs --treatment or --reward"
+    elif learner == "optimal":
         hint += "; the other learners are dilemma, greedy and forest"
     given = {name: value for name, value in parameters.items() if value is not None}
-    taken = model.get_params().keys()
+    taken = set(model.get_params())
     for name in sorted(given.keys() - taken):
         flag = _FLAG_OF.get(name, "--" + name.replace("_", "-"))
         raise ValueError(f"{flag} does not apply to --learner {learner}{hint}")
+    if (loss := given.get("loss")) and _TASK_OF[loss] != (task or "classification"):
+        raise ValueError(f"--loss {loss} does not apply to --learner {learner}{hint}")
+    taken = taken - {"loss"} if regresses else taken  # The command's default loss is for classes.
     given = {name: None if value is NO_LIMIT else value for name, value in given.items()}
     defaults = {name: one for name, one in defaults_for(learner, given).items() if name in taken}
     return model.set_params(**defaults | given)  # type: ignore[no-any-return]

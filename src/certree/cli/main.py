@@ -37,8 +37,16 @@ def _certree(
 def fit(
     data: shared.Data,
     target: Annotated[
-        list[str], Option(metavar="COLUMN", help="What to predict; a regression may have several.")
-    ],
+        list[str] | None,
+        Option(metavar="COLUMN", help="What to predict; a regression may have several."),
+    ] = None,
+    reward: shared.Reward = None,
+    treatment: shared.Treatment = None,
+    event: shared.Event = None,
+    budget: Annotated[
+        str | None,
+        Option(metavar="LIMIT", help="Such as mail=0.2: the largest share of rows for one action."),
+    ] = None,
     rule: Annotated[
         list[str] | None,
         Option(
@@ -75,11 +83,11 @@ def fit(
         ),
     ] = None,
     loss: Annotated[
-        Literal["misclassification", "brier", "log_loss"] | None,
+        Literal["misclassification", "brier", "log_loss", "squared_error", "poisson"] | None,
         Option(
             help="What a classifier makes least. brier, the default, and log_loss score its "
             "probabilities. With --cost-matrix, --method, --require or --maximize, the default is "
-            "misclassification."
+            "misclassification. A regression takes squared_error, or poisson for counts."
         ),
     ] = None,
     complexity_cost: Annotated[
@@ -349,6 +357,9 @@ def evaluate(
     model: shared.Model,
     data: shared.Data,
     target: shared.KnownTarget = None,
+    reward: shared.Reward = None,
+    treatment: shared.Treatment = None,
+    event: shared.Event = None,
     sensitive: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Also score each of its groups; may be repeated."),

@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from certree import OptimalPolicyTree, OptimalSurvivalTree
 from certree.cli.output import note, number_cell, text_cell
 from certree.cli.reading.missing import spelling
 from certree.cli.reading.new_rows import Batch, NewRows
 from certree.cli.reading.options import ReadOptions
-from certree.cli.report import Model, Regressor, rules_of
+from certree.cli.report import Classifier, Model, Regressor, rules_of
 from certree.cli.row_errors import located
 from certree.constraints.rules import naming_rules
 from certree.export.wording import counted
@@ -27,7 +28,9 @@ from certree.files import atomic_writer
 
 # The model sees at most this many rows at once, and fewer if they would have more values.
 _MOST_ROWS, _MOST_VALUES = 2**17, 2**23
-_OWN_NAME = re.compile(r"prediction|leaf|rule|reasons|proba_\w+")  # which need no quotes
+_OWN_NAME = re.compile(
+    r"prediction|action|risk|leaf|rule|reasons|proba_\w+"
+)  # which need no quotes
 
 
 def predict_file(
@@ -51,7 +54,7 @@ def predict_file(
             file.write(f"{line}\n".encode(errors="backslashreplace"))
         file.flush()
     note(*rows.notes, *renamings)
-    if "reasons" in added and not isinstance(model, Regressor):
+    if "reasons" in added and isinstance(model, Classifier):
         raised = f"the probability of {model.pos_label_!r}"
         note(f"reasons are what raised {raised}; fit --positive-class picks the class")
 
@@ -73,12 +76,16 @@ def _writer(out: Path | None, may_refuse_rows: bool) -> Iterator[IO[bytes]]:
 
 
 def _refuse_if_lacking(model: Any, name: str) -> None:
-    is_regressor = isinstance(model, Regressor)
+    if isinstance(model, OptimalPolicyTree):
+        if name in {"proba", "reasons"}:
+            raise ValueError(f"--{name} does not apply to a policy; try --rule")
+        return
+    is_regressor = not isinstance(model, Classifier)
     if name == "proba" and is_regressor:
         raise ValueError("--proba is for classes, but this model predicts numbers")
     if not hasattr(model, "explain"):
         raise ValueError(f"--{name} is for one tree, but this model is a forest")
-    count = model.n_outputs_ if is_regressor else len(model.classes_)
+    count = getattr(model, "n_outputs_", 1) if is_regressor else len(model.classes_)
     if name == "reasons" and count != (1 if is_regressor else 2):
         has = counted(count, "target") if is_regressor else counted(count, "class", "classes")
         raise ValueError(
@@ -87,7 +94,9 @@ def _refuse_if_lacking(model: Any, name: str) -> None:
 
 
 def _output_names(model: Any, added: Sequence[str]) -> list[str]:
-    names = ["prediction"]
+    names = [
+        {OptimalPolicyTree: "action", OptimalSurvivalTree: "risk"}.get(type(model), "prediction")
+    ]
     if isinstance(model, Regressor):
         names = model.target_names_ or [f"y{place}" for place in range(model.n_outputs_)]
     for name in added:
@@ -162,7 +171,7 @@ def _kinds_of_rows(model: Model, table: pd.DataFrame, leaves: Any) -> Any:
 
 def _predictions(model: Model, table: pd.DataFrame) -> list[str]:
     predicted = model.predict(table)
-    if isinstance(model, Regressor):
+    if isinstance(model, Regressor | OptimalSurvivalTree):
         return _numbers(predicted.reshape(len(predicted), -1))
     return [
         str(one) if isinstance(one, Number) else text_cell(str(one)) for one in predicted.tolist()

@@ -8,6 +8,8 @@ from certree import (
     DilemmaTreeClassifier,
     DilemmaTreeRegressor,
     Evaluation,
+    OptimalPolicyTree,
+    OptimalSurvivalTree,
     OptimalTreeClassifier,
     OptimalTreeClassifierCV,
     OptimalTreeRegressor,
@@ -26,7 +28,7 @@ from certree.export.result_wording import (
 )
 from certree.export.validation.requirement_table import requirement_lines
 from certree.export.validation.text import requirements_text
-from certree.export.wording import amount, inert
+from certree.export.wording import amount, inert, listed, percent
 from certree.losses import VALUE_LOSSES
 from certree.solve.checks import AUTO
 
@@ -34,10 +36,12 @@ Constrained: TypeAlias = ConstrainedTreeRegressor | ConstrainedForestRegressor
 RuleBound: TypeAlias = Constrained | OptimalTreeRegressor | OptimalTreeRegressorCV
 Regressor: TypeAlias = RuleBound | DilemmaTreeRegressor
 Classifier: TypeAlias = OptimalTreeClassifier | OptimalTreeClassifierCV | DilemmaTreeClassifier
-Proven: TypeAlias = OptimalTreeClassifier | OptimalTreeRegressor
+Proven: TypeAlias = (
+    OptimalTreeClassifier | OptimalTreeRegressor | OptimalPolicyTree | OptimalSurvivalTree
+)
 Tuned: TypeAlias = OptimalTreeClassifierCV | OptimalTreeRegressorCV
 Searched: TypeAlias = Proven | DilemmaTreeClassifier | DilemmaTreeRegressor
-Model: TypeAlias = Classifier | Regressor
+Model: TypeAlias = Classifier | Regressor | OptimalPolicyTree | OptimalSurvivalTree
 
 _FEATURES_SHOWN = 10
 _BOX_FIGURES = {"boxes", "deepest_level", "mean_settled_share", "largest_settled_share"}
@@ -62,6 +66,8 @@ def settings_used(model: Searched | Tuned) -> dict[str, Any]:
     if isinstance(model, Classifier):
         about_classes = {"smoothing": model.smoothing, "positive_class": model.pos_label_}
         own = {"loss": model.loss_} | own | about_classes
+    elif model.loss_ == "poisson":
+        own = {"loss": model.loss_} | own
     return own | {"category_splits": model.category_splits_}
 
 
@@ -132,6 +138,10 @@ def _describe_found(model: Searched | Tuned) -> str:
     if isinstance(model, Classifier) and len(model.cost_matrix or ()) == len(model.classes_):
         costs = describe_costs(model.cost_matrix, model.classes_.tolist())
         lines.append(f"costs        {inert(costs)}")
+    if isinstance(model, OptimalPolicyTree):
+        shares = (f"{inert(str(k))} {percent(v)}" for k, v in model.action_shares_.items() if v)
+        lines.append(f"actions      {listed(shares)}")
+        lines.append(f"mean reward  {model.training_reward_:.6g} (flattered by the training rows)")
     if isinstance(model, RuleBound):
         lines += _about_rules(model)
     if isinstance(model, Tuned):

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
-from certree.coupled.goal import ROUNDING, Relaxed, Solve, Solved
+from certree.coupled.goal import Relaxed
 from certree.coupled.limits import Cells, Floats, Limits
-from certree.coupled.multipliers import best_multipliers, price_of_limits
 from certree.coupled.outline import classes_of, leaf_of_rows, with_classes
+from certree.coupled.priced_goal import PricedGoal
 from certree.coupled.relabelling import cheapest_classes
 from certree.coupled.table import SearchTable
 from certree.model.leaf_order import LeafOrder
@@ -20,10 +20,6 @@ from certree.problems.class_problem import ClassProblem
 from certree.table.outline import Branch, Outline
 from certree.table.training_set import TrainingSet
 
-_MOST_ROUNDS = 100
-# The multipliers are good enough once others could close no more than this share of the gap.
-_GOOD_ENOUGH = 0.02
-
 
 class ClassRows:
     """What all the goals of one fit share."""
@@ -31,7 +27,6 @@ class ClassRows:
     def __init__(self, table: SearchTable, cells: Cells) -> None:
         assert isinstance(table.data, TrainingSet)
         self.table, self.data, self.cells = table, table.data, cells
-        self.merged_ranks = table.ranks_of(np.unique(table.merged_rows, return_index=True)[1])
 
     def merged(self, by_cell: Floats) -> Floats:
         """The weighted sum of each column over each merged row."""
@@ -39,52 +34,21 @@ class ClassRows:
         return np.column_stack([np.bincount(self.table.merged_rows, one) for one in by_row.T])
 
 
-class ClassGoal:
+class ClassGoal(PricedGoal):
     def __init__(self, rows: ClassRows, limits: Limits, costs: Floats, split_cost: float) -> None:
         """`costs` is by true and predicted class, for a weight of 1."""
-        self._rows, self._limits, self.split_cost = rows, limits, split_cost
-        self._totals = rows.cells.totals().ravel()
-        self._costs = np.tile(costs, (len(self._totals) // 2, 1))  # by cell and predicted class
-        self._largest_loss = float(self._totals @ self._costs.max(axis=1)) or 1.0
-        self.noise = ROUNDING * self._largest_loss
-        # Of each tree seen: its cells' weights that are predicted positive, and its splits.
-        self._seen = [(0 * self._totals, 0), (self._totals, 0)]
-        self._multipliers = np.zeros(limits.count)
-        self._latest = self._multipliers
-
-    def relax(
-        self, shape: _core.Shape, solve: Solve, cutoff: Callable[[], float], stop: _core.StopSignal
-    ) -> Iterator[Solved]:
-        multipliers = self._multipliers
-        tried: list[float] = []
-        while len(tried) < _MOST_ROUNDS and not stop.stopped:
-            outline, bound = solve(self._relaxed(multipliers), shape, stop)
-            weights = self._weights_by_leaf(outline)
-            is_positive = weights @ np.diff(self._priced(multipliers))[:, 0] < 0
-            self._seen.append((is_positive @ weights, len(weights) - 1))
-            value = self._priced_cost(weights, multipliers)
-            self._latest = multipliers
-            if not tried or value > max(tried):
-                self._multipliers = multipliers
-            tried.append(value)
-            yield Solved(outline, bound)
-            if not self._limits.count:
-                return
-            multipliers, highest = self._next_multipliers()
-            if highest - max(tried) <= _GOOD_ENOUGH * max(0, cutoff() - highest) + self.noise * 1e4:
-                return
+        self._rows, totals = rows, rows.cells.totals().ravel()
+        self._costs = np.tile(costs, (len(totals) // 2, 1))  # by cell and predicted class
+        super().__init__(rows.table, limits, split_cost, float(totals @ self._costs.max(axis=1)))
 
     def repaired(self, outline: Branch, cutoff: float) -> Iterator[ClassTree]:
-        rows, limits, weights = self._rows, self._limits, self._weights_by_leaf(outline)
-        # Joining leaves can save the cost of their splits.
-        if self._priced_cost(weights, self._latest) - self.split_cost * len(weights) >= cutoff:
+        rows, limits, (costs, usages) = self._rows, self._limits, self._by_leaf(outline)
+        if not self._may_beat(costs, usages, cutoff):
             return
-        changes = weights @ np.diff(self._costs)[:, 0]
+        changes = np.diff(costs)[:, 0]
         classes: list[bool] | None = (changes < 0).tolist()
         if limits.count or rows.data.columns.directions:
-            classes = cheapest_classes(
-                changes, weights @ limits.slopes, limits, self._order(outline)
-            )
+            classes = cheapest_classes(changes, usages, limits, self._order(outline))
         if classes is not None:
             yield self._with_classes(with_classes(outline, iter(classes)), has_fixed_tests=False)
 
@@ -126,26 +90,15 @@ class ClassGoal:
         leaf_of_node[nodes] = np.arange(len(nodes))
         return lambda classes: leaf_of_node[order.broken_by(classes[leaf_of_node])]
 
-    def _weights_by_leaf(self, outline: Branch) -> Floats:
-        """By leaf and cell."""
+    def _by_leaf(self, outline: Branch) -> tuple[Floats, Floats]:
         leaves = leaf_of_rows(outline, self._rows.table.ranked)
         n_leaves = int(leaves.max()) + 1
-        return self._rows.cells.totals(leaves, n_leaves).reshape(n_leaves, -1)
+        weights = self._rows.cells.totals(leaves, n_leaves).reshape(n_leaves, -1)
+        return weights @ self._costs, weights @ self._limits.slopes
 
     def _priced(self, multipliers: Floats) -> Floats:
         """The costs, with the usage of a positive prediction priced in."""
         return self._costs + np.outer(self._limits.slopes @ multipliers, [0, 1])
-
-    def _priced_cost(self, weights_by_leaf: Floats, multipliers: Floats) -> float:
-        loss = (weights_by_leaf @ self._priced(multipliers)).min(axis=1).sum()
-        penalty = self.split_cost * (len(weights_by_leaf) - 1)
-        return float(loss + penalty - price_of_limits(multipliers, self._limits))
-
-    def _next_multipliers(self) -> tuple[Floats, float]:
-        positives, n_splits = (np.array(part) for part in zip(*self._seen, strict=True))
-        losses = (self._totals - positives) @ self._costs[:, 0] + positives @ self._costs[:, 1]
-        costs, usages = losses + self.split_cost * n_splits, positives @ self._limits.slopes
-        return best_multipliers(costs, usages, self._limits, self._largest_loss)
 
     def _relaxed(self, multipliers: Floats) -> Relaxed:
         """Each row belongs to its cheaper class, and weighs what the other class would add."""
@@ -156,11 +109,12 @@ class ClassGoal:
             stakes = np.ones(len(stakes))
         total = float(stakes.sum())
         problem = ClassProblem(
-            replace(rows.data, labels=labels, weights=stakes, costs=None, ranks=rows.merged_ranks),
+            replace(
+                rows.data, labels=labels, weights=stakes, costs=None, ranks=rows.table.merged_ranks
+            ),
             self.split_cost / total,
             rows.table.min_leaf,
             rows.table.n_threads,
         )
-        offset = priced.min(axis=1).sum() - price_of_limits(multipliers, self._limits)
-        rounding = ROUNDING * abs(multipliers).sum()
-        return Relaxed(problem, 1 / (problem.objective_at(1) * total), float(offset - rounding))
+        units = 1 / (problem.objective_at(1) * total)
+        return Relaxed(problem, units, self._offset(priced, multipliers))

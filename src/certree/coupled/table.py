@@ -23,6 +23,7 @@ from certree.table.value_tree import value_tree
 
 Rows = NDArray[np.intp]
 _NO_RANK = -1
+MOST_OTHER_CHOICES = 4  # as in the core
 
 
 class SearchTable:
@@ -48,11 +49,16 @@ class SearchTable:
     def leaf_sums(self, n_rows: int, **fields: Floats) -> Floats:
         """The core's `LeafSums` of each merged row and ghost. The fields not given are 0."""
         widths = {"weight": 1, "targets": 1, "squares": 1, "cost": 2, "relaxed": 2}
+        widths["other_choices"] = MOST_OTHER_CHOICES
         parts = [fields.get(name, np.zeros((n_rows, width))) for name, width in widths.items()]
         sums = np.column_stack(parts)
         if self.min_leaf > 1:
             sums = np.vstack([sums, np.zeros_like(sums)])
         return np.column_stack([np.ones(len(sums)), sums])
+
+    @cached_property
+    def merged_ranks(self) -> RankedTable:
+        return self.ranks_of(np.unique(self.merged_rows, return_index=True)[1])
 
     def ranks_of(self, rows: Rows) -> RankedTable:
         return replace(self.ranked, ranks=np.ascontiguousarray(self.ranked.ranks[:, rows]))

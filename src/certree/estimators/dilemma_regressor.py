@@ -7,22 +7,26 @@ from certree.estimators.regressor import TreeRegressor
 from certree.model.fit_record import FitRecord
 from certree.model.predictor import Values
 from certree.solve.checks import DEPTH, one_of
+from certree.solve.options import REGRESSION_LOSS
 
 
 class DilemmaTreeRegressor(Improved, TreeRegressor):
     """A greedy regression tree, for one or many targets, improved by revisiting its closest calls.
 
-    Lowers `loss + complexity_cost * splits`, where the loss is the weighted mean squared error over
-    the rows and targets. A longer search never has a higher training objective.
+    Lowers `loss + complexity_cost * splits`, where the loss is a weighted mean over the rows and
+    targets. A longer search never has a higher training objective.
 
     Parameters
     ----------
     max_depth : int, default=6
         The most splits between the root and a leaf.
+    loss : {"squared_error", "poisson"}, default="squared_error"
+        "poisson" is the mean Poisson deviance of one target of 0 or more, such as a count. It takes
+        no `monotonic_cst`.
     criterion : {"squared_error"}, default="squared_error"
-        The loss, whose fall also scores the splits.
+        Splits are scored by the fall in `loss`, whichever that is.
     complexity_cost : float or "auto", default=0.0
-        The price of a split: what it must take off the mean squared error.
+        The price of a split: what it must take off the loss.
     exposure : str, int or None, default=None
         As in `OptimalTreeRegressor`.
     exact_depth : int, default=2
@@ -45,12 +49,17 @@ category_splits, priority, depth_weight, n_jobs, random_state, verbose
     """
 
     _saved_as = "DilemmaTreeRegressor"
-    _own_options: ClassVar = {"criterion": one_of("squared_error"), "max_depth": DEPTH}
+    _own_options: ClassVar = {
+        "loss": REGRESSION_LOSS,
+        "criterion": one_of("squared_error"),
+        "max_depth": DEPTH,
+    }
 
     def __init__(
         self,
         max_depth: int = 6,
         *,
+        loss: str = "squared_error",
         criterion: str = "squared_error",
         time_limit: float | None = None,
         max_iterations: int | None = None,
@@ -71,6 +80,7 @@ category_splits, priority, depth_weight, n_jobs, random_state, verbose
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.loss = loss
         self.criterion = criterion
         self.time_limit = time_limit
         self.max_iterations = max_iterations

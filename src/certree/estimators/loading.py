@@ -4,8 +4,6 @@ import os
 import reprlib
 from typing import Any, TypeAlias, cast, get_args
 
-from sklearn.base import is_classifier
-
 from certree.errors import ModelFileError
 from certree.estimators import parameters
 from certree.estimators.constrained_forest import ConstrainedForestRegressor
@@ -14,11 +12,13 @@ from certree.estimators.dilemma_classifier import DilemmaTreeClassifier
 from certree.estimators.dilemma_regressor import DilemmaTreeRegressor
 from certree.estimators.optimal_classifier import OptimalTreeClassifier
 from certree.estimators.optimal_classifier_cv import OptimalTreeClassifierCV
+from certree.estimators.optimal_policy import OptimalPolicyTree
 from certree.estimators.optimal_regressor import OptimalTreeRegressor
 from certree.estimators.optimal_regressor_cv import OptimalTreeRegressorCV
+from certree.estimators.optimal_survival import OptimalSurvivalTree
 from certree.losses import LOSSES
-from certree.model.predictor import Classes, Predictor
-from certree.model_file import read_model
+from certree.model.predictor import Predictor
+from certree.model_file import read_model, task_of
 
 Model: TypeAlias = (
     OptimalTreeClassifier
@@ -29,6 +29,8 @@ Model: TypeAlias = (
     | DilemmaTreeRegressor
     | ConstrainedTreeRegressor
     | ConstrainedForestRegressor
+    | OptimalPolicyTree
+    | OptimalSurvivalTree
 )
 
 _ESTIMATORS: dict[str, type[Model]] = {kind._saved_as: kind for kind in get_args(Model)}
@@ -51,7 +53,7 @@ def load(path: str | os.PathLike[str]) -> Model:
         raise ModelFileError(f"{newer}: the loss {reprlib.repr(loss)} is unknown")
     estimator = kind()
     try:
-        if is_classifier(estimator) != isinstance(predictor, Classes):
+        if LOSSES[parameters.checked(estimator).loss].task != task_of(predictor):
             raise ValueError(f"its task is not that of {record.estimator}")
         estimator.set_params(**parameters.from_saved(kind, record.parameters))
         own = parameters.checked(estimator).parameters

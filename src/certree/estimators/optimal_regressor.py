@@ -1,26 +1,30 @@
 """The provably optimal regression tree."""
 
 import os
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from certree.estimators.fitting import Proven
 from certree.estimators.regressor import TreeRegressor
 from certree.estimators.rule_bound import RuleBound
+from certree.solve.options import REGRESSION_LOSS
 
 
 class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
-    """The regression tree with the least squared error, and a lower bound that proves it.
+    """The regression tree with the least loss, and a lower bound that proves it.
 
     Minimises `loss + complexity_cost * splits` over all trees within the limits on their size whose
-    predictions obey the rules. The loss is the weighted mean squared error over the rows and the
-    targets. A search that stops early still gives a true lower bound, and a tree that obeys the
-    rules and is no worse than a greedy one, as far as that grew within the time limit.
+    predictions obey the rules. The loss is a weighted mean over the rows and the targets. A
+    search that stops early still gives a true lower bound, and a tree that obeys the rules
+    and is no worse than a greedy one, as far as that grew within the time limit.
 
     Parameters
     ----------
     max_depth : int or None, default=3
         The most splits between the root and a leaf. Each level multiplies the time of a proof.
         None is any depth up to 100, and needs a positive `complexity_cost` or a `max_leaf_nodes`.
+    loss : {"squared_error", "poisson"}, default="squared_error"
+        "poisson" is the mean Poisson deviance of one target of 0 or more, such as a count. It takes
+        no `constraints` or `monotonic_cst`.
     constraints : list of str, Constraints or None, default=None
         Rules for the predictions, such as `["north + south == total", "all >= 0"]`. They may
         name numeric columns of X; `result_.status` is "row_rules" if that costs the proof.
@@ -28,7 +32,7 @@ class OptimalTreeRegressor(Proven, RuleBound, TreeRegressor):
         A positive column of X. Leaves then hold amounts per unit of it, and a prediction is the
         leaf's value times the row's exposure. The loss stays in the targets' own units.
     complexity_cost : float or "auto", default=0.0
-        The price of a split, in the targets' units squared. "auto" is about what a split gains by
+        The price of a split, in the loss's units. "auto" is about what a split gains by
         chance, from the number of rows and their noise.
     monotonic_cst : list, dict or None, default=None
         1, 0 or -1 for each column, or a dict of those by column. With 1, the prediction never falls
@@ -64,11 +68,13 @@ categorical_features, category_splits, time_limit, max_gap, cache_size, n_jobs, 
     """
 
     _saved_as = "OptimalTreeRegressor"
+    _own_options: ClassVar = {"loss": REGRESSION_LOSS}
 
     def __init__(
         self,
         max_depth: int | None = 3,
         *,
+        loss: str = "squared_error",
         constraints: Any = None,
         complexity_cost: float | str = 0.0,
         max_leaf_nodes: int | None = None,
@@ -88,6 +94,7 @@ categorical_features, category_splits, time_limit, max_gap, cache_size, n_jobs, 
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.loss = loss
         self.constraints = constraints
         self.complexity_cost = complexity_cost
         self.max_leaf_nodes = max_leaf_nodes

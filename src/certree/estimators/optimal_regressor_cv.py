@@ -1,11 +1,12 @@
 """The optimal regression tree whose depth and penalty cross-validation picks."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from certree.estimators.cross_validation import CrossValidated
 from certree.estimators.optimal_regressor import OptimalTreeRegressor
 from certree.estimators.regressor import TreeRegressor
 from certree.estimators.rule_bound import RuleBound
+from certree.solve.options import REGRESSION_LOSS
 
 
 class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
@@ -13,16 +14,18 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
 
     Its parameters and attributes are those of `OptimalTreeClassifierCV` and `OptimalTreeRegressor`.
     A number in `cv` gives plain folds, without shuffling. Without `scoring`, the score is minus the
-    held-out mean squared error.
+    held-out loss.
     """
 
     _saved_as = "OptimalTreeRegressorCV"
+    _own_options: ClassVar = {"loss": REGRESSION_LOSS}
     _single = OptimalTreeRegressor
 
     def __init__(
         self,
         max_depth: int | None = 3,
         *,
+        loss: str = "squared_error",
         constraints: Any = None,
         cv: Any = 5,
         scoring: Any = None,
@@ -44,6 +47,7 @@ class OptimalTreeRegressorCV(CrossValidated, RuleBound, TreeRegressor):
         verbose: bool = False,
     ) -> None:
         self.max_depth = max_depth
+        self.loss = loss
         self.constraints = constraints
         self.cv = cv
         self.scoring = scoring

@@ -18,9 +18,12 @@ _PLAIN_TYPES = {bool, int, float, str, type(None)}
 
 @cache
 def options_of(kind: Any) -> dict[str, Option]:
-    """Its rows of the table, with the checks in its `_own_options` in place of the table's."""
+    """Its rows of the table, with the checks or rows in its `_own_options` in their place."""
     own = {name: OPTIONS[name] for name in sorted(inspect.signature(kind).parameters)}
-    return own | {name: own[name]._replace(check=one) for name, one in kind._own_options.items()}
+    return own | {
+        name: one if isinstance(one, Option) else own[name]._replace(check=one)
+        for name, one in kind._own_options.items()
+    }
 
 
 def checked(estimator: Any, checkpoint: object = None) -> Settings:

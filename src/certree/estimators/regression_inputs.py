@@ -19,6 +19,7 @@ from certree.losses import VALUE_LOSSES
 from certree.model.columns import counts_columns
 from certree.model.outputs import Outputs
 from certree.problems.ruled_set import RuledSet
+from certree.solve.checks import refuse_any
 from certree.solve.options import Settings
 
 
@@ -38,6 +39,13 @@ def regression_set(
     weights = np.ones(len(targets)) if weights is None else weights
     features = Features(columns, exposure_of(columns, settings.exposure), loss.refuses_negative)
     rules = bind(constraints, targets.shape[1], names, features)
+    if "loss" in settings.own and loss.objective == "poisson":
+        refused = {
+            "several targets": targets.shape[1] > 1,
+            "constraints": rules.texts,
+            "monotonic_cst": columns.directions,
+        }
+        refuse_any(f'loss="{loss.name}" cannot be used with', refused)
     check_monotone_values(columns, rules, settings)
     other_labels = None if names else labels_of_frame(y)
     data = RuledSet(
@@ -89,7 +97,7 @@ def targets_as_fitted(y: Any, outputs: Outputs) -> NDArray[np.float64]:
 
 
 def numeric_targets(
-    y: Any, are_counts: bool = False
+    y: Any, are_counts: bool = False, noun: str = "target"
 ) -> tuple[NDArray[np.float64], list[str] | None]:
     """By row and target, and their names."""
     columns, names = target_columns(y), names_of(y)
@@ -102,13 +110,19 @@ def numeric_targets(
     def refuse(is_bad: NDArray[np.bool_], complaint: str) -> None:
         if is_bad.any():
             row, place = np.argwhere(is_bad)[0]
-            name = repr(names[place]) if names else f"y[{place}]"
+            name = (
+                repr(names[place])
+                if names
+                else f"y[{place}]"
+                if noun == "target"
+                else f"in column {place}"
+            )
             value = str(columns[place].iloc[row])[:40]
             raise ValueError(
-                f"the target {name} is {value} in row {row}, counting from 0; {complaint}"
+                f"the {noun} {name} is {value} in row {row}, counting from 0; {complaint}"
             )
 
     refuse(~np.isfinite(targets), "every row needs a number, and NaN or infinity is none")
-    refuse(are_counts & (targets < 0), "the Poisson criterion allows no negative target")
-    in_range("target", abs(targets))
+    refuse(are_counts & (targets < 0), "the Poisson deviance allows no negative target")
+    in_range(noun, abs(targets))
     return targets, names

@@ -64,7 +64,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, TableModel[Values]):
 
     @property
     def _implied_loss(self) -> str:
-        return getattr(self, "criterion", "squared_error")
+        return str(getattr(self, "loss", None) or self.criterion)
 
     def _values_of(self, X: Any) -> NDArray[np.floating[Any]]:
         with naming_rules(self._fitted().outputs.rules):

@@ -8,15 +8,26 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from certree.estimators.missing_branches import mostly_missing
 from certree.estimators.table_model import Output, TableModel
 from certree.model.fit_record import FitRecord
 from certree.model.result import SearchResult
 from certree.model.trials import Trial
 from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data
+from certree.table.float32 import noting_fine_thresholds
+from certree.table.whole_numbers import with_whole_thresholds
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+def finishing_touches(data: Data, trees: Sequence[Any]) -> dict[str, Any]:
+    """The fields that every predictor of one tree has."""
+    columns, trees = with_whole_thresholds(data.columns, trees, data.values, data.weights)
+    columns = noting_fine_thresholds(columns, trees, data.values)
+    missing = mostly_missing(columns, trees[0], data.values, data.weights)
+    return {"trees": trees, "columns": columns, "mostly_missing": missing}
 
 
 class SingleTree(TableModel[Output]):

@@ -26,7 +26,7 @@ from certree.model.fit_record import FitRecord
 from certree.model.predictor import Predictor
 from certree.model_file import write_model
 from certree.solve.checks import AUTO, Check
-from certree.solve.options import Settings, count_of
+from certree.solve.options import Option, Settings, count_of
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -40,7 +40,7 @@ class TableModel(BaseEstimator, Generic[Output]):
     _record: FitRecord
     _saved_as: ClassVar[str]
     _has_result: ClassVar[bool] = True  # a greedy fit has none
-    _own_options: ClassVar[Mapping[str, Check]] = {}  # checks that replace those of the table
+    _own_options: ClassVar[Mapping[str, Check | Option]] = {}  # which replace those of the table
 
     @property
     def feature_types_(self) -> list[str]:

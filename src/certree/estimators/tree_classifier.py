@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
-from certree.estimators.missing_branches import mostly_missing
-from certree.estimators.single_tree import SingleTree
+from certree.estimators.single_tree import SingleTree, finishing_touches
 from certree.estimators.targets import class_labels, costs_among, training_set
 from certree.estimators.weights import sample_weights
 from certree.export.wording import listed
@@ -19,9 +18,7 @@ from certree.model.monotone_tree import with_pooled_shares
 from certree.model.predictor import Classes
 from certree.model.tree import ClassTree
 from certree.solve.options import Settings
-from certree.table.float32 import noting_fine_thresholds
 from certree.table.training_set import TrainingSet
-from certree.table.whole_numbers import with_whole_thresholds
 
 
 class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
@@ -64,16 +61,7 @@ class TreeClassifier(ClassifierMixin, SingleTree[Classes]):
         return replace(data, positive=_positive_place(settings.pos_label, data.classes))
 
     def _predictor_of(self, data: TrainingSet, trees: Sequence[ClassTree]) -> Classes:
-        columns, trees = with_whole_thresholds(data.columns, trees, data.values, data.weights)
-        columns = noting_fine_thresholds(columns, trees, data.values)
-        missing = mostly_missing(columns, trees[0], data.values, data.weights)
-        return Classes(
-            trees=trees,
-            columns=columns,
-            labels=data.classes,
-            name=data.target_name,
-            mostly_missing=missing,
-        )
+        return Classes(**finishing_touches(data, trees), labels=data.classes, name=data.target_name)
 
     def _set_fitted(self, predictor: Classes, record: FitRecord) -> Self:
         super()._set_fitted(predictor, record)

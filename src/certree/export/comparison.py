@@ -15,7 +15,7 @@ from certree.export.validation.metric_table import Lines
 from certree.export.validation.text import aligned
 from certree.export.wording import amount, counted, inert, listed, percent
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Classes, Policy, Predictor
 
 _MOST_COLUMNS = 30
 _STATUS = {"optimal": "proven", "infeasible": "no tree exists"}
@@ -127,6 +127,8 @@ def _stability(found: Compared) -> Section:
 def _difference(predictor: Predictor) -> str:
     if isinstance(predictor, Classes):
         return "another class"
+    if isinstance(predictor, Policy):
+        return "another action"
     return "a value over a tenth of a standard deviation higher or lower"
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from certree.export.splits import Split, split_of
 from certree.export.wording import boundary, counted, inert, is_about_missing, level_text
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Classes, Policy, Predictor
 
 # A rise below this share of the values on its path is only their rounding.
 _ROUNDING = 1e-12
@@ -60,6 +60,8 @@ def _scores(predictor: Predictor) -> NDArray[np.float64]:
         if predictor.positive is not None:
             return predictor.node_probabilities[:, predictor.positive]
         has = counted(len(predictor.labels), "class", "classes")
+    elif isinstance(predictor, Policy):
+        has = counted(len(predictor.labels), "action")
     elif len(predictor.targets) == 1:
         return predictor.node_outputs[:, 0]
     else:

@@ -19,7 +19,7 @@ from certree.export.row_formulas import RowFormulas, row_formulas
 from certree.export.splits import Split
 from certree.export.wording import conditions, refuse_unportable_text, units_expected
 from certree.model.columns import ColumnType
-from certree.model.predictor import Classes, Predictor, Values
+from certree.model.predictor import Classes, Policy, Predictor, Values
 from certree.model.tree import LEAF
 from certree.table.series import EXACT_INTEGERS
 
@@ -77,7 +77,11 @@ def to_onnx(predictor: Predictor) -> ModelProto:
     numbers = _numbers(graph, features)
     leaves = [_leaves(graph, numbers, features.tree_of(tree)) for tree in predictor.trees]
     if isinstance(predictor, Classes):
-        _class_outputs(graph, predictor, leaves[0])
+        _label_output(graph, predictor, leaves[0])
+        shares = graph.step("Gather", graph.table(predictor.node_probabilities), leaves[0])
+        graph.output("probabilities", shares, TensorProto.DOUBLE, len(predictor.labels))
+    elif isinstance(predictor, Policy):
+        _label_output(graph, predictor, leaves[0])
     else:
         answer = _mean_of_leaves(graph, predictor, leaves)
         if step := row_formulas(predictor, "ONNX"):
@@ -199,15 +203,13 @@ def _leaves(graph: _Graph, numbers: str, tree: NumericTree) -> str:
     return graph.step("Reshape", as_integer, graph.table([-1]))
 
 
-def _class_outputs(graph: _Graph, predictor: Classes, leaves: str) -> None:
+def _label_output(graph: _Graph, predictor: Classes | Policy, leaves: str) -> None:
     labels = predictor.labels[predictor.tree.node_class]
     if labels.dtype.kind == "O" and not isinstance(labels[0], str):
         labels = np.array(labels.tolist())
     refuse_unportable_text("ONNX", predictor.labels.tolist())
     table = graph.table(labels.astype(object) if labels.dtype.kind == "U" else labels)
     graph.output("label", graph.step("Gather", table, leaves), graph.tables[-1].data_type)
-    shares = graph.step("Gather", graph.table(predictor.node_probabilities), leaves)
-    graph.output("probabilities", shares, TensorProto.DOUBLE, len(predictor.labels))
 
 
 def _mean_of_leaves(graph: _Graph, predictor: Values, leaves: list[str]) -> str:

@@ -5,11 +5,9 @@ that depends on what the leaf predicts. A new kind of output needs one new view 
 """
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -17,69 +15,18 @@ import numpy as np
 from certree.export.confusion import confusion_matrix
 from certree.export.markup import Cell, Figure, note, table, tag
 from certree.export.pictures.shapes import BLUE, COLOURS, OTHER_COLOUR, wrapped
+from certree.export.policy_view import PolicyView
 from certree.export.result_wording import last_steps
+from certree.export.survival_view import SurvivalView
+from certree.export.view import LEAF_WIDTH, Card, OutputView
 from certree.export.wording import amount, counted, grouped, inert, percent, quantity
 from certree.losses import CLASS_LOSSES, VALUE_LOSSES
 from certree.losses.base import ClassOutput
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Classes, Predictor, Values
+from certree.model.predictor import Classes, Policy, Predictor, Survival, Values
 from certree.model.tree import LEAF
 
-_LEAF_WIDTH, _MOST_TARGETS_ON_CARD, _MOST_TARGETS_IN_TITLE = 260, 12, 4
-_Kind = TypeVar("_Kind", bound=Predictor)
-
-
-@dataclass
-class Card:
-    """The box that a picture draws for a node."""
-
-    node: int
-    title: list[str]
-    details: list[str]
-    bar: list[tuple[float, str]]  # the share of its width and the colour of each part
-    tooltip: str
-    colour: str | None = None  # of the predicted class
-    # The rest is its place in the tree, which `cards_of` fills in.
-    depth: int = 0
-    is_leaf: bool = False
-    branch: list[str] = field(default_factory=list)  # the condition that leads here from the parent
-    takes_missing: bool = False
-    children: list["Card"] = field(default_factory=list)
-
-
-class OutputView(ABC, Generic[_Kind]):
-    predictor: _Kind
-    title: str  # the page's default heading
-    impurity: str  # the name of the measure whose fall gives the columns' importances
-    fit_headings: list[str]  # of the figures that `leaf_cells` gives after the prediction
-    leaf_notes: Sequence[str] = ()  # what those figures mean, where the headings leave it open
-    last_steps: Sequence[str] = ()  # from a leaf's output to a prediction, if they differ
-
-    @abstractmethod
-    def leaf_text(self, leaf: int) -> tuple[str, str]:
-        """Returns the leaf's prediction, and how well that fits its rows, as plain text."""
-
-    @abstractmethod
-    def leaf_cells(self, leaf: int) -> list[Cell]:
-        """Returns the same as cells of the page's table of leaves."""
-
-    @abstractmethod
-    def card(self, node: int) -> Card:
-        """Returns the node's card, titled with what the node predicts, or would as a leaf."""
-
-    @abstractmethod
-    def legend(self) -> list[tuple[str, str]]:
-        """Returns the cards' colours, each with its meaning."""
-
-    @abstractmethod
-    def single_leaf_loss(self, record: FitRecord) -> float:
-        """Returns the training loss of the root, were it a leaf."""
-
-    @abstractmethod
-    def training_errors(self, record: FitRecord) -> list[Element]: ...
-
-    def output_rules(self) -> list[Element]:
-        return []
+_MOST_TARGETS_ON_CARD, _MOST_TARGETS_IN_TITLE = 12, 4
 
 
 class ClassView(OutputView[Classes]):
@@ -121,7 +68,7 @@ class ClassView(OutputView[Classes]):
 
     def card(self, node: int) -> Card:
         lead_in = f"{inert(self.predictor.name)} = " if self.predictor.name else ""
-        title = wrapped(lead_in + self._label(node), _LEAF_WIDTH, is_bold=True)
+        title = wrapped(lead_in + self._label(node), LEAF_WIDTH, is_bold=True)
         details = counted(self._rows[node], "row")
         if self._tree.feature[node] == LEAF:
             details += f", {self._fit_words(node)}"
@@ -135,7 +82,7 @@ class ClassView(OutputView[Classes]):
             for label, rows in zip(counts.label[largest], counts.rows[largest], strict=True)
         )
         colour = self._colours.get(int(self._tree.node_class[node]), OTHER_COLOUR)
-        return Card(node, title, wrapped(details, _LEAF_WIDTH), bar, tooltip, colour)
+        return Card(node, title, wrapped(details, LEAF_WIDTH), bar, tooltip, colour)
 
     def legend(self) -> list[tuple[str, str]]:
         named = [(colour, self._labels[label]) for label, colour in self._colours.items()]
@@ -248,10 +195,10 @@ class ValueView(OutputView[Values]):
             values[_MOST_TARGETS_ON_CARD - 1 :] = [f"and {n_over + 1:,} more"]
         title: list[str] = []
         for value in values:
-            if title and len(wrapped(f"{title[-1]}, {value},", _LEAF_WIDTH, is_bold=True)) == 1:
+            if title and len(wrapped(f"{title[-1]}, {value},", LEAF_WIDTH, is_bold=True)) == 1:
                 title[-1] += f", {value}"
             else:
-                title += wrapped(value, _LEAF_WIDTH, is_bold=True)
+                title += wrapped(value, LEAF_WIDTH, is_bold=True)
         bar = []
         if self._has_bars:
             ends = np.sort([0, self._tree.node_value[node, 0]])
@@ -259,7 +206,7 @@ class ValueView(OutputView[Values]):
             bar = [(start, OTHER_COLOUR), (end - start, BLUE), (1 - end, OTHER_COLOUR)]
         details = [counted(self._tree.node_rows[node], "row")]
         if self._tree.feature[node] == LEAF and self.last_steps:
-            title += wrapped(self._per.strip(), _LEAF_WIDTH, is_bold=True) if self._per else []
+            title += wrapped(self._per.strip(), LEAF_WIDTH, is_bold=True) if self._per else []
             if self.predictor.moving_rules:
                 details.append("before each row's rules")
         return Card(node, title, details, bar, tooltip)
@@ -309,7 +256,12 @@ def _class_view(predictor: Classes) -> ClassView:
     return ClassView(predictor) if predictor.positive is None else TwoClassView(predictor)
 
 
-_VIEWS: dict[type, Callable[[Any], OutputView[Any]]] = {Classes: _class_view, Values: ValueView}
+_VIEWS: dict[type, Callable[[Any], OutputView[Any]]] = {
+    Classes: _class_view,
+    Values: ValueView,
+    Policy: PolicyView,
+    Survival: SurvivalView,
+}
 
 
 def view_of(predictor: Predictor) -> OutputView[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from certree.export.result_wording import MAXIMIZED, priced_conditions
-from certree.export.wording import amount, inert
+from certree.export.wording import amount, inert, percent
 from certree.model.columns import Columns
 from certree.model.predictor import Classes, Predictor
 from certree.model.requirements import parse_requirements
@@ -54,6 +54,8 @@ def _about_rates(settings: Mapping[str, Any]) -> Iterator[str]:
             f"In training, the required {names} had to hold even for the one-sided "
             f"{100 * confidence:g}% Wilson bound. That is a margin for new rows, not a guarantee."
         )
+    for action, share in (settings.get("budget") or {}).items():
+        yield f"At most {percent(share)} of the training rows may get {inert(str(action))}."
     aims = ["meet the requirements"] if requirements else []
     if measure := settings.get("maximize"):
         aims.append(f"reach the highest {MAXIMIZED[measure]}")
@@ -79,12 +81,13 @@ def _about_price(settings: Mapping[str, Any], result: SearchResult) -> Iterator[
     if free is None or bound is None or price is None or not (names := priced_conditions(settings)):
         return
     words = f"The price of {names} is {amount(price, 4)}"
+    them = "it" if settings.get("budget") else "them"
     figures = f"the objective is {amount(result.objective)}, against {amount(free)}"
     if free == bound:
-        yield f"{words}: {figures} for the proven optimum without them."
+        yield f"{words}: {figures} for the proven optimum without {them}."
     else:
         yield (
-            f"{words} so far: {figures} for the best tree found without them. That tree is not "
+            f"{words} so far: {figures} for the best tree found without {them}. That tree is not "
             f"proven optimal, and its lower bound is {amount(bound)}."
         )
     if price and result.status != "optimal":

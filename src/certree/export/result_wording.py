@@ -85,6 +85,7 @@ def priced_conditions(settings: Mapping[str, Any]) -> str:
     signs = settings.get("monotonic_cst") or ()
     applies = {
         "the requirements": bool(settings.get("requirements")),
+        "the budget": bool(settings.get("budget")),
         "the directions": any(signs.values() if isinstance(signs, Mapping) else signs),
     }
     return " and ".join(name for name in applies if applies[name])

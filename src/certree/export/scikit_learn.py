@@ -18,7 +18,7 @@ from certree.export.row_formulas import refuse_row_step
 from certree.export.sklearn_classifier import LabelledTreeClassifier
 from certree.export.wording import conditions, units_expected
 from certree.losses import VALUE_LOSSES
-from certree.model.predictor import Classes, Predictor, Values
+from certree.model.predictor import Classes, Policy, Predictor, Values
 from certree.model.tree import LEAF, ClassTree, ValueTree
 from certree.table.float32 import within_float32
 
@@ -30,6 +30,10 @@ Reader = Callable[[Any], NDArray[np.floating[Any]]]
 
 def to_sklearn(predictor: Predictor, read: Reader) -> Any:
     """Returns the estimator, in a pipeline after an encoder if float32 cannot hold some column."""
+    if isinstance(predictor, Policy):
+        raise ValueError(
+            "A scikit-learn tree cannot hold a policy; try to_python, to_sql or to_onnx"
+        )
     refuse_row_step(predictor, "A scikit-learn tree")
     features = Features(predictor, in_float32=True)
     types = map(predictor.columns.type_of, predictor.used_columns)

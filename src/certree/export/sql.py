@@ -9,7 +9,7 @@ from certree.export.sql_conditions import condition
 from certree.export.sql_dialects import DIALECTS, Standard
 from certree.export.sql_formulas import as_sql
 from certree.export.wording import inert, listed, refuse_unportable_text, units_expected
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Classes, Policy, Predictor
 from certree.model.tree import LEAF, Tree
 
 _Choice = TypeVar("_Choice")
@@ -67,7 +67,8 @@ def _leaves(predictor: Predictor) -> _Answers:
 
 def _probabilities(predictor: Predictor) -> _Answers:
     if not isinstance(predictor, Classes):
-        raise ValueError("the output 'proba' is for classes, but this model predicts numbers")
+        what = "actions" if isinstance(predictor, Policy) else "numbers"
+        raise ValueError(f"the output 'proba' is for classes, but this model predicts {what}")
     by_class = predictor.node_probabilities.T.tolist()
     if predictor.positive is not None:
         comment = inert(f"The probability of the class {predictor.labels[predictor.positive]}")

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Task = Literal["classification", "regression"]
-Objective = Literal["misclassification", "from_sums", "squared_error"]
+Task = Literal["classification", "regression", "policy", "survival"]
+Objective = Literal["misclassification", "from_sums", "squared_error", "poisson", "regret"]
 
 
 class Loss(ABC):
@@ -88,7 +88,7 @@ class ValueLoss(Loss):
     """A convex loss of a prediction p for a target y. Greedy trees and projections work with its
     *impurity*, which is the loss over a constant, as in scikit-learn."""
 
-    task = "regression"
+    task: ClassVar[Task] = "regression"
     refuses_negative: ClassVar[bool] = False  # targets
     loss_per_impurity: ClassVar[float] = 1
     # Multiplying y and p by s multiplies the loss by s ** degree.

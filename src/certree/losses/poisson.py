@@ -11,6 +11,7 @@ from certree.losses.base import Floats, ProgramTerms, ValueLoss
 class Poisson(ValueLoss):
     name = cut_statistic = "poisson"
     words = "mean Poisson deviance"
+    objective = "poisson"
     refuses_negative = True
     loss_per_impurity = 2
     degree = 1

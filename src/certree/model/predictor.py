@@ -1,5 +1,5 @@
 """All that a model needs to predict. A row follows the splits to a leaf, and the leaf's output is
-then a class with the shares of all classes, or a value for each target."""
+then a class with the shares of all classes, a value for each target, an action, or a risk."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from certree.model.columns import Columns
 from certree.model.disclosure import without_private_levels
 from certree.model.outputs import Outputs
+from certree.model.policy import PolicyTree
+from certree.model.survival import Steps
 from certree.model.tree import ClassTree, ValueTree
 
-_Tree = TypeVar("_Tree", ClassTree, ValueTree)
+_Tree = TypeVar("_Tree", ClassTree, ValueTree, PolicyTree)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +54,10 @@ class _Predictor(ABC, Generic[_Tree]):
     def row_columns(self) -> list[int]:
         """Those that it reads once the leaf is known."""
         return []
+
+    @property
+    def exposure(self) -> int | None:
+        return None
 
     @property
     def uncounted_rules(self) -> list[str]:
@@ -160,4 +166,45 @@ class Values(_Predictor[ValueTree]):
         return by_row.single_leaf_loss if by_row else float(self.tree.node_loss[0])
 
 
-Predictor: TypeAlias = Classes | Values
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Survival(Values):
+    """A node's value is its risk, and its weight the events that the overall hazard expects."""
+
+    outcome_names: list[str]  # of the time and the event
+    hazard: Steps  # cumulative, of all the training rows
+    curves: Mapping[int, Steps]  # by leaf, the share without an event
+    has_weights: bool
+    loss_scale: float  # from a mean by the nodes' weights to one by the rows'
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.has_weights
+
+    @property
+    def training_loss(self) -> float:
+        return super().training_loss * self.loss_scale
+
+    @property
+    def single_leaf_loss(self) -> float:
+        return super().single_leaf_loss * self.loss_scale
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Policy(_Predictor[PolicyTree]):
+    labels: NDArray[Any]  # of the actions
+
+    @property
+    def targets(self) -> Sequence[str]:
+        return ["action"]
+
+    @property
+    def node_outputs(self) -> NDArray[Any]:
+        return self.labels[self.tree.node_class, np.newaxis]
+
+    @property
+    def training_reward(self) -> float:
+        tree, leaves = self.tree, self.tree.leaves
+        return float(np.average(tree.node_value[leaves, 0], weights=tree.node_weight[leaves]))
+
+
+Predictor: TypeAlias = Classes | Values | Policy

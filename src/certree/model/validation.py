@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE, private_leaves
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Policy, Predictor, Survival, Values
 
 MAX_GROUPS = 1000
+# Before the name of a figure about rewards.
+GAIN_OVER, STANDARD_ERROR = "gain_over_", "standard_error_of_"
 
 _OF_VALUES = "mse", "mae", "r2"
 _OF_CLASSES = "roc_auc", "accuracy", "balanced_accuracy", "brier", "log_loss"
@@ -21,9 +23,19 @@ _WITHHELD_GAP = (
 )
 
 
+def reward_names(predictor: Policy) -> list[str]:
+    return ["mean_reward", *(f"{GAIN_OVER}{action}" for action in predictor.labels.tolist())]
+
+
 def _metric_names(predictor: Predictor) -> tuple[str, ...]:
     """Those that a baseline and a group have too, which is all but `population_stability`."""
-    if not isinstance(predictor, Classes):
+    if isinstance(predictor, Policy):
+        return tuple(
+            start + one for one in reward_names(predictor) for start in ("", STANDARD_ERROR)
+        )
+    if isinstance(predictor, Survival):
+        return "concordance", "half_deviance"
+    if isinstance(predictor, Values):
         return _OF_VALUES
     return _OF_CLASSES if predictor.positive is None else _OF_CLASSES + _OF_TWO_CLASSES
 
@@ -81,12 +93,14 @@ class Validation:
 
     def has_shape_for(self, predictor: Predictor) -> bool:
         names, n_targets = set(_metric_names(predictor)), len(predictor.targets)
+        if predictor.loss == "poisson":  # Older files lack it.
+            names |= self.metrics.keys() & {"poisson_deviance"}
         return (
             self.metrics.keys() == names | {"population_stability"}
             and self.baseline.keys() == names
             and len(self.leaf_rows) == (0 if predictor.is_forest else predictor.tree.n_leaves)
             and len(self.calibration) == n_targets
-            and len(self.residuals) == (0 if isinstance(predictor, Classes) else n_targets)
+            and len(self.residuals) == (n_targets if type(predictor) is Values else 0)
         )
 
     def without_private_figures(self) -> Self:

@@ -2,21 +2,22 @@
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
 from certree.errors import ModelFileError
 from certree.files import atomic_writer
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Classes, Policy, Predictor, Survival, Values
 from certree.model_file import archive, compact, json_text
 from certree.model_file.checks import check_missing_counts
 from certree.model_file.classifiers import classes_of, classifier_fields
+from certree.model_file.decisions import policy_fields, policy_of, survival_fields, survival_of
 from certree.model_file.migrations import migrated
 from certree.model_file.parts import record_of, shared_fields
 from certree.model_file.regressors import regressor_fields, values_of
@@ -26,13 +27,34 @@ from certree.model_file.schema import (
     ClassifierDocument,
     Document,
     Header,
+    PolicyDocument,
     RegressorDocument,
+    SurvivalDocument,
 )
 
 MAX_JSON_BYTES = 2**30
 # A model with more predicted values or class counts than this takes the compact form.
 MAX_PLAIN_SIZE = 50_000
 _NO_MODEL = "is damaged or is not a certree model"
+
+
+class _Kind(NamedTuple):
+    predictor: type
+    document: type[Document]
+    fields_of: Callable[..., dict[str, Any]]
+    predictor_of: Callable[[Any, Sequence[Any]], Predictor]
+
+
+_KINDS: dict[str, _Kind] = {
+    "classification": _Kind(Classes, ClassifierDocument, classifier_fields, classes_of),
+    "regression": _Kind(Values, RegressorDocument, regressor_fields, values_of),
+    "policy": _Kind(Policy, PolicyDocument, policy_fields, policy_of),
+    "survival": _Kind(Survival, SurvivalDocument, survival_fields, survival_of),
+}
+
+
+def task_of(predictor: Predictor) -> str:
+    return next(task for task, kind in _KINDS.items() if kind.predictor is type(predictor))
 
 
 def write_model(path: str | os.PathLike[str], predictor: Predictor, record: FitRecord) -> None:
@@ -56,10 +78,7 @@ def write_model(path: str | os.PathLike[str], predictor: Predictor, record: FitR
 
 
 def to_document(predictor: Predictor, record: FitRecord, *, with_nodes: bool) -> dict[str, Any]:
-    if isinstance(predictor, Classes):
-        own = classifier_fields(predictor, with_nodes=with_nodes)
-    else:
-        own = regressor_fields(predictor, record, with_nodes=with_nodes)
+    own = _KINDS[task_of(predictor)].fields_of(predictor, record, with_nodes=with_nodes)
     return shared_fields(predictor, record) | own
 
 
@@ -107,7 +126,7 @@ def _document_of(content: bytes) -> Document:
         )
     document = migrated(document, header.version)
     with _failing_as("is damaged"):
-        kind = RegressorDocument if header.task == "regression" else ClassifierDocument
+        kind = _KINDS.get(str(header.task), _KINDS["classification"]).document
         check_requirements(checked := kind.model_validate(document))
         return checked
 
@@ -117,15 +136,12 @@ def _compact_trees(document: Document, arrays: compact.Arrays) -> Sequence[Any]:
         by_tree = archive.arrays_by_tree(arrays, compact.CLASS_ARRAYS)
         return [compact.class_tree_of(own, len(document.classes.values)) for own in by_tree]
     by_tree = archive.arrays_by_tree(arrays, compact.VALUE_ARRAYS)
-    return [compact.value_tree_of(own, document.targets.count) for own in by_tree]
+    n_targets = document.targets.count if isinstance(document, RegressorDocument) else 1
+    return [compact.value_tree_of(own, n_targets) for own in by_tree]
 
 
 def _predictor_of(document: Document, trees: Sequence[Any]) -> Predictor:
-    predictor: Predictor
-    if isinstance(document, ClassifierDocument):
-        predictor = classes_of(document, trees)
-    else:
-        predictor = values_of(document, trees)
+    predictor = _KINDS[document.task].predictor_of(document, trees)
     check_missing_counts(predictor.tree, counts := dict(document.mostly_missing))
     return replace(predictor, mostly_missing=counts)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from certree.model.fit_record import FitRecord
 from certree.model.predictor import Classes
 from certree.model.tree import LEAF, ClassCounts, ClassTree
 from certree.model_file.checks import check_class_tree
@@ -14,7 +15,7 @@ from certree.model_file.parts import columns_of, splits_of, tree_of_splits
 from certree.model_file.schema import ClassifierDocument, ClassNode, Split
 
 
-def classifier_fields(predictor: Classes, *, with_nodes: bool) -> dict[str, Any]:
+def classifier_fields(predictor: Classes, record: FitRecord, *, with_nodes: bool) -> dict[str, Any]:
     label_type, labels = saved_labels(predictor.labels)
     return {
         "task": "classification",

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from certree.model.columns import Columns
 from certree.model.fit_record import FitRecord
 from certree.model.outputs import ByRow, Outputs
 from certree.model.predictor import Values
@@ -24,24 +25,32 @@ def regressor_fields(predictor: Values, record: FitRecord, *, with_nodes: bool) 
         "task": "regression",
         "targets": vars(outputs) | {"by_row": outputs.by_row and _by_row_fields(outputs.by_row)},
         "cuts_solved": record.cuts_solved,
-        "trees": list(map(_nodes_of, predictor.trees)) if with_nodes else None,
+        "trees": list(map(nodes_of, predictor.trees)) if with_nodes else None,
     }
 
 
 def values_of(document: RegressorDocument, trees: Sequence[ValueTree]) -> Values:
-    """`trees` come from the arrays of the compact form, and are empty for plain JSON."""
-    if bool(trees) == bool(document.trees):
-        raise ValueError("it must hold trees, either as lists or in the compact form")
-    columns, trees = columns_of(document), list(trees or map(_tree_of, document.trees or ()))
-    for tree in trees:
-        if tree.node_value.shape != (len(tree.feature), document.targets.count):
-            raise ValueError("a tree must have values for each target")
-        check_value_tree(tree, columns)
+    columns = columns_of(document)
+    trees = value_trees(document.trees, trees, columns, document.targets.count)
     outputs = Outputs(**dict(document.targets))
     if (saved := document.targets.by_row) is not None:
         losses: dict[str, Any] = {name: float(getattr(saved, name)) for name in _LOSSES}
         outputs = replace(outputs, by_row=ByRow(**dict(saved) | losses))
     return Values(trees=trees, columns=columns, outputs=outputs)
+
+
+def value_trees(
+    listed: list[ValueNodes] | None, compact: Sequence[ValueTree], columns: Columns, n_targets: int
+) -> list[ValueTree]:
+    """`compact` come from the arrays of that form, and are empty for plain JSON."""
+    if bool(compact) == bool(listed):
+        raise ValueError("it must hold trees, either as lists or in the compact form")
+    trees = list(compact or map(_tree_of, listed or ()))
+    for tree in trees:
+        if tree.node_value.shape != (len(tree.feature), n_targets):
+            raise ValueError("a tree must have values for each target")
+        check_value_tree(tree, columns)
+    return trees
 
 
 def _by_row_fields(by_row: ByRow) -> dict[str, Any]:
@@ -50,7 +59,7 @@ def _by_row_fields(by_row: ByRow) -> dict[str, Any]:
     return own | {name: str(own[name]) for name in _LOSSES if not math.isfinite(own[name])}
 
 
-def _nodes_of(tree: ValueTree) -> dict[str, Any]:
+def nodes_of(tree: ValueTree) -> dict[str, Any]:
     return splits_of(tree) | {
         "rows": tree.node_rows.tolist(),
         "weight": tree.node_weight.tolist(),

@@ -1,5 +1,6 @@
 """What a model file of the current version may hold."""
 
+from itertools import pairwise
 from typing import Annotated, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, model_validator
@@ -297,4 +298,35 @@ class ClassifierDocument(_Document):
     result: Result
 
 
-Document: TypeAlias = ClassifierDocument | RegressorDocument
+class PolicyDocument(_Document):
+    """`takes` and `regrets` are by node. In the compact form `trees` is None."""
+
+    task: Literal["policy"]
+    actions: _Classes
+    trees: Annotated[_List[ValueNodes], Field(min_length=1)] | None
+    takes: _List[_Index]
+    regrets: _List[Annotated[_List[Annotated[_Drawn, Field(ge=0)]], Field(min_length=2)]]
+    result: Result
+
+
+class _Steps(_Schema):
+    times: Annotated[_List[_NonNegative], Field(min_length=1)]
+    values: _List[Annotated[_Drawn, Field(ge=0)]]
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require(len(self.times) == len(self.values), "its lists differ in length")
+        _require(all(a < b for a, b in pairwise(self.times)), "its times do not rise")
+        return self
+
+
+class SurvivalDocument(RegressorDocument):
+    task: Literal["survival"]  # type: ignore[assignment]
+    outcome_names: Annotated[_List[str], Field(min_length=2, max_length=2)]
+    has_weights: bool
+    loss_scale: Annotated[_Drawn, Field(gt=0)]
+    hazard: _Steps
+    curves: _List[_Steps]  # by leaf
+
+
+Document: TypeAlias = ClassifierDocument | RegressorDocument | PolicyDocument

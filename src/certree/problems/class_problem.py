@@ -1,6 +1,7 @@
 """A training set in the native search's terms, and the way back to the user's."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from certree import _core
 from certree.model.tree import ClassTree
 from certree.problems.duplicates import Merger
-from certree.problems.gains import COST_BITS, whole_gains
+from certree.problems.gains import COST_BITS, Gains, whole_gains
 from certree.problems.native_problem import MARGIN
 from certree.problems.objective_spec import ObjectiveSpec
 from certree.table.class_tree import class_tree
@@ -41,6 +42,7 @@ class ClassProblem:
     """
 
     scan_cost, brief_work, scores_loss = 1.0, 5e7, False
+    _gains_of: Callable[[Any], Gains] = staticmethod(whole_gains)
 
     def __init__(
         self, data: TrainingSet, complexity_cost: float, min_leaf: int = 1, n_threads: int = 1
@@ -48,7 +50,7 @@ class ClassProblem:
         self._data = data
         self._complexity_cost = complexity_cost
         self._ranked = ranked = data.ranked(n_threads)
-        self._gains = gains = whole_gains(data)
+        self._gains = gains = self._gains_of(data)
         total = max(1.0, float(gains.weights.sum()))
         self._grid = 2.0 ** (math.frexp(total)[1] - COST_BITS - 1)
         # No split can save more than the total loss, so any higher split cost has the same effect.
@@ -76,7 +78,7 @@ class ClassProblem:
             "contested": merger.one_of(contested),
             "gain_table": gains.gain_table,
             "kinds": with_ghosts(gains.kinds, 0),
-            "proportional": not (has_table and gains.is_rounded),
+            "proportional": gains.is_proportional,
             "split_cost": split_cost,
             "min_leaf": min(min_leaf, len(data.labels)),
             "shortcuts": tuple(SHORTCUTS),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from certree.table.policy_set import PolicySet
 from certree.table.training_set import TrainingSet
 
 # Of a double's 53 bits, these are left for costs up to the sum of the rows' largest losses; the
@@ -28,6 +29,7 @@ class Gains:
     is_rounded: bool
     units: float  # in a mean loss of 1
     base: float  # the mean loss if every row got its cheapest class, which no tree can save
+    is_proportional: bool = True  # whether the gains of rows with one label are multiples of a line
 
     def unavoidable(
         self, groups: NDArray[np.int64], labels: NDArray[np.intp]
@@ -78,7 +80,19 @@ def whole_gains(data: TrainingSet) -> Gains:
     table, units, is_rounded = _in_whole_units(by_kind, stakes.sum())
     largest = table.max(axis=1, keepdims=True)
     gains = np.vstack([np.zeros(n_classes), largest - table])
-    return Gains(largest[kinds, 0], gains, kinds + 1, is_rounded, units, base)
+    return Gains(largest[kinds, 0], gains, kinds + 1, is_rounded, units, base, not is_rounded)
+
+
+def gains_of_regrets(data: PolicySet) -> Gains:
+    """Each row is a kind of its own. Of two actions, a regret is only a weight."""
+    regrets = data.regrets * data.shares[:, np.newaxis]
+    table, units, is_rounded = _in_whole_units(regrets, regrets.max(axis=1).sum())
+    largest, (n_rows, n_actions) = table.max(axis=1), table.shape
+    if n_actions == 2:
+        return Gains(largest, table[:0], np.zeros(0, dtype=np.uint32), is_rounded, units, 0.0)
+    gains = np.vstack([np.zeros(n_actions), largest[:, np.newaxis] - table])
+    kinds = np.arange(1, n_rows + 1, dtype=np.uint32)
+    return Gains(largest, gains, kinds, is_rounded, units, 0.0, is_proportional=False)
 
 
 def _kinds_of_row(

@@ -18,6 +18,7 @@ from certree.problems.ruled_set import Data
 from certree.solve.checks import AUTO
 from certree.solve.options import Settings, count_of
 from certree.solve.searches import improve_tree
+from certree.table.policy_set import PolicySet
 from certree.table.training_set import RegressionSet, TrainingSet
 
 # These two were chosen on held-out rows; see `benchmarks/default_trees.py`.
@@ -152,10 +153,32 @@ def _of_misclassification(data: TrainingSet, loss: float, chance: _Chance) -> fl
     return _STANDARD_ERRORS * math.sqrt(n_mistakes) * mistake / chance.n_rows
 
 
+def _of_poisson(data: RegressionSet, loss: float, chance: _Chance) -> float:
+    """A useless split saves a chi-square variable times the counts' variance over their mean, in
+    total deviance. That ratio is Pearson's, less the share of the loss that is explained."""
+    weights, rates = data.weights / data.weights.sum(), data.targets[:, 0]
+    mean = weights @ rates
+    dispersion = ((weights * (rates - mean)) ** 2).sum() / mean * loss / data.leaf_loss
+    scale = data.loss_scale * data.loss.loss_per_impurity / 2
+    return float(scale * dispersion * chance.chi_square(1))
+
+
+def _of_regret(data: PolicySet, loss: float, chance: _Chance) -> float:
+    """Where two actions are level, the best of exp(x) useless splits gains about sqrt(x / 2)
+    standard errors of their difference. A split below the root has half of the rows or so."""
+    leads = data.rewards - data.rewards.mean(axis=1, keepdims=True)
+    leads -= data.shares @ leads
+    variance = 2 * (data.shares @ leads**2).sum() / (leads.shape[1] - 1)  # over all pairs
+    return math.sqrt(variance / chance.n_rows * max(chance.log_tries, 1) / 4)
+
+
 # By loss: what a useless split gains, given the rows and the loss that is noise.
 CHANCE_GAINS: dict[str, Callable[[Any, float, _Chance], float]] = {
     "misclassification": _of_misclassification,
     "brier": _of_brier,
     "log_loss": _of_log_loss,
     "squared_error": _of_squared_error,
+    "poisson": _of_poisson,
+    "hazard": _of_poisson,
+    "regret": _of_regret,
 }

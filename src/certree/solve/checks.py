@@ -210,5 +210,13 @@ ADDRESS = Check(
     'an open Dask client, or the address of a scheduler, such as "tcp://127.0.0.1:8786"',
     lambda value: isinstance(value, str) and bool(value.strip()),
 ).or_none()
+BUDGET = Check(
+    'a dict of one action and its largest share from 0 to 1, such as {"mail": 0.2}',
+    lambda value: (
+        isinstance(value, dict)
+        and len(value) == 1
+        and all(_is_amount(share) and share <= 1 for share in value.values())
+    ),
+).or_none()
 DICT = Check("None or a dict", lambda value: isinstance(value, dict | None))
 PATH = Check("a path or None", lambda value: isinstance(value, str | os.PathLike | None))

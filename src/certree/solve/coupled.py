@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certree import _core
+from certree.coupled.budget import MOST_ACTIONS, BudgetedPolicy
 from certree.coupled.limits import Cells
 from certree.coupled.method import CoupledMethod, FreeMethod
 from certree.coupled.problem import CoupledClasses, CoupledProblem
@@ -18,6 +19,7 @@ from certree.problems.coordinator import Outcome
 from certree.problems.ruled_set import Data, RuledSet
 from certree.solve.checks import refuse_any
 from certree.solve.options import Settings
+from certree.table.policy_set import PolicySet
 from certree.table.training_set import TrainingSet
 
 # Each group's name and rows.
@@ -27,7 +29,7 @@ Groups: TypeAlias = Sequence[tuple[Any, NDArray[np.intp]]]
 def is_coupled(data: Data, settings: Settings) -> bool:
     # A single class has no other to be ordered against.
     is_ordered = data.columns.directions and getattr(data, "positive", True) is not None
-    return bool(is_ordered or settings.requirements or settings.maximize)
+    return bool(is_ordered or settings.requirements or settings.maximize or settings.budget)
 
 
 def check_coupled(data: Data, settings: Settings, groups: Groups = ()) -> None:
@@ -45,7 +47,10 @@ def check_coupled(data: Data, settings: Settings, groups: Groups = ()) -> None:
         "constraints in the optimal search": isinstance(data, RuledSet) and bool(data.rules.texts),
         f'loss="{settings.loss}"': bool(on_rates) and settings.loss != "misclassification",
     }
-    refuse_any(f"{on_rates or 'monotonic_cst'} cannot be used with", refused)
+    cause = on_rates or ("budget" if settings.budget else "monotonic_cst")
+    refuse_any(f"{cause} cannot be used with", refused)
+    if isinstance(data, PolicySet) and len(data.classes) > MOST_ACTIONS:
+        raise ValueError(f"budget takes at most {MOST_ACTIONS} actions, not {len(data.classes):,}")
     for name in ("class_weight", "cost_matrix") if settings.maximize else ():
         if getattr(settings, name) is not None:
             raise ValueError(f"maximize cannot be used with {name}, as it replaces the loss")
@@ -69,11 +74,14 @@ def coupled_search(
     free_method: FreeMethod,
 ) -> tuple[CoupledProblem, CoupledMethod]:
     table, cost = SearchTable(data, min_leaf, settings.n_threads), settings.complexity_cost
-    if isinstance(data, TrainingSet) and data.loss.objective == "misclassification":
+    problem: CoupledProblem
+    if settings.budget:
+        problem = BudgetedPolicy(table, shape, cost, *settings.budget.values())
+    elif isinstance(data, TrainingSet) and data.loss.objective == "misclassification":
         requirements = parse_requirements(settings.requirements)
         cells = _cells_of(data, groups if any(one.is_gap for one in requirements) else ())
         asked = requirements, settings.requirement_confidence, settings.maximize
-        problem: CoupledProblem = CoupledClasses(table, shape, cost, cells, *asked)
+        problem = CoupledClasses(table, shape, cost, cells, *asked)
     else:
         problem = CoupledProblem(table, shape, cost)
     return problem, CoupledMethod(problem, free_method, settings.cache_bytes)

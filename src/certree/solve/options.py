@@ -10,7 +10,7 @@ import joblib
 
 from certree.constraints.rules import Constraints
 from certree.dilemma.method import MAX_EXACT_DEPTH
-from certree.losses import CLASS_LOSSES, VALUE_LOSSES
+from certree.losses import CLASS_LOSSES, CRITERIA
 from certree.model.tree import MAX_TREES
 from certree.solve import checks
 from certree.solve.checks import Check, one_of, whole
@@ -99,6 +99,7 @@ class Settings:
         float | None, Option("problem", checks.CONFIDENCE, if_absent=None)
     ] = None
     maximize: Annotated[str | None, Option("problem", checks.MAXIMIZED, if_absent=None)] = None
+    budget: Annotated[Any, Option("problem", checks.BUDGET, _AS_PAIRS, if_absent=None)] = None
 
     # Steering.
     root_split: Annotated[Any, Option("problem", checks.ROOT, if_absent=None)] = None
@@ -124,7 +125,7 @@ class Settings:
     exact_depth: Annotated[int, Option("search", whole(0, MAX_EXACT_DEPTH))] = 0
 
     # Greedy trees and forests.
-    criterion: Annotated[Any, Option("problem", one_of(*VALUE_LOSSES))] = "squared_error"
+    criterion: Annotated[Any, Option("problem", one_of(*CRITERIA))] = "squared_error"
     split_search: Annotated[Any, Option("problem", one_of("exact", "repair", "mip"))] = "exact"
     leaf: Annotated[str, Option("problem", one_of("optimal", "medoid"))] = "optimal"
     min_samples_split: Annotated[float, Option("problem", checks.SPLIT_ROWS)] = 2
@@ -170,6 +171,7 @@ class Settings:
 OPTIONS: dict[str, Option] = {
     name: hint.__metadata__[0] for name, hint in Settings.__annotations__.items() if name != "own"
 }
+REGRESSION_LOSS = Option("problem", one_of("squared_error", "poisson"), if_absent="squared_error")
 METHOD_OPTIONS = {
     "closed_form_bound": checks.SWITCH,
     "relaxed_bound": checks.SWITCH,

@@ -21,9 +21,9 @@ from certree.solve.options import Settings, values_if_absent
 
 # The fields of a training set that no search reads, as its labels are places among the classes,
 # and its loss, which a checkpoint compares among the parameters.
-_UNREAD_FIELDS = {"classes", "target_name", "other_labels", "loss"}
-# Only searches that take no checkpoint read this one.
-_UNREAD_FIELDS |= {"positive"}
+_UNREAD_FIELDS = {"classes", "target_name", "other_labels", "outcome_names", "loss"}
+# Only searches that take no checkpoint read these.
+_UNREAD_FIELDS |= {"positive", "budgeted"}
 # These decide only how the levels are ranked and named, and the ranks are compared.
 _UNREAD_FIELDS |= {"ranks", "category_splits", "weight_by_class", "columns.pool_rank"}
 # This follows from the weights.
@@ -54,9 +54,9 @@ def checkpoint_for(data: Data, settings: Settings) -> Checkpoint | None:
 
 def _parameters_of(data: Data, settings: Settings) -> dict[str, Any]:
     # The digest covers the task and the rules too. They stand here so that a refusal can name them.
-    parameters: dict[str, Any] = {"task": "classification"}
+    parameters: dict[str, Any] = {"task": data.loss.task}
     if isinstance(data, RuledSet):
-        parameters = {"task": "regression", "constraints": data.rules.texts}
+        parameters["constraints"] = data.rules.texts
     for name, option in settings.own.items():
         if option.scope == "problem":
             parameters[name] = option.form.to_saved(getattr(settings, name))

@@ -31,6 +31,8 @@ from certree.model.tree import MAX_DEPTH
 from certree.problems.class_problem import ClassProblem
 from certree.problems.coordinator import Coordinator, Fitted, Limits, Method, Outcome, TreeProblem
 from certree.problems.native_problem import NativeProblem, shape_of
+from certree.problems.poisson_problem import PoissonProblem
+from certree.problems.policy_problem import PolicyProblem
 from certree.problems.ruled_set import Data, RuledSet
 from certree.problems.share_problem import ShareProblem
 from certree.problems.squared_error_problem import SquaredErrorProblem
@@ -58,6 +60,8 @@ _PROBLEM_OF: dict[str | None, Callable[..., NativeProblem[Any]]] = {
     "misclassification": ClassProblem,
     "from_sums": ShareProblem,
     "squared_error": SquaredErrorProblem,
+    "poisson": PoissonProblem,
+    "regret": PolicyProblem,
 }
 
 

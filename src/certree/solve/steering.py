@@ -76,6 +76,7 @@ def _check_other_options(data: Data, settings: Settings) -> None:
         "monotonic_cst": data.columns.directions,
         "requirements": settings.requirements,
         "maximize": settings.maximize,
+        "budget": settings.budget,
         "constraints": settings.constraints,
         f'method="{settings.method}"': settings.method != "interval",
     }

@@ -1,4 +1,4 @@
-"""From a tree of cuts to a regression tree, with each node's prediction and squared error."""
+"""From a tree of cuts to a regression tree, with each node's prediction and loss."""
 
 from collections.abc import Callable
 
@@ -33,7 +33,8 @@ def value_tree(
         return targets - points[leaves].repeat(sizes, axis=0)
 
     def losses_at(points: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.asarray(np.add.reduceat(errors_at(points) ** 2 * shares, starts).mean(axis=1))
+        losses = data.loss.row_losses(targets, points[leaves].repeat(sizes, axis=0)).clip(0)
+        return np.asarray(np.add.reduceat(losses * shares, starts).mean(axis=1))
 
     mean[leaves] = np.add.reduceat(targets * shares, starts)
     # A second pass mends the rounding of the first, and the mean of equal values is that value.
@@ -45,10 +46,16 @@ def value_tree(
         left, right = cuts.left[splits], cuts.right[splits]
         weight[splits] = weight[left] + weight[right]
         on_left, on_right = weight[left] / weight[splits], weight[right] / weight[splits]
-        step = mean[right] - mean[left]
-        mean[splits] = mean[left] + step * on_right[:, np.newaxis]
-        between = on_left * on_right * (step**2).mean(axis=1)
-        loss[splits] = on_left * loss[left] + on_right * loss[right] + between
+        # From the heavier side, so that a light one's large mean cannot cancel.
+        heavy, light = np.where(on_left >= on_right, [left, right], [right, left])
+        step = (mean[light] - mean[heavy]) * np.minimum(on_left, on_right)[:, np.newaxis]
+        mean[splits] = mean[heavy] + step
+        # Under a Bregman divergence, a side loses its own loss and that of its mean.
+        loss[splits] = sum(
+            share
+            * (loss[side] + data.loss.row_losses(mean[side], mean[splits]).clip(0).mean(axis=1))
+            for share, side in ((on_left, left), (on_right, right))
+        )
 
     value = mean
     if nearest_allowed:

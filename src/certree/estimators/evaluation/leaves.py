@@ -1,14 +1,16 @@
 """What follows from the rows' leaves: population stability, and the bands of a calibration."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certree.estimators.evaluation.sums import Places, Sums
 from certree.losses.base import Floats
-from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
-from certree.model.validation import Band
+from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE, private_leaves
+from certree.model.tree import ValueTree
+from certree.model.validation import Band, Estimate, Validation
 
 _MOST_BANDS = 20
 
@@ -55,3 +57,26 @@ def _bands_of(predicted: Floats, rows: Floats, least: float) -> Places:
         done = reached[end]
     # The rows that are left over join the last band.
     return np.searchsorted(ends[:-1], ranks)
+
+
+def leaf_validation(
+    tree: ValueTree,
+    sizes: Sums,
+    observed: Sums,
+    figures: Callable[[Sums], Floats],
+    training_sizes: Floats,
+    metrics: dict[str, Estimate],
+    **more: Any,
+) -> Validation:
+    """Of a tree whose leaves each have one value. The three after it are by leaf."""
+    stability = Estimate(population_stability(training_sizes, sizes))
+    values, is_private = tree.node_value[tree.leaves, 0], private_leaves(sizes.rows)
+    return Validation(
+        rows=int(sizes.rows.sum()),
+        metrics=metrics | {"population_stability": stability},
+        leaf_rows=sizes.rows.astype(np.int64),
+        observed_leaves=np.flatnonzero(sizes.rows),
+        leaf_figures=figures(observed)[sizes.rows > 0, np.newaxis],
+        calibration=[bands(values, observed, is_private, figures)],
+        **more,
+    )

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from certree.export.explanations import leaf_rules
-from certree.export.validation.leaf_table import training_figures
+from certree.export.validation.leaf_table import figure_noun, training_figures
 from certree.export.validation.text import to_text
 from certree.model.fit_record import FitRecord
 from certree.model.observed_requirements import failed
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Classes, Policy, Predictor
 from certree.model.requirements import parse_requirements
 from certree.model.validation import Validation
 
@@ -79,9 +79,10 @@ class Evaluation:
             "training_rows": predictor.tree.node_rows[leaves],
             "rows": figures.leaf_rows,
         }
-        noun = "mean"
+        noun = figure_noun(predictor)
+        if isinstance(predictor, Classes | Policy):
+            columns["prediction"] = predictor.node_outputs[leaves, 0]
         if isinstance(predictor, Classes):
-            noun, columns["prediction"] = "rate", predictor.node_outputs[leaves, 0]
             columns["probability"] = predictor.rated_probabilities[leaves]
         table = np.full((len(leaves), len(predictor.targets), 4), np.nan)
         table[:, :, 0] = training_figures(predictor, self._record)[leaves]

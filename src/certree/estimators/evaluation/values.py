@@ -17,6 +17,7 @@ from certree.model.predictor import Values
 from certree.model.validation import Bar, Estimate, Validation
 
 _CONSTANT = "A target has the same value in every row, so r2 is blank."
+_INFINITE = "A target is negative, or above 0 where 0 is predicted, so poisson_deviance is blank."
 _FOREST = "A forest has no one set of leaves, so population_stability is blank."
 
 
@@ -42,6 +43,16 @@ def validate_values(
     metrics = _metrics(errors, moments, weights)
     notes = [_CONSTANT] if np.isnan(metrics["r2"].value) else []
     root = single_leaf_predictions(predictor, values)
+
+    def of_counts(said: Floats, rows: Places | slice = slice(None)) -> dict[str, Estimate]:
+        if predictor.loss != "poisson":
+            return {}
+        losses = VALUE_LOSSES[predictor.loss].row_losses(targets, said).mean(axis=1)[rows]
+        found = only(Sums.of_all(losses, None if weights is None else weights[rows]).as_means(0))
+        return {"poisson_deviance": found if np.isfinite(found.value) else Estimate()}
+
+    metrics |= (own_loss := of_counts(predicted))
+    notes += [_INFINITE for one in own_loss.values() if np.isnan(one.value)]
 
     if nodes is None:
         notes.append(_FOREST)
@@ -79,13 +90,16 @@ def validate_values(
 
     def of_group(rows: Places) -> dict[str, Estimate]:
         own = None if weights is None else weights[rows]
-        return _metrics(errors[rows], _moments(targets[rows], own), own)
+        return _metrics(errors[rows], _moments(targets[rows], own), own) | of_counts(
+            predicted, rows
+        )
 
     return Validation(
         rows=len(targets),
         is_weighted=weights is not None,
         metrics=metrics | {"population_stability": Estimate(leaves.stability)},
-        baseline=_baseline(root, targets, moments, weights),
+        baseline=_baseline(root, targets, moments, weights)
+        | {name: one.value for name, one in of_counts(root).items()},
         notes=notes,
         leaf_rows=leaves.rows.astype(np.int64),
         observed_leaves=np.flatnonzero(leaves.rows),

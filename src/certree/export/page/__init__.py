@@ -53,7 +53,7 @@ def _sections(
     if figures is not None:
         yield from validation_sections(predictor, record, figures)
     if not predictor.is_forest:
-        yield "Errors on the training rows", view.training_errors(record)
+        yield view.fit_heading, view.training_errors(record)
     yield "The columns that matter", sections.importances(predictor)
     yield "Result", sections.result(predictor, record)
     yield "The search", sections.search(record)

@@ -8,7 +8,7 @@ from certree.export.markup import note, table, tag
 from certree.export.pictures.shapes import Picture
 from certree.export.pictures.svg import svg_of
 from certree.export.validation.charts import calibration_chart, residual_chart, roc_chart
-from certree.export.validation.leaf_table import leaf_lines, leaf_notes, rated_words
+from certree.export.validation.leaf_table import figure_noun, leaf_lines, leaf_notes, rated_words
 from certree.export.validation.metric_table import ABOUT_GROUPS, group_lines, metric_lines, score
 from certree.export.wording import inert
 from certree.model.fit_record import FitRecord
@@ -50,6 +50,9 @@ def _charts(predictor: Predictor, figures: Validation) -> Iterator[Element]:
             charts.append(_captioned(roc_chart(score(area), bands), _ROC))
         yield tag("div", *charts, class_="charts")
         return
+    if not figures.residuals:
+        chart = calibration_chart(figure_noun(predictor), figures.calibration[0], False)
+        yield tag("div", _captioned(chart, _CALIBRATION), class_="charts")
     names = map(inert, predictor.targets[:_MOST_TARGETS])
     for name, bands, bars in zip(names, figures.calibration, figures.residuals, strict=False):
         calibration = _captioned(calibration_chart(name, bands, False), _CALIBRATION)

@@ -4,9 +4,10 @@ from numbers import Integral
 
 import numpy as np
 
-from certree.export.output_views import Card, view_of
+from certree.export.output_views import view_of
 from certree.export.pictures.shapes import wrapped
 from certree.export.splits import split_of
+from certree.export.view import Card
 from certree.export.wording import branches, inert, percent
 from certree.model.predictor import Predictor
 from certree.model.tree import LEAF, Tree

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from certree.export.output_views import Card
 from certree.export.pictures.cards import cards_of
 from certree.export.pictures.shapes import FONT_SIZE, LINE_COLOUR, PAPER, TINT
+from certree.export.view import Card
 from certree.model.predictor import Predictor
 
 _FONT = f'fontname="Helvetica", fontsize={FONT_SIZE}, color="{LINE_COLOUR}"'

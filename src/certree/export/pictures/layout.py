@@ -2,9 +2,10 @@
 
 from itertools import accumulate
 
-from certree.export.output_views import Card, view_of
+from certree.export.output_views import view_of
 from certree.export.pictures.cards import cards_of
 from certree.export.pictures.shapes import (
+    BLUE,
     FAINT_INK,
     LINE_COLOUR,
     LINE_HEIGHT,
@@ -18,11 +19,12 @@ from certree.export.pictures.shapes import (
     width_of,
     wrapped,
 )
+from certree.export.view import Card
 from certree.export.wording import counted
 from certree.model.predictor import Predictor
 
 _MARGIN, _GAP, _PADDING, _BAR, _SWATCH, _STEM = 12, 8, 6, 6, 10, 10
-_LEAST_WIDTH = 360
+_LEAST_WIDTH, _CURVE = 360, 40
 
 
 def tree_picture(predictor: Predictor, max_depth: int | None) -> Picture:
@@ -70,7 +72,7 @@ def _width(card: Card) -> float:
 
 
 def _height(card: Card) -> float:
-    bar = _BAR if card.bar else 0
+    bar = _BAR if card.bar else _CURVE + _PADDING if card.curve else 0
     return LINE_HEIGHT * (len(card.title) + len(card.details)) + _PADDING + bar
 
 
@@ -135,6 +137,10 @@ def _draw_card(picture: Picture, card: Card, x: float, middle: float, width: flo
         shapes.append(Text(inside, y := y + LINE_HEIGHT, line, FAINT_INK))
     if card.is_leaf:
         shapes.append(Text(x + width - _PADDING, y, _leaf_number(card), FAINT_INK, anchor="end"))
+    if card.curve:
+        across, bottom = width - 2 * _PADDING, top + height - _PADDING
+        corners = [(inside + time * across, bottom - up * _CURVE) for time, up in card.curve]
+        shapes += [Box(inside, bottom - _CURVE, across, _CURVE, PAPER), Path(corners, BLUE, 1.5)]
     for share, colour in card.bar:
         if share > 1e-4:
             shapes.append(Box(x, top + height - _BAR, share * width, _BAR, colour))

@@ -1,18 +1,19 @@
 """What a validation shows, in sentences for a reader who does not know the metrics."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtri
 
-from certree.export.validation.leaf_table import is_outside, rated_words
-from certree.export.validation.metric_table import interval, score
+from certree.export.validation.leaf_table import figure_noun, is_outside, rated_words
+from certree.export.validation.metric_table import figure, interval, score
 from certree.export.validation.requirement_table import about_requirements
 from certree.export.wording import counted, inert, percent, quantity
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Classes, Predictor, Values
-from certree.model.validation import Estimate, Validation
+from certree.model.predictor import Classes, Policy, Predictor, Survival, Values
+from certree.model.validation import GAIN_OVER, STANDARD_ERROR, Estimate, Validation
 
 # By the custom of credit scoring, a population stability under 0.1 is small, and over 0.25 large.
 _SMALL_SHIFT, _LARGE_SHIFT = 0.1, 0.25
@@ -23,7 +24,7 @@ def findings(predictor: Predictor, record: FitRecord, figures: Validation) -> li
         heading, *others = _about_classes(predictor, figures)
         found = [heading, *about_requirements(record.parameters, figures), *others]
     else:
-        found = [*_about_values(predictor, figures)]
+        found = [*_OTHER_KINDS[type(predictor)](predictor, figures)]
     if len(figures.leaf_rows) > 1:
         found += [*_about_leaves(predictor, record, figures), _about_shift(predictor, figures)]
     return found
@@ -36,8 +37,15 @@ def _heading(figures: Validation, error: str, answers: str) -> str:
         standing = "clearly more accurate"
     else:
         standing = "clearly less accurate" if own.low > baseline else "not clearly more accurate"
-    rows = counted(figures.rows, f"{'weighted ' if figures.is_weighted else ''}validation row")
-    return f"On {rows}, the model's {answers} are {standing} than one answer for all rows."
+    return (
+        f"{_on_rows(figures)}, the model's {answers} are {standing} than one answer for all rows."
+    )
+
+
+def _on_rows(figures: Validation) -> str:
+    return "On " + counted(
+        figures.rows, f"{'weighted ' if figures.is_weighted else ''}validation row"
+    )
 
 
 def _about_classes(predictor: Classes, figures: Validation) -> Iterator[str]:
@@ -71,7 +79,8 @@ def _with_interval(estimate: Estimate) -> str:
 
 
 def _about_values(predictor: Values, figures: Validation) -> Iterator[str]:
-    yield _heading(figures, "mse", "predictions")
+    has_deviance = math.isfinite(figures.metrics.get("poisson_deviance", Estimate()).value)
+    yield _heading(figures, "poisson_deviance" if has_deviance else "mse", "predictions")
     name, *others = predictor.targets
     what = f"the {len(others) + 1:,} targets" if others else inert(name)
     if not others and (unit := predictor.columns.target_reading(name).unit) and unit != "%":
@@ -82,10 +91,41 @@ def _about_values(predictor: Values, figures: Validation) -> Iterator[str]:
         yield f"It explains {percent(explained)} of the variance."
 
 
+def _about_policy(predictor: Policy, figures: Validation) -> Iterator[str]:
+    """The mark to beat is the action that was best for all the training rows."""
+    action = predictor.node_outputs[0].tolist()[0]
+    gain = figures.metrics[f"{GAIN_OVER}{action}"]
+    standing = (
+        "clearly more" if gain.low > 0 else "clearly less" if gain.high < 0 else "not clearly more"
+    )
+    yield f"{_on_rows(figures)}, the policy earns {standing} than {inert(str(action))} for all."
+    for name, words in ("mean_reward", "Its mean reward"), (f"{GAIN_OVER}{action}", "That gain"):
+        value, error = (figures.metrics[start + name].value for start in ("", STANDARD_ERROR))
+        yield f"{words} is {quantity(value)}, with a standard error of {figure(error, quantity)}."
+
+
+def _about_survival(predictor: Survival, figures: Validation) -> Iterator[str]:
+    own = figures.metrics["concordance"]
+    standing = "clearly better" if own.low > 0.5 else "not clearly better"
+    yield f"{_on_rows(figures)}, the model's risks rank the times {standing} than chance."
+    if not math.isnan(own.value):
+        yield (
+            f"Of two rows, the one with the earlier event has the higher risk {percent(own.value)} "
+            f"of the time, where equal risks count half (concordance {_with_interval(own)})."
+        )
+
+
+_OTHER_KINDS: dict[type, Callable[[Any, Validation], Iterator[str]]] = {
+    Values: _about_values,
+    Policy: _about_policy,
+    Survival: _about_survival,
+}
+
+
 def _about_leaves(predictor: Predictor, record: FitRecord, figures: Validation) -> Iterator[str]:
     if n_tested := np.count_nonzero(~np.isnan(figures.leaf_figures[:, 0, 1])):
         n_held = n_tested - is_outside(predictor, record, figures).any(axis=1).sum()
-        noun = "rate" if isinstance(predictor, Classes) else "mean"
+        noun = figure_noun(predictor)
         which = "" if n_tested == len(figures.leaf_rows) else " that could be checked"
         yield (
             f"In {n_held:,} of the {counted(int(n_tested), 'leaf', 'leaves')}{which}, the training "

@@ -9,7 +9,7 @@ from certree.export.validation.metric_table import Lines, figure, interval
 from certree.export.wording import inert, percent, quantity
 from certree.model.disclosure import LEAST_ROWS_TO_DISCLOSE
 from certree.model.fit_record import FitRecord
-from certree.model.predictor import Classes, Predictor
+from certree.model.predictor import Classes, Policy, Predictor, Survival
 from certree.model.validation import Estimate, Validation
 
 _MOST_LINES = 1000
@@ -24,6 +24,10 @@ def training_figures(predictor: Predictor, record: FitRecord) -> NDArray[np.floa
     sizes = counts.weight if record.parameters["class_weight"] is None else counts.rows
     rated = counts.sum_by_node(sizes * (counts.label == predictor.rated_classes[counts.node]))
     return (rated / counts.sum_by_node(sizes))[:, np.newaxis]
+
+
+def figure_noun(predictor: Predictor) -> str:
+    return {Classes: "rate", Policy: "reward", Survival: "risk"}.get(type(predictor), "mean")
 
 
 def rated_words(predictor: Classes) -> str:
@@ -44,7 +48,7 @@ def leaf_lines(predictor: Predictor, record: FitRecord, figures: Validation) -> 
     """The last column has the rule. A training figure outside the interval is marked."""
     if not len(figures.leaf_rows):
         return []
-    form, noun = (percent, "rate") if isinstance(predictor, Classes) else (quantity, "mean")
+    form, noun = percent if isinstance(predictor, Classes) else quantity, figure_noun(predictor)
     targets = list(map(inert, predictor.targets))
     names = [f"Training {noun}", f"Observed {noun}", "95% interval"]
     headings = map(Figure, ["Training rows", "Validation rows", *names])

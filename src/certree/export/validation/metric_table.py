@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from certree.export.markup import Cell, Figure
 from certree.export.wording import inert, percent, quantity
-from certree.model.validation import Estimate, Validation
+from certree.model.validation import GAIN_OVER, STANDARD_ERROR, Estimate, Validation
 
 BLANK = "n/a"
 ABOUT_GROUPS = (
@@ -63,6 +63,12 @@ _SHOWN = [
         "Like the Brier score, but harder on confident mistakes",
         False,
     ),
+    _Shown(
+        "concordance", "Concordance", score, "How well it ranks times: 0.5 is chance, 1 perfect"
+    ),
+    _Shown("half_deviance", "Half deviance", _loss, "How badly its risks fit; lower is better"),
+    _Shown("poisson_deviance", "Poisson deviance", _loss, "How badly its rates fit the counts"),
+    _Shown("mean_reward", "Mean reward", quantity, "What its actions earn"),
     _Shown("mae", "Mean absolute error", quantity, "The average miss, in the target's units"),
     _Shown("mse", "Root mean squared error", root, "Also in those units; large misses count more"),
     _Shown("r2", "R squared", score, "The share of the target's variance that it explains"),
@@ -74,6 +80,17 @@ _SHOWN = [
         False,
     ),
 ]
+
+
+def _shown_of(figures: Validation) -> list[_Shown]:
+    """Those that it has, with a policy's gains after its reward."""
+    shown = [one for one in _SHOWN if one.metric in figures.metrics]
+    for name in figures.metrics:
+        if name.startswith(GAIN_OVER):
+            title = f"Gain over {inert(name.removeprefix(GAIN_OVER))} for all"
+            error = figure(figures.metrics[STANDARD_ERROR + name].value, quantity)
+            shown.insert(-1, _Shown(name, title, quantity, f"Its standard error is {error}", False))
+    return shown
 
 
 def meaning_of(metric: str) -> str:
@@ -91,11 +108,11 @@ def interval(estimate: Estimate, form: Callable[[float], str]) -> str:
 def metric_lines(figures: Validation) -> Lines:
     """The last column says what each metric means."""
     lines: Lines = [["", *map(Figure, ["This model", "95% interval", "Single leaf"]), ""]]
-    for name, title, form, meaning, _ in _SHOWN:
-        if (own := figures.metrics.get(name)) is not None:
-            baseline = figure(figures.baseline[name], form) if name in figures.baseline else ""
-            cells = figure(own.value, form), interval(own, form), baseline
-            lines.append([title, *map(Figure, cells), meaning])
+    for name, title, form, meaning, _ in _shown_of(figures):
+        own = figures.metrics[name]
+        baseline = figure(figures.baseline[name], form) if name in figures.baseline else ""
+        cells = figure(own.value, form), interval(own, form), baseline
+        lines.append([title, *map(Figure, cells), meaning])
     return lines
 
 
@@ -103,7 +120,7 @@ def group_lines(figures: Validation) -> Lines:
     """Under each group's line is one of its intervals."""
     if not figures.groups:
         return []
-    shown = [one for one in _SHOWN if one.in_groups and one.metric in figures.metrics]
+    shown = [one for one in _shown_of(figures) if one.in_groups]
     lines: Lines = [["Group", Figure("Rows"), *(Figure(one.title) for one in shown)]]
     for name, rows, metrics in figures.groups:
         values = (Figure(figure(metrics[one.metric].value, one.form)) for one in shown)
