@@ -43,6 +43,8 @@ def test_the_commands_run(page, run):
         ["north", "south", "total", "price", "math", "reading", "writing"], 1 + size // 20
     )
     labels = dict.fromkeys(["label", "default"], np.where(size < 20, "no", "yes"))
+    numbers |= {"claims": size % 3, "years": 1 + size % 5, "died": size % 2}
+    labels["arm"] = np.resize(["mail", "mail", "none", "none"], 40)
     table = pd.DataFrame(
         {"id": size, "size": size, "sex": np.resize(["f", "m"], 40)} | numbers | labels
     )

@@ -50,19 +50,17 @@ def evaluate_file(flags: SimpleNamespace) -> None:
 
 
 def _question_for(model: Model, flags: SimpleNamespace) -> Question:
-    """By default the columns are named as they were in the fit."""
+    """By default the targets are named as they were in the fit."""
     task, targets, beside = question_of(flags, needs_target=False)
     if isinstance(model, OptimalSurvivalTree) and task != "policy" and len(targets) < 2:
         time, event = model.target_names_
         return Question("survival", targets or [time], beside or event)
-    if isinstance(model, OptimalPolicyTree) and task == "policy" and beside:
-        return Question(task, targets, beside)
-    if isinstance(model, OptimalPolicyTree) and not (flags.target or flags.event):
-        return Question("policy", targets_of(model, targets), None)
+    if isinstance(model, OptimalPolicyTree) and task == "policy":
+        return Question(task, targets if beside else targets_of(model, targets), beside)
     if task or isinstance(model, OptimalPolicyTree | OptimalSurvivalTree):
         raise ValueError(
-            "--reward, or --treatment with a --target, is for a policy, and --event with one "
-            f"--target for survival; this model is {type(model).__name__}"
+            "a policy needs --reward, or --treatment with a --target, and only a survival tree "
+            f"takes --event; this model is {type(model).__name__}"
         )
     return Question(None, targets_of(model, targets), None)
 

@@ -101,7 +101,9 @@ def _regressor(predictor: Values, features: Features, names: list[str] | None) -
     if predictor.is_forest:
         model = RandomForestRegressor(len(predictor.trees))
     depth = max(tree.depth for tree in predictor.trees)
-    model.set_params(criterion=predictor.loss, max_depth=max(depth, 1), random_state=0)
+    model.set_params(
+        criterion=VALUE_LOSSES[predictor.loss].criterion, max_depth=max(depth, 1), random_state=0
+    )
     if not get_tags(model).input_tags.allow_nan:
         # Some releases take no missing value under absolute error, not even in `predict`.
         model.set_params(criterion="squared_error")

@@ -1,15 +1,15 @@
 """Cross-validation's findings as a table of size against error."""
 
 from collections.abc import Sequence
-from statistics import fmean, pstdev
+from statistics import fmean
 
-from certree.model.trials import Trial, best_trial
+from certree.model.trials import Trial, best_trial, spread
 
 TRIALS_HEADING = "depth  penalty  leaves  held-out loss         score"
 
 
 def trial_line(trial: Trial) -> str:
-    loss = f"{fmean(trial.losses):#.4g} +- {pstdev(trial.losses):.2g}"
+    loss = f"{fmean(trial.losses):#.4g} +- {spread(trial.losses):.2g}"
     line = (
         f"{trial.max_depth or 'any':>5}  {trial.complexity_cost:7g}  {fmean(trial.leaves):6.1f}  "
         f"{loss:18}  {fmean(trial.scores):#7.4g}"

@@ -107,6 +107,11 @@ class ValueLoss(Loss):
     # About how long one convex solve takes, as a multiple of one Euclidean projection.
     solve_time: ClassVar[int] = 1
 
+    @property
+    def criterion(self) -> str:
+        """scikit-learn's name for it."""
+        return self.name
+
     @abstractmethod
     def row_losses(self, actual: Floats, predicted: Floats) -> Floats:
         """By row and target. Reports give their weighted mean over both."""

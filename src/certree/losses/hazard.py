@@ -11,4 +11,5 @@ class Hazard(Poisson):
     name = "hazard"
     words = "half the mean deviance"
     task = "survival"
+    criterion = "poisson"
     loss_per_impurity = 1

@@ -31,6 +31,11 @@ class Trial:
         return -math.inf if math.isnan(score) else float(f"{score:.12g}")
 
 
+def spread(by_fold: Sequence[float]) -> float:
+    """A held-out loss is infinite where a leaf rules out what then happens."""
+    return float(np.std(by_fold)) if np.isfinite(by_fold).all() else math.nan
+
+
 def best_trial(trials: Sequence[Trial]) -> Trial:
     """Of equal scores, the one with the smallest trees, and then the first."""
     return max(trials, key=lambda trial: (trial.standing, -sum(trial.leaves)))
@@ -46,10 +51,10 @@ def results_table(trials: Sequence[Trial]) -> dict[str, Any]:
         "param_complexity_cost": np.array([trial.complexity_cost for trial in trials]),
         **{f"split{fold}_test_score": np.array(scores) for fold, scores in enumerate(by_fold)},
         "mean_test_score": np.array([fmean(trial.scores) for trial in trials]),
-        "std_test_score": np.array([np.std(trial.scores) for trial in trials]),
+        "std_test_score": np.array([spread(trial.scores) for trial in trials]),
         "rank_test_score": 1 + np.sort(-standings).searchsorted(-standings),
         "mean_test_loss": np.array([fmean(trial.losses) for trial in trials]),
-        "std_test_loss": np.array([np.std(trial.losses) for trial in trials]),
+        "std_test_loss": np.array([spread(trial.losses) for trial in trials]),
         "mean_n_leaves": np.array([fmean(trial.leaves) for trial in trials]),
         "n_timed_out": np.array([sum(trial.timed_out) for trial in trials]),
     }

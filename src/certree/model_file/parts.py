@@ -36,7 +36,11 @@ def shared_fields(predictor: Predictor, record: FitRecord) -> dict[str, Any]:
         "columns": _columns_fields(predictor.columns),
         "result": result and {name: getattr(result, name) for name in Result.model_fields},
         "trials": [
-            vars(trial) | {"scores": list(map(_finite_or_none, trial.scores))}
+            vars(trial)
+            | {
+                name: list(map(_finite_or_none, getattr(trial, name)))
+                for name in ("scores", "losses")
+            }
             for trial in record.trials
         ],
     } | {name: value for name, value in optional.items() if value}
@@ -49,7 +53,11 @@ def record_of(document: Document) -> FitRecord:
         resolved=document.resolved.model_dump(exclude_none=True),
         result=None if document.result is None else _result_of(document.result),
         trials=[
-            Trial(**dict(trial) | {"scores": np.array(trial.scores, dtype=float).tolist()})
+            replace(
+                Trial(**dict(trial)),
+                scores=np.array(trial.scores, dtype=float).tolist(),
+                losses=[math.inf if loss is None else loss for loss in trial.losses],
+            )
             for trial in document.trials
         ],
         cuts_solved=getattr(document, "cuts_solved", 0),

@@ -143,7 +143,7 @@ class _Trial(_Schema):
     max_depth: _Depth | None
     complexity_cost: _NonNegative
     scores: _List[float | None]
-    losses: _List[_NonNegative]
+    losses: _List[_NonNegative | None]
     leaves: _List[_Index]
     timed_out: _List[bool]
 

@@ -98,7 +98,8 @@ def _about_policy(predictor: Policy, figures: Validation) -> Iterator[str]:
     standing = (
         "clearly more" if gain.low > 0 else "clearly less" if gain.high < 0 else "not clearly more"
     )
-    yield f"{_on_rows(figures)}, the policy earns {standing} than {inert(str(action))} for all."
+    other = f"giving all rows {inert(repr(action))}"
+    yield f"{_on_rows(figures)}, the policy earns {standing} than {other}."
     for name, words in ("mean_reward", "Its mean reward"), (f"{GAIN_OVER}{action}", "That gain"):
         value, error = (figures.metrics[start + name].value for start in ("", STANDARD_ERROR))
         yield f"{words} is {quantity(value)}, with a standard error of {figure(error, quantity)}."
