@@ -1,4 +1,4 @@
-"""Times one proof on a thread, and on one and two Dask workers of one thread each."""
+"""Times one proof on one and two Dask workers of one thread each, and if asked on threads."""
 
 from pathlib import Path
 from statistics import median
@@ -14,8 +14,6 @@ from harness import (
     timed_proof,
 )
 
-ROUNDS = 3
-
 
 def local_cluster(n_workers: int) -> LocalCluster:
     cluster = LocalCluster(
@@ -30,16 +28,17 @@ def local_cluster(n_workers: int) -> LocalCluster:
     return cluster
 
 
-def main(data: Path, *, set: str = "htru-train", depth: int = 4) -> None:
+def main(
+    data: Path, *, set: str = "htru-train", depth: int = 4, rounds: int = 2, threads: bool = False
+) -> None:
     data_set = read_set(data, set)
     with local_cluster(1) as one, local_cluster(2) as two:
         ways = {
             "One worker": {"scheduler": one.scheduler_address},
             "Two workers": {"scheduler": two.scheduler_address},
-            "One thread": {},
-            "Two threads": {"n_jobs": 2},
         }
-        by_way = take_turns(lambda way: timed_proof(data_set, depth, **way), ways.values(), ROUNDS)
+        ways |= {"One thread": {}, "Two threads": {"n_jobs": 2}} if threads else {}
+        by_way = take_turns(lambda way: timed_proof(data_set, depth, **way), ways.values(), rounds)
     require_agreement(set, (proof.optimum for proofs in by_way for proof in proofs))
 
     columns = {"Seconds": ".1f", "Speed-up over one worker": ".2f", "Least and most": ""}

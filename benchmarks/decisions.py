@@ -43,7 +43,7 @@ X, y = t["X"], sksurv.util.Surv.from_arrays(t["event"] == 1, t["time"])
 PYSTREED = """
 from pystreed import STreeDSurvivalAnalysis
 B = np.column_stack([x <= cut for x in X.T for cut in np.unique(x)[:-1]]).astype(int)
-model, started = STreeDSurvivalAnalysis(3, cost_complexity=0), time.perf_counter()
+model, started = STreeDSurvivalAnalysis(3), time.perf_counter()
 model.fit(B, y)
 print(time.perf_counter() - started)
 """

@@ -184,7 +184,7 @@ def test_a_target_with_fractions_is_regressed(run, content):
         (PRICES, ["--target", "rooms", "--task", "classification"], "has one target"),
         (PRICES, ["--learner", "greedy", "--task", "classification"], "does no classification"),
         (PRICES, ["--learner", "optimal", "--priority", "random"], "--priority does not apply"),
-        (PRICES, ["--n-jobs", "2"], "--n-jobs does not apply"),
+        (PRICES, ["--scheduler", "tcp://127.0.0.1:1"], "--scheduler does not apply"),
         (PRICES, ["--tune"], "--tune does not apply"),
         (PRICES + "3,north,\n", [], "is a missing target"),
         (PRICES + "3,north,inf\n", [], "row 6, column 'label'"),

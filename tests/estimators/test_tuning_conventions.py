@@ -14,7 +14,7 @@ from certree import (
     OptimalTreeClassifierCV,
     OptimalTreeRegressorCV,
 )
-from certree.greedy import forest
+from certree.estimators import constrained_forest
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.random((60, 2))
@@ -159,14 +159,14 @@ def test_a_forest_is_the_same_under_any_backend(backend, n_jobs):
 
 
 def test_ctrl_c_leaves_the_finished_trees_under_a_backend_without_generators(monkeypatch):
-    grow, model, calls = forest._grow, forest_of(5, None), iter(range(5))
+    grow, model, calls = constrained_forest.grow_tree, forest_of(5, None), iter(range(5))
 
     def interrupted_at_the_fourth(*arguments):
         if next(calls) == 3:
             raise KeyboardInterrupt
         return grow(*arguments)
 
-    monkeypatch.setattr(forest, "_grow", interrupted_at_the_fourth)
+    monkeypatch.setattr(constrained_forest, "grow_tree", interrupted_at_the_fourth)
     with joblib.parallel_config(backend="multiprocessing"), pytest.raises(KeyboardInterrupt):
         model.fit(X, X)
     assert len(model.estimators_) == 3

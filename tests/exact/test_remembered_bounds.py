@@ -6,7 +6,7 @@ from oracle import BruteForce
 from sweeps import sweep
 
 from certree import _core
-from certree.exact.jobs import Bounds, CutJob, Side
+from certree.exact.jobs import Bounds, CutJob, Side, Tools
 
 
 @sweep("seed", range(30))
@@ -29,6 +29,6 @@ def test_a_bound_on_all_rows_is_not_remembered_for_the_hard_rows(seed):
         optima = optimum(ranks[feature] <= rank), optimum(ranks[feature] > rank)
         sides = [Side(2, _core.Shape(2).leaves, one + 1, Bounds(one, [one] * 2)) for one in optima]
         job = CutJob(number, feature, rank, rank, rank, sum(optima) + 1, *sides)
-        outcome = job.run(solver, problem.all_rows)
+        outcome = job.run(Tools(problem.objective, solver, _core.StopSignal()), problem.all_rows)
         assert (outcome.left.overall, outcome.right.overall) == optima
         assert outcome.tree.cost == sum(optima)

@@ -96,7 +96,9 @@ def test_reasons_follow_the_positive_class_and_the_smoothed_rate():
     assert reasons(pos_label="bad", smoothing=20) == [[], ["a = 1"]]
 
 
-@pytest.mark.parametrize("name", [name for name in certree.__all__ if "Tree" in name])
+@pytest.mark.parametrize(
+    "name", [name for name in certree.__all__ if "TreeClass" in name or "TreeRegr" in name]
+)
 def test_every_single_tree_has_them(name):
     X, y = pd.DataFrame({"x": [0, 1] * 10}), [0, 1] * 10
     model = getattr(certree, name)()

@@ -31,7 +31,7 @@ import certree
 from certree import ConstrainedForestRegressor, ConstrainedTreeRegressor, OptimalTreeClassifier
 
 FORMATS = ("text", "sql", "python", "dot", "svg", "html", "sklearn", "onnx")
-SINGLE_TREES = [name for name in certree.__all__ if "Tree" in name]
+SINGLE_TREES = [name for name in certree.__all__ if "TreeClass" in name or "TreeRegr" in name]
 
 
 def without_twins_of_training_values(model, rows):

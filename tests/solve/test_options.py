@@ -18,7 +18,7 @@ IN_EVERY_FILE = """
 bootstrap categorical_features class_weight complexity_cost complexity_costs constraints
 cost_matrix criterion cv depth_weight exact_depth leaf max_depth max_features max_gap
 max_iterations max_leaf_nodes max_samples method_options min_samples_leaf min_samples_split
-n_estimators n_jobs priority random_state scheduler scoring split_search time_limit verbose
+n_estimators priority random_state scoring split_search time_limit verbose
 """
 
 

@@ -24,7 +24,6 @@ _FEATURES_PER_JOB = 8
 # A job at depth 4 takes about rows * features**3 steps, and this many take a fifth of a second.
 # Each further level multiplies the steps by about 10 * features.
 _LONG_WORK = 10**7
-_MOST_TIMES_LONG = 100
 # The most table cells that the sides of all divided jobs may hold in memory.
 _MOST_CELLS_HELD = 2**25
 # Each side of a solved cut is saved with its own bound for this many roots, the weakest, and with
@@ -43,14 +42,14 @@ class FrontierContext:
     stop: _core.StopSignal
     count_workers: Callable[[], int]
     divides: bool = False
+    times_long: float = 1  # a job is divided if it has this many times the work of a long one
     cells_held: int = 0
 
     def should_divide(self, rows: _core.Subset, shape: _core.Shape) -> bool:
         if not self.divides or shape.depth < 4 or self.cells_held > _MOST_CELLS_HELD:
             return False
         work = rows.size * rows.features**3 * (10 * rows.features) ** (shape.depth - 4)
-        # The more workers, the sooner the many short parts of a job would swamp the coordinator.
-        return bool(work > _LONG_WORK * min(self.count_workers(), _MOST_TIMES_LONG))
+        return bool(work > _LONG_WORK * self.times_long)
 
 
 class Task(NamedTuple):

@@ -43,6 +43,8 @@ class JobRunner:
 
 
 class ClusterExecutor:
+    times_long: float = 100
+
     def __init__(
         self,
         objective: "_core.Searchable",
@@ -53,7 +55,7 @@ class ClusterExecutor:
         self._objective, self._dispatcher, self._stop = objective, dispatcher, stop
         self.own_solver = objective.solver(stop, store)
         self._counts = {"cuts": 0, "scans": 0}
-        dispatcher.wait_for_table(stop)  # the size of a job depends on the number of workers
+        dispatcher.wait_for_table(stop)  # what is dealt out depends on the number of workers
 
     @property
     def n_workers(self) -> int:

@@ -41,6 +41,7 @@ Steps: TypeAlias = Generator[Search, None, Result]
 
 class Executor(Protocol):
     own_solver: _core.Solver  # for the frontiers' use
+    times_long: float  # as in `FrontierContext`; many short parts would swamp their coordinator
 
     @property
     def n_workers(self) -> int: ...

@@ -71,7 +71,14 @@ class Searcher:
         if best.is_settled or self.stop.stopped:
             return None
         solver, count_workers = self.executor.own_solver, lambda: self.executor.n_workers
-        context = FrontierContext(self.objective, solver, self.stop, count_workers, self._divides)
+        context = FrontierContext(
+            self.objective,
+            solver,
+            self.stop,
+            count_workers,
+            self._divides,
+            self.executor.times_long,
+        )
         frontier = opener(context, part, shape, best.tree, best.lower_bound)
         if saved:
             frontier.resume(saved["frontier"])

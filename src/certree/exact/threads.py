@@ -21,6 +21,7 @@ class ThreadExecutor:
         self.n_workers, self._objective, self._stop = n_threads, objective, stop
         self._solvers = [objective.solver(stop, store) for _ in range(n_threads)]
         self.own_solver = objective.solver(stop, store) if n_threads > 1 else self._solvers[0]
+        self.times_long: float = n_threads
         self._changed = threading.Condition()
 
     @property
