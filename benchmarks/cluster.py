@@ -5,6 +5,7 @@ from statistics import median
 
 from distributed import Client, LocalCluster
 from harness import (
+    Proof,
     Table,
     ratios_by_round,
     read_set,
@@ -32,13 +33,17 @@ def main(
     data: Path, *, set: str = "htru-train", depth: int = 4, rounds: int = 2, threads: bool = False
 ) -> None:
     data_set = read_set(data, set)
-    with local_cluster(1) as one, local_cluster(2) as two:
-        ways = {
-            "One worker": {"scheduler": one.scheduler_address},
-            "Two workers": {"scheduler": two.scheduler_address},
-        }
-        ways |= {"One thread": {}, "Two threads": {"n_jobs": 2}} if threads else {}
-        by_way = take_turns(lambda way: timed_proof(data_set, depth, **way), ways.values(), rounds)
+
+    def prove(way: dict[str, int]) -> Proof:
+        """Each cluster lives only for its proof, since even an idle one takes time."""
+        if "n_jobs" in way:
+            return timed_proof(data_set, depth, **way)
+        with local_cluster(way["n_workers"]) as cluster:
+            return timed_proof(data_set, depth, scheduler=cluster)
+
+    ways = {"One worker": {"n_workers": 1}, "Two workers": {"n_workers": 2}}
+    ways |= {"One thread": {"n_jobs": 1}, "Two threads": {"n_jobs": 2}} if threads else {}
+    by_way = take_turns(prove, ways.values(), rounds)
     require_agreement(set, (proof.optimum for proofs in by_way for proof in proofs))
 
     columns = {"Seconds": ".1f", "Speed-up over one worker": ".2f", "Least and most": ""}
